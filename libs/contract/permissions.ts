@@ -1,0 +1,2 @@
+/** What an operation asks of its caller. */
+export type Permission = 'read' | 'edit' | 'approve' | 'administer';

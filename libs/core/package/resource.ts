@@ -1,0 +1,75 @@
+import { NEW_FRAME, type Frame } from '../yaml/document.js';
+import { textAt, type MapNode } from '../yaml/node.js';
+import { baseName, KPTFILE } from './files.js';
+
+/** One document of a package. Edit it with `withRoot`, or move it with `{ ...resource, file }`. */
+export interface Resource {
+  /** Relative to the top package. */
+  readonly file: string;
+  readonly root: MapNode;
+  readonly frame: Frame;
+}
+
+/** Each part is `''` where the resource leaves it out. */
+export interface ResourceName {
+  readonly apiVersion: string;
+  readonly group: string;
+  readonly version: string;
+  readonly kind: string;
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export const LOCAL_CONFIG = 'config.kubernetes.io/local-config';
+/** The name of the ConfigMap that holds a package's context. */
+export const PACKAGE_CONTEXT = 'kptfile.kpt.dev';
+
+export function newResource(file: string, root: MapNode): Resource {
+  return { file, root, frame: NEW_FRAME };
+}
+
+export function withRoot<R extends Resource>(resource: R, root: MapNode): R {
+  return resource.root === root ? resource : { ...resource, root };
+}
+
+export function nameOf(root: MapNode): ResourceName {
+  const apiVersion = textAt(root, 'apiVersion') ?? '';
+  const slash = apiVersion.indexOf('/');
+  return {
+    apiVersion,
+    group: slash < 0 ? '' : apiVersion.slice(0, slash),
+    version: apiVersion.slice(slash + 1),
+    kind: textAt(root, 'kind') ?? '',
+    namespace: textAt(root, 'metadata', 'namespace') ?? '',
+    name: textAt(root, 'metadata', 'name') ?? '',
+  };
+}
+
+/** How reports name a resource: `Kind/namespace/name`, or `Kind/name`. */
+export function describeResource(root: MapNode): string {
+  const { kind, namespace, name } = nameOf(root);
+  return [kind, namespace, name].filter(Boolean).join('/');
+}
+
+export function isNamed(root: MapNode): boolean {
+  return Boolean(textAt(root, 'kind') && textAt(root, 'metadata', 'name'));
+}
+
+export function annotationOf(root: MapNode, key: string): string | undefined {
+  return textAt(root, 'metadata', 'annotations', key);
+}
+
+export function isLocalConfig(root: MapNode): boolean {
+  const value = annotationOf(root, LOCAL_CONFIG);
+  return Boolean(value) && value !== 'false';
+}
+
+export function isKptfile(resource: Resource): boolean {
+  return baseName(resource.file) === KPTFILE;
+}
+
+export function isPackageContext(root: MapNode): boolean {
+  return (
+    textAt(root, 'kind') === 'ConfigMap' && textAt(root, 'metadata', 'name') === PACKAGE_CONTEXT
+  );
+}

@@ -1,0 +1,148 @@
+/**
+ * Everything that the server asks of the engine. Inputs and outputs survive a structured clone, so
+ * a task can run on a thread. A refusal is a thrown `EngineError`.
+ */
+import type { Finding } from '../findings.js';
+import type { Change, Conflict, Note, OnConflict, Place, Side } from '../merge/outcome.js';
+import type { FileTree } from '../package/files.js';
+import type { Json, JsonObject } from '../yaml/json.js';
+
+/** What a package is held to, besides its own files. */
+export interface Setting {
+  /** The upstream revision of the result, then that one's upstream, and so on. */
+  readonly ancestors: readonly FileTree[];
+  /** The CustomResourceDefinitions registered with the server. */
+  readonly definitions: readonly JsonObject[];
+}
+
+/** What a Kptfile's `upstream` and `upstreamLock` say. */
+export interface UpstreamPointer {
+  readonly repo: string;
+  readonly directory: string;
+  readonly ref: string;
+  readonly commit: string;
+}
+
+export interface Rendered {
+  /** The rendered files; where the render failed, the files as they went in. */
+  readonly files: FileTree;
+  readonly render: {
+    readonly status: 'Succeeded' | 'Failed';
+    readonly results: readonly Finding[];
+  };
+}
+
+export interface WriteInput extends Setting {
+  readonly files: FileTree;
+  /** The last rendered content, against which edits are found. */
+  readonly previous?: FileTree;
+}
+
+export interface CloneInput extends Setting {
+  readonly upstream: FileTree;
+  readonly pointer: UpstreamPointer;
+  /** The new package's path in its repository. */
+  readonly package: string;
+  readonly deployment: boolean;
+  readonly context: Readonly<Record<string, string>>;
+}
+
+export type Strategy = 'resource-merge' | 'fast-forward' | 'force-delete-replace' | 'copy-merge';
+
+/** A merge's inputs. The server keeps them with a draft, since resolving a conflict needs them. */
+export interface MergeSides {
+  /** Empty where a package adopts an upstream over no base. */
+  readonly base: FileTree;
+  readonly upstream: FileTree;
+  readonly local: FileTree;
+  /** `refresh` merges revisions of one package: its upstream pointer is a field, and no marks are written. */
+  readonly mode: 'rebase' | 'refresh';
+}
+
+export interface MergeInput extends Setting, MergeSides {
+  /** Where a rebase points the result. */
+  readonly pointer?: UpstreamPointer;
+  readonly onConflict: OnConflict;
+  /** By default the local Kptfile's `updateStrategy`, else `resource-merge`. */
+  readonly strategy?: Strategy;
+}
+
+export interface FunctionChange extends Change {
+  readonly function: string;
+}
+
+/** An upstream change that didn't last, because a function or an override put another value there. */
+export interface MaskedChange extends Place {
+  readonly upstream?: Json;
+  readonly value?: Json;
+  /** The function, or `override`. */
+  readonly by: string;
+  /** Names the config to change. */
+  readonly message: string;
+}
+
+export interface MergeReport {
+  readonly fromUpstream: readonly Change[];
+  readonly fromFunctions: readonly FunctionChange[];
+  readonly masked: readonly MaskedChange[];
+  readonly notes: readonly Note[];
+}
+
+export interface Merged extends Rendered {
+  readonly conflicts: readonly Conflict[];
+  readonly report: MergeReport;
+}
+
+export type Resolution =
+  | { readonly id: string; readonly take: Side }
+  /** No `value` removes the field, resource or file. */
+  | { readonly id: string; readonly take: 'value'; readonly value?: Json };
+
+export interface ResolveInput extends Setting, MergeSides {
+  /** The draft's files as they are now. */
+  readonly files: FileTree;
+  readonly conflicts: readonly Conflict[];
+  readonly resolutions: readonly Resolution[];
+}
+
+export interface Resolved extends Rendered {
+  /** All of the draft's conflicts, with those just resolved marked so. */
+  readonly conflicts: readonly Conflict[];
+}
+
+export interface DiffInput extends Pick<Setting, 'definitions'> {
+  readonly before: FileTree;
+  readonly after: FileTree;
+}
+
+export interface FieldDiff extends Pick<Change, 'change' | 'before' | 'after'> {
+  readonly path: string;
+}
+
+export interface ResourceDiff {
+  readonly resource: string;
+  readonly change: Change['change'];
+  /** The file that held it before, where it moved. */
+  readonly movedFrom?: string;
+  readonly fields: readonly FieldDiff[];
+}
+
+export interface FileDiff {
+  readonly file: string;
+  readonly change: Change['change'];
+  /** A unified diff; absent for a binary file. */
+  readonly patch?: string;
+  /** The new executable bit, where it changed. */
+  readonly executable?: boolean;
+  readonly resources: readonly ResourceDiff[];
+}
+
+export interface EngineTasks {
+  /** A new package, or an edit of a draft. */
+  write(input: WriteInput): Promise<Rendered>;
+  clone(input: CloneInput): Promise<Rendered>;
+  /** Throws `MERGE_CONFLICT` under `onConflict: 'fail'`, and `NOT_FAST_FORWARD`. */
+  merge(input: MergeInput): Promise<Merged>;
+  resolve(input: ResolveInput): Promise<Resolved>;
+  diff(input: DiffInput): Promise<readonly FileDiff[]>;
+}

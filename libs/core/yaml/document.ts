@@ -1,0 +1,30 @@
+import type { Node } from './node.js';
+import type { Source } from './origin.js';
+import type { TextForm } from './text.js';
+
+/** The text around a document's root, as written. */
+export interface Frame {
+  /** The text whose layout the document keeps; nothing for a new document. */
+  readonly source: Source | undefined;
+  /** The `---` before it, with any empty documents; `''` for a file's first. */
+  readonly separator: string;
+  readonly above: string;
+  readonly below: string;
+}
+
+export const NEW_FRAME: Frame = { source: undefined, separator: '', above: '', below: '' };
+
+export interface YamlDocument {
+  readonly root: Node;
+  readonly frame: Frame;
+}
+
+export interface YamlFile {
+  readonly form: TextForm;
+  /** What stands before the first document, up to and with its `---`. */
+  readonly preamble: string;
+  /** Empty and comment-only documents are no documents: their text is in the frames. */
+  readonly documents: readonly YamlDocument[];
+  /** What follows the last document, from its `---` or `...` on. */
+  readonly trailer: string;
+}

@@ -1,0 +1,128 @@
+/**
+ * The one parsed form that merge, functions, policy and validation share.
+ *
+ * Nodes are immutable: an edit copies the path to the change and shares the rest, so `===` means
+ * "untouched". Copy with a spread (`{ ...entry, value }`) and the copy keeps its `origin`, from
+ * which the printer takes every byte that the edit didn't touch. Aliases and merge keys are already
+ * expanded here; the printer puts them back wherever they still tell the truth.
+ */
+import type { NodeOrigin, SlotOrigin } from './origin.js';
+
+/** Integers are numbers, and bigints only past 2^53. */
+export type ScalarValue = string | number | bigint | boolean | null;
+export type ScalarStyle = 'plain' | 'single' | 'double' | 'literal' | 'folded';
+
+export interface Scalar {
+  readonly kind: 'scalar';
+  /** As Kubernetes reads it: `on` is true and `0644` is 420. */
+  readonly value: ScalarValue;
+  /** As it is spelt, without quoting: `on`, `0644`. */
+  readonly text: string;
+  /** A wish: the printer quotes whatever would otherwise read back as another value. */
+  readonly style: ScalarStyle;
+  readonly origin: NodeOrigin | undefined;
+}
+
+export interface MapNode {
+  readonly kind: 'map';
+  readonly entries: readonly Entry[];
+  readonly flow: boolean;
+  readonly origin: NodeOrigin | undefined;
+}
+
+export interface ListNode {
+  readonly kind: 'list';
+  readonly items: readonly Slot[];
+  readonly flow: boolean;
+  readonly origin: NodeOrigin | undefined;
+}
+
+export type Node = Scalar | MapNode | ListNode;
+
+/** Comment lines with their `#`, unindented and joined by `\n`; `''` for none. */
+export interface Comments {
+  readonly above: string;
+  /** After a scalar or a flow collection; on the key's line for a block collection. */
+  readonly inline: string;
+  /** Lines after the value that are indented deeper than the key or dash. */
+  readonly below: string;
+}
+
+/** A place that holds a value: a list's item or a map's entry. */
+export interface Slot extends Comments {
+  readonly value: Node;
+  readonly origin: SlotOrigin | undefined;
+}
+
+export interface Entry extends Slot {
+  readonly key: string;
+}
+
+export function scalar(value: ScalarValue, style: ScalarStyle = 'plain'): Scalar {
+  const kept = typeof value === 'string' ? style : 'plain';
+  return { kind: 'scalar', value, text: spell(value), style: kept, origin: undefined };
+}
+
+function spell(value: ScalarValue): string {
+  if (typeof value !== 'number' || Number.isFinite(value)) return String(value);
+  return Number.isNaN(value) ? '.nan' : value > 0 ? '.inf' : '-.inf';
+}
+
+export function mapOf(entries: readonly Entry[]): MapNode {
+  return { kind: 'map', entries, flow: false, origin: undefined };
+}
+
+export function listOf(items: readonly Slot[]): ListNode {
+  return { kind: 'list', items, flow: false, origin: undefined };
+}
+
+export function item(value: Node): Slot {
+  return { value, above: '', inline: '', below: '', origin: undefined };
+}
+
+export function entry(key: string, value: Node): Entry {
+  return { key, value, above: '', inline: '', below: '', origin: undefined };
+}
+
+export function slotsOf(node: Node): readonly Slot[] {
+  return node.kind === 'map' ? node.entries : node.kind === 'list' ? node.items : [];
+}
+
+export function isNull(node: Node | undefined): boolean {
+  return node?.kind === 'scalar' && node.value === null;
+}
+
+// Past this size a scan for each key would make whole-map work quadratic.
+const INDEXED_SIZE = 32;
+const indexes = new WeakMap<readonly Entry[], ReadonlyMap<string, Entry>>();
+
+export function entryAt(node: Node | undefined, key: string): Entry | undefined {
+  if (node?.kind !== 'map') return undefined;
+  const { entries } = node;
+  if (entries.length < INDEXED_SIZE) {
+    for (const candidate of entries) if (candidate.key === key) return candidate;
+    return undefined;
+  }
+  let index = indexes.get(entries);
+  if (!index) indexes.set(entries, (index = new Map(entries.map((each) => [each.key, each]))));
+  return index.get(key);
+}
+
+/** The node below a run of map keys. */
+export function nodeAt(node: Node | undefined, ...keys: readonly string[]): Node | undefined {
+  let current = node;
+  for (const key of keys) current = entryAt(current, key)?.value;
+  return current;
+}
+
+/** The spelling of the scalar below a run of map keys; nothing for a null or a collection. */
+export function textAt(node: Node | undefined, ...keys: readonly string[]): string | undefined {
+  const found = nodeAt(node, ...keys);
+  return found?.kind === 'scalar' && found.value !== null ? found.text : undefined;
+}
+
+/** The values of the list below a run of map keys; none where there is no list. */
+export function itemsAt(node: Node | undefined, ...keys: readonly string[]): Node[] {
+  const found = nodeAt(node, ...keys);
+  return found?.kind === 'list' ? found.items.map((slot) => slot.value) : [];
+}

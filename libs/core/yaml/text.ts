@@ -1,0 +1,60 @@
+/** Text as people save it: a byte order mark, UTF-16, CRLF, no final line break. */
+import { isUtf8 } from 'node:buffer';
+
+export interface TextForm {
+  readonly encoding: 'utf8' | 'utf16le' | 'utf16be';
+  readonly byteOrderMark: boolean;
+  readonly lineBreak: '\n' | '\r\n';
+  readonly finalLineBreak: boolean;
+}
+
+export const PLAIN_TEXT: TextForm = {
+  encoding: 'utf8',
+  byteOrderMark: false,
+  lineBreak: '\n',
+  finalLineBreak: true,
+};
+
+export interface DecodedText {
+  /** Without its byte order mark, and ending in a line break unless it is empty. */
+  readonly text: string;
+  readonly form: TextForm;
+}
+
+const BYTE_ORDER_MARK = '\uFEFF';
+
+function encodingOf(bytes: Uint8Array): TextForm['encoding'] | undefined {
+  if (bytes.length % 2 === 0 && bytes[0] === 0xff && bytes[1] === 0xfe) return 'utf16le';
+  if (bytes.length % 2 === 0 && bytes[0] === 0xfe && bytes[1] === 0xff) return 'utf16be';
+  return isUtf8(bytes) ? 'utf8' : undefined;
+}
+
+/** Nothing for bytes that aren't text. */
+export function decodeText(bytes: Uint8Array): DecodedText | undefined {
+  const encoding = encodingOf(bytes);
+  if (!encoding) return undefined;
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const whole =
+    encoding === 'utf16be'
+      ? Buffer.from(buffer).swap16().toString('utf16le')
+      : buffer.toString(encoding);
+  if (whole.includes('\0')) return undefined;
+
+  const byteOrderMark = whole.startsWith(BYTE_ORDER_MARK);
+  const text = byteOrderMark ? whole.slice(1) : whole;
+  const lineBreak = text[text.indexOf('\n') - 1] === '\r' ? '\r\n' : '\n';
+  const finalLineBreak = text === '' || text.endsWith('\n');
+  return {
+    text: finalLineBreak ? text : text + lineBreak,
+    form: { encoding, byteOrderMark, lineBreak, finalLineBreak },
+  };
+}
+
+export function encodeText({ text, form }: DecodedText): Uint8Array {
+  // An empty last line can't do without its break.
+  const body = form.finalLineBreak ? text : text.replace(/(?<=[^\r\n])\r?\n$/, '');
+  const whole = form.byteOrderMark ? BYTE_ORDER_MARK + body : body;
+  if (form.encoding === 'utf8') return Buffer.from(whole);
+  const bytes = Buffer.from(whole, 'utf16le');
+  return form.encoding === 'utf16be' ? bytes.swap16() : bytes;
+}

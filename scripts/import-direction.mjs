@@ -1,0 +1,65 @@
+// An ESLint rule: each layer may import only the layers and packages that it lists here.
+import path from 'node:path';
+
+const root = path.resolve(import.meta.dirname, '..');
+const SERVER_PACKAGES =
+  /^(@nestjs\/|@electric-sql\/|typeorm|pg$|graphile-worker|fastify|mercurius)/;
+const INPUT_OUTPUT = /^node:(fs|net|https?|child_process|worker_threads|os|process|dns|tls|timers)/;
+
+const pure = (name) => !SERVER_PACKAGES.test(name) && !INPUT_OUTPUT.test(name);
+const noServer = (name) => !SERVER_PACKAGES.test(name);
+const anything = () => true;
+
+const LAYERS = {
+  starlark: { layers: [], allows: pure },
+  core: { layers: ['starlark'], allows: pure },
+  contract: { layers: [], allows: (name) => name === 'zod' },
+  client: { layers: ['contract'], allows: pure },
+  application: { layers: ['core', 'contract'], allows: noServer },
+  infra: { layers: ['application', 'core', 'contract', 'migrations'], allows: anything },
+  api: { layers: ['application', 'infra', 'contract'], allows: anything },
+  worker: { layers: ['application', 'infra'], allows: anything },
+  // `serve`, `worker` and the opt-in function runtimes load late, so other verbs start without them.
+  cli: {
+    layers: ['client', 'contract', 'core'],
+    lazy: ['api', 'worker', 'infra'],
+    allows: noServer,
+  },
+};
+
+function layerOf(file) {
+  const [top, name] = path.relative(root, file).split(path.sep);
+  return top === 'apps' || top === 'libs' ? name : top;
+}
+
+function fault(file, specifier, isLazy) {
+  const from = layerOf(file);
+  const { layers, lazy = [], allows } = LAYERS[from];
+  if (specifier.startsWith('.')) {
+    const to = layerOf(path.resolve(path.dirname(file), specifier));
+    return to === from ? undefined : `Import another layer by its name: #${to}/…`;
+  }
+  if (!specifier.startsWith('#')) {
+    return allows(specifier) ? undefined : `${from} may not import ${specifier}.`;
+  }
+  const to = specifier.slice(1).split('/')[0];
+  const isAllowed = to === from || layers.includes(to) || (isLazy && lazy.includes(to));
+  return isAllowed ? undefined : `${from} may not import ${to}.`;
+}
+
+export const importDirection = {
+  meta: { type: 'problem', schema: [] },
+  create(context) {
+    const check = (node) => {
+      if (typeof node.source?.value !== 'string') return;
+      const message = fault(context.filename, node.source.value, node.type === 'ImportExpression');
+      if (message) context.report({ node, message });
+    };
+    return {
+      ImportDeclaration: check,
+      ImportExpression: check,
+      ExportAllDeclaration: check,
+      ExportNamedDeclaration: check,
+    };
+  },
+};

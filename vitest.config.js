@@ -1,0 +1,24 @@
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vitest/config';
+
+const { imports } = JSON.parse(readFileSync(new URL('package.json', import.meta.url), 'utf8'));
+
+// `#core/…` names the build at run time, and the source in a test.
+const alias = Object.entries(imports).map(([name, target]) => ({
+  find: name.replace('/*', ''),
+  replacement: fileURLToPath(
+    new URL(target.replace('dist/', '').replace('/*', ''), import.meta.url),
+  ),
+}));
+
+export default defineConfig({
+  resolve: { alias },
+  test: {
+    include: ['{apps,libs,test}/**/*.spec.ts'],
+    // Generous on purpose: these only end a hang. No test measures speed.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    maxWorkers: 2,
+  },
+});
