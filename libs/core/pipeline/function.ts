@@ -1,0 +1,94 @@
+/** The one shape of a function, whether it is built in, a script or an outside program. */
+import type { Finding, Severity } from '../findings.js';
+import { describeResource, type Resource } from '../package/resource.js';
+import type { MapNode } from '../yaml/node.js';
+import type { Step } from './step.js';
+
+/** A resource as a function returns it. It holds none of the bookkeeping annotations. */
+export interface ReturnedResource extends Resource {
+  /** That of the input which it stands for; nothing for a new resource. */
+  readonly id: number | undefined;
+  /** The folder of the package that owns it: `''` for the top one. */
+  readonly folder: string;
+  /** Its position in its file; with none, it goes last. */
+  readonly index: number | undefined;
+}
+
+/** A resource on its way through a render. Its id stays through edits, renames and moves. */
+export interface PipelineResource extends ReturnedResource {
+  readonly id: number;
+}
+
+export interface FunctionInput {
+  /** Those that the step selects. */
+  readonly resources: readonly PipelineResource[];
+  /** The whole config resource; inline config comes as a ConfigMap named `function-input`. */
+  readonly config: MapNode | undefined;
+  readonly step: Step;
+}
+
+export interface FunctionOutput {
+  /** Left out, nothing changes. An unchanged resource should be the very object that came in. */
+  readonly resources?: readonly ReturnedResource[];
+  /** The renderer fills in `function`. A result of severity `error` doesn't fail the step. */
+  readonly results?: readonly Finding[];
+  readonly failed?: boolean;
+  /** What the function printed for people to read. */
+  readonly stderr?: string;
+}
+
+export type KrmFunction = (input: FunctionInput) => FunctionOutput | Promise<FunctionOutput>;
+
+export interface FunctionRunner {
+  /** The function for a step's `image` or `exec`, if this runner can run it. */
+  find(step: Step): KrmFunction | undefined;
+}
+
+export type FunctionErrorCode =
+  | 'FUNCTION_FAILED'
+  | 'FUNCTION_UNAVAILABLE'
+  | 'FUNCTION_LIMIT_EXCEEDED'
+  | 'INVALID_FUNCTION_CONFIG'
+  | 'INVALID_FUNCTION_OUTPUT'
+  | 'INVALID_RESOURCE';
+
+export type Place = Pick<Finding, 'file' | 'line' | 'resource' | 'path'>;
+
+/** Fails the step with this message. Any other exception is a fault of ours, and ends the call. */
+export class FunctionError extends Error {
+  constructor(
+    readonly code: FunctionErrorCode,
+    message: string,
+    readonly place: Place = {},
+  ) {
+    super(message);
+    this.name = 'FunctionError';
+  }
+}
+
+/** Asks each runner in turn. */
+export function firstOf(...runners: readonly FunctionRunner[]): FunctionRunner {
+  return {
+    find(step) {
+      for (const runner of runners) {
+        const found = runner.find(step);
+        if (found) return found;
+      }
+      return undefined;
+    },
+  };
+}
+
+export function placeOf(resource: Resource, path?: string): Place {
+  const place = { file: resource.file, resource: describeResource(resource.root) || undefined };
+  return path === undefined ? place : { ...place, path };
+}
+
+export function resultAbout(
+  resource: Resource,
+  severity: Severity,
+  message: string,
+  path?: string,
+): Finding {
+  return { severity, message, ...placeOf(resource, path) };
+}

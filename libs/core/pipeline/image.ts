@@ -1,0 +1,41 @@
+/** Function images, as OCI references: `name[:tag][@digest]`. */
+
+export interface ImageReference {
+  readonly name: string;
+  readonly tag: string | undefined;
+  readonly digest: string | undefined;
+}
+
+const CATALOG_PREFIX = 'ghcr.io/kptdev/krm-functions-catalog/';
+const OLDER_CATALOG_PREFIX = 'gcr.io/kpt-fn/';
+
+export function parseImage(image: string): ImageReference {
+  const at = image.indexOf('@');
+  const tagged = at < 0 ? image : image.slice(0, at);
+  // A colon before the last slash belongs to a port.
+  const colon = tagged.indexOf(':', tagged.lastIndexOf('/') + 1);
+  return {
+    name: colon < 0 ? tagged : tagged.slice(0, colon),
+    tag: colon < 0 ? undefined : tagged.slice(colon + 1),
+    digest: at < 0 ? undefined : image.slice(at + 1),
+  };
+}
+
+/** `set-labels` for `example.com/fn/set-labels:v1`. */
+export function shortName(image: string): string {
+  const { name } = parseImage(image);
+  return name.slice(name.lastIndexOf('/') + 1);
+}
+
+/** The catalog function that an image names, in any of its three spellings. */
+export function catalogName(image: string): string | undefined {
+  const { name } = parseImage(image);
+  const prefix = name.slice(0, name.lastIndexOf('/') + 1);
+  const isCatalog = prefix === '' || prefix === CATALOG_PREFIX || prefix === OLDER_CATALOG_PREFIX;
+  return isCatalog ? name.slice(prefix.length) : undefined;
+}
+
+/** The reference to pull: a bare name is the catalog's. */
+export function qualifiedImage(image: string): string {
+  return image.includes('/') ? image : CATALOG_PREFIX + image;
+}

@@ -1,0 +1,26 @@
+import type { PipelineEntry } from '../package/kptfile.js';
+import { baseName } from '../package/files.js';
+import { parseImage, shortName } from './image.js';
+
+export type StepRole = 'mutator' | 'validator';
+
+/** A pipeline entry, in its place. Exactly one of `image` and `exec` is set. */
+export interface Step extends PipelineEntry {
+  /** The entry's name, else the short name of its image or program. */
+  readonly name: string;
+  readonly role: StepRole;
+  /** The package that it runs on, and that its `configPath` is relative to. */
+  readonly folder: string;
+  /** The entry's `tag` (which may be a range), else the image's own. */
+  readonly version: string | undefined;
+  /** The Kptfile that lists it; nothing for a step that the caller added. */
+  readonly file: string | undefined;
+}
+
+export function stepOf(entry: PipelineEntry, role: StepRole, folder = '', file?: string): Step {
+  const { image, exec = '' } = entry;
+  const program = exec.trim().split(/\s/, 1)[0] ?? '';
+  const name = entry.name || (image ? shortName(image) : baseName(program));
+  const version = entry.tag || (image && parseImage(image).tag) || undefined;
+  return { ...entry, name, role, folder, version, file };
+}
