@@ -16,6 +16,7 @@ export default defineConfig({
   resolve: { alias },
   test: {
     include: ['{apps,libs,test}/**/*.spec.ts'],
+    globalSetup: ['test/support/postgres-setup.ts'],
     // Generous on purpose: these only end a hang. No test measures speed.
     testTimeout: 120_000,
     hookTimeout: 120_000,

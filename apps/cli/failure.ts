@@ -1,0 +1,76 @@
+import { CommanderError } from 'commander';
+import { EngineError } from '#core/errors.js';
+import { describeFinding, type Finding } from '#core/findings.js';
+import { indent, printJson, printLines } from './output.js';
+
+/** The code of wrong usage, the one failure that exits 2. */
+export const USAGE = 'USAGE';
+
+interface Particulars {
+  readonly results?: readonly Finding[];
+  /** What to do next. */
+  readonly hint?: string;
+  /** More members for the object that `-o json` prints. */
+  readonly extra?: object;
+}
+
+/** A command refuses or fails, for a reason that its user can act on. */
+export class CommandError extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly particulars: Particulars = {},
+  ) {
+    super(message);
+    this.name = 'CommandError';
+  }
+}
+
+function toCommandError(error: unknown): CommandError {
+  if (error instanceof CommandError) return error;
+  if (error instanceof EngineError) {
+    return new CommandError(error.code, error.message, { results: error.results });
+  }
+  if (error instanceof CommanderError) {
+    const isHelp = error.code === 'commander.help';
+    return new CommandError(
+      USAGE,
+      isHelp ? 'name a command' : error.message.replace(/^error: /, ''),
+    );
+  }
+  if (!(error instanceof Error)) return new CommandError('INTERNAL', String(error));
+  if ('syscall' in error) return new CommandError('SYSTEM', error.message);
+  return new CommandError('INTERNAL', error.stack ?? error.message);
+}
+
+function describe({ message, particulars: { results = [], hint } }: CommandError): string[] {
+  const findings = results.map(describeFinding);
+  const isSaid = findings.length === 1 && findings.every((finding) => message.includes(finding));
+  return [
+    ...`error: ${message}`.split('\n'),
+    ...indent(isSaid ? [] : findings),
+    ...(hint === undefined ? [] : [hint]),
+  ];
+}
+
+/** Read from the raw words, since wrong usage stops the parser before it reaches the option. */
+function asksForJson(args: readonly string[]): boolean {
+  return args.some(
+    (word, index) =>
+      /^(-o|--output=)json$/.test(word) ||
+      (/^(-o|--output)$/.test(word) && args[index + 1] === 'json'),
+  );
+}
+
+/** Tells of whatever a command threw, and returns the exit code. */
+export function reportFailure(error: unknown, args: readonly string[]): number {
+  const isFromParser = error instanceof CommanderError;
+  if (isFromParser && error.exitCode === 0) return 0;
+  const failure = toCommandError(error);
+  if (!isFromParser) printLines(describe(failure), process.stderr);
+  if (asksForJson(args)) {
+    const { results = [], hint, extra } = failure.particulars;
+    printJson({ code: failure.code, message: failure.message, results, hint, ...extra });
+  }
+  return failure.code === USAGE ? 2 : 1;
+}

@@ -1,0 +1,113 @@
+// Synchronous on purpose: a package is a few small files, and a command has nothing else to do.
+import fs from 'node:fs';
+import path from 'node:path';
+import { refusal } from '#core/errors.js';
+import { LIMITS } from '#core/limits.js';
+import {
+  checkTree,
+  folderOf,
+  joinPath,
+  sameFile,
+  type FileTree,
+  type PackageFile,
+} from '#core/package/files.js';
+import { CommandError } from './failure.js';
+
+/** Where a folder remembers its draft. Like `.git`, it is never part of a package. */
+export const CHECKOUT_FILE = '.stemma-checkout.json';
+
+const NOT_A_FILE =
+  'a package holds only files and folders, and this is a symbolic link or a device';
+
+function refuse(code: 'INVALID_PATH' | 'LIMIT_EXCEEDED', file: string, message: string): never {
+  throw refusal(code, [{ severity: 'error', file, message }]);
+}
+
+function* walk(root: string, folder: string): Generator<string> {
+  const entries = fs.readdirSync(path.join(root, folder), { withFileTypes: true });
+  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    if (entry.name === '.git' || entry.name === CHECKOUT_FILE) continue;
+    const file = joinPath(folder, entry.name);
+    if (entry.isDirectory()) yield* walk(root, file);
+    else if (entry.isFile()) yield file;
+    else refuse('INVALID_PATH', file, NOT_A_FILE);
+  }
+}
+
+/** A folder's files, without `.git`. Links are refused: following one could publish a file from outside. */
+export function readFolder(root: string): FileTree {
+  if (!fs.statSync(root, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new CommandError('NOT_FOUND', `${root} is not a folder`);
+  }
+  const files = new Map<string, PackageFile>();
+  let total = 0;
+  for (const file of walk(root, '')) {
+    const location = path.join(root, file);
+    const { size, mode } = fs.statSync(location);
+    // Checked before reading, so that a wrong folder is refused and not loaded.
+    total += size;
+    if (total > LIMITS.packageBytes || files.size >= LIMITS.files) {
+      const limit = `${LIMITS.packageBytes} bytes and ${LIMITS.files} files`;
+      refuse('LIMIT_EXCEEDED', file, `the package is over the limit of ${limit}`);
+    }
+    files.set(file, { bytes: fs.readFileSync(location), executable: (mode & 0o100) !== 0 });
+  }
+  checkTree(files);
+  return files;
+}
+
+function entryAt(root: string, file: string): fs.Stats | undefined {
+  return fs.lstatSync(path.join(root, file), { throwIfNoEntry: false });
+}
+
+/** Refuses a path that leads through a link, or through anything that will still be in the way. */
+function checkWay(root: string, file: string, removed: ReadonlySet<string>): void {
+  let place = '';
+  for (const name of file.split('/')) {
+    place = joinPath(place, name);
+    const entry = entryAt(root, place);
+    if (entry === undefined) return;
+    if (!entry.isFile() && !entry.isDirectory()) refuse('INVALID_PATH', place, NOT_A_FILE);
+    if (entry.isFile() && place !== file) {
+      if (removed.has(place)) return;
+      refuse('INVALID_PATH', place, `a file is in the way of ${file}`);
+    }
+    if (entry.isDirectory() && place === file) {
+      const isEmptied = [...walk(root, place)].every((inner) => removed.has(inner));
+      if (!isEmptied) refuse('INVALID_PATH', place, 'a folder is in the way of this file');
+    }
+  }
+}
+
+function removeFile(root: string, file: string): void {
+  fs.rmSync(path.join(root, file), { force: true });
+  for (let folder = folderOf(file); folder !== ''; folder = folderOf(folder)) {
+    const location = path.join(root, folder);
+    if (!fs.existsSync(location) || fs.readdirSync(location).length > 0) return;
+    fs.rmdirSync(location);
+  }
+}
+
+function writeFile(root: string, file: string, { bytes, executable }: PackageFile): void {
+  const location = path.join(root, file);
+  fs.mkdirSync(path.dirname(location), { recursive: true });
+  fs.writeFileSync(location, bytes);
+  const mode = fs.statSync(location).mode & 0o7777;
+  if (((mode & 0o100) !== 0) === executable) return;
+  // Whoever may read the file may run it.
+  fs.chmodSync(location, executable ? mode | ((mode & 0o444) >> 2) : mode & ~0o111);
+}
+
+/**
+ * Turns a folder that holds `earlier` into one that holds `files`, touching only what differs.
+ * Every path is checked before the first is written, so a refusal changes nothing.
+ */
+export function writeFolder(root: string, files: FileTree, earlier: FileTree = new Map()): void {
+  checkTree(files);
+  const changed = [...files].filter(([file, content]) => !sameFile(content, earlier.get(file)));
+  const removed = new Set([...earlier.keys()].filter((file) => !files.has(file)));
+  for (const file of [...changed.map(([name]) => name), ...removed]) checkWay(root, file, removed);
+  fs.mkdirSync(root, { recursive: true });
+  for (const file of removed) removeFile(root, file);
+  for (const [file, content] of changed) writeFile(root, file, content);
+}

@@ -1,0 +1,5 @@
+import type { Command } from 'commander';
+
+export function addOnlineCommands(program: Command): void {
+  program.helpCommand(true);
+}
