@@ -1,0 +1,130 @@
+import { toJson, type JsonObject } from '../yaml/json.js';
+import { textAt, type MapNode } from '../yaml/node.js';
+import { KINDS, TYPES } from './kubernetes.generated.js';
+import {
+  asList,
+  asObject,
+  asString,
+  EMBEDDED_RESOURCE,
+  readSchema,
+  type Dialect,
+} from './openapi.js';
+import type { Schema } from './schema.js';
+
+export interface SchemaRegistry {
+  find(apiVersion: string, kind: string): Schema | undefined;
+  /** Any version of that group and kind, the exact one first: old versions still merge by key. */
+  findNearest(apiVersion: string, kind: string): Schema | undefined;
+  /**
+   * Adds CRDs. Earlier ones win, and all win over this registry's. A malformed one is passed over.
+   */
+  with(definitions: readonly MapNode[]): SchemaRegistry;
+}
+
+/** A kind's schemas by version, the preferred one first. */
+type Versions = ReadonlyMap<string, Schema>;
+/** Every source of a kind's schemas, the one that wins first. */
+type Lookup = (group: string, kind: string) => readonly Versions[];
+
+// These kinds were served by `extensions` before they had groups of their own.
+const FORMER_EXTENSIONS = ['apps', 'networking.k8s.io'];
+
+class Registry implements SchemaRegistry {
+  constructor(private readonly lookup: Lookup) {}
+
+  find(apiVersion: string, kind: string): Schema | undefined {
+    const version = apiVersion.slice(apiVersion.indexOf('/') + 1);
+    const sources = this.lookup(groupOf(apiVersion), kind);
+    return sources.find((versions) => versions.has(version))?.get(version);
+  }
+
+  findNearest(apiVersion: string, kind: string): Schema | undefined {
+    const exact = this.find(apiVersion, kind);
+    if (exact) return exact;
+    const group = groupOf(apiVersion);
+    const sources = (group === 'extensions' ? FORMER_EXTENSIONS : [group]).flatMap((each) =>
+      this.lookup(each, kind),
+    );
+    return sources.flatMap((versions) => [...versions.values()])[0];
+  }
+
+  with(definitions: readonly MapNode[]): SchemaRegistry {
+    if (definitions.length === 0) return this;
+    const byKind = new Map<string, MapNode[]>();
+    for (const root of definitions) {
+      const [group, kind] = [textAt(root, 'spec', 'group'), textAt(root, 'spec', 'names', 'kind')];
+      if (!group || !kind) continue;
+      const key = `${group}/${kind}`;
+      byKind.set(key, [...(byKind.get(key) ?? []), root]);
+    }
+    return new Registry((group, kind) => {
+      const inherited = this.lookup(group, kind);
+      const own = byKind.get(`${group}/${kind}`);
+      return own ? [...own.map(definedVersions), ...inherited] : inherited;
+    });
+  }
+}
+
+function groupOf(apiVersion: string): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+}
+
+export function isDefinition(root: MapNode): boolean {
+  return (
+    textAt(root, 'kind') === 'CustomResourceDefinition' &&
+    groupOf(textAt(root, 'apiVersion') ?? '') === 'apiextensions.k8s.io'
+  );
+}
+
+const parsedTypes = new Map<string, JsonObject>();
+
+function builtInType(name: string): JsonObject | undefined {
+  const text = TYPES.get(name);
+  if (text !== undefined && !parsedTypes.has(name)) {
+    parsedTypes.set(name, JSON.parse(text) as JsonObject);
+  }
+  return parsedTypes.get(name);
+}
+
+const STRICT: Dialect = { resolve: builtInType, keepsUnknownFields: false };
+const LENIENT: Dialect = { resolve: builtInType, keepsUnknownFields: true };
+
+const builtInKinds = new Map<string, readonly Versions[]>();
+
+export const builtInSchemas: SchemaRegistry = new Registry((group, kind) => {
+  const key = `${group}/${kind}`;
+  let sources = builtInKinds.get(key);
+  if (sources) return sources;
+  const types = KINDS.get(key);
+  if (!types) return [];
+  sources = [new Map(types.map(([version, $ref]) => [version, readSchema({ $ref }, STRICT)]))];
+  builtInKinds.set(key, sources);
+  return sources;
+});
+
+const definitionVersions = new WeakMap<MapNode, Versions>();
+
+function definedVersions(root: MapNode): Versions {
+  let versions = definitionVersions.get(root);
+  if (!versions) definitionVersions.set(root, (versions = readVersions(root)));
+  return versions;
+}
+
+/** Also reads v1beta1, where one schema may serve all versions and pruning is off by default. */
+function readVersions(root: MapNode): Versions {
+  const spec = asObject(asObject(toJson(root))?.spec) ?? {};
+  const isBeta = textAt(root, 'apiVersion') === 'apiextensions.k8s.io/v1beta1';
+  const dialect = (spec.preserveUnknownFields ?? isBeta) === true ? LENIENT : STRICT;
+  const listed = asList(spec.versions) ?? [{ name: spec.version ?? null }];
+  const storedFirst = listed
+    .map((each) => asObject(each) ?? {})
+    .sort((a, b) => Number(b.storage === true) - Number(a.storage === true));
+  const versions = new Map<string, Schema>();
+  for (const version of storedFirst) {
+    const name = asString(version.name);
+    const source = asObject(asObject(version.schema ?? spec.validation)?.openAPIV3Schema);
+    if (!name || !source) continue;
+    versions.set(name, readSchema({ ...source, [EMBEDDED_RESOURCE]: true }, dialect));
+  }
+  return versions;
+}
