@@ -48,8 +48,10 @@ const PATCH_RULES: Record<string, (type: JsonObject, name: string) => void> = {
 };
 
 function requiredFields(type: JsonObject): JsonObject[] {
-  const fields = asObject(type.properties) ?? {};
-  return (asStrings(type.required) ?? []).flatMap((key) => asObject(fields[key]) ?? []);
+  const required = asStrings(type.required) ?? [];
+  return objectsIn(type.properties)
+    .filter(([key]) => required.includes(key))
+    .map(([, field]) => field);
 }
 
 const KEPT_KEYWORDS = [
