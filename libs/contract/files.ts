@@ -1,0 +1,78 @@
+import { z } from 'zod';
+import { RevisionRef } from './common.js';
+import { change, ChangeKind } from './conflicts.js';
+import { mutation, query } from './operation.js';
+import { File, FileInput, Revision, RevisionLink, Version, WRITE_ERRORS } from './revisions.js';
+
+const ResourceDiff = z
+  .object({
+    resource: z.string(),
+    change: ChangeKind,
+    movedFrom: z.string().optional(),
+    fields: z.array(z.object({ path: z.string(), ...change }).meta({ id: 'FieldDiff' })),
+  })
+  .meta({ id: 'ResourceDiff' });
+
+const FileDiff = z
+  .object({
+    file: z.string(),
+    change: ChangeKind,
+    patch: z.string().optional().describe('A unified diff; absent for a binary file'),
+    executable: z.boolean().optional().describe('The new executable bit, where it changed'),
+    resources: z.array(ResourceDiff),
+  })
+  .meta({ id: 'FileDiff' });
+
+export const fileOperations = {
+  getFiles: query({
+    summary: "Read a revision's files",
+    input: z.strictObject({ id: RevisionRef }),
+    output: z.object({ version: z.int(), files: z.array(File) }).meta({ id: 'RevisionFiles' }),
+    errors: ['NOT_FOUND'],
+    permission: 'read',
+    http: 'GET /revisions/:id/files',
+    cli: 'revision files <id>',
+  }),
+  replaceFiles: mutation({
+    summary: "Replace all of a draft's files",
+    input: z.strictObject({ id: RevisionRef, version: Version, files: z.array(FileInput) }),
+    output: Revision,
+    errors: [...WRITE_ERRORS, 'ILLEGAL_TRANSITION', 'STALE_VERSION'],
+    permission: 'edit',
+    http: 'PUT /revisions/:id/files',
+    cli: 'revision replace-files <id>',
+  }),
+  patchFiles: mutation({
+    summary: "Write or delete some of a draft's files",
+    input: z.strictObject({
+      id: RevisionRef,
+      version: Version,
+      files: z.array(FileInput).optional(),
+      delete: z.array(z.string()).optional().describe('Paths to delete'),
+    }),
+    output: Revision,
+    errors: [...WRITE_ERRORS, 'ILLEGAL_TRANSITION', 'STALE_VERSION'],
+    permission: 'edit',
+    http: 'PATCH /revisions/:id/files',
+    cli: 'revision patch-files <id>',
+  }),
+  diffRevision: query({
+    summary: 'Compare a revision with another, by file, resource and field',
+    input: z.strictObject({
+      id: RevisionRef,
+      against: RevisionRef.optional().describe('The other revision (default: its parent)'),
+    }),
+    output: z
+      .object({
+        from: RevisionLink.nullable(),
+        to: RevisionLink,
+        digest: z.string().describe('Of the content shown: send it with an approval'),
+        files: z.array(FileDiff),
+      })
+      .meta({ id: 'Diff' }),
+    errors: ['NOT_FOUND'],
+    permission: 'read',
+    http: 'GET /revisions/:id/diff',
+    cli: 'revision diff <id>',
+  }),
+};

@@ -1,0 +1,29 @@
+import type { z } from 'zod';
+import { activityOperations } from './activity.js';
+import { definitionOperations } from './definitions.js';
+import { fileOperations } from './files.js';
+import { lifecycleOperations } from './lifecycle.js';
+import { mergeOperations } from './merges.js';
+import { packageOperations } from './packages.js';
+import { repositoryOperations } from './repositories.js';
+import { revisionOperations } from './revisions.js';
+
+export const operations = {
+  ...repositoryOperations,
+  ...packageOperations,
+  ...revisionOperations,
+  ...fileOperations,
+  ...lifecycleOperations,
+  ...mergeOperations,
+  ...definitionOperations,
+  ...activityOperations,
+};
+
+export type Operations = typeof operations;
+export type OperationName = keyof Operations;
+
+/** What a caller sends. Numbers and booleans are typed: REST converts a query string's text. */
+export type Input<K extends OperationName> = z.input<Operations[K]['input']>;
+/** The input with its defaults filled in. */
+export type ParsedInput<K extends OperationName> = z.output<Operations[K]['input']>;
+export type Output<K extends OperationName> = z.output<Operations[K]['output']>;

@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { Labels, PackageRef, pageOf, paging, RepositoryName, text, Timestamp } from './common.js';
+import { mutation, query } from './operation.js';
+import { RevisionLink } from './revisions.js';
+
+export const Package = z
+  .object({
+    ref: z.string(),
+    repository: z.string(),
+    name: z.string(),
+    labels: Labels,
+    latest: RevisionLink.nullable().describe('The latest published revision'),
+    upstream: RevisionLink.nullable(),
+    outdated: z.boolean().describe('Its upstream has a newer published revision'),
+    createdAt: Timestamp,
+  })
+  .meta({ id: 'Package' });
+export type Package = z.infer<typeof Package>;
+
+export const packageOperations = {
+  listPackages: query({
+    summary: 'List packages',
+    input: z.strictObject({
+      repository: RepositoryName.optional().describe('Only those in this repository'),
+      labelSelector: text(4000)
+        .optional()
+        .describe('As in Kubernetes: tier=edge,region in (eu,us)'),
+      upstream: PackageRef.optional().describe('Only copies of this package, or of this revision'),
+      outdated: z.boolean().optional().describe('Only those behind their upstream'),
+      ...paging,
+    }),
+    output: pageOf('PackagePage', Package),
+    errors: ['NOT_FOUND'],
+    permission: 'read',
+    http: 'GET /packages',
+    cli: 'package list',
+  }),
+  getPackage: query({
+    summary: 'Show a package',
+    input: z.strictObject({ ref: PackageRef }),
+    output: Package,
+    errors: ['NOT_FOUND'],
+    permission: 'read',
+    http: 'GET /packages/:ref',
+    cli: 'package get <ref>',
+  }),
+  setPackageLabels: mutation({
+    summary: "Replace a package's labels",
+    input: z.strictObject({ ref: PackageRef, labels: Labels }),
+    output: Package,
+    errors: ['NOT_FOUND'],
+    // Labels decide which updates and rules reach a package, and this way skips review.
+    permission: 'approve',
+    http: 'PUT /packages/:ref/labels',
+    cli: 'package label <ref>',
+  }),
+};

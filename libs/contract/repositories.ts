@@ -1,0 +1,81 @@
+import { z } from 'zod';
+import { pageOf, paging, RepositoryName, text, Timestamp } from './common.js';
+import { mutation, query } from './operation.js';
+
+const ApprovalRule = z
+  .object({ count: z.int(), allowSelf: z.boolean() })
+  .meta({ id: 'ApprovalRule' });
+
+const approval = z
+  .strictObject({
+    count: z.int().min(1).max(100).optional().describe('How many people must approve'),
+    allowSelf: z.boolean().optional().describe('Whether those who wrote to a draft count'),
+  })
+  .meta({ id: 'ApprovalRuleInput' })
+  .optional();
+
+const description = text(1000).optional().describe('What the repository is for');
+
+export const Repository = z
+  .object({
+    name: z.string(),
+    description: z.string(),
+    deployment: z.boolean(),
+    approval: ApprovalRule,
+    createdAt: Timestamp,
+  })
+  .meta({ id: 'Repository' });
+export type Repository = z.infer<typeof Repository>;
+
+export const repositoryOperations = {
+  createRepository: mutation({
+    summary: 'Create a repository',
+    input: z.strictObject({
+      name: RepositoryName,
+      description,
+      deployment: z.boolean().default(false).describe('Its packages go to clusters'),
+      approval,
+    }),
+    output: Repository,
+    errors: ['ALREADY_EXISTS'],
+    permission: 'administer',
+    http: 'POST /repositories',
+    cli: 'repo create <name>',
+  }),
+  getRepository: query({
+    summary: 'Show a repository',
+    input: z.strictObject({ name: RepositoryName }),
+    output: Repository,
+    errors: ['NOT_FOUND'],
+    permission: 'read',
+    http: 'GET /repositories/:name',
+    cli: 'repo get <name>',
+  }),
+  listRepositories: query({
+    summary: 'List repositories',
+    input: z.strictObject(paging),
+    output: pageOf('RepositoryPage', Repository),
+    errors: [],
+    permission: 'read',
+    http: 'GET /repositories',
+    cli: 'repo list',
+  }),
+  updateRepository: mutation({
+    summary: "Change a repository's description or approval rule",
+    input: z.strictObject({ name: RepositoryName, description, approval }),
+    output: Repository,
+    errors: ['NOT_FOUND'],
+    permission: 'administer',
+    http: 'PATCH /repositories/:name',
+    cli: 'repo update <name>',
+  }),
+  deleteRepository: mutation({
+    summary: 'Delete an empty repository',
+    input: z.strictObject({ name: RepositoryName }),
+    output: Repository,
+    errors: ['NOT_FOUND', 'REPOSITORY_NOT_EMPTY'],
+    permission: 'administer',
+    http: 'DELETE /repositories/:name',
+    cli: 'repo delete <name>',
+  }),
+};

@@ -1,0 +1,179 @@
+import { z } from 'zod';
+import {
+  Finding,
+  Labels,
+  PackageName,
+  pageOf,
+  paging,
+  RepositoryName,
+  RevisionRef,
+  Timestamp,
+  Workspace,
+} from './common.js';
+import { Conflict, OnConflict, Strategy } from './conflicts.js';
+import { mutation, query } from './operation.js';
+
+export const RevisionLink = z
+  .object({ id: z.string(), ref: z.string() })
+  .meta({ id: 'RevisionLink' });
+export type RevisionLink = z.infer<typeof RevisionLink>;
+
+const STORED_LIFECYCLES = ['Draft', 'Proposed', 'Published', 'DeletionProposed'] as const;
+
+export const Revision = z
+  .object({
+    id: z.string(),
+    ref: z.string(),
+    repository: z.string(),
+    package: z.string(),
+    workspace: z.string(),
+    number: z.int().nullable().describe('Given when it is published'),
+    lifecycle: z.enum([...STORED_LIFECYCLES, 'Deleted']),
+    version: z.int().describe('Grows with each change. A write names the one that it read'),
+    digest: z.string().describe('Of the content. Approvals are bound to it'),
+    upstream: RevisionLink.nullable(),
+    parent: RevisionLink.nullable().describe("The package's revision that it started from"),
+    stale: z.boolean().describe('Its parent is no longer the latest, so it needs a refresh'),
+    origin: z.enum(['files', 'clone', 'copy', 'rebase', 'rollback']),
+    render: z
+      .object({ status: z.enum(['Succeeded', 'Failed']), results: z.array(Finding) })
+      .meta({ id: 'Render' }),
+    conflicts: z.array(Conflict).describe('Those with no `resolution` are open'),
+    labels: Labels.describe('What publishing it adds to the labels of its package'),
+    title: z.string().nullable(),
+    approvals: z.array(
+      z
+        .object({
+          by: z.string(),
+          digest: z.string(),
+          comment: z.string().nullable(),
+          at: Timestamp,
+        })
+        .meta({ id: 'Approval' }),
+    ),
+    rejection: z
+      .object({ by: z.string(), comment: z.string().nullable(), at: Timestamp })
+      .meta({ id: 'Rejection' })
+      .nullable(),
+    authors: z.array(z.string()).describe('Everyone who wrote to it'),
+    actions: z.array(z.string()).describe('The steps that its lifecycle allows next'),
+    commit: z.string().nullable().describe('The git commit of a published revision'),
+    createdAt: Timestamp,
+    updatedAt: Timestamp,
+    publishedAt: Timestamp.nullable(),
+    publishedBy: z.string().nullable(),
+  })
+  .meta({ id: 'Revision' });
+export type Revision = z.infer<typeof Revision>;
+
+const RevisionPage = pageOf('RevisionPage', Revision);
+
+const file = {
+  path: z.string(),
+  content: z.string(),
+  encoding: z.enum(['base64']).optional().describe('Absent for UTF-8 text'),
+  executable: z.boolean().optional(),
+};
+export const File = z.object(file).meta({ id: 'File' });
+export type File = z.infer<typeof File>;
+export const FileInput = z.strictObject(file).meta({ id: 'FileInput' });
+
+export const Version = z.int().min(0).describe('The version that was read');
+
+/** What the engine can refuse in any write. */
+export const WRITE_ERRORS = [
+  'NOT_FOUND',
+  'INVALID_PACKAGE',
+  'INVALID_PATH',
+  'INVALID_YAML',
+  'LIMIT_EXCEEDED',
+  'POLICY_VIOLATION',
+] as const;
+
+const CloneSource = z
+  .strictObject({
+    upstream: RevisionRef,
+    context: z.record(z.string(), z.string()).optional().describe('Keys of the package context'),
+  })
+  .meta({ id: 'CloneSource' });
+
+const RebaseSource = z
+  .strictObject({
+    to: RevisionRef.optional().describe("The target (default: the upstream's latest revision)"),
+    base: RevisionRef.optional().describe(
+      'To adopt an upstream: the revision that the package once came from (default: none)',
+    ),
+    onConflict: OnConflict.optional(),
+    strategy: Strategy.optional(),
+  })
+  .meta({ id: 'RebaseSource' });
+
+export const revisionOperations = {
+  createRevision: mutation({
+    summary: 'Start a draft from files, a clone, a copy or a rebase',
+    input: z.strictObject({
+      repository: RepositoryName,
+      package: PackageName,
+      workspace: Workspace.optional(),
+      labels: Labels.optional(),
+      files: z.array(FileInput).optional(),
+      clone: CloneSource.optional(),
+      copy: z.strictObject({ revision: RevisionRef }).meta({ id: 'CopySource' }).optional(),
+      rebase: RebaseSource.optional(),
+    }),
+    output: Revision,
+    errors: [
+      ...WRITE_ERRORS,
+      'ALREADY_EXISTS',
+      'INVALID_LINEAGE',
+      'MERGE_CONFLICT',
+      'NOT_FAST_FORWARD',
+      'NOT_PUBLISHED',
+    ],
+    permission: 'edit',
+    http: 'POST /revisions',
+    cli: 'revision create <repository> <package>',
+  }),
+  getRevision: query({
+    summary: 'Show a revision',
+    input: z.strictObject({ id: RevisionRef }),
+    output: Revision,
+    errors: ['NOT_FOUND'],
+    permission: 'read',
+    http: 'GET /revisions/:id',
+    cli: 'revision get <id>',
+  }),
+  listRevisions: query({
+    summary: 'List revisions, newest first',
+    input: z.strictObject({
+      repository: RepositoryName.optional().describe('Only those in this repository'),
+      package: PackageName.optional().describe('Only those of this package of the repository'),
+      lifecycle: z.enum(STORED_LIFECYCLES).optional().describe('Only those at this step'),
+      workspace: Workspace.optional().describe('Only those with this workspace'),
+      ...paging,
+    }),
+    output: RevisionPage,
+    errors: ['NOT_FOUND'],
+    permission: 'read',
+    http: 'GET /revisions',
+    cli: 'revision list',
+  }),
+  listUpstreams: query({
+    summary: "List a revision's upstream, that one's upstream, and so on",
+    input: z.strictObject({ id: RevisionRef, ...paging }),
+    output: RevisionPage,
+    errors: ['NOT_FOUND'],
+    permission: 'read',
+    http: 'GET /revisions/:id/upstreams',
+    cli: 'revision upstreams <id>',
+  }),
+  listDownstreams: query({
+    summary: 'List the revisions whose upstream is this one, newest first',
+    input: z.strictObject({ id: RevisionRef, ...paging }),
+    output: RevisionPage,
+    errors: ['NOT_FOUND'],
+    permission: 'read',
+    http: 'GET /revisions/:id/downstreams',
+    cli: 'revision downstreams <id>',
+  }),
+};

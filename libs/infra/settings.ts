@@ -1,0 +1,99 @@
+import { availableParallelism } from 'node:os';
+import path from 'node:path';
+import { z } from 'zod';
+
+export interface Settings {
+  /** Absent: the embedded database, in `dataDir`. */
+  readonly databaseUrl?: string;
+  readonly dataDir: string;
+  readonly host: string;
+  readonly port: number;
+  /** With no slash at its end. Clones write it into their Kptfile. */
+  readonly publicUrl: string;
+  readonly adminToken?: string;
+  readonly logLevel: string;
+  /** How long a write waits for a worker before it is answered with 202. */
+  readonly writeWaitMs: number;
+  /** How long a worker may be silent before its jobs go to others. */
+  readonly workerTimeoutMs: number;
+  readonly threads: number;
+}
+
+/** The process can't start, for a reason that its message tells the operator in full. */
+export class StartupError extends Error {
+  override name = 'StartupError';
+}
+
+function wholeNumber(min: number, max: number): z.ZodType<number, string> {
+  return z
+    .string()
+    .refine(
+      (text) => /^\d+$/.test(text) && Number(text) >= min && Number(text) <= max,
+      `must be a whole number from ${min} to ${max}`,
+    )
+    .transform(Number);
+}
+
+const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
+
+const Environment = z.object({
+  DATABASE_URL: z
+    .string()
+    .regex(/^postgres(ql)?:\/\//, 'must look like postgres://user:password@host:5432/database')
+    .optional(),
+  STEMMA_DATA_DIR: z.string().default('.stemma'),
+  STEMMA_HOST: z
+    .string()
+    .regex(/^[\w.:-]+$/, 'must be a host name or an IP address')
+    .default('127.0.0.1'),
+  STEMMA_PORT: wholeNumber(0, 65_535).default(7480),
+  STEMMA_PUBLIC_URL: z
+    .string()
+    .refine(
+      (url) => /^https?:\/\/[^\s@?#]+$/.test(url) && URL.canParse(url),
+      'must be an http or https URL with no credentials, query or fragment',
+    )
+    .optional(),
+  STEMMA_ADMIN_TOKEN: z
+    .string()
+    .regex(/^[!-~]+$/, 'must be printable ASCII with no spaces')
+    .optional(),
+  STEMMA_LOG_LEVEL: z.enum(LOG_LEVELS, `must be one of ${LOG_LEVELS.join(', ')}`).default('info'),
+  STEMMA_WRITE_WAIT_SECONDS: wholeNumber(0, 3600).default(30),
+  STEMMA_WORKER_TIMEOUT_SECONDS: wholeNumber(1, 3600).default(20),
+  STEMMA_THREADS: wholeNumber(1, 256).default(Math.min(availableParallelism(), 8)),
+});
+
+function addressOf(host: string, port: number): string {
+  const reachable = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
+  return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}`;
+}
+
+/** An empty variable counts as unset. Messages never quote a value, which may be a secret. */
+export function readSettings(environment: NodeJS.ProcessEnv = process.env): Settings {
+  const given = Object.entries(environment).filter(([, value]) => value !== '');
+  const { data, error } = Environment.safeParse(Object.fromEntries(given));
+  if (error) {
+    const faults = error.issues.map((issue) => `${issue.path.join('.')} ${issue.message}`);
+    throw new StartupError(faults.join('\n'));
+  }
+  return {
+    databaseUrl: data.DATABASE_URL,
+    dataDir: path.resolve(data.STEMMA_DATA_DIR),
+    host: data.STEMMA_HOST,
+    port: data.STEMMA_PORT,
+    publicUrl:
+      data.STEMMA_PUBLIC_URL?.replace(/\/+$/, '') ?? addressOf(data.STEMMA_HOST, data.STEMMA_PORT),
+    adminToken: data.STEMMA_ADMIN_TOKEN,
+    logLevel: data.STEMMA_LOG_LEVEL,
+    writeWaitMs: data.STEMMA_WRITE_WAIT_SECONDS * 1000,
+    workerTimeoutMs: data.STEMMA_WORKER_TIMEOUT_SECONDS * 1000,
+    threads: data.STEMMA_THREADS,
+  };
+}
+
+/** For `worker` and `serve --no-worker`: only one process can open the embedded database. */
+export function requirePostgres(settings: Settings, command: string): void {
+  if (settings.databaseUrl !== undefined) return;
+  throw new StartupError(`${command} needs PostgreSQL: set DATABASE_URL.`);
+}
