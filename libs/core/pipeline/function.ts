@@ -1,6 +1,7 @@
 /** The one shape of a function, whether it is built in, a script or an outside program. */
 import type { Finding, Severity } from '../findings.js';
 import { describeResource, type Resource } from '../package/resource.js';
+import type { SchemaRegistry } from '../schema/registry.js';
 import type { MapNode } from '../yaml/node.js';
 import type { Step } from './step.js';
 
@@ -25,6 +26,7 @@ export interface FunctionInput {
   /** The whole config resource; inline config comes as a ConfigMap named `function-input`. */
   readonly config: MapNode | undefined;
   readonly step: Step;
+  readonly schemas: SchemaRegistry;
 }
 
 export interface FunctionOutput {
