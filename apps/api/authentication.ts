@@ -1,0 +1,70 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { RouteConfig } from '@nestjs/platform-fastify';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { Call, Caller, Executor } from '#application/executor.js';
+import { ProblemError } from '#contract/errors.js';
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    isPublic?: boolean;
+  }
+  interface FastifyRequest {
+    caller?: Caller;
+  }
+}
+
+/** Marks a route that needs no token. Every other does, unknown ones included. */
+export const Public = (): MethodDecorator => RouteConfig({ isPublic: true });
+
+const hashOf = (token: string): string => createHash('sha256').update(token).digest('hex');
+
+export class Authentication {
+  private readonly lent = new Map<string, Caller>();
+
+  constructor(private readonly executor: Executor) {}
+
+  /** An `onRequest` hook and not a Nest guard, so that a stranger's body is never parsed. */
+  protect(fastify: FastifyInstance): void {
+    fastify.decorateRequest('caller');
+    fastify.addHook('onRequest', async (request, reply) => {
+      if (request.routeOptions.config.isPublic) return;
+      const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
+      try {
+        const borrower = token === undefined ? undefined : this.lent.get(hashOf(token));
+        request.caller = borrower ?? (await this.executor.authenticate(token));
+      } catch (error) {
+        reply.header('www-authenticate', 'Bearer realm="stemma"');
+        throw error;
+      }
+    });
+  }
+
+  /** Runs `task` with an admin's token that only this process knows, and only for that long. */
+  async lendToken<Result>(name: string, task: (token: string) => Promise<Result>): Promise<Result> {
+    const token = randomBytes(32).toString('base64url');
+    this.lent.set(hashOf(token), { name, admin: true });
+    try {
+      return await task(token);
+    } finally {
+      this.lent.delete(hashOf(token));
+    }
+  }
+}
+
+function idempotencyKeyOf({ headers, method }: FastifyRequest): string | undefined {
+  const key = headers['idempotency-key'];
+  if (key === undefined || method === 'GET' || method === 'HEAD') return undefined;
+  if (typeof key === 'string' && /^[ -~]{1,200}$/.test(key)) return key;
+  throw new ProblemError('INVALID_INPUT', 'Idempotency-Key must be 1 to 200 ASCII characters');
+}
+
+/** Who makes a request, and what its headers ask of the executor. */
+export function callOf(request: FastifyRequest): Call {
+  if (!request.caller) throw new ProblemError('UNAUTHENTICATED', 'send a bearer token');
+  return {
+    caller: request.caller,
+    requestId: request.id,
+    idempotencyKey: idempotencyKeyOf(request),
+    respondAsync: /(^|,)\s*respond-async\s*($|[,;])/i.test(String(request.headers.prefer)),
+  };
+}
