@@ -1,5 +1,27 @@
+import { createRequire } from 'node:module';
 import type { Command } from 'commander';
+import { addServerCommands } from '../server/commands.js';
+import { addOperationCommands } from './generated/commands.js';
+import { addBrowseCommands } from './verbs/browse.js';
+import { addCloneCommand } from './verbs/clone.js';
+import { addPullCommand } from './verbs/pull.js';
+import { addPushCommand } from './verbs/push.js';
+import { addRebaseCommand } from './verbs/rebase.js';
+import { addReviewCommands } from './verbs/review.js';
 
 export function addOnlineCommands(program: Command): void {
-  program.helpCommand(true);
+  const { version } = createRequire(import.meta.url)('stemma/package.json') as { version: string };
+  program.version(version);
+  program.commandsGroup('Running the service:');
+  addServerCommands(program);
+  program.commandsGroup('Daily work, at STEMMA_URL with STEMMA_TOKEN:');
+  addPushCommand(program);
+  addPullCommand(program);
+  addCloneCommand(program);
+  addRebaseCommand(program);
+  addReviewCommands(program);
+  addBrowseCommands(program);
+  program.commandsGroup('Every operation of the API:');
+  addOperationCommands(program);
+  program.commandsGroup('Help:').helpCommand(true);
 }

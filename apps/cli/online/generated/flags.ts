@@ -1,0 +1,100 @@
+import { readFileSync } from 'node:fs';
+import { InvalidArgumentError, Option } from 'commander';
+import { z } from 'zod';
+import { choicesOf, fieldsOf, itemOf, kindOf, type Field } from '#contract/reflection/field.js';
+import { fromText } from '#contract/reflection/text.js';
+import { CommandError, USAGE } from '../../failure.js';
+import { addPair } from '../arguments.js';
+
+/** An input field as a flag. An object's fields get one each: `approval.count` is `--approval-count`. */
+export interface Flag {
+  readonly path: readonly string[];
+  readonly options: readonly [Option, ...Option[]];
+  /** Its text is a document, to be read by `readDocument`. */
+  readonly isDocument: boolean;
+}
+
+function isScalar(field: Field | undefined): boolean {
+  return field !== undefined && ['string', 'integer', 'number'].includes(kindOf(field));
+}
+
+function parseScalar(field: Field, text: string): unknown {
+  const value = fromText(field, text);
+  if (kindOf(field) === 'string' || typeof value === 'number') return value;
+  throw new InvalidArgumentError('Write a number.');
+}
+
+function flagFor(path: readonly string[], field: Field): Flag {
+  const name = path.join('-').replace(/[A-Z]/g, '-$&').toLowerCase();
+  const option = (value: string, note?: string): Option => {
+    const given = field.defaultValue ? `default: ${JSON.stringify(field.defaultValue)}` : undefined;
+    const notes = [field.optional ? given : 'required', note].filter(Boolean).join('; ');
+    const help = [field.description, notes && `(${notes})`].filter(Boolean).join(' ');
+    return new Option(`--${name} ${value}`.trim(), help).makeOptionMandatory(!field.optional);
+  };
+  const flag = (...options: [Option, ...Option[]]): Flag => ({ path, options, isDocument: false });
+  const [kind, choices, item] = [kindOf(field), choicesOf(field), itemOf(field, 'input')];
+
+  if (kind === 'boolean')
+    return flag(option(''), new Option(`--no-${name}`, `The opposite of --${name}`));
+  if (choices) return flag(option('<choice>').choices(choices));
+  if (kind === 'map') return flag(option('<key=value>', 'repeatable').argParser(addPair));
+  if (isScalar(field)) {
+    return flag(
+      option(kind === 'string' ? '<text>' : '<number>').argParser((text) =>
+        parseScalar(field, text),
+      ),
+    );
+  }
+  if (item && isScalar(item)) {
+    const add = (text: string, earlier: unknown[] = []): unknown[] => [
+      ...earlier,
+      parseScalar(item, text),
+    ];
+    return flag(option('<item>', 'repeatable').argParser(add));
+  }
+  return { ...flag(option('<document>', 'JSON or YAML, or @file')), isDocument: true };
+}
+
+export function flagsFor(fields: Iterable<[string, Field]>, above: readonly string[] = []): Flag[] {
+  return [...fields].flatMap(([key, field]) => {
+    if (!(field.type instanceof z.ZodObject)) return [flagFor([...above, key], field)];
+    const inner = [...fieldsOf(field.type, 'input')].map(([name, member]): [string, Field] => [
+      name,
+      { ...member, optional: member.optional || field.optional },
+    ]);
+    return flagsFor(inner, [...above, key]);
+  });
+}
+
+async function readDocument(text: string, flag: string): Promise<unknown> {
+  const { parse } = await import('yaml');
+  const source = text.startsWith('@') ? readFileSync(text.slice(1), 'utf8') : text;
+  try {
+    return parse(source);
+  } catch (error) {
+    throw new CommandError(
+      USAGE,
+      `--${flag} is neither JSON nor YAML: ${(error as Error).message}`,
+    );
+  }
+}
+
+type Members = Record<string, unknown>;
+
+/** The input that the given flags spell. */
+export async function readFlags(flags: readonly Flag[], given: Members): Promise<Members> {
+  const input: Members = {};
+  for (const {
+    path,
+    options: [option],
+    isDocument,
+  } of flags) {
+    const value = given[option.attributeName()];
+    if (value === undefined) continue;
+    const holder = path.slice(0, -1).reduce((outer, key) => (outer[key] ??= {}) as Members, input);
+    holder[path.at(-1) ?? ''] =
+      isDocument && typeof value === 'string' ? await readDocument(value, option.name()) : value;
+  }
+  return input;
+}

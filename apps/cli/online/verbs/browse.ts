@@ -1,0 +1,84 @@
+import type { Command } from 'commander';
+import type { Client } from '#client/client.js';
+import type { Revision } from '#contract/revisions.js';
+import { CommandError, USAGE } from '../../failure.js';
+import { print } from '../../output.js';
+import { parsePackage } from '../arguments.js';
+import { TARGET_HELP, targetOf } from '../checkout.js';
+import { online } from '../session.js';
+import { outputLines } from '../views/views.js';
+
+const limit = 1000;
+
+interface Filters {
+  readonly selector?: string;
+  readonly upstream?: string;
+  readonly outdated?: boolean;
+}
+
+async function list(
+  client: Client,
+  command: Command,
+  scope: string | undefined,
+  { selector, upstream, outdated }: Filters,
+): Promise<void> {
+  const isPackage = scope?.includes('/') === true;
+  if (isPackage && (selector ?? upstream ?? outdated) !== undefined) {
+    throw new CommandError(
+      USAGE,
+      'the filters choose among packages: name a repository, or nothing',
+    );
+  }
+  const items = isPackage
+    ? await client.all('listRevisions', { ...parsePackage(scope), limit })
+    : await client.all('listPackages', {
+        repository: scope,
+        labelSelector: selector,
+        upstream,
+        outdated,
+        limit,
+      });
+  print(command, { items }, () =>
+    outputLines(isPackage ? 'listRevisions' : 'listPackages', { items }),
+  );
+}
+
+function lineageLines(chain: readonly Revision[], downstreams: readonly Revision[]): string[] {
+  const line = ({ ref, lifecycle }: Revision, depth: number, branch: string): string =>
+    `${depth === 0 ? '' : '   '.repeat(depth - 1) + branch}${ref} (${lifecycle})`;
+  return [
+    ...chain.map(
+      (each, depth) => line(each, depth, '└─ ') + (depth === chain.length - 1 ? ' *' : ''),
+    ),
+    ...downstreams.map((each, index) =>
+      line(each, chain.length, index === downstreams.length - 1 ? '└─ ' : '├─ '),
+    ),
+  ];
+}
+
+async function lineage(client: Client, command: Command, argument: string): Promise<void> {
+  const revision = await client.call('getRevision', { id: targetOf(argument).id });
+  const [upstreams, downstreams] = await Promise.all([
+    client.all('listUpstreams', { id: revision.id, limit }),
+    client.all('listDownstreams', { id: revision.id, limit }),
+  ]);
+  print(command, { revision, upstreams, downstreams }, () =>
+    lineageLines([...upstreams.toReversed(), revision], downstreams),
+  );
+}
+
+export function addBrowseCommands(program: Command): void {
+  program
+    .command('list')
+    .description("List packages, or a package's revisions")
+    .argument('[scope]', 'a repository, or repo/package')
+    .option('-l, --selector <labels>', 'as in Kubernetes: tier=edge,region in (eu,us)')
+    .option('--upstream <ref>', 'only copies of this package or revision')
+    .option('--outdated', 'only those behind their upstream')
+    .action(online(list));
+  program
+    .command('lineage')
+    .description('Show where a revision comes from, and which revisions come straight from it')
+    .argument('[revision]', TARGET_HELP, '.')
+    .action(online(lineage));
+}

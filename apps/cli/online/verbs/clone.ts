@@ -1,0 +1,46 @@
+import type { Command } from 'commander';
+import type { Client } from '#client/client.js';
+import { addPair, labelOption, parsePackage, workspaceOption, type Pairs } from '../arguments.js';
+import { requireEmpty, updateFolder } from '../checkout.js';
+import { snapshotOf } from '../files.js';
+import { online } from '../session.js';
+import { printWrite } from '../views/revision.js';
+
+interface Options {
+  readonly workspace?: string;
+  readonly label?: Pairs;
+  readonly context?: Pairs;
+}
+
+async function clone(
+  client: Client,
+  command: Command,
+  upstream: string,
+  packageRef: string,
+  folder: string | undefined,
+  { workspace, label: labels, context }: Options,
+): Promise<void> {
+  if (folder !== undefined) requireEmpty(folder);
+  const revision = await client.call('createRevision', {
+    ...parsePackage(packageRef),
+    workspace,
+    labels,
+    clone: { upstream, context },
+  });
+  if (folder !== undefined) updateFolder(folder, await snapshotOf(client, revision));
+  const where = folder === undefined ? '' : `, in ${folder}`;
+  printWrite(command, revision, [`Cloned ${revision.upstream?.ref} as ${revision.ref}${where}.`]);
+}
+
+export function addCloneCommand(program: Command): void {
+  program
+    .command('clone')
+    .description('Start a new package as a copy of a published revision')
+    .argument('<upstream>', 'repo/package@v3, or repo/package for the latest')
+    .argument('<package>', 'the new repo/package')
+    .argument('[folder]', 'pull the draft into this folder')
+    .addOption(workspaceOption())
+    .addOption(labelOption())
+    .option('--context <key=value>', 'a key of the package context (repeatable)', addPair)
+    .action(online(clone));
+}

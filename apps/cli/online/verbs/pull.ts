@@ -1,0 +1,42 @@
+import type { Command } from 'commander';
+import type { Client } from '#client/client.js';
+import { baseName } from '#core/package/files.js';
+import { print } from '../../output.js';
+import { samePackage } from '../arguments.js';
+import {
+  readCheckout,
+  requireEmpty,
+  TARGET_HELP,
+  targetOf,
+  updateFolder,
+  type Target,
+} from '../checkout.js';
+import { snapshotOf } from '../files.js';
+import { online } from '../session.js';
+
+async function pull(
+  client: Client,
+  command: Command,
+  source: string,
+  into: string | undefined,
+  { force }: { force?: boolean },
+): Promise<void> {
+  const target: Target = into === undefined ? targetOf(source) : { id: source };
+  const snapshot = await snapshotOf(client, await client.call('getRevision', { id: target.id }));
+  const { revision } = snapshot;
+  const folder = into ?? target.folder?.path ?? baseName(revision.package);
+  const checkout = readCheckout(folder);
+  if (!force && !(checkout && samePackage(checkout, revision))) requireEmpty(folder);
+  updateFolder(folder, snapshot, force);
+  print(command, revision, () => [`Pulled ${revision.ref} into ${folder}.`]);
+}
+
+export function addPullCommand(program: Command): void {
+  program
+    .command('pull')
+    .description('Write a revision into a folder, or bring a folder up to date with its draft')
+    .argument('[revision]', TARGET_HELP, '.')
+    .argument('[folder]', "where to write (default: the last part of the package's name)")
+    .option('--force', 'overwrite local edits')
+    .action(online(pull));
+}

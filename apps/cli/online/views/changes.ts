@@ -1,0 +1,109 @@
+import type { Output } from '#client/client.js';
+import type { Conflict } from '#contract/conflicts.js';
+import type { MergeReport } from '#contract/merges.js';
+import type { Change, Place } from '#core/merge/outcome.js';
+import { indent } from '../../output.js';
+import { brief, section } from './values.js';
+
+export type Diff = Output<'diffRevision'>;
+
+export interface PlacedChange extends Place, Pick<Change, 'change'> {
+  readonly before?: unknown;
+  readonly after?: unknown;
+}
+
+function headingOf({ file, resource }: Place): string {
+  return resource === undefined ? file : `${resource} (${file})`;
+}
+
+/** Each item's lines, under its resource or file. */
+function grouped<Item extends Place>(
+  items: readonly Item[],
+  describe: (item: Item) => string[],
+): string[] {
+  const groups = new Map<string, string[]>();
+  for (const item of items) {
+    const lines = groups.get(headingOf(item)) ?? [];
+    lines.push(...describe(item));
+    groups.set(headingOf(item), lines);
+  }
+  return [...groups].flatMap(([heading, lines]) => [heading, ...indent(lines)]);
+}
+
+function at({ path }: Place, text: string): string {
+  return path === undefined ? text : `${path}: ${text}`;
+}
+
+function describeChange(item: PlacedChange): string {
+  const { change, path, before, after } = item;
+  const sign = { added: '+', changed: '~', removed: '-' }[change];
+  if (path === undefined) return `${sign} ${change}`;
+  const value =
+    change === 'changed'
+      ? `${brief(before)} -> ${brief(after)}`
+      : brief(change === 'added' ? after : before);
+  return `${sign} ${at(item, value)}`;
+}
+
+export function changeLines(changes: readonly PlacedChange[]): string[] {
+  return grouped(changes, (change) => [describeChange(change)]);
+}
+
+/** A diff as one list, of the finest changes that it knows. */
+export function changesOf({ files }: Diff): PlacedChange[] {
+  return files.flatMap(({ file, change, resources }): PlacedChange[] => {
+    if (resources.length === 0) return [{ file, change }];
+    return resources.flatMap(({ resource, change, fields }): PlacedChange[] =>
+      change === 'changed' && fields.length > 0
+        ? fields.map((field) => ({ file, resource, ...field }))
+        : [{ file, resource, change }],
+    );
+  });
+}
+
+export function conflictLines(conflicts: readonly Conflict[]): string[] {
+  return grouped(conflicts, (conflict) => {
+    const { id, reason, base, upstream, local, took, resolution } = conflict;
+    return [
+      `! ${at(conflict, reason)}`,
+      `    base ${brief(base)}, upstream ${brief(upstream)}, local ${brief(local)}`,
+      `    ${resolution ? `settled (${resolution})` : `open, the draft holds ${took}`}; id ${id}`,
+    ];
+  });
+}
+
+export function reportLines(report: MergeReport): string[] {
+  const said = (item: Place & { message: string }): string[] => [at(item, item.message)];
+  const byFunctions = grouped(report.fromFunctions, (item) => [
+    `${describeChange(item)} (${item.function})`,
+  ]);
+  return [
+    ...section('Took from upstream', changeLines(report.fromUpstream)),
+    ...section('Changed by functions', byFunctions),
+    ...section('Upstream changes that did not last', grouped(report.masked, said)),
+    ...section('Notes', grouped(report.notes, said)),
+    ...(report.conflicts.length > 0
+      ? section('In conflict', conflictLines(report.conflicts))
+      : ['', 'No conflicts.']),
+  ];
+}
+
+function patchLines({ file, change, patch, executable }: Diff['files'][number]): string[] {
+  const mode =
+    executable === undefined ? [] : [`${file} is ${executable ? 'now' : 'no longer'} executable`];
+  return [
+    ...mode,
+    ...(patch?.replace(/\r?\n$/, '').split(/\r?\n/) ?? [`Binary file ${file} ${change}`]),
+  ];
+}
+
+/** As text unless asked otherwise: a reviewer must see comments, scripts and long values too. */
+export function diffLines(diff: Diff, byField = false): string[] {
+  const lines = byField ? changeLines(changesOf(diff)) : diff.files.flatMap(patchLines);
+  return [
+    `${diff.from?.ref ?? '(nothing)'} -> ${diff.to.ref}`,
+    `Digest ${diff.digest}`,
+    '',
+    ...(lines.length > 0 ? lines : ['No changes.']),
+  ];
+}

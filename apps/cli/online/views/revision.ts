@@ -1,0 +1,75 @@
+import type { Command } from 'commander';
+import type { Revision } from '#contract/revisions.js';
+import { describeFinding } from '#core/findings.js';
+import { CommandError } from '../../failure.js';
+import { print, printLines, wantsJson } from '../../output.js';
+import { conflictLines } from './changes.js';
+import { listLines, recordLines, section } from './values.js';
+
+const openConflicts = ({ conflicts }: Revision): number =>
+  conflicts.filter(({ resolution }) => !resolution).length;
+
+function findingLines({ render }: Revision, least: 'info' | 'warning'): string[] {
+  return render.results
+    .filter(({ severity }) => least === 'info' || severity !== 'info')
+    .map((finding) => `${finding.severity}: ${describeFinding(finding)}`);
+}
+
+export function revisionLines(revision: Revision): string[] {
+  const { ref, id, lifecycle, title, version, digest, upstream, parent, stale } = revision;
+  const { render, labels, authors, approvals, rejection, commit, actions } = revision;
+  return [
+    ...recordLines({
+      ...{ revision: ref, id, lifecycle, title, version, digest, upstream, parent, stale },
+      ...{ render: render.status, labels, authors, approvals: approvals.map(({ by }) => by) },
+      ...{ rejection, commit, actions },
+    }),
+    ...section('Pipeline', findingLines(revision, 'info')),
+    ...section('Conflicts', conflictLines(revision.conflicts)),
+  ];
+}
+
+export function revisionTable(revisions: readonly Revision[]): string[] {
+  return listLines(
+    revisions.map((revision) => ({
+      revision: revision.ref,
+      lifecycle: revision.lifecycle + (revision.stale ? ' (stale)' : ''),
+      upstream: revision.upstream,
+      render: revision.render.status,
+      conflicts: openConflicts(revision),
+      updated: revision.updatedAt,
+    })),
+  );
+}
+
+export function nextStep(revision: Revision): string[] {
+  const { ref, lifecycle } = revision;
+  if (lifecycle === 'Proposed') return [`Next: stemma diff ${ref}, then stemma approve ${ref}`];
+  if (lifecycle !== 'Draft') return [];
+  if (openConflicts(revision) > 0)
+    return [`Next: stemma revision accept-conflicts ${ref} (or resolve-conflicts)`];
+  return [revision.stale ? `Next: stemma revision refresh ${ref}` : `Next: stemma propose ${ref}`];
+}
+
+/** Tells of a write to a draft. The draft outlives a failed render, but the command fails. */
+export function printWrite(
+  command: Command,
+  revision: Revision,
+  lines: readonly string[],
+  value: object = revision,
+): void {
+  if (revision.render.status === 'Succeeded') {
+    print(command, value, () => [
+      ...lines,
+      ...findingLines(revision, 'warning'),
+      ...nextStep(revision),
+    ]);
+    return;
+  }
+  if (!wantsJson(command)) printLines(lines);
+  throw new CommandError('RENDER_FAILED', `${revision.ref} is saved, but its pipeline failed`, {
+    results: revision.render.results,
+    hint: 'Correct the files and push again. Until then it cannot be proposed.',
+    extra: { revision },
+  });
+}

@@ -1,0 +1,45 @@
+import type { z } from 'zod';
+import { operations, type OperationName } from '#contract/operations.js';
+import { isList, type Page } from '#contract/reflection/catalog.js';
+import { diffLines, reportLines } from './changes.js';
+import { revisionLines, revisionTable } from './revision.js';
+import { listLines, recordLines } from './values.js';
+
+type View = (output: never) => string[];
+
+function view<Schema extends z.ZodType>(
+  { output }: { output: Schema },
+  lines: (output: z.output<Schema>) => string[],
+): [z.ZodType, View] {
+  return [output, lines];
+}
+
+/** By output schema, so a view serves every operation that returns the same as the one named. */
+const VIEWS = new Map([
+  view(operations.getRevision, revisionLines),
+  view(operations.listRevisions, ({ items }) => revisionTable(items)),
+  view(operations.diffRevision, (diff) => diffLines(diff)),
+  view(operations.getMergeReport, (report) => reportLines(report).slice(1)),
+  view(operations.listPackages, ({ items }) =>
+    listLines(items, ['ref', 'latest', 'upstream', 'outdated', 'labels']),
+  ),
+  view(operations.listAuditRecords, ({ items }) =>
+    listLines(items, ['at', 'actor', 'action', 'target']),
+  ),
+  view(operations.getFiles, ({ files }) =>
+    listLines(
+      files.map(({ path, content, encoding, executable = false }) => ({
+        path,
+        bytes: Buffer.byteLength(content, encoding),
+        executable,
+      })),
+    ),
+  ),
+]);
+
+/** An operation's output, for people. */
+export function outputLines(name: OperationName, output: unknown): string[] {
+  const own = VIEWS.get(operations[name].output);
+  if (own) return own(output as never);
+  return isList(name) ? listLines((output as Page).items) : recordLines(output);
+}

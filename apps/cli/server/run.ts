@@ -1,0 +1,81 @@
+import type { Command } from 'commander';
+import { Client } from '#client/client.js';
+import { CommandError } from '../failure.js';
+import { explain } from '../online/session.js';
+import { print, printLines, wantsJson } from '../output.js';
+import { playDemo } from './demo.js';
+
+const GRACE_SECONDS = 40;
+
+/**
+ * Resolves at the first SIGINT or SIGTERM. Later ones are ignored, since under `npm start` one
+ * Ctrl-C arrives twice; a shutdown that hangs is ended by the clock.
+ */
+function stopRequested(): Promise<void> {
+  return new Promise<void>((resolve) => {
+    process.on('SIGINT', resolve).on('SIGTERM', resolve);
+  }).then(() => {
+    setTimeout(() => {
+      printLines(
+        [`error: still busy after ${GRACE_SECONDS} seconds; stopping now`],
+        process.stderr,
+      );
+      process.exit(1);
+    }, GRACE_SECONDS * 1000).unref();
+  });
+}
+
+async function explainStartup(error: unknown): Promise<never> {
+  const { StartupError } = await import('#infra/settings.js');
+  throw error instanceof StartupError ? new CommandError('STARTUP', error.message) : error;
+}
+
+function welcome(url: string, newToken: string | undefined): string[] {
+  const token =
+    newToken === undefined
+      ? '...  # STEMMA_ADMIN_TOKEN, or the token shown at the first start'
+      : `${newToken}  # the admin token: keep it, it is shown only once`;
+  return [
+    `Stemma is serving at ${url} (REST at /api/v1, GraphQL at /graphql).`,
+    'To sign in:',
+    `  export STEMMA_URL=${url}`,
+    `  export STEMMA_TOKEN=${token}`,
+    '  npx stemma whoami',
+  ];
+}
+
+async function runServer(command: Command): Promise<void> {
+  const { worker, demo } = command.opts<{ worker: boolean; demo?: boolean }>();
+  const settings = (await import('#infra/settings.js')).readSettings();
+  const { startApi } = await import('#api/api.js');
+  const stop = stopRequested();
+  const api = await startApi(settings, { worker });
+  try {
+    const { url, newToken } = api;
+    print(command, { url, token: newToken }, () => welcome(url, newToken));
+    if (demo) {
+      const say = (lines: readonly string[]): void =>
+        printLines(lines, wantsJson(command) ? process.stderr : process.stdout);
+      const played = api.authentication.lendToken('demo', (token) =>
+        playDemo(new Client({ url, token }), say),
+      );
+      await Promise.race([played.catch(explain), stop]);
+    }
+    await stop;
+  } finally {
+    await api.close();
+  }
+}
+
+async function runWorker(command: Command): Promise<void> {
+  const settings = (await import('#infra/settings.js')).readSettings();
+  const { startWorker } = await import('#worker/worker.js');
+  const stop = stopRequested();
+  const worker = await startWorker(settings);
+  print(command, { ready: true }, () => ['The worker is waiting for jobs.']);
+  await stop;
+  await worker.close();
+}
+
+export const serve = (command: Command): Promise<void> => runServer(command).catch(explainStartup);
+export const work = (command: Command): Promise<void> => runWorker(command).catch(explainStartup);
