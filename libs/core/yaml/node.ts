@@ -58,9 +58,13 @@ export interface Entry extends Slot {
   readonly key: string;
 }
 
-export function scalar(value: ScalarValue, style: ScalarStyle = 'plain'): Scalar {
-  const kept = typeof value === 'string' ? style : 'plain';
-  return { kind: 'scalar', value, text: spell(value), style: kept, origin: undefined };
+// Strings to Kubernetes, but a date or a number in base 60 to other readers of YAML 1.1.
+const DATE_OR_TIME = /^(\d{4}-\d\d?-\d\d?($|[Tt ]+\d)|[-+]?\d[\d_]*(:[0-5]?\d)+(\.[\d_]*)?$)/;
+
+export function scalar(value: ScalarValue, wish: ScalarStyle = 'plain'): Scalar {
+  let style = typeof value === 'string' ? wish : 'plain';
+  if (typeof value === 'string' && style === 'plain' && DATE_OR_TIME.test(value)) style = 'double';
+  return { kind: 'scalar', value, text: spell(value), style, origin: undefined };
 }
 
 function spell(value: ScalarValue): string {

@@ -29,6 +29,11 @@ function encodingOf(bytes: Uint8Array): TextForm['encoding'] | undefined {
   return isUtf8(bytes) ? 'utf8' : undefined;
 }
 
+/** The break that ends a text's first line. */
+export function lineBreakOf(text: string): TextForm['lineBreak'] {
+  return text[text.indexOf('\n') - 1] === '\r' ? '\r\n' : '\n';
+}
+
 /** Nothing for bytes that aren't text. */
 export function decodeText(bytes: Uint8Array): DecodedText | undefined {
   const encoding = encodingOf(bytes);
@@ -42,7 +47,7 @@ export function decodeText(bytes: Uint8Array): DecodedText | undefined {
 
   const byteOrderMark = whole.startsWith(BYTE_ORDER_MARK);
   const text = byteOrderMark ? whole.slice(1) : whole;
-  const lineBreak = text[text.indexOf('\n') - 1] === '\r' ? '\r\n' : '\n';
+  const lineBreak = lineBreakOf(text);
   const finalLineBreak = text === '' || text.endsWith('\n');
   return {
     text: finalLineBreak ? text : text + lineBreak,

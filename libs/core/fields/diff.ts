@@ -1,0 +1,126 @@
+import { fieldSchema, type Schema } from '../schema/schema.js';
+import { sameValue, valueKey } from '../yaml/equality.js';
+import { toJson, type Json } from '../yaml/json.js';
+import { entryAt, type ListNode, type Node } from '../yaml/node.js';
+import { pairChanged, pairEqual } from './align.js';
+import { likeness } from './likeness.js';
+import { keyedItems } from './lists.js';
+import { formatPath, type FieldPath } from './path.js';
+
+/** An added or removed map or list is one change. A sequence's removed item goes by its old index. */
+export interface FieldChange {
+  readonly path: FieldPath;
+  readonly before: Node | undefined;
+  readonly after: Node | undefined;
+  /** A keyed list's items changed places. Changes to the items are listed besides. */
+  readonly isReorder?: true;
+}
+
+/** The values that differ. Shared nodes are skipped, so an edit costs only its own size. */
+export function diffFields(
+  before: Node | undefined,
+  after: Node | undefined,
+  schema: Schema | undefined,
+  path: FieldPath = [],
+  changes: FieldChange[] = [],
+): FieldChange[] {
+  if (before === after) return changes;
+  if (before?.kind === 'map' && after?.kind === 'map') {
+    for (const { key, value } of after.entries) {
+      const old = entryAt(before, key)?.value;
+      if (!sameValue(old, value))
+        diffFields(old, value, fieldSchema(schema, key), [...path, key], changes);
+    }
+    for (const { key, value } of before.entries) {
+      if (!entryAt(after, key))
+        changes.push({ path: [...path, key], before: value, after: undefined });
+    }
+  } else if (before?.kind === 'list' && after?.kind === 'list') {
+    if (!diffKeyed(before, after, schema, path, changes))
+      diffSequence(before, after, schema, path, changes);
+  } else if (!sameValue(before, after)) changes.push({ path, before, after });
+  return changes;
+}
+
+function diffKeyed(
+  before: ListNode,
+  after: ListNode,
+  schema: Schema | undefined,
+  path: FieldPath,
+  changes: FieldChange[],
+): boolean {
+  const [olds, news] = [keyedItems(before, schema), keyedItems(after, schema)];
+  if (!olds || !news) return false;
+  const left = new Map(olds.map(({ id }, index) => [id, index]));
+  let [latest, isReorder] = [-1, false];
+  news.forEach(({ id, keys }, index) => {
+    const old = left.get(id) ?? -1;
+    left.delete(id);
+    isReorder ||= old >= 0 && old < latest;
+    latest = Math.max(latest, old);
+    diffFields(
+      before.items[old]?.value,
+      after.items[index]?.value,
+      schema?.items,
+      [...path, { keys }],
+      changes,
+    );
+  });
+  for (const index of left.values()) {
+    const keys = olds[index]?.keys ?? [];
+    changes.push({
+      path: [...path, { keys }],
+      before: before.items[index]?.value,
+      after: undefined,
+    });
+  }
+  if (isReorder) changes.push({ path, before, after, isReorder });
+  return true;
+}
+
+function diffSequence(
+  before: ListNode,
+  after: ListNode,
+  schema: Schema | undefined,
+  path: FieldPath,
+  changes: FieldChange[],
+): void {
+  const [olds, news] = [
+    before.items.map(({ value }) => value),
+    after.items.map(({ value }) => value),
+  ];
+  const pairing = pairChanged(
+    pairEqual(olds.map(valueKey), news.map(valueKey)),
+    news.length,
+    (a, b) => (olds[a] && news[b] ? likeness(olds[a], news[b]) : 0),
+  );
+  const sources = new Map(Array.from(pairing, (partner, index) => [partner, olds[index]]));
+  news.forEach((value, index) => {
+    diffFields(sources.get(index), value, schema?.items, [...path, { index }], changes);
+  });
+  olds.forEach((value, index) => {
+    if (pairing[index] === -1)
+      changes.push({ path: [...path, { index }], before: value, after: undefined });
+  });
+}
+
+export interface PlainChange {
+  readonly path: string;
+  readonly change: 'added' | 'changed' | 'removed';
+  readonly before?: Json;
+  readonly after?: Json;
+}
+
+export function changeKind(before: unknown, after: unknown): PlainChange['change'] {
+  return before === undefined ? 'added' : after === undefined ? 'removed' : 'changed';
+}
+
+/** A change as reports hold it. */
+export function plainChange({ path, before, after }: FieldChange): PlainChange {
+  return {
+    path: formatPath(path),
+    change: changeKind(before, after),
+    ...(before && { before: toJson(before) }),
+    ...(after && { after: toJson(after) }),
+  };
+}

@@ -1,0 +1,70 @@
+/** How alike two values are, for telling a changed thing from another thing. */
+import { valueKey } from '../yaml/equality.js';
+import { slotsOf, textAt, type Node } from '../yaml/node.js';
+
+type Leaves = ReadonlyMap<string, string>;
+
+function leavesOf(root: Node, ignored: readonly string[]): Leaves {
+  const leaves = new Map<string, string>();
+  const visit = (node: Node, path: string): void => {
+    if (slotsOf(node).length === 0) leaves.set(path, valueKey(node));
+    else if (node.kind === 'list') {
+      node.items.forEach(({ value }, index) =>
+        visit(value, `${path}\0${textAt(value, 'name') ?? index}`),
+      );
+    } else if (node.kind === 'map') {
+      for (const { key, value } of node.entries) {
+        if (node !== root || !ignored.includes(key)) visit(value, `${path}\0${key}`);
+      }
+    }
+  };
+  visit(root, '');
+  return leaves;
+}
+
+export interface Agreement {
+  readonly agreeing: number;
+  /** The fields that either has. */
+  readonly fields: number;
+}
+
+function compare(a: Leaves, b: Leaves): Agreement {
+  let [agreeing, shared] = [0, 0];
+  for (const [path, value] of a) {
+    shared += Number(b.has(path));
+    agreeing += Number(b.get(path) === value);
+  }
+  return { agreeing, fields: a.size + b.size - shared };
+}
+
+/** Counts the fields at every depth, but for the top-level keys in `ignored`. */
+export function agreement(a: Node, b: Node, ignored: readonly string[]): Agreement {
+  return compare(leavesOf(a, ignored), leavesOf(b, ignored));
+}
+
+/** The share of two texts that is their common start and end. */
+export function textLikeness(a: string, b: string): number {
+  const shorter = Math.min(a.length, b.length);
+  let [start, end] = [0, 0];
+  while (start < shorter && a[start] === b[start]) start++;
+  while (end < shorter - start && a[a.length - 1 - end] === b[b.length - 1 - end]) end++;
+  return (start + end) / Math.max(a.length, b.length, 1);
+}
+
+const allLeaves = new WeakMap<Node, Leaves>();
+
+function rememberedLeaves(node: Node): Leaves {
+  let leaves = allLeaves.get(node);
+  if (!leaves) allLeaves.set(node, (leaves = leavesOf(node, [])));
+  return leaves;
+}
+
+/** From 0 to 1. */
+export function likeness(a: Node, b: Node): number {
+  if (a.kind !== b.kind) return 0;
+  if (a.kind === 'scalar' && b.kind === 'scalar') return textLikeness(a.text, b.text);
+  const name = textAt(a, 'name');
+  const { agreeing, fields } = compare(rememberedLeaves(a), rememberedLeaves(b));
+  const share = agreeing / Math.max(fields, 1);
+  return name !== undefined && name === textAt(b, 'name') ? (1 + share) / 2 : share;
+}

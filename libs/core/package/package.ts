@@ -1,0 +1,140 @@
+import { EngineError, refusal } from '../errors.js';
+import type { Finding } from '../findings.js';
+import type { YamlFile } from '../yaml/document.js';
+import { lineAt } from '../yaml/origin.js';
+import { parseYaml } from '../yaml/parse.js';
+import { printYaml } from '../yaml/print.js';
+import { PLAIN_TEXT } from '../yaml/text.js';
+import { baseName, comparePaths, KPTFILE, type FileTree, type PackageFile } from './files.js';
+import { visibilityOf } from './krmignore.js';
+import type { Resource } from './resource.js';
+
+export { owningFolder } from './krmignore.js';
+
+/** Files, and the resources in them. To edit it, replace `resources`; `writePackage` does the rest. */
+export interface Package {
+  /** As they were read. They give the layout of the files that hold resources, and all of the others. */
+  readonly files: FileTree;
+  /** In the order of their files, then of their place in the file. */
+  readonly resources: readonly Resource[];
+  /** The folder of each package, the top one (`''`) first. */
+  readonly folders: readonly string[];
+  /** Documents that aren't maps. A file with one gives no resources, and is never rewritten. */
+  readonly strays: readonly Finding[];
+}
+
+interface ParsedFile {
+  readonly path: string;
+  readonly yaml: YamlFile;
+  readonly resources: readonly Resource[];
+  readonly strays: readonly Finding[];
+}
+
+const parsedFiles = new WeakMap<PackageFile, ParsedFile>();
+
+function remember(file: PackageFile, path: string, yaml: YamlFile): ParsedFile {
+  const resources: Resource[] = [];
+  const strays: Finding[] = [];
+  for (const { root, frame } of yaml.documents) {
+    if (root.kind === 'map') resources.push({ file: path, root, frame });
+    else {
+      const line = root.origin && lineAt(root.origin.source, root.origin.start);
+      const message = `the document is a ${root.kind}, not a resource with apiVersion, kind and metadata.name`;
+      strays.push({ severity: 'error', file: path, line, message });
+    }
+  }
+  const parsed = { path, yaml, resources: strays.length > 0 ? [] : resources, strays };
+  parsedFiles.set(file, parsed);
+  return parsed;
+}
+
+function parseFile(path: string, file: PackageFile): ParsedFile {
+  const known = parsedFiles.get(file);
+  if (known?.path === path) return known;
+  return remember(file, path, known?.yaml ?? parseYaml(file.bytes, path));
+}
+
+/** A file's YAML, parsed once. */
+export function yamlOf(path: string, file: PackageFile): YamlFile {
+  return parseFile(path, file).yaml;
+}
+
+export function mayHoldResources(path: string): boolean {
+  return /\.(ya?ml|json)$/.test(path) || baseName(path) === KPTFILE;
+}
+
+/** Throws `INVALID_YAML`, with a finding for every file that doesn't parse. */
+export function readPackage(files: FileTree): Package {
+  const { folders, isHidden } = visibilityOf(files);
+  const readable = [...files].filter(([path]) => mayHoldResources(path) && !isHidden(path));
+  const parsed: ParsedFile[] = [];
+  const errors: EngineError[] = [];
+  for (const [path, file] of readable.sort(([a], [b]) => comparePaths(a, b))) {
+    try {
+      parsed.push(parseFile(path, file));
+    } catch (error) {
+      if (!(error instanceof EngineError)) throw error;
+      errors.push(error);
+    }
+  }
+  if (errors[0])
+    throw refusal(
+      errors[0].code,
+      errors.flatMap(({ results }) => results),
+    );
+  return {
+    files,
+    resources: parsed.flatMap(({ resources }) => resources),
+    folders,
+    strays: parsed.flatMap(({ strays }) => strays),
+  };
+}
+
+export function groupByFile<R extends Resource>(resources: readonly R[]): Map<string, R[]> {
+  const groups = new Map<string, R[]>();
+  for (const resource of resources) {
+    if (!groups.get(resource.file)?.push(resource)) groups.set(resource.file, [resource]);
+  }
+  return groups;
+}
+
+const NEW_FILE: YamlFile = { form: PLAIN_TEXT, preamble: '', documents: [], trailer: '' };
+
+/** The file that holds these resources, laid out like `layout`. It is `layout` itself if none changed. */
+export function writeResources(
+  path: string,
+  resources: readonly Resource[],
+  layout: PackageFile | undefined,
+): PackageFile {
+  const old = layout && parseFile(path, layout);
+  const isSame = (resource: Resource, index: number): boolean =>
+    resource.root === old?.resources[index]?.root && resource.frame === old.resources[index].frame;
+  if (layout && resources.length === old?.resources.length && resources.every(isSame))
+    return layout;
+
+  const { bytes, parsed } = printYaml({ ...(old?.yaml ?? NEW_FILE), documents: resources }, path);
+  if (layout && Buffer.compare(bytes, layout.bytes) === 0) return layout;
+  const file = { bytes, executable: layout?.executable ?? false };
+  remember(file, path, parsed);
+  return file;
+}
+
+/** A file whose resources are all gone is deleted. An untouched file comes back as the same object. */
+export function writePackage({ files, resources }: Pick<Package, 'files' | 'resources'>): FileTree {
+  const { isHidden } = visibilityOf(files);
+  const groups = groupByFile(resources);
+  const written = new Map<string, PackageFile>();
+  for (const [path, file] of files) {
+    const isRead = mayHoldResources(path) && !isHidden(path);
+    const parsed = isRead ? parseFile(path, file) : undefined;
+    if (groups.has(path) && (!parsed || parsed.strays.length > 0)) {
+      const message =
+        'a resource would overwrite this file, which is hidden or holds other content';
+      throw refusal('INVALID_PACKAGE', [{ severity: 'error', file: path, message }]);
+    }
+    if (!parsed || parsed.resources.length === 0) written.set(path, file);
+  }
+  for (const [path, group] of groups)
+    written.set(path, writeResources(path, group, files.get(path)));
+  return written;
+}

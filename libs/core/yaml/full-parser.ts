@@ -1,0 +1,280 @@
+/** All of YAML, by the `yaml` library, and every error message about a file that doesn't parse. */
+import { createRequire } from 'node:module';
+import type * as Yaml from 'yaml';
+import { refusal, type EngineError, type EngineErrorCode } from '../errors.js';
+import { LIMITS } from '../limits.js';
+import { blockSlot, flowSlot, writtenList, writtenMap, writtenScalar } from './layout.js';
+import type { SlotStart, Written } from './layout.js';
+import { isWhite, lineBreakAt, lineStart, nextLine, skipSpaces, skipTrivia } from './lines.js';
+import { entry, scalar, slotsOf, type Entry, type Node, type ScalarStyle } from './node.js';
+import { lineAt, lineOf, type Properties, type Source } from './origin.js';
+import { plainScalar } from './scalar-types.js';
+
+// Loading the library takes longer than a whole merge, and most files never need it.
+let library: typeof Yaml | undefined;
+const yaml = (): typeof Yaml => (library ??= createRequire(import.meta.url)('yaml') as typeof Yaml);
+
+type Parsed = Yaml.ParsedNode | null;
+type Collection = Yaml.YAMLMap.Parsed | Yaml.YAMLSeq.Parsed;
+
+const STYLES: Record<string, ScalarStyle> = {
+  QUOTE_SINGLE: 'single',
+  QUOTE_DOUBLE: 'double',
+  BLOCK_LITERAL: 'literal',
+  BLOCK_FOLDED: 'folded',
+};
+const CORE_TAG = 'tag:yaml.org,2002:';
+const TYPED_TAGS = ['int', 'float', 'bool', 'null'].map((name) => CORE_TAG + name);
+const TEMPLATE_HINT =
+  'this line looks like a Helm or Go template, which is not YAML: render it first, or list the file in .krmignore';
+
+interface Anchored {
+  readonly node: Node;
+  readonly size: number;
+  readonly height: number;
+}
+
+class Converter {
+  private anchors = new Map<string, Anchored>();
+  private values = 0;
+  private aliased = 0;
+  private depth = 0;
+  private deepest = 0;
+  /** The start of the line of the last flow slot, so that one long line isn't scanned per slot. */
+  private line = { start: 0, end: 0 };
+  private readonly text: string;
+
+  constructor(
+    private readonly source: Source,
+    private readonly file: string,
+  ) {
+    this.text = source.text;
+  }
+
+  fault(at: number, reason: string, code: EngineErrorCode = 'INVALID_YAML'): EngineError {
+    const line = lineAt(this.source, Math.min(at, this.text.length - 1));
+    const content = this.text.slice(lineStart(this.text, at), nextLine(this.text, at));
+    const isTemplate = code === 'INVALID_YAML' && /\{\{.*\}\}/.test(content.slice(0, 1000));
+    const message = isTemplate ? TEMPLATE_HINT : reason;
+    return refusal(code, [{ severity: 'error', file: this.file, line, message }]);
+  }
+
+  tooDeep(at: number): EngineError {
+    return this.fault(
+      at,
+      `nesting is deeper than the limit of ${LIMITS.nesting}`,
+      'LIMIT_EXCEEDED',
+    );
+  }
+
+  root(parsed: Yaml.ParsedNode): Written {
+    this.anchors = new Map();
+    return this.value(parsed, parsed.range[0], lineStart(this.text, this.firstKey(parsed)), 0);
+  }
+
+  private firstKey(parsed: Yaml.ParsedNode): number {
+    const key = yaml().isMap(parsed) && !parsed.flow ? parsed.items[0]?.key : undefined;
+    return Math.min(parsed.range[0], key?.range[0] ?? Infinity);
+  }
+
+  /** `after` is where an empty value stands, and `blockStart` where a block collection's lead does. */
+  private value(parsed: Parsed, after: number, blockStart: number, column: number): Written {
+    if (parsed && yaml().isAlias(parsed)) return this.alias(parsed);
+    const [valuesBefore, deepestBefore] = [this.values++, this.deepest];
+    this.deepest = this.depth;
+    const value =
+      !parsed || yaml().isScalar(parsed)
+        ? this.scalar(parsed, after, column)
+        : this.collection(parsed, blockStart);
+    if (parsed?.anchor) {
+      const [size, height] = [this.values - valuesBefore, this.deepest - this.depth];
+      this.anchors.set(parsed.anchor, { node: value.node, size, height });
+    }
+    this.deepest = Math.max(this.deepest, deepestBefore);
+    return value;
+  }
+
+  private alias({ source: name, range: [start, end] }: Yaml.Alias.Parsed): Written {
+    const target = this.anchors.get(name);
+    if (!target) throw this.fault(start, `the alias *${name} has no complete anchor before it`);
+    this.values += target.size;
+    this.aliased += target.size;
+    this.deepest = Math.max(this.deepest, this.depth + target.height);
+    if (this.deepest > LIMITS.nesting) throw this.tooDeep(start);
+    if (this.aliased > LIMITS.aliasedValues) {
+      const reason = `aliases expand to more than the limit of ${LIMITS.aliasedValues} values`;
+      throw this.fault(start, reason, 'LIMIT_EXCEEDED');
+    }
+    return { node: target.node, start, end, shape: 'inline' };
+  }
+
+  private scalar(parsed: Yaml.Scalar.Parsed | null, after: number, column: number): Written {
+    const text = parsed?.source ?? '';
+    const style = STYLES[parsed?.type ?? ''] ?? 'plain';
+    const [start, end] =
+      parsed && (text !== '' || style !== 'plain') ? parsed.range : [after, after];
+    const value =
+      style === 'literal' || style === 'folded'
+        ? this.blockScalar(text, style, start, end, column)
+        : writtenScalar(this.source, text, style, start, end);
+    // The tag stays with the slot, so the text alone no longer says what the value is.
+    if (!parsed?.tag?.startsWith(CORE_TAG) && parsed?.tag !== '!') return value;
+    const isTyped = TYPED_TAGS.includes(parsed.tag);
+    return { ...value, node: isTyped ? plainScalar(text) : scalar(text, style) };
+  }
+
+  private blockScalar(
+    content: string,
+    style: ScalarStyle,
+    start: number,
+    limit: number,
+    parentColumn: number,
+  ): Written {
+    const { text } = this;
+    const body = nextLine(text, start);
+    const header = /^[|>][-+\d]*/.exec(text.slice(start, body))?.[0] ?? '';
+    const stated = /\d/.exec(header)?.[0];
+    const found = /^( *)[^ \r\n]/m.exec(text.slice(body, limit))?.[1]?.length;
+    const column = stated ? parentColumn + Number(stated) : (found ?? Infinity);
+    let end = Math.max(body, lineStart(text, limit));
+    while (end > body && !header.includes('+')) {
+      const line = lineStart(text, end - 1);
+      const lineBreak = lineBreakAt(text, line);
+      if (skipSpaces(text, line) !== lineBreak || lineBreak - line > column) break;
+      end = line;
+    }
+    const firstColumn = Number.isFinite(column) ? column : parentColumn + 2;
+    return writtenScalar(this.source, content, style, start, end, firstColumn);
+  }
+
+  private collection(parsed: Collection, blockStart: number): Written {
+    if (++this.depth > LIMITS.nesting) throw this.tooDeep(parsed.range[0]);
+    this.deepest = Math.max(this.deepest, this.depth);
+    const [start, end] = parsed.range;
+    const value = yaml().isSeq(parsed)
+      ? writtenList(
+          this.source,
+          this.slots(parsed, blockStart),
+          parsed.flow ? { start, end } : undefined,
+        )
+      : this.map(parsed, blockStart);
+    this.depth--;
+    return value;
+  }
+
+  private map(parsed: Yaml.YAMLMap.Parsed, blockStart: number): Written {
+    const [start, end] = parsed.range;
+    const entries = this.slots(parsed, blockStart);
+    if (this.isBarePair(parsed)) {
+      const pair = entries.map(({ key, value }) => entry(key, value));
+      const node: Node = { kind: 'map', entries: pair, flow: true, origin: undefined };
+      return { node, start, end: entries[0]?.origin?.valueEnd ?? end, shape: 'inline' };
+    }
+    const seen = new Map<string, Entry>();
+    for (const each of entries) {
+      const earlier = seen.get(each.key);
+      if (earlier) {
+        const reason = `the key ${JSON.stringify(each.key)} is repeated (first on line ${lineOf(earlier)})`;
+        throw this.fault(each.origin?.keyStart ?? start, reason);
+      }
+      seen.set(each.key, each);
+    }
+    const flow = parsed.flow ? { start, end } : undefined;
+    return writtenMap(this.source, entries, flow, this.mergeKey(seen.get('<<')));
+  }
+
+  /** `[a: b]` holds a map with no braces. */
+  private isBarePair(parsed: Collection): boolean {
+    return parsed.flow === true && yaml().isMap(parsed) && this.text[parsed.range[0]] !== '{';
+  }
+
+  private mergeKey(candidate: Entry | undefined): Entry | undefined {
+    if (!candidate?.origin || this.text[candidate.origin.keyStart] !== '<') return undefined;
+    const { value } = candidate;
+    const maps = value.kind === 'list' ? slotsOf(value).map((slot) => slot.value) : [value];
+    if (maps.every((map) => map.kind === 'map')) return candidate;
+    throw this.fault(candidate.origin.keyStart, 'a merge key (<<) takes a map or a list of maps');
+  }
+
+  private slots(parsed: Collection, blockStart: number): Entry[] {
+    const { text } = this;
+    const inFlow = parsed.flow === true;
+    const slots: Entry[] = [];
+    let start = inFlow ? parsed.range[0] + Number(!this.isBarePair(parsed)) : blockStart;
+    for (const [index, each] of parsed.items.entries()) {
+      let keyStart = skipTrivia(text, start);
+      if (inFlow && text[keyStart] === ',') keyStart = skipTrivia(text, keyStart + 1);
+      if (keyStart >= this.line.end || keyStart < this.line.start) {
+        this.line = { start: lineStart(text, keyStart), end: nextLine(text, keyStart) };
+      }
+      const line = this.line.start;
+      const isPair = yaml().isPair(each);
+      const held = isPair ? each.value : each;
+      const [key, markEnd] = isPair
+        ? this.key(each.key, keyStart)
+        : ['', keyStart + Number(!inFlow)];
+      const [properties, propertiesEnd] = this.properties(held, markEnd);
+      const slot: SlotStart = { key, start, keyStart, markEnd, propertiesEnd, properties };
+
+      const next = skipTrivia(text, propertiesEnd);
+      const nestedStart = inFlow ? next : Math.min(next, nextLine(text, propertiesEnd));
+      const value = this.value(held, propertiesEnd, nestedStart, keyStart - line);
+      const made = inFlow
+        ? flowSlot(this.source, slot, value, line, index === parsed.items.length - 1)
+        : blockSlot(this.source, slot, value);
+      slots.push(made);
+      start = made.origin?.end ?? start;
+    }
+    return slots;
+  }
+
+  private key(parsed: Parsed, keyStart: number): [key: string, markEnd: number] {
+    const isSimple = !parsed || yaml().isScalar(parsed) || yaml().isAlias(parsed);
+    const key = isSimple ? this.value(parsed, keyStart, keyStart, 0) : undefined;
+    if (key?.node.kind !== 'scalar')
+      throw this.fault(keyStart, 'a key must be text, not a map or a list');
+    const isExplicit = this.text[keyStart] === '?' && key.end === keyStart;
+    const end = isExplicit ? keyStart + 1 : key.end;
+    const colon = skipTrivia(this.text, end);
+    return [key.node.text, this.text[colon] === ':' ? colon + 1 : end];
+  }
+
+  private properties(parsed: Parsed, markEnd: number): [Properties | undefined, number] {
+    if (parsed && yaml().isAlias(parsed)) {
+      return [{ anchor: undefined, alias: parsed.source, tag: undefined }, markEnd];
+    }
+    const count = Number(Boolean(parsed?.anchor)) + Number(Boolean(parsed?.tag));
+    let [end, tag]: [number, string | undefined] = [markEnd, undefined];
+    for (let read = 0; read < count; read++) {
+      const start = skipTrivia(this.text, end);
+      const isVerbatim = this.text.startsWith('!<', start);
+      const ends = (at: number): boolean =>
+        isWhite(this.text.charCodeAt(at)) || (!isVerbatim && ',[]{}'.includes(this.text[at] ?? ''));
+      for (end = start + 1; end < this.text.length && !ends(end);) end++;
+      if (this.text[start] === '!') tag = this.text.slice(start, end);
+    }
+    return [count === 0 ? undefined : { anchor: parsed?.anchor, alias: undefined, tag }, end];
+  }
+}
+
+const REASONS: Partial<Record<Yaml.ErrorCode, string>> = {
+  TAB_AS_INDENT: 'a tab is used as indentation; YAML needs spaces',
+};
+
+/** The root of each document that isn't empty. */
+export function parseFully(source: Source, file: string): Written[] {
+  const converter = new Converter(source, file);
+  const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, merge: false };
+  let documents: Yaml.Document.Parsed[];
+  try {
+    documents = yaml().parseAllDocuments(source.text, { ...options, resolveKnownTags: false });
+  } catch (error) {
+    throw error instanceof RangeError ? converter.tooDeep(0) : error;
+  }
+  return documents.flatMap(({ errors: [error], contents }) => {
+    if (error && /call stack/i.test(error.message)) throw converter.tooDeep(error.pos[0]);
+    if (error) throw converter.fault(error.pos[0], REASONS[error.code] ?? error.message);
+    const root = contents && converter.root(contents);
+    return root && !(root.node.kind === 'scalar' && root.node.value === null) ? [root] : [];
+  });
+}

@@ -1,0 +1,232 @@
+/**
+ * Builds nodes from the offsets that a parser found, and decides which lines and comments belong to
+ * which slot. Both parsers end here, so they can't disagree about that.
+ */
+import {
+  commentsIn,
+  HASH,
+  isBreak,
+  lineBreakAt,
+  lineStart,
+  nextLine,
+  skipSpaces,
+} from './lines.js';
+import type { Entry, ListNode, MapNode, Node, Scalar, ScalarStyle, Slot } from './node.js';
+import type { NodeOrigin, Properties, SlotOrigin, Source } from './origin.js';
+import { resolvePlain } from './scalar-types.js';
+
+/** A value as written: for an alias, the offsets are the alias's and the node is its anchor's. */
+export interface Written {
+  readonly node: Node;
+  readonly start: number;
+  readonly end: number;
+  readonly shape: 'inline' | 'block scalar' | 'block collection';
+}
+
+export interface SlotStart {
+  /** `''` for a list's item. */
+  readonly key: string;
+  readonly start: number;
+  readonly keyStart: number;
+  readonly markEnd: number;
+  /** Past the anchor and tag; `markEnd` where there are none. */
+  readonly propertiesEnd: number;
+  readonly properties: Properties | undefined;
+}
+
+function nodeOrigin(source: Source, start: number, end: number, column: number): NodeOrigin {
+  return { source, parsed: undefined, start, end, column, linked: false, merge: undefined };
+}
+
+export function isBlockStyle(style: ScalarStyle): boolean {
+  return style === 'literal' || style === 'folded';
+}
+
+export function writtenScalar(
+  source: Source,
+  text: string,
+  style: ScalarStyle,
+  start: number,
+  end: number,
+  column = 0,
+): Written {
+  const origin = nodeOrigin(source, start, end, column);
+  const value = style === 'plain' ? resolvePlain(text) : text;
+  const node: Scalar = { kind: 'scalar', value, text, style, origin };
+  origin.parsed = node;
+  return { node, start, end, shape: isBlockStyle(style) ? 'block scalar' : 'inline' };
+}
+
+/** A flow collection's offsets are its brackets'; a block collection's are its slots'. */
+export interface Brackets {
+  readonly start: number;
+  readonly end: number;
+}
+
+function collectionOrigin(source: Source, slots: readonly Slot[], flow?: Brackets): NodeOrigin {
+  const first = slots[0]?.origin;
+  return {
+    source,
+    parsed: undefined,
+    start: flow?.start ?? first?.start ?? 0,
+    end: flow?.end ?? slots.at(-1)?.origin?.end ?? 0,
+    column: first?.column ?? 0,
+    linked: slots.some((slot) => slot.origin?.linked),
+    merge: undefined,
+  };
+}
+
+function written(node: MapNode | ListNode, origin: NodeOrigin): Written {
+  origin.parsed = node;
+  const shape = node.flow ? 'inline' : 'block collection';
+  return { node, start: origin.start, end: origin.end, shape };
+}
+
+export function writtenList(source: Source, items: readonly Slot[], flow?: Brackets): Written {
+  const origin = collectionOrigin(source, items, flow);
+  return written({ kind: 'list', items, flow: flow !== undefined, origin }, origin);
+}
+
+/** The entries that the value of a `<<` key stands for. An earlier map wins over a later one. */
+export function mergedEntries(value: Node): Map<string, Node> {
+  const merged = new Map<string, Node>();
+  for (const map of value.kind === 'list' ? value.items.map((slot) => slot.value) : [value]) {
+    for (const each of map.kind === 'map' ? map.entries : []) {
+      if (!merged.has(each.key)) merged.set(each.key, each.value);
+    }
+  }
+  return merged;
+}
+
+export function writtenMap(
+  source: Source,
+  slots: readonly Entry[],
+  flow?: Brackets,
+  mergeKey?: Entry,
+): Written {
+  let origin = collectionOrigin(source, slots, flow);
+  let entries = slots;
+  if (mergeKey) {
+    const position = slots.indexOf(mergeKey);
+    const own = new Set(slots.map(({ key }) => key));
+    const inherited = [...mergedEntries(mergeKey.value)]
+      .filter(([key]) => !own.has(key))
+      .map(([key, value]) => ({ key, value, above: '', inline: '', below: '', origin: undefined }));
+    entries = slots.toSpliced(position, 1, ...inherited);
+    origin = { ...origin, linked: true, merge: { entry: mergeKey, position } };
+  }
+  return written({ kind: 'map', entries, flow: flow !== undefined, origin }, origin);
+}
+
+/** Past the comment lines from `from` on that are indented deeper than `column`. */
+function endOfDeeperComments(text: string, from: number, column: number): number {
+  let end = from;
+  for (let line = from; line < text.length; line = nextLine(text, line)) {
+    const first = skipSpaces(text, line);
+    const code = text.charCodeAt(first);
+    if (code === HASH && first - line > column) end = nextLine(text, first);
+    else if (!isBreak(code)) break;
+  }
+  return end;
+}
+
+const BLOCK_HEADER = /[|>][-+\d]*/y;
+
+function blockTail(text: string, slot: SlotStart, value: Written): [start: number, end: number] {
+  let start = value.end;
+  if (value.shape === 'block scalar') {
+    BLOCK_HEADER.lastIndex = value.start;
+    start = BLOCK_HEADER.test(text) ? BLOCK_HEADER.lastIndex : value.start;
+  } else if (value.shape === 'block collection') {
+    const isCompact = text[value.start - 1] !== '\n';
+    if (isCompact) return [value.start, value.start];
+    start = slot.propertiesEnd;
+  }
+  return [start, lineBreakAt(text, start)];
+}
+
+type Ending = readonly [tailStart: number, tailEnd: number, lineEnd: number, end: number];
+
+function between(text: string, start: number, end: number): string {
+  return end - start < 2 ? '' : commentsIn(text.slice(start, end));
+}
+
+function makeSlot(
+  source: Source,
+  slot: SlotStart,
+  value: Written,
+  inFlow: boolean,
+  line: number,
+  [tailStart, tailEnd, lineEnd, end]: Ending,
+): Entry {
+  const { text } = source;
+  const { start, keyStart, markEnd, properties } = slot;
+  const isLink = properties?.anchor !== undefined || properties?.alias !== undefined;
+  const origin: SlotOrigin = {
+    source,
+    parsed: undefined,
+    inFlow,
+    start,
+    keyStart,
+    markEnd,
+    valueStart: value.start,
+    valueEnd: value.end,
+    tailStart,
+    tailEnd,
+    lineEnd,
+    end,
+    column: keyStart - line,
+    ownLine: start <= line && skipSpaces(text, line) === keyStart,
+    properties,
+    linked: isLink || value.node.origin?.linked === true,
+  };
+  const lead = start < line ? between(text, start, keyStart) : '';
+  // A comment between a key and a value on a later line has no place of its own.
+  const gap = value.shape === 'block collection' ? '' : between(text, markEnd, value.start);
+  const made: Entry = {
+    key: slot.key,
+    value: value.node,
+    above: lead && gap ? `${lead}\n${gap}` : lead || gap,
+    inline: between(text, tailStart, tailEnd),
+    below: between(text, lineEnd, end),
+    origin,
+  };
+  origin.parsed = made;
+  return made;
+}
+
+export function blockSlot(source: Source, slot: SlotStart, value: Written): Entry {
+  const { text } = source;
+  const line = lineStart(text, slot.keyStart);
+  const [tailStart, tailEnd] = blockTail(text, slot, value);
+  const lineEnd = value.shape === 'inline' ? nextLine(text, tailEnd) : value.end;
+  const end = endOfDeeperComments(text, lineEnd, slot.keyStart - line);
+  return makeSlot(source, slot, value, false, line, [tailStart, tailEnd, lineEnd, end]);
+}
+
+const COMMA = /[ \t]*,/y;
+const LINE_ENDING = /[ \t]*(#[^\r\n]*)?(?=\r?\n)/y;
+
+function endOfMatch(pattern: RegExp, text: string, at: number): number | undefined {
+  pattern.lastIndex = at;
+  return pattern.test(text) ? pattern.lastIndex : undefined;
+}
+
+/** A flow slot takes its comma, and the rest of its line where nothing else stands there. */
+export function flowSlot(
+  source: Source,
+  slot: SlotStart,
+  value: Written,
+  line: number,
+  isLast: boolean,
+): Entry {
+  const { text } = source;
+  const tailStart = endOfMatch(COMMA, text, value.end) ?? value.end;
+  const tailEnd = endOfMatch(LINE_ENDING, text, tailStart);
+  if (tailEnd === undefined) {
+    return makeSlot(source, slot, value, true, line, [tailStart, tailStart, tailStart, tailStart]);
+  }
+  const lineEnd = nextLine(text, tailEnd);
+  const end = isLast ? endOfDeeperComments(text, lineEnd, -1) : lineEnd;
+  return makeSlot(source, slot, value, true, line, [tailStart, tailEnd, lineEnd, end]);
+}

@@ -1,0 +1,50 @@
+/** The one way from text to nodes. */
+import { refusal } from '../errors.js';
+import type { YamlDocument, YamlFile } from './document.js';
+import { parseFully } from './full-parser.js';
+import type { Written } from './layout.js';
+import type { Source } from './origin.js';
+import { parseQuickly } from './quick-parser.js';
+import { decodeText, type TextForm } from './text.js';
+
+const MARKER = /^(?:---|\.\.\.)(?=\s)[^\n]*\n?|^%/gm;
+
+/** Splits the text between two roots: the first's foot, the markers, and the second's head. */
+function splitGap(gap: string): [below: string, separator: string, above: string] {
+  const markers = gap === '' ? [] : [...gap.matchAll(MARKER)];
+  const [first, last] = [markers[0], markers.at(-1)];
+  if (!first || !last) return [gap, '', ''];
+  const end = last.index + last[0].length;
+  return [gap.slice(0, first.index), gap.slice(first.index, end), gap.slice(end)];
+}
+
+function assemble(source: Source, roots: readonly Written[], form: TextForm): YamlFile {
+  const { text } = source;
+  const [opening, firstSeparator, firstAbove] = splitGap(text.slice(0, roots[0]?.start));
+  const preamble = firstSeparator === '' && roots.length > 0 ? '' : opening + firstSeparator;
+  let [separator, above] = ['', firstSeparator === '' ? opening : firstAbove];
+  const documents = roots.map(({ node, end }, index): YamlDocument => {
+    const gap = splitGap(text.slice(end, roots[index + 1]?.start));
+    const frame = { source, separator, above, below: gap[0] };
+    [, separator, above] = gap;
+    return { root: node, frame };
+  });
+  const trailer = roots.length > 0 ? separator + above : firstAbove;
+  return { form, preamble, documents, trailer };
+}
+
+/** Throws `INVALID_YAML` or `LIMIT_EXCEEDED`, naming `file` and the line. */
+export function parseYaml(content: string | Uint8Array, file: string): YamlFile {
+  const decoded = decodeText(typeof content === 'string' ? Buffer.from(content) : content);
+  if (!decoded) {
+    const message = 'the file is not UTF-8 or UTF-16 text; save it as UTF-8';
+    throw refusal('INVALID_YAML', [{ severity: 'error', file, line: badLine(content), message }]);
+  }
+  const source = { text: decoded.text };
+  return assemble(source, parseQuickly(source) ?? parseFully(source, file), decoded.form);
+}
+
+function badLine(content: string | Uint8Array): number {
+  const lines = Buffer.from(content).toString().split('\n');
+  return lines.findIndex((line) => line.includes('\0') || line.includes('\uFFFD')) + 1 || 1;
+}

@@ -1,0 +1,231 @@
+/** Block maps and lists: a slot that is as it was parsed is copied, and any other is rebuilt. */
+import { isBlockStyle } from './layout.js';
+import { commentsIn } from './lines.js';
+import { slotsOf, type Entry, type ListNode, type MapNode, type Node, type Slot } from './node.js';
+import type { SlotOrigin } from './origin.js';
+import type { Output } from './output.js';
+import { printInline, writtenKey } from './print-flow.js';
+import { blockScalar, keyText, type BlockScalar } from './print-scalar.js';
+
+export function isBlockCollection(node: Node | undefined): node is MapNode | ListNode {
+  return node !== undefined && node.kind !== 'scalar' && !node.flow && slotsOf(node).length > 0;
+}
+
+/** The value that a slot was written with; nothing for an alias. */
+function writtenValue(origin: SlotOrigin | undefined): Node | undefined {
+  return origin?.properties?.alias === undefined ? origin?.parsed?.value : undefined;
+}
+
+function isWrittenInline(origin: SlotOrigin): boolean {
+  const value = writtenValue(origin);
+  return !isBlockCollection(value) && !(value?.kind === 'scalar' && isBlockStyle(value.style));
+}
+
+/** With `isCompact`, the first slot continues the line of a list's dash. */
+export function printBlock(
+  out: Output,
+  node: MapNode | ListNode,
+  column: number,
+  isCompact = false,
+): void {
+  const isMap = node.kind === 'map';
+  const slots = isMap ? out.entriesOf(node) : node.items;
+  slots.forEach((slot, index) => {
+    const home = out.homeOrigin(slot, false);
+    const inPlace = home?.column === column ? home : undefined;
+    if (index > 0 || !isCompact) {
+      printLead(out, slot, inPlace, column, isMap);
+      out.write(' '.repeat(column));
+    }
+    if (inPlace?.parsed === slot && !inPlace.linked) {
+      out.copy(inPlace, inPlace.keyStart, inPlace.end);
+      noteOpenScalar(out, slot);
+      return;
+    }
+    const key = isMap
+      ? writtenKey(slot as Entry, slot.origin?.inFlow ? undefined : slot.origin)
+      : '-';
+    out.write(key ?? `${keyText((slot as Entry).key, 'block')}:`);
+    printValue(out, slot, home, column, isMap);
+    printBelow(out, slot, inPlace, column);
+  });
+}
+
+function noteOpenScalar(out: Output, slot: Slot): void {
+  let last = slot;
+  while (last.below === '' && isBlockCollection(last.value))
+    last = slotsOf(last.value).at(-1) ?? last;
+  const { value, origin } = last;
+  if (last.below !== '' || value.kind !== 'scalar' || !isBlockStyle(value.style) || !origin) return;
+  const keepsBlanks = origin.source.text.slice(origin.valueStart, origin.tailStart).includes('+');
+  out.openScalar = { column: value.origin?.column ?? origin.column + 1, keepsBlanks };
+}
+
+/** Whether the value starts on the line of its dash. */
+function startsCompact(out: Output, slot: Slot): boolean {
+  if (!isBlockCollection(slot.value) || slot.inline !== '') return false;
+  const { anchor, tag } = slot.origin?.properties ?? {};
+  if (anchor !== undefined || tag !== undefined) return false;
+  const home = out.homeOrigin(slot, false);
+  return !home || !isBlockCollection(writtenValue(home)) || home.tailStart === home.valueStart;
+}
+
+/** The comments of first keys that share a dash's line, and so have no room above themselves. */
+function hoistedComments(out: Output, slot: Slot): string[] {
+  const { value } = slot;
+  if (!isBlockCollection(value) || !startsCompact(out, slot) || out.aliasFor(slot)) return [];
+  const first = value.kind === 'map' ? out.entriesOf(value)[0] : value.items[0];
+  if (!first) return [];
+  const own = keepsGap(out, first) ? [] : [first.above];
+  return value.kind === 'map' ? own : [...own, ...hoistedComments(out, first)];
+}
+
+/** A comment between a key and its value counts as `above`, and stays there while that is unchanged. */
+function gapComments(origin: SlotOrigin | undefined): string {
+  if (!origin || origin.parsed?.above === '' || isBlockCollection(writtenValue(origin))) return '';
+  return commentsIn(origin.source.text.slice(origin.markEnd, origin.valueStart));
+}
+
+function keepsGap(out: Output, slot: Slot): boolean {
+  const home = out.homeOrigin(slot, false);
+  return home?.parsed === slot && !home.linked && gapComments(home) !== '';
+}
+
+function printLead(
+  out: Output,
+  slot: Slot,
+  inPlace: SlotOrigin | undefined,
+  column: number,
+  isEntry: boolean,
+): void {
+  const { origin } = slot;
+  const hasLead = origin !== undefined && origin.ownLine && !origin.inFlow;
+  const written = hasLead
+    ? origin.source.text.slice(origin.start, origin.keyStart - origin.column)
+    : '';
+  const hoisted = isEntry || inPlace?.parsed === slot ? [] : hoistedComments(out, slot);
+  const above =
+    hoisted.length === 0 ? slot.above : [slot.above, ...hoisted].filter(Boolean).join('\n');
+  if (
+    inPlace &&
+    above === inPlace.parsed?.above &&
+    (keepsGap(out, slot) || !gapComments(inPlace))
+  ) {
+    out.writeTrivia(written, column);
+  } else if (above !== '' || written !== '') {
+    const indent = ' '.repeat(column);
+    out.writeTrivia(out.commentLines(above, written, indent, inPlace !== undefined), column);
+  }
+}
+
+function printBelow(
+  out: Output,
+  slot: Slot,
+  inPlace: SlotOrigin | undefined,
+  column: number,
+): void {
+  if (slot.below === '') return;
+  const written = inPlace?.source.text.slice(inPlace.lineEnd, inPlace.end) ?? '';
+  const indent = ' '.repeat(column + out.habits.mapStep);
+  const isSame = slot.below === inPlace?.parsed?.below;
+  out.writeTrivia(
+    isSame ? written : out.commentLines(slot.below, written, indent, true),
+    column + 1,
+  );
+}
+
+function printValue(
+  out: Output,
+  slot: Slot,
+  home: SlotOrigin | undefined,
+  column: number,
+  isEntry: boolean,
+): void {
+  const { value } = slot;
+  const inPlace = home?.column === column ? home : undefined;
+  const written = home?.source.text.slice(home.markEnd, home.valueStart) ?? '';
+  const isPlainGap =
+    written !== '' && !written.includes('#') && (inPlace || !written.includes('\n'));
+  const gap = home && isWrittenInline(home) && isPlainGap ? written : undefined;
+  const endLine = (): void => {
+    out.write(out.tail(slot, home));
+    const ownBreak = home && home.source.text[home.tailEnd] === '\r' ? '\r\n' : '\n';
+    out.write(home && home.tailStart !== home.valueStart ? ownBreak : out.habits.lineBreak);
+  };
+
+  const alias = out.aliasFor(slot);
+  if (alias) {
+    out.write((gap ?? ' ') + alias);
+    return endLine();
+  }
+  out.withProperties(slot, (properties, areUnchanged) => {
+    if (isBlockCollection(value)) {
+      const nested = column + nestedStep(out, slot, value, isEntry);
+      const isCompact = !isEntry && startsCompact(out, slot);
+      const wasNested = home && areUnchanged && isBlockCollection(writtenValue(home));
+      if (isCompact) out.write(' '.repeat(nested - column - 1));
+      else {
+        out.write(
+          wasNested && properties
+            ? home.source.text.slice(home.markEnd, home.tailStart)
+            : properties,
+        );
+        endLine();
+      }
+      return printBlock(out, value, nested, isCompact);
+    }
+    const step = scalarStep(out, home);
+    const lines = value.kind === 'scalar' ? blockScalar(value, step) : undefined;
+    if (lines) {
+      out.write(`${properties} ${lines.header}`);
+      endLine();
+      const isCopy = inPlace !== undefined && value === writtenValue(inPlace);
+      return printLines(out, lines, column + step, isCopy ? inPlace : undefined);
+    }
+    const isEmpty = value.kind === 'scalar' && value.value === null && value.text === '';
+    if (isEmpty) out.write(properties);
+    else out.write(areUnchanged && gap !== undefined && /\s$/.test(gap) ? gap : `${properties} `);
+    const previous = inPlace && isWrittenInline(inPlace) ? writtenValue(inPlace) : undefined;
+    printInline(out, value, { indent: ' '.repeat(column), previous, inFlow: false, isTall: false });
+    endLine();
+  });
+}
+
+function printLines(
+  out: Output,
+  { header, lines }: BlockScalar,
+  column: number,
+  unchanged: SlotOrigin | undefined,
+): void {
+  const indent = ' '.repeat(column);
+  if (unchanged?.source.text.slice(unchanged.valueStart, unchanged.tailStart) === header) {
+    out.copy(
+      unchanged,
+      unchanged.source.text.indexOf('\n', unchanged.tailEnd) + 1,
+      unchanged.valueEnd,
+    );
+  } else {
+    out.write(lines.map((line) => (line && indent + line) + out.habits.lineBreak).join(''));
+  }
+  out.openScalar = { column, keepsBlanks: header.includes('+') };
+}
+
+function scalarStep(out: Output, home: SlotOrigin | undefined): number {
+  const previous = writtenValue(home);
+  const wasBlock = previous?.kind === 'scalar' && isBlockStyle(previous.style);
+  return wasBlock && home && previous.origin
+    ? previous.origin.column - home.column
+    : out.habits.mapStep;
+}
+
+/** How far a nested collection stands from its key or dash: as it did, else by the file's habits. */
+function nestedStep(out: Output, slot: Slot, value: MapNode | ListNode, isEntry: boolean): number {
+  const { origin } = slot;
+  const previous = origin?.inFlow ? undefined : writtenValue(origin);
+  const wasAlike = isBlockCollection(previous) && previous.kind === value.kind;
+  const own =
+    wasAlike && origin && previous.origin ? previous.origin.column - origin.column : undefined;
+  if (!isEntry) return origin?.source === out.home && own !== undefined && own >= 2 ? own : 2;
+  if (origin?.source === out.home && own !== undefined) return own;
+  return value.kind === 'map' ? out.habits.mapStep : (out.habits.listStep ?? own ?? 0);
+}

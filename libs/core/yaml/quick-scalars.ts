@@ -1,0 +1,105 @@
+/** The scalars that the quick parser reads. Its texts hold no tab and no lone carriage return. */
+import { writtenScalar, type Written } from './layout.js';
+import { HASH, isBreak, lineBreakAt, nextLine, skipSpaces, SPACE } from './lines.js';
+import type { Source } from './origin.js';
+
+/** Thrown to hand the file to the full parser. */
+export const UNUSUAL = new Error('not for the quick parser');
+
+const PLAIN_START = /[^-?:,[\]{}#&*!|>'"%@`]|-\S/y;
+const PLAIN_STOP = / #|:\s|\r|\n/g;
+
+function plainLineEnd(text: string, start: number): number {
+  PLAIN_STOP.lastIndex = start;
+  const stop = PLAIN_STOP.exec(text);
+  if (!stop || stop[0].startsWith(':')) throw UNUSUAL;
+  let end = stop.index;
+  while (text.charCodeAt(end - 1) === SPACE) end--;
+  return end;
+}
+
+/** Line breaks in a plain or quoted scalar: one reads as a space, and each further one as itself. */
+function fold(text: string): string {
+  const lines = text.split(/\r?\n/);
+  let [folded, breaks] = [lines[0]?.replace(/(?<! ) +$/, '') ?? '', 0];
+  for (const [index, line] of lines.slice(1).entries()) {
+    const isLast = index === lines.length - 2;
+    const content = line.replace(isLast ? /^ +/ : /^ +|(?<! ) +$/g, '');
+    if (content === '' && !isLast) breaks++;
+    else [folded, breaks] = [folded + ('\n'.repeat(breaks) || ' ') + content, 0];
+  }
+  return folded;
+}
+
+export function quickPlain(source: Source, start: number, column: number): Written {
+  const { text } = source;
+  PLAIN_START.lastIndex = start;
+  if (!PLAIN_START.test(text)) throw UNUSUAL;
+  const firstEnd = plainLineEnd(text, start);
+  let end = firstEnd;
+  for (let at = skipSpaces(text, end); isBreak(text.charCodeAt(at));) {
+    const line = nextLine(text, at);
+    at = skipSpaces(text, line);
+    if (isBreak(text.charCodeAt(at))) continue;
+    if (at - line <= column || text.charCodeAt(at) === HASH) break;
+    end = plainLineEnd(text, at);
+    at = skipSpaces(text, end);
+  }
+  const content = text.slice(start, end);
+  return writtenScalar(source, end === firstEnd ? content : fold(content), 'plain', start, end);
+}
+
+const SINGLE_QUOTED = /'[^']*(?:''[^']*)*'/y;
+const DOUBLE_QUOTED = /"[^"\\]*(?:\\["\\/bfnrt][^"\\]*)*"/y;
+
+export function quickQuoted(source: Source, start: number, column: number): Written {
+  const { text } = source;
+  const isSingle = text[start] === "'";
+  const pattern = isSingle ? SINGLE_QUOTED : DOUBLE_QUOTED;
+  pattern.lastIndex = start;
+  if (!pattern.test(text)) throw UNUSUAL;
+  const end = pattern.lastIndex;
+  let content = text.slice(start + 1, end - 1);
+  if (content.includes('\n')) {
+    for (const [, indent = ''] of `${content}'`.matchAll(/\n( *)[^ \r\n]/g)) {
+      if (indent.length <= column) throw UNUSUAL;
+    }
+    if (column === Infinity) throw UNUSUAL;
+    content = fold(content);
+  }
+  if (isSingle) content = content.replaceAll("''", "'");
+  else if (content.includes('\\')) {
+    content = JSON.parse(`"${content.replaceAll('\n', '\\n')}"`) as string;
+  }
+  return writtenScalar(source, content, isSingle ? 'single' : 'double', start, end);
+}
+
+const BLOCK_HEADER = /[|>](-?)(?: +#.*| *)\r?\n/y;
+
+export function quickBlockScalar(source: Source, start: number, parentColumn: number): Written {
+  const { text } = source;
+  BLOCK_HEADER.lastIndex = start;
+  const header = BLOCK_HEADER.exec(text);
+  const body = BLOCK_HEADER.lastIndex;
+  const column = skipSpaces(text, body) - body;
+  if (!header || column <= parentColumn || isBreak(text.charCodeAt(body + column))) throw UNUSUAL;
+
+  const lines: string[] = [];
+  let [end, kept] = [body, 0];
+  for (let line = body; line < text.length; line = nextLine(text, line)) {
+    const first = skipSpaces(text, line);
+    const isBlank = isBreak(text.charCodeAt(first));
+    if (isBlank && first - line > column) throw UNUSUAL;
+    if (!isBlank && first - line < column) break;
+    lines.push(isBlank ? '' : text.slice(line + column, lineBreakAt(text, first)));
+    if (!isBlank) [end, kept] = [nextLine(text, first), lines.length];
+  }
+  let content = lines.slice(0, kept).join('\n');
+  const isFolded = text[start] === '>';
+  if (isFolded) {
+    if (content.includes('\n ')) throw UNUSUAL;
+    content = content.replace(/\n+/g, (breaks) => breaks.slice(1) || ' ');
+  }
+  if (header[1] === '') content += '\n';
+  return writtenScalar(source, content, isFolded ? 'folded' : 'literal', start, end, column);
+}
