@@ -1,0 +1,133 @@
+/** RE2 patterns, matched against bytes so that offsets agree with indexing. */
+import { LRUCache } from 'lru-cache';
+import { RE2JS, RE2JSException, type Matcher } from 're2js';
+import { allocate, fresh, spend, TextBuilder, tooLarge } from '../budget.js';
+import { asInt, asString, defineModule, functions } from '../builtins/define.js';
+import { substitute } from '../builtins/formatting.js';
+import { fail } from '../errors.js';
+import { List, Tuple } from '../values/sequences.js';
+import { characterAt, decodeText, encodeText } from '../values/text.js';
+import { Struct, type Value } from '../values/value.js';
+
+const MAX_PATTERN_BYTES = 16 * 1024;
+const MAX_INSTRUCTIONS = 50_000;
+const STEPS_PER_SEARCH = 100;
+const STEPS_PER_INSTRUCTION = 20;
+const REFERENCE = /\$(?:\$|(\w+)|\{(\w+)\})/g;
+
+const compiled = new LRUCache<string, RE2JS>({ max: 32 });
+
+/** Costs the same whether or not it is cached, so that limits don't depend on earlier scripts. */
+function compile(value: Value): RE2JS {
+  const source = asString(value);
+  if (source.length > MAX_PATTERN_BYTES) throw tooLarge('the regular expression is too long');
+  let pattern = compiled.get(source);
+  try {
+    pattern ??= RE2JS.compile(decodeText(source));
+  } catch (error) {
+    throw error instanceof RE2JSException ? fail(encodeText(error.message)) : error;
+  }
+  if (pattern.programSize() > MAX_INSTRUCTIONS)
+    throw tooLarge('the regular expression is too large');
+  spend(STEPS_PER_INSTRUCTION * (source.length + pattern.programSize()));
+  compiled.set(source, pattern);
+  return pattern;
+}
+
+/** The matcher at each match in turn. As in Go, no empty match directly follows another match. */
+function* matches(source: Value, text: string): Generator<Matcher> {
+  const pattern = compile(source);
+  const weight = pattern.programSize() * (1 + pattern.groupCount() / 8);
+  spend(text.length * weight);
+  allocate(text.length);
+  const matcher = pattern.matcher(Buffer.from(text, 'latin1'));
+  for (let from = 0, lastEnd = -1; from <= text.length && matcher.find(from);) {
+    // Each search may read on to the end of the text before it settles for a short match.
+    spend(STEPS_PER_SEARCH + ((text.length - from) * weight) / 64);
+    const [start, end] = [matcher.start(), matcher.end()];
+    if (end !== lastEnd) yield matcher;
+    lastEnd = end;
+    from = end > start ? end : end + Math.max(1, characterAt(text, end).length);
+  }
+}
+
+function group(matcher: Matcher, text: string, index = 0): string {
+  const start = index <= matcher.groupCount() ? matcher.start(index) : -1;
+  return start < 0 ? '' : fresh(text.slice(start, matcher.end(index)));
+}
+
+function search(pattern: Value, text: Value): Value {
+  const [first] = matches(pattern, asString(text));
+  return first ? new List([first.start(), first.end()]) : null;
+}
+
+function match(pattern: Value, subject: Value): List {
+  const text = asString(subject);
+  const groups = (matcher: Matcher): Tuple =>
+    new Tuple(Array.from({ length: matcher.groupCount() + 1 }, (_, i) => group(matcher, text, i)));
+  return new List(Array.from(matches(pattern, text), groups));
+}
+
+function findAll(pattern: Value, subject: Value): Tuple {
+  const text = asString(subject);
+  return new Tuple(Array.from(matches(pattern, text), (matcher) => group(matcher, text)));
+}
+
+/** A positive `most` is the number of parts, as in Go, and not of splits. */
+function split(pattern: Value, subject: Value, most: Value = 0): Tuple {
+  const [text, limit] = [asString(subject), asInt(most)];
+  const parts: string[] = [];
+  let from = 0;
+  for (const matcher of matches(pattern, text)) {
+    if (parts.length + 1 === limit || matcher.start() === text.length) break;
+    if (matcher.end() > 0) parts.push(fresh(text.slice(from, matcher.start())));
+    from = matcher.end();
+  }
+  return new Tuple([...parts, fresh(text.slice(from))]);
+}
+
+function sub(pattern: Value, template: Value, subject: Value, most: Value = 0): string {
+  const [text, limit, out] = [asString(subject), asInt(most), new TextBuilder()];
+  let [from, count] = [0, 0];
+  for (const matcher of matches(pattern, text)) {
+    out.add(text.slice(from, matcher.start()));
+    out.add(expand(asString(template), matcher, text));
+    from = matcher.end();
+    if (++count === limit) break;
+  }
+  out.add(text.slice(from));
+  return out.text();
+}
+
+function expand(template: string, matcher: Matcher, text: string): string {
+  const names = matcher.pattern().namedGroups();
+  return substitute(template, REFERENCE, ([, bare, braced]) => {
+    const name = bare ?? braced;
+    if (name === undefined) return '$';
+    if (/^\d+$/.test(name)) return group(matcher, text, Number(name));
+    return Object.hasOwn(names, name) ? group(matcher, text, names[name]) : '';
+  });
+}
+
+function regexp(pattern: Value): Struct {
+  compile(pattern);
+  spend(10 * STEPS_PER_SEARCH);
+  allocate(4096);
+  const members = functions({
+    'search(string)': (text) => search(pattern, text),
+    'match(string)': (text) => match(pattern, text),
+    'findall(string)': (text) => findAll(pattern, text),
+    'split(string, maxsplit=)': (text, most) => split(pattern, text, most),
+    'sub(repl, string, count=)': (template, text, most) => sub(pattern, template, text, most),
+  });
+  return new Struct(new Map(members), 'regexp');
+}
+
+export const re = defineModule('re', {
+  'compile(pattern)': regexp,
+  'search(pattern, string)': search,
+  'match(pattern, string)': match,
+  'findall(pattern, string)': findAll,
+  'split(pattern, string, maxsplit=)': split,
+  'sub(pattern, repl, string, count=)': sub,
+});
