@@ -26,6 +26,19 @@ const OUTPUT = 'libs/core/schema/kubernetes.generated.ts';
 type Types = Map<string, JsonObject>;
 type Fetch = (path: string) => Promise<JsonObject>;
 
+/** Listed as required, though the server accepts a resource that leaves them out. */
+const OPTIONAL_FIELDS: Record<string, readonly string[]> = {
+  'apiextensions.v1.CustomResourceDefinitionVersion': ['served', 'storage'],
+  'batch.v1.PodFailurePolicyOnPodConditionsPattern': ['status'],
+  'core.v1.HTTPHeader': ['value'],
+  'core.v1.LimitRangeSpec': ['limits'],
+  'core.v1.Sysctl': ['value'],
+  'discovery.v1.EndpointSlice': ['endpoints'],
+  'rbac.v1.RoleRef': ['apiGroup'],
+  'scheduling.v1.PriorityClass': ['value'],
+  'storage.v1.CSIDriver': ['spec'],
+};
+
 /** Where the documents say something other than what the server does. Each is given every type. */
 const PATCH_RULES: Record<string, (type: JsonObject, name: string) => void> = {
   'a quantity is a number, or a string with a unit'(type, name) {
@@ -33,6 +46,18 @@ const PATCH_RULES: Record<string, (type: JsonObject, name: string) => void> = {
   },
   'an int-or-string is an integer or a string'(type, name) {
     if (name.endsWith('.intstr.IntOrString')) type.format = 'int-or-string';
+  },
+  'some required fields have a default'(type, name) {
+    const optional = OPTIONAL_FIELDS[name.split('.').slice(-3).join('.')];
+    if (!optional) return;
+    type.required = (asStrings(type.required) ?? []).filter((key) => !optional.includes(key));
+  },
+  'an empty string leaves an optional choice unmade'(type) {
+    const required = requiredFields(type);
+    for (const [, field] of objectsIn(type.properties)) {
+      const choices = asList(field.enum);
+      if (choices && !choices.includes('') && !required.includes(field)) choices.push('');
+    }
   },
   'Go writes an empty list as null, even a required one'(type) {
     for (const field of requiredFields(type)) if (field.type === 'array') field.nullable = true;

@@ -1,0 +1,45 @@
+import { locate } from '../fields/access.js';
+import { formatPath } from '../fields/path.js';
+import type { Finding } from '../findings.js';
+import { describeResource, type Resource } from '../package/resource.js';
+import { itemsAt, nodeAt, textAt, type MapNode } from '../yaml/node.js';
+import { lineOf } from '../yaml/origin.js';
+import type { SchemaRegistry } from './registry.js';
+import { violationsOf } from './violations.js';
+
+/** Naming a list's item by its keys reads the whole list, so past this many they go by position. */
+const LOCATED_FAULTS = 200;
+
+/** An error for each violation, or the warning `NO_SCHEMA`. */
+export function schemaFindings(resource: Resource, schemas: SchemaRegistry): Finding[] {
+  const { root } = resource;
+  const apiVersion = textAt(root, 'apiVersion') ?? '';
+  const kind = textAt(root, 'kind') ?? '';
+  if (apiVersion === '' || kind === '' || isEncrypted(root)) return [];
+  if (apiVersion === 'v1' && kind === 'List') {
+    return itemsAt(root, 'items').flatMap((item) =>
+      item.kind === 'map' ? schemaFindings({ ...resource, root: item }, schemas) : [],
+    );
+  }
+  const schema = schemas.find(apiVersion, kind);
+  if (!schema) {
+    const message = `no schema is known for ${kind} in ${apiVersion}, so it was not checked`;
+    return [{ severity: 'warning', code: 'NO_SCHEMA', message, ...placeOf(resource) }];
+  }
+  return violationsOf(root, schema).map(({ code, message, steps }, count) => {
+    const byPosition = steps.map((step) => (typeof step === 'string' ? step : { index: step }));
+    const [found] = count < LOCATED_FAULTS ? locate(root, byPosition, schema) : [];
+    const place = placeOf(resource);
+    const line = lineOf(found?.slot) ?? place.line;
+    const path = formatPath(found?.path ?? byPosition) || undefined;
+    return { severity: 'error', code, message, ...place, line, path };
+  });
+}
+
+function placeOf({ file, root }: Resource): Pick<Finding, 'file' | 'line' | 'resource'> {
+  return { file, line: lineOf(root.entries[0]), resource: describeResource(root) };
+}
+
+function isEncrypted(root: MapNode): boolean {
+  return nodeAt(root, 'sops', 'mac') !== undefined;
+}

@@ -1,0 +1,79 @@
+/** Strict validation of a package's resources. */
+import { posix } from 'node:path';
+import type { Finding } from '../findings.js';
+import { folderOf } from '../package/files.js';
+import { isKptfile, isLocalConfig, type Resource } from '../package/resource.js';
+import { itemsAt, textAt } from '../yaml/node.js';
+import { schemaFindings } from './findings.js';
+import { isDefinition, type SchemaRegistry } from './registry.js';
+
+/**
+ * The CRDs among the resources count as schemas. An error that the resources of the `previous`
+ * revision had too is a warning, so that an old fault doesn't block an unrelated change.
+ */
+export function validateResources(
+  resources: readonly Resource[],
+  registry: SchemaRegistry,
+  previous?: readonly Resource[],
+): Finding[] {
+  const schemas = registry.with(resources.map(({ root }) => root).filter(isDefinition));
+  const patches = new Set(resources.filter(isKustomization).flatMap(patchFiles));
+  const findings: Finding[] = [];
+  for (const resource of resources) {
+    if (!isDeployed(resource) || patches.has(resource.file)) continue;
+    for (const finding of schemaFindings(resource, schemas)) findings.push(finding);
+  }
+  if (!previous || !findings.some(isError)) return findings;
+  return excuse(findings, validateResources(previous, registry).filter(isError));
+}
+
+/** Whether a resource is meant for a cluster, not for the tools that work on its package. */
+export function isDeployed(resource: Resource): boolean {
+  return !isKptfile(resource) && !isLocalConfig(resource.root) && !isKustomization(resource);
+}
+
+function isKustomization({ file, root }: Resource): boolean {
+  const isOfKustomize = textAt(root, 'apiVersion')?.startsWith('kustomize.config.k8s.io/');
+  return isOfKustomize === true || /(^|\/)kustomization\.ya?ml$/.test(file);
+}
+
+/** A kustomize patch looks like a resource, and holds only a part of one. */
+function patchFiles({ file, root }: Resource): string[] {
+  const paths = [
+    ...itemsAt(root, 'patchesStrategicMerge').map((patch) => textAt(patch)),
+    ...itemsAt(root, 'patches').map((patch) => textAt(patch, 'path') ?? textAt(patch)),
+  ];
+  return paths.flatMap((path) => (path ? posix.join(folderOf(file), path) : []));
+}
+
+function isError({ severity }: Finding): boolean {
+  return severity === 'error';
+}
+
+/**
+ * Ways to know an error again, the surest first. The second follows a resource that was renamed, as
+ * all are when a clone gets its namespace, and an item that moved in its list.
+ */
+const LIKENESSES: readonly ((finding: Finding) => string)[] = [
+  ({ resource, path, message }) => JSON.stringify([resource, path, message]),
+  ({ file, resource = '', path = '', message }) =>
+    JSON.stringify([file, resource.split('/')[0], path.replace(/\[\d+\]/g, '[]'), message]),
+];
+
+/** Each old error excuses one new one at most, so a copy of a fault is still an error. */
+function excuse(findings: readonly Finding[], oldErrors: readonly Finding[]): Finding[] {
+  let [current, unused] = [[...findings], oldErrors];
+  for (const likeness of LIKENESSES) {
+    const pool = new Map<string, Finding[]>();
+    for (const old of unused) {
+      if (!pool.get(likeness(old))?.push(old)) pool.set(likeness(old), [old]);
+    }
+    current = current.map((finding) => {
+      if (!isError(finding) || !pool.get(likeness(finding))?.pop()) return finding;
+      const message = `${finding.message} (as in the previous revision)`;
+      return { ...finding, severity: 'warning', message };
+    });
+    unused = [...pool.values()].flat();
+  }
+  return current;
+}
