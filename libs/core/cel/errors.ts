@@ -1,0 +1,12 @@
+export type ExpressionFault = 'invalid' | 'failed' | 'too-costly';
+
+/** An expression doesn't compile, can't be evaluated on this input, or went over its budget. */
+export class ExpressionError extends Error {
+  constructor(
+    readonly fault: ExpressionFault,
+    message: string,
+  ) {
+    super(message);
+    this.name = 'ExpressionError';
+  }
+}
