@@ -63,6 +63,8 @@ export function readSchema(source: JsonObject, dialect: Dialect): Schema {
   return schema;
 }
 
+type InnerSchemas = Pick<Schema, 'properties' | 'additionalProperties' | 'items'>;
+
 /** Reads the fields of an object only when one is asked for: most types are never reached. */
 class LazySchema implements Schema {
   readonly name: string | undefined;
@@ -77,7 +79,7 @@ class LazySchema implements Schema {
   readonly constraints: Constraints | undefined;
   readonly #source: JsonObject;
   readonly #dialect: Dialect;
-  #properties: ReadonlyMap<string, Schema> | undefined;
+  #read: InnerSchemas | undefined;
 
   constructor(own: JsonObject, dialect: Dialect) {
     this.name = asString(own.$ref);
@@ -101,22 +103,31 @@ class LazySchema implements Schema {
   }
 
   get properties(): ReadonlyMap<string, Schema> | undefined {
-    if (this.#properties) return this.#properties;
+    return this.#inner.properties;
+  }
+
+  get additionalProperties(): Schema | undefined {
+    return this.#inner.additionalProperties;
+  }
+
+  get items(): Schema | undefined {
+    return this.#inner.items;
+  }
+
+  get #inner(): InnerSchemas {
+    return (this.#read ??= {
+      properties: this.#readProperties(),
+      additionalProperties: readOptional(this.#source.additionalProperties, this.#dialect),
+      items: readOptional(this.#source.items, this.#dialect),
+    });
+  }
+
+  #readProperties(): ReadonlyMap<string, Schema> | undefined {
     const own = asObject(this.#source.properties);
     const fields = this.isResource ? { ...own, ...RESOURCE_FIELDS } : own;
     if (!fields) return undefined;
     const read = (field: Json): Schema => readSchema(asObject(field) ?? {}, this.#dialect);
-    return (this.#properties = new Map(
-      Object.entries(fields).map(([key, field]) => [key, read(field)]),
-    ));
-  }
-
-  get additionalProperties(): Schema | undefined {
-    return readOptional(this.#source.additionalProperties, this.#dialect);
-  }
-
-  get items(): Schema | undefined {
-    return readOptional(this.#source.items, this.#dialect);
+    return new Map(Object.entries(fields).map(([key, field]) => [key, read(field)]));
   }
 
   get isSet(): boolean {
