@@ -1,9 +1,9 @@
 /** The one walk of a resource against its schema. */
-import { closest, distance } from 'fastest-levenshtein';
 import { entryAt, isNull, slotsOf, type ListNode, type MapNode, type Node } from '../yaml/node.js';
 import { constraintFault } from './constraints.js';
 import { withDefaults } from './defaults.js';
 import type { Constraints, Schema } from './schema.js';
+import { suggestion } from './suggestion.js';
 import { typeFault } from './types.js';
 
 export interface Violation {
@@ -148,14 +148,4 @@ class Walk {
   private report(code: Violation['code'], message: string): void {
     this.violations.push({ code, message, steps: [...this.steps] });
   }
-}
-
-function suggestion(key: string, known: readonly string[]): string {
-  if (known.length === 0) return '';
-  const written = key.slice(0, 100).toLowerCase();
-  const folded = known.map((name) => name.toLowerCase());
-  const nearest = closest(written, folded);
-  const name = known[folded.indexOf(nearest)];
-  const isTypo = distance(written, nearest) <= Math.max(2, written.length / 3);
-  return isTypo ? `: did you mean "${name}"?` : ` (the nearest known one is "${name}")`;
 }
