@@ -1,0 +1,83 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { expect, it, onTestFinished } from 'vitest';
+import { Client } from './client.js';
+
+type Scripted = [status: number, body: unknown, headers?: object];
+
+/** A loopback server that gives these answers in turn, and then the last one for ever. */
+async function serverAnswering(...script: Scripted[]) {
+  const requests: IncomingMessage[] = [];
+  const server = createServer((request, response) => {
+    const [status, body, headers] = script[requests.push(request) - 1] ?? script.at(-1)!;
+    response
+      .writeHead(status, { 'content-type': 'application/json', ...headers })
+      .end(JSON.stringify(body));
+  }).listen(0, '127.0.0.1');
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  return {
+    requests,
+    client: new Client({ url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/` }),
+  };
+}
+
+const busy = (seconds: string): Scripted => [
+  503,
+  { code: 'UNAVAILABLE', detail: 'busy' },
+  { 'retry-after': seconds },
+];
+const pending: Scripted = [202, { id: 'op', state: 'Pending' }];
+
+it('retries when asked to, under the same idempotency key', async () => {
+  const { client, requests } = await serverAnswering(busy('0'), [201, { name: 'a' }]);
+  expect(await client.call('createRepository', { name: 'a' })).toEqual({ name: 'a' });
+  const [first, second] = requests.map(({ headers }) => headers['idempotency-key']);
+  expect([typeof first, second]).toEqual(['string', first]);
+});
+
+it.each([
+  ['0', 6],
+  ['3600', 1],
+])('gives up on Retry-After: %s after %i tries', async (seconds, tries) => {
+  const { client, requests } = await serverAnswering(busy(seconds));
+  await expect(client.call('whoami', {})).rejects.toMatchObject({
+    code: 'UNAVAILABLE',
+    message: 'busy',
+  });
+  expect(requests).toHaveLength(tries);
+});
+
+it('follows a 202 to its result', async () => {
+  const { client, requests } = await serverAnswering(
+    pending,
+    [200, pending[1]],
+    [200, { state: 'Succeeded', result: { id: 'r' } }],
+  );
+  expect(await client.call('refreshRevision', { id: 'a/b@c' })).toEqual({ id: 'r' });
+  expect(requests.map(({ url }) => url)).toEqual([
+    '/api/v1/revisions/a%2Fb%40c/refresh',
+    '/api/v1/operations/op',
+    '/api/v1/operations/op',
+  ]);
+});
+
+it('follows a 202 to its refusal', async () => {
+  const error = { code: 'INVALID_YAML', message: 'bad', results: [{ file: 'a.yaml' }] };
+  const { client } = await serverAnswering(pending, [200, { state: 'Failed', error }]);
+  await expect(client.call('refreshRevision', { id: 'x' })).rejects.toMatchObject(error);
+});
+
+it("takes no other server's page for an answer", async () => {
+  const { client } = await serverAnswering([200, 'sign in', { 'content-type': 'text/html' }]);
+  await expect(client.call('whoami', {})).rejects.toThrow(/not from a Stemma server/);
+});
+
+it('sends nothing for an id that would lead to another route', async () => {
+  const { client, requests } = await serverAnswering([200, {}]);
+  await expect(client.call('getFiles', { id: '..' })).rejects.toMatchObject({
+    code: 'INVALID_INPUT',
+  });
+  expect(requests).toEqual([]);
+});

@@ -1,0 +1,179 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { exampleFolder, KPTFILE } from '../support/examples.js';
+import { freePort } from '../support/ports.js';
+import { useServer } from '../support/server.js';
+
+describe('the CLI', () => {
+  const server = useServer('embedded');
+  const at = (file: string) => path.join(server.folder, file);
+  const read = (file: string) => fs.readFileSync(at(file), 'utf8');
+  const write = (file: string, content: string | Buffer, mode?: number) => {
+    fs.mkdirSync(path.dirname(at(file)), { recursive: true });
+    fs.writeFileSync(at(file), content, { mode });
+  };
+  const refusal = async (...args: string[]) => {
+    const { code, stdout } = await server.cli([...args, '-o', 'json']);
+    return [code, JSON.parse(stdout).code];
+  };
+  const pushNew = (name: string) => {
+    write(`${name}/Kptfile`, KPTFILE.content);
+    return server.cliJson('push', name, `team/${name}`, '-w', 'work');
+  };
+  const publish = async (id: string) => {
+    await server.client.call('proposeRevision', { id });
+    await server.client.call('approveRevision', { id });
+  };
+  beforeAll(() => server.client.call('createRepository', { name: 'team' }).then(() => undefined));
+
+  it('carries bytes and the executable bit both ways, and never its own file', async () => {
+    const binary = Buffer.from([0, 255, 254, 10]);
+    write('bytes/logo.bin', binary);
+    write('bytes/bin/run.sh', '\ufeffecho\r\n', 0o755);
+    await pushNew('bytes');
+    const { id } = await server.cliJson('push', 'bytes');
+    await server.cliJson('pull', id, 'bytes-copy');
+    expect(fs.readFileSync(at('bytes-copy/logo.bin'))).toEqual(binary);
+    expect(read('bytes-copy/bin/run.sh')).toBe('\ufeffecho\r\n');
+    expect(fs.statSync(at('bytes-copy/bin/run.sh')).mode & 0o100).toBe(0o100);
+    const { files } = await server.client.call('getFiles', { id });
+    expect(files.map((file) => file.path).sort()).toEqual(['Kptfile', 'bin/run.sh', 'logo.bin']);
+  });
+
+  it('writes the render back, and says what a rebase kept, took and found in conflict', async () => {
+    await server.client.call('createRepository', { name: 'sites', deployment: true });
+    const release = async (version: 'v1' | 'v2') =>
+      publish(
+        (await server.cliJson('push', exampleFolder(version), 'team/webapp', '--no-write-back')).id,
+      );
+    await release('v1');
+    const { id } = await server.cliJson('clone', 'team/webapp', 'sites/edge', 'edge');
+    write(
+      'edge/deployment.yaml',
+      read('edge/deployment.yaml').replace('replicas: 2', 'replicas: 5').replace('512Mi', '1Gi'),
+    );
+    write('edge/extra.yaml', 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: extra\n');
+    expect((await server.cli(['push', 'edge'])).stdout).toContain(
+      'The pipeline changed extra.yaml',
+    );
+    expect(read('edge/extra.yaml')).toContain('namespace: edge');
+    expect(await refusal('rebase', 'edge')).toEqual([1, 'NOT_PUBLISHED']);
+    await publish(id);
+    await release('v2');
+    expect((await server.cli(['list', '--outdated'])).stdout).toMatch(
+      /^REF .*\nsites\/edge +sites\/edge@v1 +team\/webapp@v1 +yes/,
+    );
+
+    const { stdout } = await server.cli(['rebase', 'edge']);
+    expect(stdout).toMatch(
+      /Kept[^]*spec\.replicas: 2 -> 5[^]*Took from upstream[^]*web:1\.5\.0[^]*In conflict[^]*"768Mi", local "1Gi"/,
+    );
+    expect(read('edge/scaling.yaml')).toContain('PodDisruptionBudget');
+  });
+
+  it("loses neither a colleague's write nor a local edit", async () => {
+    const { id } = await pushNew('shared');
+    const colleague = async (file: string) => {
+      const { version } = await server.client.call('getRevision', { id });
+      await server.client.call('patchFiles', {
+        id,
+        version,
+        files: [{ path: file, content: 'theirs' }],
+      });
+    };
+    await colleague('theirs.txt');
+    write('shared/mine.txt', 'mine');
+    expect(await refusal('push', 'shared')).toEqual([1, 'STALE_VERSION']);
+    await server.cliJson('pull', 'shared');
+    expect([read('shared/theirs.txt'), read('shared/mine.txt')]).toEqual(['theirs', 'mine']);
+    expect(await refusal('propose', 'shared')).toEqual([1, 'LOCAL_EDITS']);
+
+    await colleague('mine.txt');
+    write('shared/scratch.txt', 'never pushed');
+    expect(await refusal('pull', 'shared')).toEqual([1, 'LOCAL_EDITS']);
+    expect(read('shared/mine.txt')).toBe('mine');
+    await server.cliJson('pull', 'shared', '--force');
+    expect([read('shared/mine.txt'), read('shared/scratch.txt')]).toEqual([
+      'theirs',
+      'never pushed',
+    ]);
+  });
+
+  it('starts the next draft from a published folder, unless the folder is behind', async () => {
+    await publish((await pushNew('next')).id);
+    fs.cpSync(at('next'), at('behind'), { recursive: true });
+    write('next/more.txt', 'more');
+    const draft = await server.cliJson('push', 'next');
+    expect(draft).toMatchObject({ lifecycle: 'Draft', parent: { ref: 'team/next@v1' } });
+    await publish(draft.id);
+    expect(await refusal('push', 'behind')).toEqual([1, 'STALE_PARENT']);
+  });
+
+  it('approves only content that the reviewer saw', async () => {
+    const { client } = server;
+    const { id, ref } = await client.call('createRevision', {
+      repository: 'team',
+      package: 'reviewed',
+      files: [KPTFILE],
+    });
+    await client.call('proposeRevision', { id });
+    expect(await refusal('approve', ref)).toEqual([1, 'NOT_REVIEWED']);
+    await server.cliJson('diff', ref);
+    const { version } = await client.call('withdrawRevision', { id });
+    await client.call('patchFiles', {
+      id,
+      version,
+      files: [{ path: 'late.txt', content: 'late \u001b[2J\n' }],
+    });
+    await client.call('proposeRevision', { id });
+    expect(await refusal('approve', ref)).toEqual([1, 'STALE_DIGEST']);
+    expect((await server.cli(['diff', ref])).stdout).toContain('+late \\u001b[2J');
+    expect(await server.cliJson('approve', ref)).toMatchObject({ lifecycle: 'Published' });
+  });
+
+  it('fails a push whose pipeline fails, and keeps the draft', async () => {
+    write(
+      'failing/Kptfile',
+      `${KPTFILE.content}pipeline:\n  mutators:\n    - image: example.com/unknown:v1\n`,
+    );
+    expect(await refusal('push', 'failing', 'team/failing')).toEqual([1, 'RENDER_FAILED']);
+    expect((await server.cli(['list', 'team/failing'])).stdout).toMatch(/Draft .* Failed/);
+  });
+
+  it('derives flags and paging from the declarations', async () => {
+    const created = await server.cliJson(
+      'repo',
+      'create',
+      'strict',
+      '--approval-count',
+      '2',
+      '--no-approval-allow-self',
+    );
+    expect(created).toMatchObject({ deployment: false, approval: { count: 2, allowSelf: false } });
+    expect((await server.cli(['repo', 'list', '--limit', '1'])).stdout).toContain('--cursor');
+    expect(
+      (await server.cliJson('repo', 'list', '--limit', '1', '--all')).items.length,
+    ).toBeGreaterThan(1);
+  });
+
+  it.each([
+    [['nothing']],
+    [['repo', 'create']],
+    [['repo', 'list', '--limit', 'x']],
+    [['revision', 'approve', 'x']],
+    [['clone', 'a/b', 'c']],
+  ])('exits 2 for %j', async (args) => expect(await refusal(...args)).toEqual([2, 'USAGE']));
+
+  it('says what to do without a token or a server', async () => {
+    expect(await server.cli(['list'], { STEMMA_TOKEN: '' })).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('Set STEMMA_TOKEN'),
+    });
+    const STEMMA_URL = `http://127.0.0.1:${await freePort()}`;
+    expect(await server.cli(['list'], { STEMMA_URL })).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('stemma serve'),
+    });
+  });
+});
