@@ -3,6 +3,7 @@ import type { AddressInfo } from 'node:net';
 import { Module, type DynamicModule } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { FastifyInstance } from 'fastify';
 import type { Service } from '#infra/service.js';
 import { SERVICE, ServiceModule } from '#infra/service.module.js';
 import { requirePostgres, StartupError, type Settings } from '#infra/settings.js';
@@ -35,8 +36,18 @@ class ApiModule {
   }
 }
 
+/**
+ * Nest sets its error handler once Mercurius has loaded the routes, too late for what fails in their
+ * hooks and body parser. Ours is set before them, and stays.
+ */
+class Adapter extends FastifyAdapter {
+  override setErrorHandler(): FastifyInstance {
+    return this.getInstance();
+  }
+}
+
 function createAdapter(): FastifyAdapter {
-  return new FastifyAdapter({
+  return new Adapter({
     bodyLimit: BODY_LIMIT_MIB * 1024 * 1024,
     // Of receiving a request, so that a stalled upload doesn't hold its memory for ever.
     requestTimeout: 300_000,
@@ -76,6 +87,7 @@ export async function startApi(settings: Settings, { worker }: { worker: boolean
     const service = app.get<Service>(SERVICE);
     const authentication = new Authentication(service.executor);
     const fastify = adapter.getInstance();
+    fastify.setErrorHandler(sendProblem);
     traceRequests(fastify, service.logger);
     authentication.protect(fastify);
     acceptJsonBodies(fastify);

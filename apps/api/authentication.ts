@@ -51,20 +51,13 @@ export class Authentication {
   }
 }
 
-function idempotencyKeyOf({ headers, method }: FastifyRequest): string | undefined {
-  const key = headers['idempotency-key'];
-  if (key === undefined || method === 'GET' || method === 'HEAD') return undefined;
-  if (typeof key === 'string' && /^[ -~]{1,200}$/.test(key)) return key;
-  throw new ProblemError('INVALID_INPUT', 'Idempotency-Key must be 1 to 200 ASCII characters');
-}
-
 /** Who makes a request, and what its headers ask of the executor. */
 export function callOf(request: FastifyRequest): Call {
   if (!request.caller) throw new ProblemError('UNAUTHENTICATED', 'send a bearer token');
   return {
     caller: request.caller,
     requestId: request.id,
-    idempotencyKey: idempotencyKeyOf(request),
+    idempotencyKey: request.headers['idempotency-key']?.toString(),
     respondAsync: /(^|,)\s*respond-async\s*($|[,;])/i.test(String(request.headers.prefer)),
   };
 }

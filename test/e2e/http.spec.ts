@@ -176,6 +176,12 @@ describeWith('postgres', 'HTTP, with the worker apart', () => {
     expect(files.filter((file) => file.content === content)).toHaveLength(4);
   });
 
+  it('answers a GraphQL GET, unless it names no operation', async () => {
+    const get = (more: string) => server.request('GET', `/graphql?query={whoami{admin}}${more}`);
+    expect((await get('')).body).toEqual({ data: { whoami: { admin: true } } });
+    expect((await get('&operationName=other')).status).toBe(400);
+  });
+
   it('describes itself', async () => {
     expect(
       (await server.rest('GET', '/openapi.json')).body.paths['/revisions/{id}/approve'].post
@@ -189,6 +195,7 @@ describeWith('postgres', 'HTTP, with the worker apart', () => {
   it.each([
     ['{ nothing }', {}, /nothing/],
     ['{ whoami {', {}, /Syntax/],
+    ['{}', {}, /Syntax/],
     ['query ($n: Int) { listPackages(limit: $n) { next } }', { n: 'x' }, /\$n/],
     ['query A { whoami { name } } query B { whoami { name } }', undefined, /operation name/],
     ['', undefined, /query/],

@@ -2,10 +2,26 @@ import type { DynamicModule } from '@nestjs/common';
 import { GraphQLModule } from '@nestjs/graphql';
 import { MercuriusDriver, type MercuriusDriverConfig } from '@nestjs/mercurius';
 import type { FastifyRequest } from 'fastify';
+import { getOperationAST, parse } from 'graphql';
 import type { Executor } from '#application/executor.js';
+import { ProblemError } from '#contract/errors.js';
 import { EXECUTOR } from '#infra/service.module.js';
 import { formatErrors } from './errors.js';
 import { buildSchema, type Context } from './schema.js';
+
+const PARSE_OPTIONS = { maxTokens: 10_000 };
+
+/**
+ * Mercurius takes text that is JSON for a syntax tree, and expects a GET to hold the operation that
+ * it names. It fails on either as if the fault were its own.
+ */
+function checkSource(source: string, { method, query }: FastifyRequest): void {
+  const mayBeJson = /^\s*(\{\s*["}]|["[\d-]|true|false|null)/.test(source);
+  if (!mayBeJson && method !== 'GET') return;
+  const { operationName } = query as { operationName?: string };
+  if (getOperationAST(parse(source, PARSE_OPTIONS), operationName)) return;
+  throw new ProblemError('INVALID_INPUT', 'operationName must name an operation of the document');
+}
 
 export function graphqlModule(): DynamicModule {
   return GraphQLModule.forRootAsync<MercuriusDriverConfig>({
@@ -17,7 +33,8 @@ export function graphqlModule(): DynamicModule {
       errorFormatter: (execution, { reply }) => formatErrors(execution, reply.request),
       graphiql: false,
       queryDepth: 15,
-      graphql: { parseOptions: { maxTokens: 10_000 } },
+      graphql: { parseOptions: PARSE_OPTIONS },
+      hooks: { preParsing: (_schema, source, { reply }) => checkSource(source, reply.request) },
     }),
   });
 }

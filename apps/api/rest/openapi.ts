@@ -16,7 +16,7 @@ const HEADERS = {
     name: 'Idempotency-Key',
     in: 'header',
     description: 'A repeated request with the same key gets the first answer, and changes nothing.',
-    schema: { type: 'string', maxLength: 200 },
+    schema: { type: 'string', maxLength: 255 },
   },
   Prefer: {
     name: 'Prefer',
