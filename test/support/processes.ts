@@ -2,7 +2,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 
-const CLI = fileURLToPath(new URL('../../dist/apps/cli/main.js', import.meta.url));
+export const CLI = fileURLToPath(new URL('../../dist/apps/cli/main.js', import.meta.url));
 
 export type Environment = Record<string, string | undefined>;
 

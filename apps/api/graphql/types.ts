@@ -64,7 +64,7 @@ function mapFields<Config>(
 export class TypeConverter<Context> {
   private readonly enums = new Map<string, GraphQLEnumType>();
   private readonly inputs = new Map<object, GraphQLInputObjectType>();
-  private readonly outputs = new Map<object, GraphQLObjectType>();
+  private readonly outputs = new Map<object, GraphQLObjectType<unknown, Context>>();
 
   /** `relationsOf` gives the hand-written fields of a named type. It may call `output` itself. */
   constructor(
