@@ -1,7 +1,7 @@
 /** RE2 patterns, matched against bytes so that offsets agree with indexing. */
 import { LRUCache } from 'lru-cache';
 import { RE2JS, RE2JSException, type Matcher } from 're2js';
-import { allocate, fresh, spend, TextBuilder, tooLarge } from '../budget.js';
+import { allocate, fresh, SIZE, spend, TextBuilder, tooLarge } from '../budget.js';
 import { asInt, asString, defineModule, functions } from '../builtins/define.js';
 import { substitute } from '../builtins/formatting.js';
 import { fail } from '../errors.js';
@@ -12,6 +12,7 @@ import { Struct, type Value } from '../values/value.js';
 const MAX_PATTERN_BYTES = 16 * 1024;
 const MAX_INSTRUCTIONS = 50_000;
 const STEPS_PER_SEARCH = 100;
+const STEPS_PER_READ = 10;
 const STEPS_PER_INSTRUCTION = 20;
 const REFERENCE = /\$(?:\$|(\w+)|\{(\w+)\})/g;
 
@@ -38,12 +39,21 @@ function compile(value: Value): RE2JS {
 function* matches(source: Value, text: string): Generator<Matcher> {
   const pattern = compile(source);
   const weight = pattern.programSize() * (1 + pattern.groupCount() / 8);
-  spend(text.length * weight);
-  allocate(text.length);
-  const matcher = pattern.matcher(Buffer.from(text, 'latin1'));
+  spend(text.length * (STEPS_PER_READ + weight));
+  allocate(SIZE.slot * text.length);
+  // One search is linear, and paid for above. But each may read to the end of the text before it
+  // settles for a short match, so the reads are counted too.
+  let reads = 0;
+  const bytes = new Proxy([...Buffer.from(text, 'latin1')], {
+    get(target, key): unknown {
+      reads++;
+      return Reflect.get(target, key);
+    },
+  });
+  const matcher = pattern.matcher(bytes);
   for (let from = 0, lastEnd = -1; from <= text.length && matcher.find(from);) {
-    // Each search may read on to the end of the text before it settles for a short match.
-    spend(STEPS_PER_SEARCH + ((text.length - from) * weight) / 64);
+    spend(STEPS_PER_SEARCH + reads * (STEPS_PER_READ + weight));
+    reads = 0;
     const [start, end] = [matcher.start(), matcher.end()];
     if (end !== lastEnd) yield matcher;
     lastEnd = end;
