@@ -7,13 +7,13 @@ import { Fault } from './errors.js';
 export interface Limits {
   /** About one for each expression evaluated or element visited. */
   readonly steps: number;
-  /** About one for each level of the JavaScript stack, which holds well over twice the default. */
+  /** About one for each level of the JavaScript stack, which holds nearly twice the default. */
   readonly depth: number;
   /** Bytes allocated in all; nothing is given back for garbage. */
   readonly memory: number;
 }
 
-export const DEFAULT_LIMITS: Limits = { steps: 200_000_000, depth: 3000, memory: 512 * 2 ** 20 };
+export const DEFAULT_LIMITS: Limits = { steps: 100_000_000, depth: 2400, memory: 512 * 2 ** 20 };
 
 /** Estimated sizes, in bytes. */
 export const SIZE = { object: 64, slot: 16, entry: 112, string: 24 } as const;
@@ -34,6 +34,11 @@ export function metered<T>(budget: Limits, work: () => T): T {
   } finally {
     ({ limits, left } = outer);
   }
+}
+
+/** Stands for the work in progress, as the key of something that is paid for once in a run. */
+export function currentRun(): object {
+  return left;
 }
 
 export function spend(steps: number): void {

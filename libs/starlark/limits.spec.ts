@@ -18,7 +18,7 @@ const RUNAWAYS = {
     '("a" * 2000000).rfind("a" * 100000 + "b")',
     'x = 3\nwhile True: x *= x',
     'int("9" * 300000)',
-    'load("re.star", "re")\nre.findall("a*b|a", "a" * 50000)',
+    'load("re.star", "re")\nre.findall("a*b|a", "a" * 5000)',
     `${WIDE}a == b`,
   ],
   memory: [
@@ -72,8 +72,8 @@ it.each(['repr(a)', '{a: 1}', 'json.encode(a)'])(
 
 it('stops recursion by counting, and not when the stack runs out', () => {
   const recurse = (n: number) => run(`def f(n): return n and f(n - 1)\nf(${n})`);
-  expect(() => recurse(300)).not.toThrow();
-  expect(() => recurse(400)).toThrow('depth limit exceeded');
+  expect(() => recurse(290)).not.toThrow();
+  expect(() => recurse(310)).toThrow('depth limit exceeded');
 });
 
 it('freezes a deep value, and builds a long text a line at a time', () => {

@@ -1,5 +1,5 @@
 /** Searching, splitting and stripping byte strings. */
-import { fresh, scan, spend, TextBuilder } from '../budget.js';
+import { allocate, fresh, scan, SIZE, spend, TextBuilder } from '../budget.js';
 import { fail } from '../errors.js';
 import { characters, letterOf } from '../values/characters.js';
 import { List } from '../values/sequences.js';
@@ -90,11 +90,10 @@ function* runs(text: string, isGap: (character: string) => boolean): Generator<[
 }
 
 export function splitWords(text: string, most: number, fromRight: boolean): List {
-  const words = Array.from(runs(text, isSpace), ([start, end]) => ({
-    start,
-    end,
-    text: fresh(text.slice(start, end)),
-  }));
+  const words = Array.from(runs(text, isSpace), ([start, end]) => {
+    allocate(SIZE.object);
+    return { start, end, text: fresh(text.slice(start, end)) };
+  });
   const texts = words.map((word) => word.text);
   const rest = most < 0 ? undefined : words.at(fromRight ? -1 - most : most);
   if (!rest) return new List(texts);

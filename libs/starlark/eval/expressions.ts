@@ -26,13 +26,12 @@ export function compileExpression(node: Expression, outer: Context): Evaluate {
       return constant(node.value);
     case 'list':
     case 'tuple': {
-      const inner = deeper(context, at, 2);
-      const items = node.items.map((item) => compileExpression(item, inner));
+      const items = compileAll(node.items, deeper(context, at, 3));
       const Type = node.kind === 'list' ? List : Tuple;
-      return (frame) => new Type(items.map((item) => item(frame)));
+      return (frame) => new Type(items(frame));
     }
     case 'dict':
-      return compileDict(node.entries, context);
+      return compileDict(node.entries, deeper(context, at));
     case 'comprehension':
       return compileComprehension(node, context);
     case 'unary':
@@ -54,9 +53,12 @@ export function compileExpression(node: Expression, outer: Context): Evaluate {
     case 'dot':
       return apply(at, compile(node.object), constant(null), (x) => getAttribute(x, node.name));
     case 'slice': {
-      const [object, bounds] = [compile(node.object), node.bounds.map(compile)];
+      const [object, bounds] = [
+        compile(node.object),
+        compileAll(node.bounds, deeper(context, at, 3)),
+      ];
       return (frame) => {
-        const [value, ends] = [object(frame), bounds.map((bound) => bound(frame))];
+        const [value, ends] = [object(frame), bounds(frame)];
         frame.at = at;
         return getSlice(value, ends);
       };
@@ -64,6 +66,11 @@ export function compileExpression(node: Expression, outer: Context): Evaluate {
     case 'function':
       return compileFunction(node, context);
   }
+}
+
+function compileAll(nodes: readonly Expression[], context: Context): (frame: Frame) => Value[] {
+  const parts = nodes.map((node) => compileExpression(node, context));
+  return (frame) => parts.map((part) => part(frame));
 }
 
 function constant(value: Value): Evaluate {

@@ -51,7 +51,7 @@ function gamma(x: number): number {
 export const math = defineModule(
   'math',
   {
-    ...Object.fromEntries(NATIVE.map((name) => [`${name}(x)`, ofOne(Math[name])])),
+    ...Object.fromEntries(NATIVE.map((name) => [`${name}(x)`, ofOne((x) => Math[name](x))])),
     'ceil(x)': whole(Math.ceil),
     'floor(x)': whole(Math.floor),
     'round(x)': ofOne((x) => copySign(Math.round(Math.abs(x)), x)),

@@ -1,7 +1,7 @@
 /** RE2 patterns, matched against bytes so that offsets agree with indexing. */
 import { LRUCache } from 'lru-cache';
 import { RE2JS, RE2JSException, type Matcher } from 're2js';
-import { allocate, fresh, SIZE, spend, TextBuilder, tooLarge } from '../budget.js';
+import { allocate, currentRun, fresh, SIZE, spend, TextBuilder, tooLarge } from '../budget.js';
 import { asInt, asString, defineModule, functions } from '../builtins/define.js';
 import { substitute } from '../builtins/formatting.js';
 import { fail } from '../errors.js';
@@ -13,26 +13,41 @@ const MAX_PATTERN_BYTES = 16 * 1024;
 const MAX_INSTRUCTIONS = 50_000;
 const STEPS_PER_SEARCH = 100;
 const STEPS_PER_READ = 10;
-const STEPS_PER_INSTRUCTION = 20;
+const STEPS_PER_PATTERN = 5000;
+const STEPS_PER_INSTRUCTION = 100;
+const PATTERN_BYTES = 32 * 1024;
 const REFERENCE = /\$(?:\$|(\w+)|\{(\w+)\})/g;
 
-const compiled = new LRUCache<string, RE2JS>({ max: 32 });
+const recent = new LRUCache<string, RE2JS>({ max: 32 });
+const paidFor = new WeakMap<object, Map<string, RE2JS>>();
 
-/** Costs the same whether or not it is cached, so that limits don't depend on earlier scripts. */
+/** A run pays once for each pattern, cached or not, so that limits don't depend on earlier runs. */
 function compile(value: Value): RE2JS {
   const source = asString(value);
   if (source.length > MAX_PATTERN_BYTES) throw tooLarge('the regular expression is too long');
-  let pattern = compiled.get(source);
+  spend(STEPS_PER_SEARCH + source.length);
+  const own = paidFor.get(currentRun()) ?? new Map<string, RE2JS>();
+  const known = own.get(source);
+  if (known) return known;
+  // Unicode classes and case folding take far longer to compile than their length suggests.
+  const slowParts = source.match(/\\[pP]/g)?.length ?? 0;
+  spend(STEPS_PER_PATTERN * (1 + slowParts) * (/\(\?\w*i/.test(source) ? 10 : 1));
+  const pattern = recent.get(source) ?? parse(source);
+  spend(STEPS_PER_INSTRUCTION * (source.length + pattern.programSize()));
+  allocate(PATTERN_BYTES + 4 * SIZE.object * pattern.programSize());
+  recent.set(source, pattern);
+  paidFor.set(currentRun(), own.set(source, pattern));
+  return pattern;
+}
+
+function parse(source: string): RE2JS {
   try {
-    pattern ??= RE2JS.compile(decodeText(source));
+    const pattern = RE2JS.compile(decodeText(source));
+    if (pattern.programSize() <= MAX_INSTRUCTIONS) return pattern;
+    throw tooLarge('the regular expression is too large');
   } catch (error) {
     throw error instanceof RE2JSException ? fail(encodeText(error.message)) : error;
   }
-  if (pattern.programSize() > MAX_INSTRUCTIONS)
-    throw tooLarge('the regular expression is too large');
-  spend(STEPS_PER_INSTRUCTION * (source.length + pattern.programSize()));
-  compiled.set(source, pattern);
-  return pattern;
 }
 
 /** The matcher at each match in turn. As in Go, no empty match directly follows another match. */
