@@ -34,7 +34,7 @@ const RUNAWAYS = {
     's = "x" * 100000\ns.join([s] * 100000)',
     '("{0}" * 100000).format("x" * 100000)',
     's, a = "x" * 100000, []\nwhile True:\n  s += "y"\n  a.append(s)',
-    `${JSON_MODULE}json.indent("[" * 400 + "]" * 400, indent="x" * 1000000)`,
+    `${JSON_MODULE}json.indent("[" * 300 + "]" * 300, indent="x" * 1000000)`,
   ],
   depth: [
     'def f(): f()\nf()',
