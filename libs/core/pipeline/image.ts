@@ -39,3 +39,28 @@ export function catalogName(image: string): string | undefined {
 export function qualifiedImage(image: string): string {
   return image.includes('/') ? image : CATALOG_PREFIX + image;
 }
+
+const TAG = /^\w[\w.-]{0,127}$/;
+const NAME = /^([a-z\d][a-z\d.-]*(:\d+)?\/)?[a-z\d][\w.-]*(\/[a-z\d][\w.-]*)*$/i;
+const DIGEST = /^[a-z\d]+:[a-f\d]{32,}$/;
+const COMPARATOR = /^(!=|[<>]=?|=[<>]?|~>?|\^)?v?(\d+|[xX*])(\.(\d+|[xX*])){0,2}([-+][\w.+-]+)?$/;
+
+export function isImageReference(image: string): boolean {
+  const { name, tag, digest } = parseImage(image);
+  return (
+    NAME.test(name) &&
+    (tag === undefined || TAG.test(tag)) &&
+    (digest === undefined || DIGEST.test(digest))
+  );
+}
+
+/** What a step's `tag` may be: `v1`, `~0.2`, `0.4.1 - 0.4.3`, `>=0.2, <0.4`. */
+export function isTagOrRange(text: string): boolean {
+  const comparators = text
+    .replace(/([=<>~^]) +/g, '$1')
+    .split(/ - |\|\||[, ]/)
+    .filter(Boolean);
+  return (
+    TAG.test(text) || (comparators.length > 0 && comparators.every((each) => COMPARATOR.test(each)))
+  );
+}

@@ -1,0 +1,89 @@
+/** Every field that a Kptfile may have. */
+import { isNull, type Node, type Slot } from '../yaml/node.js';
+
+/** `map` is from string to string, and `[shape]` is a list. */
+type Shape = 'string' | 'integer' | 'map' | readonly [Shape] | ReadonlyMap<string, Shape>;
+
+/** An object with these string fields, and others. */
+function fields(strings: string, others: Record<string, Shape> = {}): Shape {
+  const named = strings.match(/\S+/g)?.map((name): [string, Shape] => [name, 'string']) ?? [];
+  return new Map([...named, ...Object.entries(others)]);
+}
+
+const MAPS = { labels: 'map', annotations: 'map' } as const;
+const SELECTOR = fields('apiVersion kind name namespace', MAPS);
+const STEP = fields('image exec tag name configPath', {
+  configMap: 'map',
+  selectors: [SELECTOR],
+  exclude: [SELECTOR],
+});
+const RESULT = fields('message severity', {
+  resourceRef: fields('apiVersion kind name namespace'),
+  field: fields('path currentValue proposedValue'),
+  file: fields('path', { index: 'integer' }),
+  tags: 'map',
+});
+const STEP_STATUS = fields('name image exec executionError stderr', {
+  exitCode: 'integer',
+  results: [RESULT],
+  errorResults: [RESULT],
+});
+const KPTFILE_SHAPE = fields('apiVersion kind', {
+  metadata: fields('name namespace', MAPS),
+  upstream: fields('type updateStrategy', { git: fields('repo directory ref') }),
+  upstreamLock: fields('type', {
+    git: fields('repo directory ref commit'),
+    generic: fields('storeID resourceID resourceVersion'),
+  }),
+  info: fields('site license licenseFile description man', {
+    emails: ['string'],
+    keywords: ['string'],
+    readinessGates: [fields('conditionType')],
+  }),
+  pipeline: fields('', { mutators: [STEP], validators: [STEP] }),
+  inventory: fields('namespace name inventoryID', MAPS),
+  status: fields('', {
+    conditions: [fields('type status reason message')],
+    renderStatus: fields('errorSummary', {
+      mutationSteps: [STEP_STATUS],
+      validationSteps: [STEP_STATUS],
+    }),
+  }),
+});
+
+export interface KptfileFault {
+  readonly message: string;
+  readonly path: string;
+  readonly slot: Slot | undefined;
+}
+
+function isList(shape: Shape): shape is readonly [Shape] {
+  return Array.isArray(shape);
+}
+
+function check(node: Node, shape: Shape, path: string, slot: Slot | undefined, faults: KptfileFault[]): void {
+  if (isNull(node)) return;
+  const expect = (what: string): void => void faults.push({ message: `must be ${what}`, path, slot });
+  if (shape === 'string') {
+    if (node.kind !== 'scalar') expect(`a string, not a ${node.kind}`);
+  } else if (shape === 'integer') {
+    if (node.kind !== 'scalar' || !Number.isInteger(node.value)) expect('an integer');
+  } else if (isList(shape)) {
+    if (node.kind !== 'list') return expect('a list');
+    node.items.forEach((each, at) => check(each.value, shape[0], `${path}[${at}]`, each, faults));
+  } else {
+    if (node.kind !== 'map') return expect('a map');
+    for (const each of node.entries) {
+      const inner = shape === 'map' ? 'string' : shape.get(each.key);
+      const below = path ? `${path}.${each.key}` : each.key;
+      if (inner) check(each.value, inner, below, each, faults);
+      else faults.push({ message: `a Kptfile has no field "${each.key}" here`, path: below, slot: each });
+    }
+  }
+}
+
+export function shapeFaults(root: Node): KptfileFault[] {
+  const faults: KptfileFault[] = [];
+  check(root, KPTFILE_SHAPE, '', undefined, faults);
+  return faults;
+}

@@ -1,0 +1,49 @@
+/** From the resources that a render ends with, back to a package. */
+import { comparePaths, folderOf } from '../package/files.js';
+import type { Package } from '../package/package.js';
+import { isKptfile, type Resource } from '../package/resource.js';
+import type { PipelineResource } from './function.js';
+import type { Intake } from './plan.js';
+
+export interface Assembled {
+  /** The very package that went in where nothing changed, and likewise each resource. */
+  readonly package: Package;
+  /** What became of each input resource, in the input's order; nothing for one that was removed. */
+  readonly finalForms: readonly (Resource | undefined)[];
+}
+
+export function assemble(intake: Intake, resources: readonly PipelineResource[]): Assembled {
+  const pkg = intake.package;
+  const finalForms = pkg.resources.map((): Resource | undefined => undefined);
+  let isEdited = false;
+  let isRearranged = resources.length !== pkg.resources.length;
+  const finals = resources.map(({ id, file, root, frame, index = 0 }) => {
+    const input = pkg.resources[id];
+    const resource = input?.root === root && input.file === file ? input : { file, root, frame };
+    if (input) finalForms[id] = resource;
+    isEdited ||= resource !== input;
+    isRearranged ||= input?.file !== file || intake.resources[id]?.index !== index;
+    return { resource, index };
+  });
+  if (!isRearranged) {
+    const edited = finalForms.filter((each) => each !== undefined);
+    return { package: isEdited ? { ...pkg, resources: edited } : pkg, finalForms };
+  }
+  const sorted = finals
+    .sort((a, b) => comparePaths(a.resource.file, b.resource.file) || a.index - b.index)
+    .map(({ resource }) => resource);
+  const folders = new Set(['', ...sorted.filter(isKptfile).map(({ file }) => folderOf(file))]);
+  return { package: { ...pkg, resources: sorted, folders: [...folders] }, finalForms };
+}
+
+/** Puts back the resources of files that would be left with none. */
+export function keepingFiles(
+  intake: Intake,
+  resources: readonly PipelineResource[],
+): PipelineResource[] {
+  const files = new Set(resources.map(({ file }) => file));
+  const ids = new Set(resources.map(({ id }) => id));
+  const stranded = intake.resources.filter(({ file }) => !files.has(file));
+  // One that moved away is still its input's final form; what stays behind is a copy.
+  return [...resources, ...stranded.map((each) => (ids.has(each.id) ? { ...each, id: -1 } : each))];
+}

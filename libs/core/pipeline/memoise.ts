@@ -1,0 +1,9 @@
+/** Nodes never change, so what is worked out from one holds for as long as it lives. */
+export function memoise<K extends object, V>(compute: (key: K) => V): (key: K) => V {
+  const known = new WeakMap<K, V>();
+  return (key) => {
+    let value = known.get(key);
+    if (value === undefined) known.set(key, (value = compute(key)));
+    return value;
+  };
+}

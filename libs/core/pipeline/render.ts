@@ -1,0 +1,155 @@
+/** Runs a package's pipelines, by kpt's rules. */
+import { EngineError } from '../errors.js';
+import type { Finding } from '../findings.js';
+import { isInside } from '../package/files.js';
+import type { Package } from '../package/package.js';
+import { assemble, keepingFiles, type Assembled } from './assemble.js';
+import { FunctionError, type PipelineResource } from './function.js';
+import { Holdings } from './holdings.js';
+import { planRender, planStep, takeUp, withoutSavedBookkeeping } from './plan.js';
+import type { Intake, Pipeline, Plan, PlannedStep } from './plan.js';
+import { checkResource } from './resource-check.js';
+import { StepRunner, type StepOptions, type StepRecord } from './step-runner.js';
+import type { Step } from './step.js';
+
+export interface RenderOptions extends StepOptions {
+  /** Steps that run on the whole package before, and after, all of its own. */
+  readonly first?: readonly Step[];
+  readonly last?: readonly Step[];
+}
+
+/**
+ * A failed render gives back the package as it went in, unless its Kptfile asks to save on failure.
+ * A resource's id in `steps` is its place in the input's `resources`, or beyond for a new one.
+ */
+export interface RenderOutcome extends Assembled {
+  readonly status: 'Succeeded' | 'Failed';
+  readonly results: readonly Finding[];
+  readonly steps: readonly StepRecord[];
+}
+
+/** Steps to run on one package with its subpackages. */
+interface Stage {
+  readonly scope: Pipeline;
+  readonly steps: readonly PlannedStep[];
+}
+
+/** Bad Kptfiles and failing functions make a failed outcome, and are not thrown. */
+export function renderPackage(pkg: Package, options: RenderOptions): Promise<RenderOutcome> {
+  return execute(pkg, options, (intake) => {
+    const plan = planRender(intake);
+    const whole = (steps: readonly Step[] = []): Stage[] =>
+      steps.map((step) => ({ scope: plan.top, steps: [planStep(intake, step)] }));
+    const order = plan.parentsFirst ? byLevel([plan.top]) : childrenFirst(plan.top);
+    const own = order.map((scope) => ({ scope, steps: scope.steps }));
+    return { plan, stages: [...whole(options.first), ...own, ...whole(options.last)] };
+  });
+}
+
+/** Runs one step, once, on all of a folder's resources. Its Kptfiles, if any, are not consulted. */
+export function evalFunction(pkg: Package, step: Step, options: StepOptions): Promise<RenderOutcome> {
+  return execute(pkg, options, (intake) => {
+    const leaf = (folder: string): Pipeline => ({ folder, steps: [], children: [] });
+    const top = { ...leaf(''), children: pkg.folders.filter(Boolean).map(leaf) };
+    return {
+      plan: { top, parentsFirst: false, savesOnFailure: false },
+      stages: [{ scope: top, steps: [planStep(intake, step)] }],
+    };
+  });
+}
+
+function childrenFirst(pipeline: Pipeline): Pipeline[] {
+  return [...pipeline.children.flatMap(childrenFirst), pipeline];
+}
+
+function byLevel(level: readonly Pipeline[]): Pipeline[] {
+  return level.length === 0 ? [] : [...level, ...byLevel(level.flatMap((each) => each.children))];
+}
+
+interface Schedule {
+  readonly plan: Plan;
+  readonly stages: readonly Stage[];
+}
+
+async function execute(
+  pkg: Package,
+  options: StepOptions,
+  schedule: (intake: Intake) => Schedule,
+): Promise<RenderOutcome> {
+  const intake = takeUp(pkg);
+  const runner = new StepRunner(intake, options);
+  const outcome = (
+    status: RenderOutcome['status'],
+    resources: readonly PipelineResource[],
+    faults: readonly Finding[] = [],
+  ): RenderOutcome => ({
+    status,
+    ...assemble(intake, resources),
+    results: [...runner.records.flatMap(({ results }) => results), ...faults],
+    steps: runner.records,
+  });
+
+  let scheduled: Schedule;
+  try {
+    scheduled = schedule(intake);
+  } catch (error) {
+    if (!(error instanceof EngineError)) throw error;
+    return outcome('Failed', intake.resources, error.results);
+  }
+  const { resources, faults } = await runStages(intake, scheduled, runner);
+  if (!faults) return outcome('Succeeded', resources);
+  const saved = scheduled.plan.savesOnFailure ? keepingFiles(intake, resources) : intake.resources;
+  return outcome('Failed', saved, faults);
+}
+
+interface Ending {
+  /** On failure, as they were before the failing step. */
+  readonly resources: readonly PipelineResource[];
+  /** Set on failure: those that are in no step's record. */
+  readonly faults: readonly Finding[] | undefined;
+}
+
+async function runStages(intake: Intake, { plan, stages }: Schedule, runner: StepRunner): Promise<Ending> {
+  const holdings = new Holdings();
+  const hasSteps = stages.some(({ steps }) => steps.length > 0);
+  holdings.giveBack(hasSteps ? intake.resources.map(withoutSavedBookkeeping) : intake.resources);
+  let faults: readonly Finding[] | undefined;
+  for (const [at, { scope, steps }] of stages.entries()) {
+    let resources: readonly PipelineResource[] = holdings.take(scope);
+    if (steps.length === 0) faults = resourceFaults(intake, scope, resources);
+    for (const step of steps) {
+      const after = await runner.run(step, resources);
+      if (!after) {
+        faults = [];
+        break;
+      }
+      resources = after;
+    }
+    const next = stages[at + 1]?.scope.folder;
+    const isSplitNext = plan.parentsFirst || (scope === plan.top && Boolean(next));
+    if (isSplitNext) holdings.giveBack(resources);
+    else holdings.keepAt(scope.folder, resources);
+    if (faults) break;
+  }
+  return { resources: holdings.take(plan.top), faults };
+}
+
+/** With no function to select them, all of a package's documents must be resources. */
+function resourceFaults(
+  intake: Intake,
+  scope: Pipeline,
+  resources: readonly PipelineResource[],
+): Finding[] | undefined {
+  const faults = intake.package.strays
+    .filter(({ file = '' }) => isInside(file, scope.folder))
+    .map((stray): Finding => ({ ...stray, severity: 'error', code: 'INVALID_RESOURCE' }));
+  for (const resource of resources) {
+    try {
+      checkResource(resource);
+    } catch (error) {
+      if (!(error instanceof FunctionError)) throw error;
+      faults.push({ severity: 'error', code: error.code, message: error.message, ...error.place });
+    }
+  }
+  return faults.length > 0 ? faults : undefined;
+}

@@ -1,0 +1,32 @@
+import { baseName } from '../package/files.js';
+import type { Resource } from '../package/resource.js';
+import { textAt } from '../yaml/node.js';
+import { lineOf } from '../yaml/origin.js';
+import { FunctionError, placeOf } from './function.js';
+
+const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+
+function isKustomization({ file, root }: Resource): boolean {
+  if (KUSTOMIZATION_FILES.includes(baseName(file))) return true;
+  const apiVersion = textAt(root, 'apiVersion');
+  if (apiVersion) return apiVersion.startsWith('kustomize.config.k8s.io');
+  return textAt(root, 'kind') === 'Kustomization';
+}
+
+/** The first of the fields that make a document a resource which this one lacks. */
+export function missingField(resource: Resource): string | undefined {
+  const { root } = resource;
+  let missing: string | undefined;
+  if (!textAt(root, 'apiVersion')) missing = 'apiVersion';
+  else if (!textAt(root, 'kind')) missing = 'kind';
+  else if (!textAt(root, 'metadata', 'name')) missing = 'metadata.name';
+  return missing && !isKustomization(resource) ? missing : undefined;
+}
+
+export function checkResource(resource: Resource): void {
+  const missing = missingField(resource);
+  if (!missing) return;
+  const message = `a resource needs ${missing}; list a file that holds none in .krmignore`;
+  const line = lineOf(resource.root.entries[0]);
+  throw new FunctionError('INVALID_RESOURCE', message, { ...placeOf(resource), line });
+}

@@ -1,0 +1,42 @@
+import type { PipelineEntry, Selector } from '../package/kptfile.js';
+import { textAt } from '../yaml/node.js';
+import { annotationSeen } from './bookkeeping.js';
+import type { PipelineResource } from './function.js';
+
+function hasAll(
+  wanted: ReadonlyMap<string, string> | undefined,
+  valueOf: (key: string) => string | undefined,
+): boolean {
+  for (const [key, value] of wanted ?? []) if (valueOf(key) !== value) return false;
+  return true;
+}
+
+export function matchesSelector(selector: Selector, resource: PipelineResource): boolean {
+  const { root } = resource;
+  const { apiVersion, kind, name, namespace, labels, annotations } = selector;
+  return (
+    (!kind || kind === textAt(root, 'kind')) &&
+    (!apiVersion || apiVersion === textAt(root, 'apiVersion')) &&
+    (!name || name === textAt(root, 'metadata', 'name')) &&
+    (!namespace || namespace === textAt(root, 'metadata', 'namespace')) &&
+    hasAll(labels, (key) => textAt(root, 'metadata', 'labels', key)) &&
+    hasAll(annotations, (key) => annotationSeen(resource, key))
+  );
+}
+
+function isEmpty({ apiVersion, kind, name, namespace, labels, annotations }: Selector): boolean {
+  return !(apiVersion || kind || name || namespace || labels?.size || annotations?.size);
+}
+
+/** The resources that a step's function receives. */
+export function selectResources(
+  { selectors = [], exclude = [] }: PipelineEntry,
+  resources: readonly PipelineResource[],
+): readonly PipelineResource[] {
+  if (selectors.length === 0 && exclude.length === 0) return resources;
+  const exclusions = exclude.filter((selector) => !isEmpty(selector));
+  return resources.filter((resource) => {
+    const matches = (selector: Selector): boolean => matchesSelector(selector, resource);
+    return (selectors.length === 0 || selectors.some(matches)) && !exclusions.some(matches);
+  });
+}

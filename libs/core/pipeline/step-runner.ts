@@ -1,0 +1,151 @@
+/** Runs one step at a time, and keeps the record of a render. */
+import type { Finding } from '../findings.js';
+import { isInside } from '../package/files.js';
+import { owningFolder } from '../package/package.js';
+import { newResource } from '../package/resource.js';
+import type { SchemaRegistry } from '../schema/registry.js';
+import { mapOf, type MapNode } from '../yaml/node.js';
+import { FunctionError } from './function.js';
+import type { FunctionOutput, FunctionRunner, PipelineResource, ReturnedResource } from './function.js';
+import type { Intake, PlannedStep } from './plan.js';
+import { checkResource } from './resource-check.js';
+import { selectResources } from './selectors.js';
+import { changesBetween, settle, type ResourceChange } from './settle.js';
+import type { Step } from './step.js';
+
+export interface StepRecord {
+  readonly step: Step;
+  /** The file that its config came from, relative to the top package; nothing if it is inline. */
+  readonly configFile: string | undefined;
+  readonly failed: boolean;
+  readonly results: readonly Finding[];
+  /** As the hook left them. A validator, and a step that failed, change nothing. */
+  readonly changes: readonly ResourceChange[];
+}
+
+/** A mutator has succeeded. `before` and `after` hold all that its pipeline works on. */
+export interface Mutation extends Omit<StepRecord, 'failed'> {
+  readonly before: readonly PipelineResource[];
+  readonly after: readonly PipelineResource[];
+}
+
+export interface StepOptions {
+  readonly functions: FunctionRunner;
+  readonly schemas: SchemaRegistry;
+  /** May return resources to go on with in place of `after`, or throw a `FunctionError`. */
+  readonly afterMutator?: (mutation: Mutation) => readonly ReturnedResource[] | undefined;
+}
+
+export class StepRunner {
+  readonly records: StepRecord[] = [];
+  private nextId: number;
+  private readonly newId = (): number => this.nextId++;
+
+  constructor(
+    private readonly intake: Intake,
+    private readonly options: StepOptions,
+  ) {
+    this.nextId = intake.resources.length;
+  }
+
+  /** The resources after the step; nothing if it failed. */
+  async run(
+    planned: PlannedStep,
+    before: readonly PipelineResource[],
+  ): Promise<readonly PipelineResource[] | undefined> {
+    const { step } = planned;
+    const results: Finding[] = [];
+    const record = { step, configFile: planned.configFile?.file, results };
+    try {
+      const selected = selectResources(step, before);
+      this.checkInput(step, selected);
+      const output = await this.call(step, selected, configOf(planned, before));
+      for (const result of resultsOf(output)) results.push({ ...result, function: step.name });
+      if (!output.failed) {
+        const returned = settle(before, selected, output.resources ?? selected, this.newId);
+        const after = step.role === 'mutator' ? returned : before;
+        return this.accept({ ...record, before, after, changes: changesBetween(before, after) });
+      }
+    } catch (error) {
+      if (!(error instanceof FunctionError)) throw error;
+      results.push(findingOf(error, planned));
+    }
+    this.records.push({ ...record, failed: true, changes: [] });
+    return undefined;
+  }
+
+  private checkInput(step: Step, selected: readonly PipelineResource[]): void {
+    selected.forEach(checkResource);
+    const { strays, folders } = this.intake.package;
+    for (const { file = '', line, message } of strays) {
+      const folder = owningFolder(folders, file);
+      const nameless = { ...newResource(file, mapOf([])), id: -1, folder, index: 0 };
+      if (isInside(file, step.folder) && selectResources(step, [nameless]).length > 0) {
+        throw new FunctionError('INVALID_RESOURCE', message, { file, line });
+      }
+    }
+  }
+
+  private call(
+    step: Step,
+    resources: readonly PipelineResource[],
+    config: MapNode | undefined,
+  ): FunctionOutput | Promise<FunctionOutput> {
+    const run = this.options.functions.find(step);
+    if (run) return run({ resources, config, step, schemas: this.options.schemas });
+    const message = step.image
+      ? `nothing here can run the image ${step.image}: it is not built in. An operator can provide ` +
+        'it as an allowed program, as a function service, or by turning the container runtime on'
+      : `the program "${step.exec}" is not allowed to run. An operator can add it to the allowed programs`;
+    throw new FunctionError('FUNCTION_UNAVAILABLE', message);
+  }
+
+  private accept(mutation: Mutation): readonly PipelineResource[] {
+    const { before, after: returned, ...record } = mutation;
+    const amended = record.step.role === 'mutator' && this.options.afterMutator?.(mutation);
+    // The hook may bring back what the function removed.
+    const known = amended ? [...new Map([...before, ...returned].map((each) => [each.id, each])).values()] : [];
+    const after = amended ? settle(known, known, amended, this.newId) : returned;
+    const changes = amended ? changesBetween(before, after) : record.changes;
+    for (const change of changes) this.checkDestination(change);
+    this.records.push({ ...record, failed: false, changes });
+    return after;
+  }
+
+  /** A file that the render never read must not be written over. */
+  private checkDestination({ before, after }: ResourceChange): void {
+    if (!after || after.file === before?.file || this.intake.byFile.has(after.file)) return;
+    if (!this.intake.package.files.get(after.file)?.bytes.length) return;
+    const message = 'a resource was given the path of a file that holds something else';
+    throw new FunctionError('INVALID_FUNCTION_OUTPUT', message, { file: after.file });
+  }
+}
+
+/** A config file is seen as earlier steps left it, unless they removed it. */
+function configOf(
+  { step, configFile }: PlannedStep,
+  current: readonly PipelineResource[],
+): MapNode | undefined {
+  if (!configFile) return step.config;
+  return (current.find(({ file }) => file === configFile.file) ?? configFile).root;
+}
+
+function resultsOf({ results = [], failed, stderr }: FunctionOutput): readonly Finding[] {
+  const printed = stderr?.trim();
+  if (failed && (printed || !results.some(({ severity }) => severity === 'error'))) {
+    const message = printed || 'the function reported a failure';
+    return [...results, { severity: 'error', code: 'FUNCTION_FAILED', message }];
+  }
+  return printed ? [...results, { severity: 'info', message: printed }] : results;
+}
+
+/** An error that names no place of its own is put where the step, or its config, is written. */
+function findingOf({ code, message, place }: FunctionError, planned: PlannedStep): Finding {
+  const { step, configFile } = planned;
+  const home =
+    code === 'INVALID_FUNCTION_CONFIG' && configFile
+      ? { file: configFile.file }
+      : { file: step.file, line: step.line };
+  const where = place.file || place.resource ? place : { ...place, ...home };
+  return { severity: 'error', code, message, function: step.name, ...where };
+}
