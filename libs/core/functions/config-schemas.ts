@@ -1,0 +1,77 @@
+/** JSON Schemas of the built-in functions' configs, for listings and editors. */
+import type { JsonObject } from '../yaml/json.js';
+
+const STRING = { type: 'string' };
+const BOOLEAN = { type: 'boolean' };
+const STRINGS = { type: 'object', additionalProperties: STRING };
+
+function list(items: JsonObject): JsonObject {
+  return { type: 'array', items };
+}
+
+function object(properties: JsonObject, required: string[] = []): JsonObject {
+  return { type: 'object', properties, ...(required.length > 0 && { required }) };
+}
+
+function strings(...keys: string[]): JsonObject {
+  return Object.fromEntries(keys.map((key) => [key, STRING]));
+}
+
+/** A ConfigMap whose `data` has this schema. */
+export function configMap(data: JsonObject): JsonObject {
+  return object({ apiVersion: { const: 'v1' }, kind: { const: 'ConfigMap' }, data }, ['apiVersion', 'kind']);
+}
+
+/** A config of the function's own kind. */
+export function typed(kind: string, settings: JsonObject, required: string[]): JsonObject {
+  const type = { apiVersion: { const: 'fn.kpt.dev/v1alpha1' }, kind: { const: kind } };
+  return object({ ...type, ...settings }, ['apiVersion', 'kind', ...required]);
+}
+
+const FIELD_SPECS = list(object({ ...strings('group', 'version', 'kind', 'path'), create: BOOLEAN }, ['path']));
+const IMAGE = object(strings('name', 'newName', 'newTag', 'digest'), ['name']);
+const IDENTITY = strings('group', 'version', 'kind', 'name', 'namespace');
+const SELECTION = object({ ...IDENTITY, ...strings('labelSelector', 'annotationSelector') });
+const SPLIT = { delimiter: STRING, index: { type: 'integer' } };
+const SOURCE = object({ ...IDENTITY, fieldPath: STRING, options: object(SPLIT) });
+const TARGET = object(
+  { select: SELECTION, reject: list(SELECTION), fieldPaths: list(STRING), options: object({ ...SPLIT, create: BOOLEAN }) },
+  ['select'],
+);
+
+export const SETTERS = configMap(STRINGS);
+export const ANY_RESOURCE = object({ ...strings('apiVersion', 'kind'), metadata: object(strings('name'), ['name']) }, ['apiVersion', 'kind', 'metadata']);
+export const SET_NAMESPACE = {
+  anyOf: [
+    configMap(object(strings('namespace', 'namespaceMatcher', 'name'))),
+    typed('SetNamespace', strings('namespace', 'namespaceMatcher'), ['namespace']),
+  ],
+};
+export const SET_LABELS = { anyOf: [configMap(STRINGS), typed('SetLabels', { labels: STRINGS }, [])] };
+export const SET_ANNOTATIONS = {
+  anyOf: [
+    configMap(STRINGS),
+    typed('SetAnnotations', { annotations: STRINGS, additionalAnnotationFields: FIELD_SPECS }, ['annotations']),
+  ],
+};
+export const SET_IMAGE = {
+  anyOf: [configMap(IMAGE), typed('SetImage', { image: IMAGE, additionalImageFields: FIELD_SPECS }, ['image'])],
+};
+export const SEARCH_REPLACE = configMap(
+  object(strings('by-value', 'by-value-regex', 'by-path', 'by-file-path', 'put-value', 'put-comment')),
+);
+export const APPLY_REPLACEMENTS = typed(
+  'ApplyReplacements',
+  { replacements: list(object({ source: SOURCE, targets: list(TARGET) }, ['source'])) },
+  [],
+);
+export const ENSURE_NAME_SUBSTRING = {
+  anyOf: [
+    configMap(object(strings('prepend', 'append'))),
+    typed(
+      'EnsureNameSubstring',
+      { substring: STRING, editMode: { enum: ['prepend', 'append'] }, additionalNameFields: FIELD_SPECS },
+      ['substring'],
+    ),
+  ],
+};

@@ -1,0 +1,98 @@
+import { mentionsBookkeeping } from '../../pipeline/bookkeeping.js';
+import { LabelSelectorError, parseLabelSelector, type LabelRequirement } from '../../selectors/labels.js';
+import { valueKey } from '../../yaml/equality.js';
+import type { Node } from '../../yaml/node.js';
+import { configReader, fieldAt, invalidConfig, isTyped, listAt, mapAt, stringAt } from '../shared/config.js';
+import { parsePath, type Path } from './path.js';
+
+const IDENTITY_FIELDS = ['group', 'version', 'kind', 'name', 'namespace'] as const;
+
+/** Only the fields that are given. */
+export type Identity = readonly (readonly [(typeof IDENTITY_FIELDS)[number], string])[];
+
+export interface Selection {
+  readonly identity: Identity;
+  readonly labels: readonly LabelRequirement[];
+  readonly annotations: readonly LabelRequirement[];
+}
+
+export interface Options {
+  readonly delimiter: string;
+  readonly index: number;
+  readonly create: boolean;
+}
+
+export interface Source {
+  readonly identity: Identity;
+  readonly path: Path;
+  readonly options: Options;
+}
+
+export interface Target {
+  readonly select: Selection;
+  readonly reject: readonly Selection[];
+  readonly paths: readonly Path[];
+  readonly options: Options;
+}
+
+export interface Config {
+  readonly replacements: readonly { readonly source: Source; readonly targets: readonly Target[] }[];
+  readonly seesBookkeeping: boolean;
+}
+
+const DEFAULT_PATH = 'metadata.name';
+
+export const readConfig = configReader('an ApplyReplacements', (config): Config | undefined => {
+  if (!isTyped(config, 'ApplyReplacements')) return undefined;
+  const listed = listAt(config, 'replacements');
+  const replacements = listed.map((replacement, at) => {
+    const source = mapAt(replacement, 'source');
+    if (!source) throw invalidConfig(`replacements[${at}] has no source`);
+    const path = parsePath(stringAt(source, 'fieldPath') || DEFAULT_PATH);
+    return {
+      source: { identity: readIdentity(source), path, options: readOptions(source) },
+      targets: listAt(replacement, 'targets').map(readTarget),
+    };
+  });
+  const unescaped = listed.map(valueKey).join().replaceAll('\\', '');
+  return { replacements, seesBookkeeping: mentionsBookkeeping(unescaped) };
+});
+
+function readTarget(target: Node): Target {
+  const select = mapAt(target, 'select');
+  if (!select) throw invalidConfig('each target needs a select');
+  const paths = listAt(target, 'fieldPaths').map((path) => {
+    if (path.kind !== 'scalar') throw invalidConfig('fieldPaths must be a list of strings');
+    return path.text;
+  });
+  return {
+    select: readSelection(select),
+    reject: listAt(target, 'reject').map(readSelection),
+    paths: (paths.length > 0 ? paths : [DEFAULT_PATH]).map(parsePath),
+    options: readOptions(target),
+  };
+}
+
+function readIdentity(node: Node): Identity {
+  return IDENTITY_FIELDS.map((field) => [field, stringAt(node, field)] as const).filter(([, value]) => value);
+}
+
+function readSelection(node: Node): Selection {
+  try {
+    return {
+      identity: readIdentity(node),
+      labels: parseLabelSelector(stringAt(node, 'labelSelector')),
+      annotations: parseLabelSelector(stringAt(node, 'annotationSelector')),
+    };
+  } catch (error) {
+    throw error instanceof LabelSelectorError ? invalidConfig(error.message) : error;
+  }
+}
+
+function readOptions(node: Node): Options {
+  const options = mapAt(node, 'options');
+  const index = Number(stringAt(options, 'index'));
+  if (!Number.isInteger(index)) throw invalidConfig('options.index must be an integer');
+  const create = fieldAt(options, 'create');
+  return { delimiter: stringAt(options, 'delimiter'), index, create: create?.kind === 'scalar' && create.value === true };
+}

@@ -1,0 +1,128 @@
+/** The field paths of replacements: `spec.containers.[name=app].env.0.value`. */
+import type { RE2JS } from 're2js';
+import { setKey, withItems } from '../../yaml/edit.js';
+import { entry, isNull, item, itemsAt, listOf, mapOf, nodeAt, scalar, textAt } from '../../yaml/node.js';
+import type { ListNode, MapNode, Node } from '../../yaml/node.js';
+import { invalidConfig } from '../shared/config.js';
+import { fieldFault, mapItems } from '../shared/edit.js';
+import { compilePattern } from '../shared/pattern.js';
+
+/** `[key=value]`; with no key it picks scalars. */
+interface Filter {
+  readonly key: string;
+  readonly value: string;
+  /** Compiled when a target first needs it. */
+  pattern?: RE2JS;
+}
+
+/** A string is a key in a map; in a list it is a position or `*`. */
+type Part = string | Filter;
+
+export interface Path {
+  readonly text: string;
+  readonly parts: readonly Part[];
+}
+
+const POSITION = /^\d+$/;
+
+export function parsePath(text: string): Path {
+  const tokens = text.match(/\[.*?\](?=\.|$)|(?:\\\.|[^.])+/g);
+  if (!tokens) throw invalidConfig(`"${text}" is not a field path`);
+  const parts = tokens.map((token): Part => {
+    const plain = token.replaceAll('\\.', '.');
+    if (!token.startsWith('[') || !token.endsWith(']')) return plain;
+    const equals = token.indexOf('=');
+    if (equals < 0) return plain.slice(1, -1);
+    return { key: token.slice(1, equals), value: token.slice(equals + 1, -1) };
+  });
+  return { text, parts };
+}
+
+function filtered(element: Node, { key }: Filter): string | undefined {
+  return key === '' ? textAt(element) : textAt(element, key);
+}
+
+/** A source's value: a filter picks its first exact match. */
+export function readPath(root: MapNode, { parts }: Path): Node | undefined {
+  return parts.reduce<Node | undefined>((node, part) => {
+    if (typeof part !== 'string') return itemsAt(node).find((each) => filtered(each, part) === part.value);
+    if (node?.kind !== 'list') return nodeAt(node, part);
+    return POSITION.test(part) ? node.items[Number(part)]?.value : undefined;
+  }, root);
+}
+
+export interface WriteOptions {
+  readonly create: boolean;
+  /** Filters pick their first exact match, and what is missing is passed over. */
+  readonly isLenient: boolean;
+}
+
+/** Changes every field that a target's path leads to. */
+export function writePath(
+  root: MapNode,
+  { text, parts }: Path,
+  { create, isLenient }: WriteOptions,
+  change: (current: Node | undefined) => Node,
+): MapNode {
+  let written = 0;
+
+  function inNode(found: Node | undefined, depth: number): Node | undefined {
+    const part = parts[depth];
+    if (part === undefined) {
+      if (!found && !create) return undefined;
+      written += 1;
+      return change(found);
+    }
+    const node = found && !isNull(found) ? found : create ? emptyFor(part) : undefined;
+    if (!node) return found;
+    let next: Node = node;
+    if (node.kind === 'list') next = inList(node, part, depth + 1);
+    else if (node.kind === 'map' && typeof part === 'string') next = inMap(node, part, depth + 1);
+    else if (create) throw fieldFault(text, `the target can't be created: a ${node.kind} is in its way`);
+    return next === node ? found : next;
+  }
+
+  function inMap(map: MapNode, key: string, depth: number): MapNode {
+    return setKey(map, key, inNode(nodeAt(map, key), depth));
+  }
+
+  function inList(list: ListNode, part: Part, depth: number): ListNode {
+    const picked = pick(list, part, isLenient);
+    if (picked.size > 0 || part === '*') {
+      return mapItems(list, (each, at) => (picked.has(at) ? (inNode(each, depth) ?? each) : each));
+    }
+    if (create && (typeof part !== 'string' || part === String(list.items.length))) {
+      const added = inNode(typeof part === 'string' ? undefined : elementFor(part), depth);
+      return added ? withItems(list, [...list.items, item(added)]) : list;
+    }
+    if (typeof part !== 'string' || (isLenient && !create)) return list;
+    throw fieldFault(text, `a list of ${list.items.length} has no element "${part}"`);
+  }
+
+  const next = inNode(root, 0);
+  if (written === 0 && !isLenient) {
+    throw fieldFault(text, `the target has no such field${create ? '' : '; options.create would make it'}`);
+  }
+  return next?.kind === 'map' ? next : root;
+}
+
+function emptyFor(part: Part): MapNode | ListNode {
+  return typeof part !== 'string' || part === '*' || POSITION.test(part) ? listOf([]) : mapOf([]);
+}
+
+function elementFor({ key, value }: Filter): Node {
+  return key === '' ? scalar(value) : mapOf([entry(key, scalar(value))]);
+}
+
+/** The positions that a part names. */
+function pick(list: ListNode, part: Part, isExact: boolean): Set<number> {
+  const positions = [...list.items.keys()];
+  if (part === '*') return new Set(positions);
+  if (typeof part === 'string') {
+    return new Set(POSITION.test(part) && Number(part) < positions.length ? [Number(part)] : []);
+  }
+  const texts = list.items.map(({ value }) => filtered(value, part));
+  if (isExact) return new Set(texts.includes(part.value) ? [texts.indexOf(part.value)] : []);
+  const pattern = (part.pattern ??= compilePattern(part.value, `"${part.value}" in a target's path`));
+  return new Set(positions.filter((at) => texts[at] !== undefined && pattern.matcher(texts[at]).find()));
+}

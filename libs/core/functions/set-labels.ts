@@ -1,0 +1,103 @@
+import { isLocalConfig, nameOf, type ResourceName } from '../package/resource.js';
+import type { FunctionInput, FunctionOutput } from '../pipeline/function.js';
+import { entryAt, type MapNode } from '../yaml/node.js';
+import { configReader, invalidConfig, isConfigMap, isTyped, mapAt, stringsAt } from './shared/config.js';
+import { asMap, editEach, putStrings } from './shared/edit.js';
+import { fieldPath, updateFields, type TypeFilter } from './shared/field-spec.js';
+
+type Labels = readonly (readonly [key: string, value: string])[];
+type Edit = (node: MapNode, labels: Labels) => MapNode;
+
+/** Creates the map and its keys. */
+function add(text: string): Edit {
+  const path = fieldPath(text, true);
+  return (node, labels) => updateFields(node, path, (map) => putStrings(asMap(map, path.text), labels));
+}
+
+/** Changes only the keys that the map has. */
+function update(text: string): Edit {
+  const path = fieldPath(text);
+  return (node, labels) =>
+    updateFields(node, path, (map) =>
+      putStrings(asMap(map, path.text), labels.filter(([key]) => entryAt(map, key))),
+    );
+}
+
+/** Edits below a field, if it exists. */
+function within(text: string, ...edits: readonly Edit[]): Edit {
+  const path = fieldPath(text);
+  return (node, labels) =>
+    updateFields(node, path, (inner) =>
+      edits.reduce((map, edit) => edit(map, labels), asMap(inner, path.text)),
+    );
+}
+
+const OWN_LABELS = add('metadata/labels');
+const POD_TEMPLATE = within(
+  'spec/template',
+  OWN_LABELS,
+  update('spec/topologySpreadConstraints[]/labelSelector/matchLabels'),
+);
+const ADD_SELECTOR = add('spec/selector');
+const ADD_MATCH_LABELS = add('spec/selector/matchLabels');
+const UPDATE_MATCH_LABELS = update('spec/selector/matchLabels');
+
+const RULES: readonly (readonly [TypeFilter, ...Edit[]])[] = [
+  [{}, OWN_LABELS],
+  [{ version: 'v1', kind: 'Service' }, ADD_SELECTOR],
+  [{ version: 'v1', kind: 'ReplicationController' }, ADD_SELECTOR],
+  [{ kind: 'ReplicationController' }, POD_TEMPLATE],
+  [{ kind: 'Deployment' }, ADD_MATCH_LABELS, POD_TEMPLATE],
+  [{ kind: 'ReplicaSet' }, ADD_MATCH_LABELS, POD_TEMPLATE],
+  [{ kind: 'DaemonSet' }, ADD_MATCH_LABELS, POD_TEMPLATE],
+  [{ group: 'apps', kind: 'StatefulSet' }, ADD_MATCH_LABELS],
+  [{ kind: 'StatefulSet' }, POD_TEMPLATE, add('spec/volumeClaimTemplates[]/metadata/labels')],
+  [{ group: 'batch', kind: 'Job' }, UPDATE_MATCH_LABELS],
+  [{ kind: 'Job' }, POD_TEMPLATE],
+  [{ group: 'batch', kind: 'CronJob' }, within('spec/jobTemplate', OWN_LABELS, POD_TEMPLATE)],
+  [{ kind: 'CronJob' }, update('spec/jobTemplate/spec/selector/matchLabels')],
+  [{ group: 'policy', kind: 'PodDisruptionBudget' }, UPDATE_MATCH_LABELS],
+  [
+    { group: 'networking.k8s.io', kind: 'NetworkPolicy' },
+    update('spec/podSelector/matchLabels'),
+    update('spec/ingress[]/from[]/podSelector/matchLabels'),
+    update('spec/egress[]/to[]/podSelector/matchLabels'),
+  ],
+];
+
+/** Unlike in a field spec, a part that the resource leaves out matches too. */
+function applies(filter: TypeFilter, name: ResourceName): boolean {
+  const agree = (wanted: string | undefined, actual: string): boolean =>
+    !wanted || !actual || wanted === actual;
+  return agree(filter.kind, name.kind) && agree(filter.group, name.group) && agree(filter.version, name.version);
+}
+
+const readConfig = configReader('a ConfigMap or a SetLabels', (config): Labels | undefined => {
+  if (isConfigMap(config)) return [...stringsAt(config, 'data')];
+  if (!isTyped(config, 'SetLabels')) return undefined;
+  const wrong = mapAt(config, 'labels')?.entries.find(
+    ({ value }) => value.kind !== 'scalar' || typeof (value.value ?? '') !== 'string',
+  );
+  if (wrong) throw invalidConfig(`labels must be a map of strings, but "${wrong.key}" is not a string`);
+  return [...stringsAt(config, 'labels')];
+});
+
+export function setLabels({ resources, config }: FunctionInput): FunctionOutput {
+  if (!config && resources.every(({ root }) => isLocalConfig(root))) return {};
+  const labels = readConfig(config);
+  if (labels.length === 0) {
+    return { results: [{ severity: 'warning', message: 'the config has no labels' }] };
+  }
+  return { resources: editEach(resources, ({ root }) => (isLocalConfig(root) ? root : labelled(root, labels))) };
+}
+
+function labelled(root: MapNode, labels: Labels): MapNode {
+  const name = nameOf(root);
+  let next = root;
+  for (const rule of RULES) {
+    if (!applies(rule[0], name)) continue;
+    const [, ...edits] = rule;
+    for (const edit of edits) next = edit(next, labels);
+  }
+  return next;
+}
