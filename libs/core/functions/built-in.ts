@@ -2,6 +2,7 @@
 import type { FunctionRunner, KrmFunction } from '../pipeline/function.js';
 import { catalogName } from '../pipeline/image.js';
 import type { JsonObject } from '../yaml/json.js';
+import * as schemas from './config-schemas.js';
 
 export interface BuiltInFunction {
   readonly summary: string;
@@ -11,6 +12,69 @@ export interface BuiltInFunction {
 }
 
 const FUNCTIONS: Record<string, BuiltInFunction> = {
+  'set-namespace': {
+    summary: 'Moves resources, and references to them, into a namespace.',
+    configSchema: schemas.SET_NAMESPACE,
+    load: async () => (await import('./set-namespace.js')).setNamespace,
+  },
+  'set-labels': {
+    summary: 'Adds labels to resources, pod templates and selectors.',
+    configSchema: schemas.SET_LABELS,
+    load: async () => (await import('./set-labels.js')).setLabels,
+  },
+  'set-annotations': {
+    summary: 'Adds annotations to resources and pod templates.',
+    configSchema: schemas.SET_ANNOTATIONS,
+    load: async () => (await import('./set-annotations.js')).setAnnotations,
+  },
+  'set-image': {
+    summary: 'Changes the name, tag or digest of a container image.',
+    configSchema: schemas.SET_IMAGE,
+    load: async () => (await import('./set-image.js')).setImage,
+  },
+  'apply-setters': {
+    summary: 'Fills in the fields that carry a kpt-set comment.',
+    configSchema: schemas.SETTERS,
+    load: async () => (await import('./setters/apply.js')).applySetters,
+  },
+  'create-setters': {
+    summary: 'Puts kpt-set comments on the fields that hold the given values.',
+    configSchema: schemas.SETTERS,
+    load: async () => (await import('./setters/create.js')).createSetters,
+  },
+  'list-setters': {
+    summary: 'Reports each setter with its value, type and number of uses.',
+    load: async () => (await import('./setters/list.js')).listSetters,
+  },
+  'search-replace': {
+    summary: 'Finds fields by value or path, and sets their value or comment.',
+    configSchema: schemas.SEARCH_REPLACE,
+    load: async () => (await import('./search-replace.js')).searchReplace,
+  },
+  'apply-replacements': {
+    summary: 'Copies a field of one resource into fields of others.',
+    configSchema: schemas.APPLY_REPLACEMENTS,
+    load: async () => (await import('./replacements/apply.js')).applyReplacements,
+  },
+  'ensure-name-substring': {
+    summary: 'Gives names a prefix or suffix, and updates references to them.',
+    configSchema: schemas.ENSURE_NAME_SUBSTRING,
+    load: async () => (await import('./names/ensure-substring.js')).ensureNameSubstring,
+  },
+  'upsert-resource': {
+    summary: 'Adds the resource that is its config, or replaces its namesake.',
+    configSchema: schemas.ANY_RESOURCE,
+    load: async () => (await import('./upsert-resource.js')).upsertResource,
+  },
+  'remove-local-config-resources': {
+    summary: 'Removes the resources that are marked as local config.',
+    load: async () =>
+      (await import('./remove-local-config-resources.js')).removeLocalConfigResources,
+  },
+  format: {
+    summary: 'Puts keys in a standard order, and quotes scalars as their schema wants.',
+    load: async () => (await import('./format.js')).format,
+  },
   'no-op': {
     summary: 'Changes nothing.',
     load: () => Promise.resolve(() => ({})),

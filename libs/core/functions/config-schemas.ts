@@ -19,7 +19,10 @@ function strings(...keys: string[]): JsonObject {
 
 /** A ConfigMap whose `data` has this schema. */
 export function configMap(data: JsonObject): JsonObject {
-  return object({ apiVersion: { const: 'v1' }, kind: { const: 'ConfigMap' }, data }, ['apiVersion', 'kind']);
+  return object({ apiVersion: { const: 'v1' }, kind: { const: 'ConfigMap' }, data }, [
+    'apiVersion',
+    'kind',
+  ]);
 }
 
 /** A config of the function's own kind. */
@@ -28,37 +31,56 @@ export function typed(kind: string, settings: JsonObject, required: string[]): J
   return object({ ...type, ...settings }, ['apiVersion', 'kind', ...required]);
 }
 
-const FIELD_SPECS = list(object({ ...strings('group', 'version', 'kind', 'path'), create: BOOLEAN }, ['path']));
+const FIELD_SPECS = list(
+  object({ ...strings('group', 'version', 'kind', 'path'), create: BOOLEAN }, ['path']),
+);
 const IMAGE = object(strings('name', 'newName', 'newTag', 'digest'), ['name']);
 const IDENTITY = strings('group', 'version', 'kind', 'name', 'namespace');
 const SELECTION = object({ ...IDENTITY, ...strings('labelSelector', 'annotationSelector') });
 const SPLIT = { delimiter: STRING, index: { type: 'integer' } };
 const SOURCE = object({ ...IDENTITY, fieldPath: STRING, options: object(SPLIT) });
 const TARGET = object(
-  { select: SELECTION, reject: list(SELECTION), fieldPaths: list(STRING), options: object({ ...SPLIT, create: BOOLEAN }) },
+  {
+    select: SELECTION,
+    reject: list(SELECTION),
+    fieldPaths: list(STRING),
+    options: object({ ...SPLIT, create: BOOLEAN }),
+  },
   ['select'],
 );
 
 export const SETTERS = configMap(STRINGS);
-export const ANY_RESOURCE = object({ ...strings('apiVersion', 'kind'), metadata: object(strings('name'), ['name']) }, ['apiVersion', 'kind', 'metadata']);
+export const ANY_RESOURCE = object(
+  { ...strings('apiVersion', 'kind'), metadata: object(strings('name'), ['name']) },
+  ['apiVersion', 'kind', 'metadata'],
+);
 export const SET_NAMESPACE = {
   anyOf: [
     configMap(object(strings('namespace', 'namespaceMatcher', 'name'))),
     typed('SetNamespace', strings('namespace', 'namespaceMatcher'), ['namespace']),
   ],
 };
-export const SET_LABELS = { anyOf: [configMap(STRINGS), typed('SetLabels', { labels: STRINGS }, [])] };
+export const SET_LABELS = {
+  anyOf: [configMap(STRINGS), typed('SetLabels', { labels: STRINGS }, [])],
+};
 export const SET_ANNOTATIONS = {
   anyOf: [
     configMap(STRINGS),
-    typed('SetAnnotations', { annotations: STRINGS, additionalAnnotationFields: FIELD_SPECS }, ['annotations']),
+    typed('SetAnnotations', { annotations: STRINGS, additionalAnnotationFields: FIELD_SPECS }, [
+      'annotations',
+    ]),
   ],
 };
 export const SET_IMAGE = {
-  anyOf: [configMap(IMAGE), typed('SetImage', { image: IMAGE, additionalImageFields: FIELD_SPECS }, ['image'])],
+  anyOf: [
+    configMap(IMAGE),
+    typed('SetImage', { image: IMAGE, additionalImageFields: FIELD_SPECS }, ['image']),
+  ],
 };
 export const SEARCH_REPLACE = configMap(
-  object(strings('by-value', 'by-value-regex', 'by-path', 'by-file-path', 'put-value', 'put-comment')),
+  object(
+    strings('by-value', 'by-value-regex', 'by-path', 'by-file-path', 'put-value', 'put-comment'),
+  ),
 );
 export const APPLY_REPLACEMENTS = typed(
   'ApplyReplacements',
@@ -70,7 +92,11 @@ export const ENSURE_NAME_SUBSTRING = {
     configMap(object(strings('prepend', 'append'))),
     typed(
       'EnsureNameSubstring',
-      { substring: STRING, editMode: { enum: ['prepend', 'append'] }, additionalNameFields: FIELD_SPECS },
+      {
+        substring: STRING,
+        editMode: { enum: ['prepend', 'append'] },
+        additionalNameFields: FIELD_SPECS,
+      },
       ['substring'],
     ),
   ],

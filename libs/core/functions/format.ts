@@ -37,7 +37,10 @@ export function format(input: FunctionInput): FunctionOutput {
   const resources = editEach(input.resources, ({ root }) => {
     const style = annotationOf(root, FORMATTING) ?? 'standard';
     if (style !== 'standard' && style !== 'none') {
-      throw fieldFault('metadata.annotations', `${FORMATTING} must be standard or none, not "${style}"`);
+      throw fieldFault(
+        'metadata.annotations',
+        `${FORMATTING} must be standard or none, not "${style}"`,
+      );
     }
     const name = nameOf(root);
     if (style === 'none' || !name.apiVersion || !name.kind) return root;
@@ -56,7 +59,9 @@ function compareKeys(a: Entry, b: Entry): number {
 }
 
 function formatMap(map: MapNode, schema: Schema | undefined): MapNode {
-  const entries = map.entries.map((each) => withValue(each, formatNode(each.value, fieldSchema(schema, each.key))));
+  const entries = map.entries.map((each) =>
+    withValue(each, formatNode(each.value, fieldSchema(schema, each.key))),
+  );
   return withEntries(map, entries.sort(compareKeys));
 }
 
@@ -81,14 +86,20 @@ function sortedAt(map: MapNode, keys: readonly string[], ...by: readonly string[
   const sortKey = (node: Node): string => textAt(node, ...by) ?? '';
   return updateAt(map, keys, (list) =>
     list?.kind === 'list'
-      ? withItems(list, list.items.toSorted((a, b) => compareBytes(sortKey(a.value), sortKey(b.value))))
+      ? withItems(
+          list,
+          list.items.toSorted((a, b) => compareBytes(sortKey(a.value), sortKey(b.value))),
+        )
       : list,
   );
 }
 
 function withSortedLists(root: MapNode, name: ResourceName): MapNode {
   if (!scopeOf(name)) return root;
-  if (WORKLOADS.includes(name.kind)) return sortedAt(root, ['spec', 'template', 'spec', 'containers'], 'name');
+  if (WORKLOADS.includes(name.kind))
+    return sortedAt(root, ['spec', 'template', 'spec', 'containers'], 'name');
   if (name.kind !== 'ValidatingWebhookConfiguration') return root;
-  return updateFields(root, WEBHOOK_RULES, (rule) => (rule?.kind === 'map' ? sortedAt(rule, ['operations']) : rule));
+  return updateFields(root, WEBHOOK_RULES, (rule) =>
+    rule?.kind === 'map' ? sortedAt(rule, ['operations']) : rule,
+  );
 }

@@ -15,7 +15,9 @@ export function removeLocalConfigResources({ resources }: FunctionInput): Functi
     resources: resources.filter((resource) => !isRemoved(resource)),
     results: [
       { severity: 'info', message: `resources removed: ${removed.length}` },
-      ...removed.map((each) => resultAbout(each, 'info', `removed ${textAt(each.root, 'metadata', 'name')}`)),
+      ...removed.map((each) =>
+        resultAbout(each, 'info', `removed ${textAt(each.root, 'metadata', 'name')}`),
+      ),
     ],
   };
 }

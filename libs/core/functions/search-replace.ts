@@ -6,7 +6,17 @@ import type { FunctionInput, FunctionOutput, PipelineResource } from '../pipelin
 import { setAt, withValue } from '../yaml/edit.js';
 import { nodeAt, type MapNode, type Scalar, type Slot } from '../yaml/node.js';
 import { configReader, invalidConfig, isConfigMap, knownData, stringAt } from './shared/config.js';
-import { asMap, dotted, editEach, fieldFault, inBlockStyle, mapSlots, respelt, withComment, type Trail } from './shared/edit.js';
+import {
+  asMap,
+  dotted,
+  editEach,
+  fieldFault,
+  inBlockStyle,
+  mapSlots,
+  respelt,
+  withComment,
+  type Trail,
+} from './shared/edit.js';
 import { compileGlob, compilePattern } from './shared/pattern.js';
 
 interface Search {
@@ -25,7 +35,9 @@ const KEYS = ['by-value', 'by-value-regex', 'by-path', 'by-file-path', 'put-valu
 const readConfig = configReader('a ConfigMap', (config): Search | undefined => {
   if (!isConfigMap(config)) return undefined;
   const data = knownData(config, KEYS);
-  const [value = '', regex, path, files, putValue = '', putComment = ''] = KEYS.map((key) => stringAt(data, key));
+  const [value = '', regex, path, files, putValue = '', putComment = ''] = KEYS.map((key) =>
+    stringAt(data, key),
+  );
   if (value && regex) throw invalidConfig('give only one of by-value and by-value-regex');
   return {
     value,
@@ -42,27 +54,39 @@ export function searchReplace(input: FunctionInput): FunctionOutput {
   const results: Finding[] = [];
   const edit = (resource: PipelineResource): MapNode => {
     if (!search || search.files?.matches(ownPath(resource)) === false) return resource.root;
-    const report: Report = (path, message) => results.push(resultAbout(resource, 'info', message, path));
+    const report: Report = (path, message) =>
+      results.push(resultAbout(resource, 'info', message, path));
     const keys = createdPath(search);
     if (keys) return withCreated(resource.root, keys, search.putValue, report);
     return mapSlots(resource.root, (slot, trail) => visit(slot, trail, search, report));
   };
   const resources = editWithBookkeeping(input.resources, (annotated) => editEach(annotated, edit));
-  return { resources, results: results.length > 0 ? results : [{ severity: 'info', message: 'no matches' }] };
+  return {
+    resources,
+    results: results.length > 0 ? results : [{ severity: 'info', message: 'no matches' }],
+  };
 }
 
 /** A value put at a plain path is put whether or not the field is there. */
 function createdPath({ value, regex, path, putValue }: Search): readonly string[] | undefined {
-  return putValue && !value && !regex && !path?.some((part) => /[*[]/.test(part)) ? path : undefined;
+  return putValue && !value && !regex && !path?.some((part) => /[*[]/.test(part))
+    ? path
+    : undefined;
 }
 
-function withCreated(root: MapNode, keys: readonly string[], text: string, report: Report): MapNode {
+function withCreated(
+  root: MapNode,
+  keys: readonly string[],
+  text: string,
+  report: Report,
+): MapNode {
   for (let depth = 1; depth < keys.length; depth++) {
     const parent = keys.slice(0, depth);
     asMap(nodeAt(root, ...parent), dotted(parent));
   }
   const current = nodeAt(root, ...keys);
-  if (current && current.kind !== 'scalar') throw fieldFault(dotted(keys), `put-value can't replace a ${current.kind}`);
+  if (current && current.kind !== 'scalar')
+    throw fieldFault(dotted(keys), `put-value can't replace a ${current.kind}`);
   report(dotted(keys), `Mutated field value to "${text}"`);
   return setAt(root, keys, respelt(current, text));
 }
@@ -70,16 +94,28 @@ function withCreated(root: MapNode, keys: readonly string[], text: string, repor
 function visit<S extends Slot>(slot: S, trail: Trail, search: Search, report: Report): S {
   const { value } = slot;
   const { path, putValue, putComment } = search;
-  if (value.kind === 'list' && value.items.length > 0 && putComment && path && matchesPath(path, trail)) {
+  if (
+    value.kind === 'list' &&
+    value.items.length > 0 &&
+    putComment &&
+    path &&
+    matchesPath(path, trail)
+  ) {
     report(dotted(trail), `Mutated field comment to "${putComment}"`);
     return withComment(withValue(slot, inBlockStyle(value)), commentOf(putComment));
   }
   if (value.kind !== 'scalar') return slot;
   const groups = matchValue(value, search);
   if (!groups || (path && !matchesPath(path, trail))) return slot;
-  const fill = (template: string): string => (search.regex ? withGroups(template, groups, trail) : template);
+  const fill = (template: string): string =>
+    search.regex ? withGroups(template, groups, trail) : template;
   const next = putValue ? respelt(value, fill(putValue)) : value;
-  report(dotted(trail), putValue || putComment ? `Mutated field value to "${next.text}"` : `Matched field value "${next.text}"`);
+  report(
+    dotted(trail),
+    putValue || putComment
+      ? `Mutated field value to "${next.text}"`
+      : `Matched field value "${next.text}"`,
+  );
   return withComment(withValue(slot, next), putComment ? commentOf(fill(putComment)) : slot.inline);
 }
 
@@ -89,7 +125,10 @@ function commentOf(text: string): string {
 }
 
 /** The groups of the expression's first match; nothing where the value doesn't match. */
-function matchValue({ text }: Scalar, { value, regex, path }: Search): readonly string[] | undefined {
+function matchValue(
+  { text }: Scalar,
+  { value, regex, path }: Search,
+): readonly string[] | undefined {
   if (!regex) return (value ? text === value : path) ? [] : undefined;
   const matcher = regex.matcher(text);
   if (!matcher.find()) return undefined;
@@ -99,7 +138,8 @@ function matchValue({ text }: Scalar, { value, regex, path }: Search): readonly 
 function withGroups(template: string, groups: readonly string[], trail: Trail): string {
   return template.replace(/\$\{(\d+)\}/g, (placeholder, number: string) => {
     const group = groups[Number(number) - 1];
-    if (group === undefined) throw fieldFault(dotted(trail), `by-value-regex has no capture group for ${placeholder}`);
+    if (group === undefined)
+      throw fieldFault(dotted(trail), `by-value-regex has no capture group for ${placeholder}`);
     return group;
   });
 }

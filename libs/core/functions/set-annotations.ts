@@ -4,7 +4,13 @@ import type { FunctionInput, FunctionOutput, PipelineResource } from '../pipelin
 import type { MapNode } from '../yaml/node.js';
 import { configReader, invalidConfig, isConfigMap, isTyped, stringsAt } from './shared/config.js';
 import { asMap, editEach, putStrings } from './shared/edit.js';
-import { fieldPath, matchesType, readFieldSpecs, updateFields, type FieldSpec } from './shared/field-spec.js';
+import {
+  fieldPath,
+  matchesType,
+  readFieldSpecs,
+  updateFields,
+  type FieldSpec,
+} from './shared/field-spec.js';
 
 interface Config {
   readonly annotations: ReadonlyMap<string, string>;
@@ -15,7 +21,10 @@ const POD_TEMPLATE = fieldPath('spec/template/metadata/annotations', true);
 const FIELDS: readonly FieldSpec[] = [
   { path: fieldPath('metadata/annotations', true) },
   { version: 'v1', kind: 'ReplicationController', path: POD_TEMPLATE },
-  ...['Deployment', 'ReplicaSet', 'DaemonSet', 'StatefulSet'].map((kind) => ({ kind, path: POD_TEMPLATE })),
+  ...['Deployment', 'ReplicaSet', 'DaemonSet', 'StatefulSet'].map((kind) => ({
+    kind,
+    path: POD_TEMPLATE,
+  })),
   { group: 'batch', kind: 'Job', path: POD_TEMPLATE },
   ...['spec/jobTemplate', 'spec/jobTemplate/spec/template'].map((template) => ({
     group: 'batch',
@@ -29,7 +38,9 @@ const readConfig = configReader('a ConfigMap or a SetAnnotations', (config): Con
   if (!isOwnKind && !isConfigMap(config)) return undefined;
   const annotations = stringsAt(config, isOwnKind ? 'annotations' : 'data');
   if (annotations.size === 0) throw invalidConfig('the config has no annotations');
-  const additional = isOwnKind ? readFieldSpecs(config, 'additionalAnnotationFields', 'fieldSpecs') : [];
+  const additional = isOwnKind
+    ? readFieldSpecs(config, 'additionalAnnotationFields', 'fieldSpecs')
+    : [];
   return { annotations, fields: [...FIELDS, ...additional] };
 });
 
@@ -38,12 +49,20 @@ export function setAnnotations(input: FunctionInput): FunctionOutput {
   const annotate = (resources: readonly PipelineResource[]): readonly PipelineResource[] =>
     editEach(resources, ({ root }) => annotated(root, config));
   const movesFiles = [...config.annotations.keys()].some(isBookkeeping);
-  return { resources: movesFiles ? editWithBookkeeping(input.resources, annotate) : annotate(input.resources) };
+  return {
+    resources: movesFiles
+      ? editWithBookkeeping(input.resources, annotate)
+      : annotate(input.resources),
+  };
 }
 
 function annotated(root: MapNode, { annotations, fields }: Config): MapNode {
   const name = nameOf(root);
   return fields
     .filter((field) => matchesType(field, name))
-    .reduce((next, { path }) => updateFields(next, path, (map) => putStrings(asMap(map, path.text), annotations)), root);
+    .reduce(
+      (next, { path }) =>
+        updateFields(next, path, (map) => putStrings(asMap(map, path.text), annotations)),
+      root,
+    );
 }

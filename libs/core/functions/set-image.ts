@@ -4,9 +4,23 @@ import type { FunctionInput, FunctionOutput } from '../pipeline/function.js';
 import { parseImage } from '../pipeline/image.js';
 import { stringLike } from '../yaml/edit.js';
 import type { MapNode } from '../yaml/node.js';
-import { configReader, invalidConfig, isConfigMap, isTyped, knownData, mapAt, stringAt } from './shared/config.js';
+import {
+  configReader,
+  invalidConfig,
+  isConfigMap,
+  isTyped,
+  knownData,
+  mapAt,
+  stringAt,
+} from './shared/config.js';
 import { editEach, fieldFault } from './shared/edit.js';
-import { fieldPath, matchesType, readFieldSpecs, updateFields, type FieldSpec } from './shared/field-spec.js';
+import {
+  fieldPath,
+  matchesType,
+  readFieldSpecs,
+  updateFields,
+  type FieldSpec,
+} from './shared/field-spec.js';
 import { podSpecPath } from './shared/kinds.js';
 import { compilePattern } from './shared/pattern.js';
 
@@ -21,16 +35,25 @@ interface Config {
 const KEYS = ['name', 'newName', 'newTag', 'digest'];
 const KINDS = ['Pod', 'Deployment', 'StatefulSet', 'ReplicaSet', 'DaemonSet', 'PodTemplate'];
 const FIELDS: readonly FieldSpec[] = KINDS.flatMap((kind) =>
-  ['containers', 'initContainers'].map((list) => ({ kind, path: fieldPath(`${podSpecPath(kind)}/${list}[]/image`) })),
+  ['containers', 'initContainers'].map((list) => ({
+    kind,
+    path: fieldPath(`${podSpecPath(kind)}/${list}[]/image`),
+  })),
 );
 
 const readConfig = configReader('a ConfigMap or a SetImage', (config): Config | undefined => {
   const isOwnKind = isTyped(config, 'SetImage');
   if (!isOwnKind && !isConfigMap(config)) return undefined;
   const image = isOwnKind ? mapAt(config, 'image') : knownData(config, KEYS);
-  const [name = '', newName = '', newTag = '', digest = ''] = KEYS.map((key) => stringAt(image, key));
-  const missing = [!name && 'name', !(newName || newTag || digest) && 'one of newName, newTag and digest'];
-  if (missing.some(Boolean)) throw invalidConfig(`the config needs ${missing.filter(Boolean).join(', and ')}`);
+  const [name = '', newName = '', newTag = '', digest = ''] = KEYS.map((key) =>
+    stringAt(image, key),
+  );
+  const missing = [
+    !name && 'name',
+    !(newName || newTag || digest) && 'one of newName, newTag and digest',
+  ];
+  if (missing.some(Boolean))
+    throw invalidConfig(`the config needs ${missing.filter(Boolean).join(', and ')}`);
   const pattern = compilePattern(`(?:${name})(?::[\\w.{}-]*)?(?:@sha256:[\\w.{}-]*)?`, 'name');
   const additional = isOwnKind ? readFieldSpecs(config, 'additionalImageFields') : [];
   return { pattern, newName, newTag, digest, additional };
@@ -41,7 +64,9 @@ export function setImage(input: FunctionInput): FunctionOutput {
   const standard = config.digest ? { ...config, newTag: '' } : config;
   const resources = editEach(input.resources, ({ root }) => {
     const next = withImages(root, FIELDS, standard);
-    return nameOf(root).kind === 'CustomResourceDefinition' ? next : withImages(next, config.additional, config);
+    return nameOf(root).kind === 'CustomResourceDefinition'
+      ? next
+      : withImages(next, config.additional, config);
   });
   return { resources };
 }
@@ -51,7 +76,8 @@ function withImages(root: MapNode, fields: readonly FieldSpec[], config: Config)
   let next = root;
   for (const { path } of fields.filter((field) => matchesType(field, name))) {
     next = updateFields(next, path, (image) => {
-      if (image && image.kind !== 'scalar') throw fieldFault(path.text, 'an image must be a string');
+      if (image && image.kind !== 'scalar')
+        throw fieldFault(path.text, 'an image must be a string');
       const isMatch = image && config.pattern.matches(image.text);
       return isMatch ? stringLike(image, replaced(image.text, config)) : image;
     });

@@ -1,7 +1,14 @@
 import { isLocalConfig, nameOf, type ResourceName } from '../package/resource.js';
 import type { FunctionInput, FunctionOutput } from '../pipeline/function.js';
 import { entryAt, type MapNode } from '../yaml/node.js';
-import { configReader, invalidConfig, isConfigMap, isTyped, mapAt, stringsAt } from './shared/config.js';
+import {
+  configReader,
+  invalidConfig,
+  isConfigMap,
+  isTyped,
+  mapAt,
+  stringsAt,
+} from './shared/config.js';
 import { asMap, editEach, putStrings } from './shared/edit.js';
 import { fieldPath, updateFields, type TypeFilter } from './shared/field-spec.js';
 
@@ -11,7 +18,8 @@ type Edit = (node: MapNode, labels: Labels) => MapNode;
 /** Creates the map and its keys. */
 function add(text: string): Edit {
   const path = fieldPath(text, true);
-  return (node, labels) => updateFields(node, path, (map) => putStrings(asMap(map, path.text), labels));
+  return (node, labels) =>
+    updateFields(node, path, (map) => putStrings(asMap(map, path.text), labels));
 }
 
 /** Changes only the keys that the map has. */
@@ -19,7 +27,10 @@ function update(text: string): Edit {
   const path = fieldPath(text);
   return (node, labels) =>
     updateFields(node, path, (map) =>
-      putStrings(asMap(map, path.text), labels.filter(([key]) => entryAt(map, key))),
+      putStrings(
+        asMap(map, path.text),
+        labels.filter(([key]) => entryAt(map, key)),
+      ),
     );
 }
 
@@ -69,7 +80,11 @@ const RULES: readonly (readonly [TypeFilter, ...Edit[]])[] = [
 function applies(filter: TypeFilter, name: ResourceName): boolean {
   const agree = (wanted: string | undefined, actual: string): boolean =>
     !wanted || !actual || wanted === actual;
-  return agree(filter.kind, name.kind) && agree(filter.group, name.group) && agree(filter.version, name.version);
+  return (
+    agree(filter.kind, name.kind) &&
+    agree(filter.group, name.group) &&
+    agree(filter.version, name.version)
+  );
 }
 
 const readConfig = configReader('a ConfigMap or a SetLabels', (config): Labels | undefined => {
@@ -78,7 +93,8 @@ const readConfig = configReader('a ConfigMap or a SetLabels', (config): Labels |
   const wrong = mapAt(config, 'labels')?.entries.find(
     ({ value }) => value.kind !== 'scalar' || typeof (value.value ?? '') !== 'string',
   );
-  if (wrong) throw invalidConfig(`labels must be a map of strings, but "${wrong.key}" is not a string`);
+  if (wrong)
+    throw invalidConfig(`labels must be a map of strings, but "${wrong.key}" is not a string`);
   return [...stringsAt(config, 'labels')];
 });
 
@@ -88,7 +104,11 @@ export function setLabels({ resources, config }: FunctionInput): FunctionOutput 
   if (labels.length === 0) {
     return { results: [{ severity: 'warning', message: 'the config has no labels' }] };
   }
-  return { resources: editEach(resources, ({ root }) => (isLocalConfig(root) ? root : labelled(root, labels))) };
+  return {
+    resources: editEach(resources, ({ root }) =>
+      isLocalConfig(root) ? root : labelled(root, labels),
+    ),
+  };
 }
 
 function labelled(root: MapNode, labels: Labels): MapNode {

@@ -1,11 +1,23 @@
 import type { Finding } from '../findings.js';
-import { annotationOf, describeResource, isLocalConfig, isPackageContext } from '../package/resource.js';
+import {
+  annotationOf,
+  describeResource,
+  isLocalConfig,
+  isPackageContext,
+} from '../package/resource.js';
 import { nameOf, type ResourceName } from '../package/resource.js';
 import { FunctionError, resultAbout } from '../pipeline/function.js';
 import type { FunctionInput, FunctionOutput, PipelineResource } from '../pipeline/function.js';
 import { setString, stringLike } from '../yaml/edit.js';
 import { textAt, type MapNode } from '../yaml/node.js';
-import { configReader, invalidConfig, isConfigMap, isTyped, mapAt, stringAt } from './shared/config.js';
+import {
+  configReader,
+  invalidConfig,
+  isConfigMap,
+  isTyped,
+  mapAt,
+  stringAt,
+} from './shared/config.js';
 import { dependencyOf, withDependency, type Dependency } from './shared/depends-on.js';
 import { editEach } from './shared/edit.js';
 import { fieldPath, updateFields, type FieldPath } from './shared/field-spec.js';
@@ -24,7 +36,10 @@ const CLUSTER_SCOPED = '~C';
 const SUBJECTS = fieldPath('subjects[]/namespace');
 /** The namespaces that cluster-scoped resources refer to. */
 const REFERENCES = new Map<string, FieldPath>([
-  ['apiextensions.k8s.io/v1 CustomResourceDefinition', fieldPath('spec/conversion/webhook/clientConfig/service/namespace')],
+  [
+    'apiextensions.k8s.io/v1 CustomResourceDefinition',
+    fieldPath('spec/conversion/webhook/clientConfig/service/namespace'),
+  ],
   ['apiregistration.k8s.io/v1 APIService', fieldPath('spec/service/namespace')],
   ['rbac.authorization.k8s.io/v1 ClusterRoleBinding', SUBJECTS],
   ['rbac.authorization.k8s.io/v1beta1 ClusterRoleBinding', SUBJECTS],
@@ -34,7 +49,8 @@ const readConfig = configReader('a ConfigMap or a SetNamespace', (config): Confi
   if (!isConfigMap(config) && !isTyped(config, 'SetNamespace')) return undefined;
   const settings = isConfigMap(config) ? mapAt(config, 'data') : config;
   const isContext = isPackageContext(config);
-  const namespace = stringAt(settings, 'namespace') || (isContext ? stringAt(settings, 'name') : '');
+  const namespace =
+    stringAt(settings, 'namespace') || (isContext ? stringAt(settings, 'name') : '');
   if (!namespace) throw invalidConfig(`the config's ${isContext ? 'name' : 'namespace'} is empty`);
   return { namespace, matcher: stringAt(settings, 'namespaceMatcher'), isContext };
 });
@@ -51,7 +67,8 @@ interface Subject {
 
 function subjectOf(resource: PipelineResource): Subject {
   const name = nameOf(resource.root);
-  const [, , namespace, upstreamName] = annotationOf(resource.root, UPSTREAM_IDENTIFIER)?.split('|') ?? [];
+  const [, , namespace, upstreamName] =
+    annotationOf(resource.root, UPSTREAM_IDENTIFIER)?.split('|') ?? [];
   if (name.kind === 'Namespace' && name.apiVersion === 'v1') {
     return { resource, name, field: 'name', origin: upstreamName };
   }
@@ -71,7 +88,8 @@ export function setNamespace(input: FunctionInput): FunctionOutput {
     return { results: [{ severity: 'error', code: error.code, message: error.message }] };
   }
   const subjects = new Map<PipelineResource, Subject>();
-  for (const each of input.resources) if (!isLocalConfig(each.root)) subjects.set(each, subjectOf(each));
+  for (const each of input.resources)
+    if (!isLocalConfig(each.root)) subjects.set(each, subjectOf(each));
   const listed = [...subjects.values()];
   const errors = originErrors(listed, config);
   if (errors.length > 0) return { results: errors };
@@ -79,7 +97,9 @@ export function setNamespace(input: FunctionInput): FunctionOutput {
   const isReceived = receivedAmong(listed);
   const resources = editEach(input.resources, (resource) => {
     const subject = subjects.get(resource);
-    return subject ? withMovedDependency(moved(subject, config), config, isReceived) : resource.root;
+    return subject
+      ? withMovedDependency(moved(subject, config), config, isReceived)
+      : resource.root;
   });
   return { resources, results: unmarkedWarning(listed) };
 }
@@ -107,7 +127,10 @@ function unmarkedWarning(subjects: readonly Subject[]): Finding[] {
   return [{ severity: 'warning', message }];
 }
 
-function moved({ resource: { root }, name, field, origin }: Subject, { namespace, matcher }: Config): MapNode {
+function moved(
+  { resource: { root }, name, field, origin }: Subject,
+  { namespace, matcher }: Config,
+): MapNode {
   if (field) {
     const current = name[field] || 'default';
     const isMatch = !matcher || matcher === current || matcher === origin;
@@ -126,7 +149,9 @@ function receivedAmong(subjects: readonly Subject[]): (dependency: Dependency) =
     `${group}/${namespace || 'default'}/${kind}/${name}`;
   let keys: ReadonlySet<string> | undefined;
   return (dependency) => {
-    keys ??= new Set(subjects.filter(({ field }) => field === 'namespace').map(({ name }) => keyOf(name)));
+    keys ??= new Set(
+      subjects.filter(({ field }) => field === 'namespace').map(({ name }) => keyOf(name)),
+    );
     return keys.has(keyOf(dependency));
   };
 }

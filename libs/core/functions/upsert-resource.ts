@@ -33,11 +33,13 @@ function withoutMarks(root: MapNode): MapNode {
 }
 
 const readConfig = configReader('the resource to insert', (config): Insertion[] =>
-  (textAt(config, 'kind') === 'List' ? listAt(config, 'items') : [config]).map(copyOf).map((root) => {
-    if (root.kind !== 'map') throw invalidConfig('each item of the List must be a resource');
-    const targetPath = annotationOf(root, TARGET_PATH) || undefined;
-    return { root: withoutMarks(root), identity: identityOf(root), targetPath };
-  }),
+  (textAt(config, 'kind') === 'List' ? listAt(config, 'items') : [config])
+    .map(copyOf)
+    .map((root) => {
+      if (root.kind !== 'map') throw invalidConfig('each item of the List must be a resource');
+      const targetPath = annotationOf(root, TARGET_PATH) || undefined;
+      return { root: withoutMarks(root), identity: identityOf(root), targetPath };
+    }),
 );
 
 export function upsertResource(input: FunctionInput): FunctionOutput {
@@ -56,12 +58,18 @@ export function upsertResource(input: FunctionInput): FunctionOutput {
     let isMatched = false;
     for (const at of positions.get(identity) ?? []) {
       const existing = resources[at];
-      if (!existing || (targetPath && existing.file !== fileFor(root, existing.folder, targetPath))) continue;
+      if (!existing || (targetPath && existing.file !== fileFor(root, existing.folder, targetPath)))
+        continue;
       if (!sameContent(existing.root, root)) resources[at] = withRoot(existing, root);
       isMatched = true;
     }
     if (isMatched) continue;
-    add({ ...newResource(fileFor(root, folder, targetPath), root), id: undefined, folder, index: undefined });
+    add({
+      ...newResource(fileFor(root, folder, targetPath), root),
+      id: undefined,
+      folder,
+      index: undefined,
+    });
   }
   return { resources };
 }

@@ -61,9 +61,16 @@ function isList(shape: Shape): shape is readonly [Shape] {
   return Array.isArray(shape);
 }
 
-function check(node: Node, shape: Shape, path: string, slot: Slot | undefined, faults: KptfileFault[]): void {
+function check(
+  node: Node,
+  shape: Shape,
+  path: string,
+  slot: Slot | undefined,
+  faults: KptfileFault[],
+): void {
   if (isNull(node)) return;
-  const expect = (what: string): void => void faults.push({ message: `must be ${what}`, path, slot });
+  const expect = (what: string): void =>
+    void faults.push({ message: `must be ${what}`, path, slot });
   if (shape === 'string') {
     if (node.kind !== 'scalar') expect(`a string, not a ${node.kind}`);
   } else if (shape === 'integer') {
@@ -77,7 +84,12 @@ function check(node: Node, shape: Shape, path: string, slot: Slot | undefined, f
       const inner = shape === 'map' ? 'string' : shape.get(each.key);
       const below = path ? `${path}.${each.key}` : each.key;
       if (inner) check(each.value, inner, below, each, faults);
-      else faults.push({ message: `a Kptfile has no field "${each.key}" here`, path: below, slot: each });
+      else
+        faults.push({
+          message: `a Kptfile has no field "${each.key}" here`,
+          path: below,
+          slot: each,
+        });
     }
   }
 }

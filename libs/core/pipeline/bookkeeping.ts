@@ -49,7 +49,8 @@ function listIndent({ frame: { source } }: PipelineResource): string {
 }
 
 function bookkeepingOf(resource: PipelineResource): [key: string, value: string][] {
-  const both = (twins: Twins, value: string): [string, string][] => twins.map((key) => [key, value]);
+  const both = (twins: Twins, value: string): [string, string][] =>
+    twins.map((key) => [key, value]);
   return [
     ...both(PATH, ownPath(resource)),
     ...both(INDEX, String(resource.index ?? 0)),

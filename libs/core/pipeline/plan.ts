@@ -71,7 +71,9 @@ export function planStep(intake: Intake, step: Step): PlannedStep {
     const message = `the configPath "${configPath}" ${fault}`;
     const { name, file, line } = step;
     const code = 'INVALID_FUNCTION_CONFIG';
-    return refusal('INVALID_PACKAGE', [{ severity: 'error', code, function: name, file, line, message }]);
+    return refusal('INVALID_PACKAGE', [
+      { severity: 'error', code, function: name, file, line, message },
+    ]);
   };
   const path = posix.normalize(configPath);
   if (posix.isAbsolute(path)) throw refuse('must be relative to the package');

@@ -47,7 +47,11 @@ export function renderPackage(pkg: Package, options: RenderOptions): Promise<Ren
 }
 
 /** Runs one step, once, on all of a folder's resources. Its Kptfiles, if any, are not consulted. */
-export function evalFunction(pkg: Package, step: Step, options: StepOptions): Promise<RenderOutcome> {
+export function evalFunction(
+  pkg: Package,
+  step: Step,
+  options: StepOptions,
+): Promise<RenderOutcome> {
   return execute(pkg, options, (intake) => {
     const leaf = (folder: string): Pipeline => ({ folder, steps: [], children: [] });
     const top = { ...leaf(''), children: pkg.folders.filter(Boolean).map(leaf) };
@@ -109,7 +113,11 @@ interface Ending {
   readonly faults: readonly Finding[] | undefined;
 }
 
-async function runStages(intake: Intake, { plan, stages }: Schedule, runner: StepRunner): Promise<Ending> {
+async function runStages(
+  intake: Intake,
+  { plan, stages }: Schedule,
+  runner: StepRunner,
+): Promise<Ending> {
   const holdings = new Holdings();
   const hasSteps = stages.some(({ steps }) => steps.length > 0);
   holdings.giveBack(hasSteps ? intake.resources.map(withoutSavedBookkeeping) : intake.resources);

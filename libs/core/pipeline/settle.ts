@@ -1,5 +1,10 @@
 /** Takes a function's output back among the resources that it didn't receive. */
-import { FunctionError, placeOf, type PipelineResource, type ReturnedResource } from './function.js';
+import {
+  FunctionError,
+  placeOf,
+  type PipelineResource,
+  type ReturnedResource,
+} from './function.js';
 import { checkResource } from './resource-check.js';
 
 /** No `before`: the step added it. No `after`: the step removed it. */

@@ -1,12 +1,18 @@
 /** Runs one step at a time, and keeps the record of a render. */
 import type { Finding } from '../findings.js';
 import { isInside } from '../package/files.js';
-import { owningFolder } from '../package/package.js';
+import { visibilityOf } from '../package/krmignore.js';
+import { mayHoldResources, owningFolder } from '../package/package.js';
 import { newResource } from '../package/resource.js';
 import type { SchemaRegistry } from '../schema/registry.js';
 import { mapOf, type MapNode } from '../yaml/node.js';
 import { FunctionError } from './function.js';
-import type { FunctionOutput, FunctionRunner, PipelineResource, ReturnedResource } from './function.js';
+import type {
+  FunctionOutput,
+  FunctionRunner,
+  PipelineResource,
+  ReturnedResource,
+} from './function.js';
 import type { Intake, PlannedStep } from './plan.js';
 import { checkResource } from './resource-check.js';
 import { selectResources } from './selectors.js';
@@ -104,7 +110,9 @@ export class StepRunner {
     const { before, after: returned, ...record } = mutation;
     const amended = record.step.role === 'mutator' && this.options.afterMutator?.(mutation);
     // The hook may bring back what the function removed.
-    const known = amended ? [...new Map([...before, ...returned].map((each) => [each.id, each])).values()] : [];
+    const known = amended
+      ? [...new Map([...before, ...returned].map((each) => [each.id, each])).values()]
+      : [];
     const after = amended ? settle(known, known, amended, this.newId) : returned;
     const changes = amended ? changesBetween(before, after) : record.changes;
     for (const change of changes) this.checkDestination(change);
@@ -115,8 +123,12 @@ export class StepRunner {
   /** A file that the render never read must not be written over. */
   private checkDestination({ before, after }: ResourceChange): void {
     if (!after || after.file === before?.file || this.intake.byFile.has(after.file)) return;
-    if (!this.intake.package.files.get(after.file)?.bytes.length) return;
-    const message = 'a resource was given the path of a file that holds something else';
+    const { files, strays } = this.intake.package;
+    if (!files.has(after.file)) return;
+    const wasRead = mayHoldResources(after.file) && !visibilityOf(files).isHidden(after.file);
+    if (wasRead && !strays.some(({ file }) => file === after.file)) return;
+    const message =
+      'a resource was given the path of a file that is hidden or holds something else';
     throw new FunctionError('INVALID_FUNCTION_OUTPUT', message, { file: after.file });
   }
 }

@@ -2,10 +2,23 @@ import { nameOf, type ResourceName } from '../../package/resource.js';
 import type { FunctionInput, FunctionOutput } from '../../pipeline/function.js';
 import { setString, stringLike } from '../../yaml/edit.js';
 import { textAt, type MapNode, type Node } from '../../yaml/node.js';
-import { configReader, invalidConfig, isConfigMap, isTyped, stringAt, stringsAt } from '../shared/config.js';
+import {
+  configReader,
+  invalidConfig,
+  isConfigMap,
+  isTyped,
+  stringAt,
+  stringsAt,
+} from '../shared/config.js';
 import { dependencyOf, withDependency } from '../shared/depends-on.js';
 import { editEach, fieldFault } from '../shared/edit.js';
-import { fieldPath, matchesType, readFieldSpecs, updateFields, type FieldSpec } from '../shared/field-spec.js';
+import {
+  fieldPath,
+  matchesType,
+  readFieldSpecs,
+  updateFields,
+  type FieldSpec,
+} from '../shared/field-spec.js';
 import { scopeOf } from '../shared/kinds.js';
 import { referencesOf } from './references.js';
 
@@ -19,22 +32,35 @@ const OWN_NAME: FieldSpec = { path: fieldPath('metadata/name') };
 const SKIPPED_KINDS = ['Namespace', 'CustomResourceDefinition', 'APIService', 'Kptfile'];
 
 function configOf(mode: string, substring: string, additional: readonly FieldSpec[]): Config {
-  if (mode !== 'prepend' && mode !== 'append') throw invalidConfig(`"${mode}" is neither prepend nor append`);
+  if (mode !== 'prepend' && mode !== 'append')
+    throw invalidConfig(`"${mode}" is neither prepend nor append`);
   if (!substring) throw invalidConfig('the substring is empty');
-  const added = (name: string): string => (mode === 'prepend' ? substring + name : name + substring);
-  return { ensure: (name) => (name.includes(substring) ? name : added(name)), fields: [OWN_NAME, ...additional] };
+  const added = (name: string): string =>
+    mode === 'prepend' ? substring + name : name + substring;
+  return {
+    ensure: (name) => (name.includes(substring) ? name : added(name)),
+    fields: [OWN_NAME, ...additional],
+  };
 }
 
-const readConfig = configReader('a ConfigMap or an EnsureNameSubstring', (config): Config | undefined => {
-  if (isTyped(config, 'EnsureNameSubstring')) {
-    const additional = readFieldSpecs(config, 'additionalNameFields', 'fieldSpecs');
-    return configOf(stringAt(config, 'editMode') || 'prepend', stringAt(config, 'substring'), additional);
-  }
-  if (!isConfigMap(config)) return undefined;
-  const [only, extra] = stringsAt(config, 'data');
-  if (!only || extra) throw invalidConfig('the config needs exactly one entry, prepend or append');
-  return configOf(...only, []);
-});
+const readConfig = configReader(
+  'a ConfigMap or an EnsureNameSubstring',
+  (config): Config | undefined => {
+    if (isTyped(config, 'EnsureNameSubstring')) {
+      const additional = readFieldSpecs(config, 'additionalNameFields', 'fieldSpecs');
+      return configOf(
+        stringAt(config, 'editMode') || 'prepend',
+        stringAt(config, 'substring'),
+        additional,
+      );
+    }
+    if (!isConfigMap(config)) return undefined;
+    const [only, extra] = stringsAt(config, 'data');
+    if (!only || extra)
+      throw invalidConfig('the config needs exactly one entry, prepend or append');
+    return configOf(...only, []);
+  },
+);
 
 /** Nothing for a cluster-scoped resource, which any namespace can refer to and be referred to by. */
 function homeOf(name: ResourceName): string | undefined {
@@ -69,7 +95,8 @@ export function ensureNameSubstring(input: FunctionInput): FunctionOutput {
   const renamed = new Renamed();
   for (const { root } of input.resources) {
     const name = nameOf(root);
-    if (!SKIPPED_KINDS.includes(name.kind) && config.ensure(name.name) !== name.name) renamed.add(name);
+    if (!SKIPPED_KINDS.includes(name.kind) && config.ensure(name.name) !== name.name)
+      renamed.add(name);
   }
   const resources = editEach(input.resources, ({ root }) => {
     const name = nameOf(root);
@@ -77,7 +104,8 @@ export function ensureNameSubstring(input: FunctionInput): FunctionOutput {
     if (SKIPPED_KINDS.includes(name.kind)) return followed;
     const next = withNames(followed, name, config);
     const dependency = next === followed ? undefined : dependencyOf(next);
-    if (!dependency || !renamed.hasInGroup(dependency.group, dependency.kind, dependency.name)) return next;
+    if (!dependency || !renamed.hasInGroup(dependency.group, dependency.kind, dependency.name))
+      return next;
     return withDependency(next, { ...dependency, name: config.ensure(dependency.name) });
   });
   return { resources };
@@ -87,7 +115,8 @@ function withNames(root: MapNode, name: ResourceName, { ensure, fields }: Config
   let next = root;
   for (const { path } of fields.filter((field) => matchesType(field, name))) {
     next = updateFields(next, path, (current) => {
-      if (current && current.kind !== 'scalar') throw fieldFault(path.text, 'a name must be a string');
+      if (current && current.kind !== 'scalar')
+        throw fieldFault(path.text, 'a name must be a string');
       const text = ensure(current?.text ?? '');
       return text === current?.text ? current : stringLike(current, text);
     });
@@ -95,14 +124,24 @@ function withNames(root: MapNode, name: ResourceName, { ensure, fields }: Config
   return next;
 }
 
-function withReferences(root: MapNode, name: ResourceName, renamed: Renamed, { ensure }: Config): MapNode {
+function withReferences(
+  root: MapNode,
+  name: ResourceName,
+  renamed: Renamed,
+  { ensure }: Config,
+): MapNode {
   const follow = (node: Node | undefined, kind: string): Node | undefined => {
     const old = textAt(node) ?? textAt(node, 'name');
     if (old === undefined || (textAt(node, 'kind') ?? kind) !== kind) return node;
     if (!renamed.isSeenFrom(textAt(node, 'namespace') || homeOf(name), kind, old)) return node;
-    return node?.kind === 'map' ? setString(node, ['name'], ensure(old)) : stringLike(node, ensure(old));
+    return node?.kind === 'map'
+      ? setString(node, ['name'], ensure(old))
+      : stringLike(node, ensure(old));
   };
   return referencesOf(name.kind)
     .filter((reference) => renamed.kinds.has(reference.target) && matchesType(reference, name))
-    .reduce((next, { path, target }) => updateFields(next, path, (node) => follow(node, target)), root);
+    .reduce(
+      (next, { path, target }) => updateFields(next, path, (node) => follow(node, target)),
+      root,
+    );
 }

@@ -12,19 +12,27 @@ export interface Reference extends FieldSpec {
 type Field = Omit<Reference, 'target'>;
 
 function fields(kinds: string, paths: string): Field[] {
-  return words(kinds).flatMap((kind) => words(paths).map((path) => ({ kind, path: fieldPath(path) })));
+  return words(kinds).flatMap((kind) =>
+    words(paths).map((path) => ({ kind, path: fieldPath(path) })),
+  );
 }
 
 function inPodSpec(kinds: string, paths: string): Field[] {
-  return words(kinds).flatMap((kind) => words(paths).flatMap((path) => fields(kind, `${podSpecPath(kind)}/${path}`)));
+  return words(kinds).flatMap((kind) =>
+    words(paths).flatMap((path) => fields(kind, `${podSpecPath(kind)}/${path}`)),
+  );
 }
 
 function inContainers(paths: string): string {
-  return words(paths).map((path) => `containers/${path} initContainers/${path}`).join(' ');
+  return words(paths)
+    .map((path) => `containers/${path} initContainers/${path}`)
+    .join(' ');
 }
 
 function ingressAnnotations(keys: string): Field[] {
-  return words(keys).flatMap((key) => fields('Ingress', `metadata/annotations/${key.replace('/', '\\/')}`));
+  return words(keys).flatMap((key) =>
+    fields('Ingress', `metadata/annotations/${key.replace('/', '\\/')}`),
+  );
 }
 
 const MOUNTING = 'Pod Deployment ReplicaSet DaemonSet StatefulSet Job CronJob';
@@ -35,33 +43,54 @@ const SCALE_TARGET = fields('HorizontalPodAutoscaler', 'spec/scaleTargetRef');
 const BY_TARGET: Record<string, readonly (readonly Field[])[]> = {
   ConfigMap: [
     inPodSpec(MOUNTING, 'volumes/configMap/name volumes/projected/sources/configMap/name'),
-    inPodSpec(MOUNTING, inContainers('env/valueFrom/configMapKeyRef/name envFrom/configMapRef/name')),
+    inPodSpec(
+      MOUNTING,
+      inContainers('env/valueFrom/configMapKeyRef/name envFrom/configMapRef/name'),
+    ),
     fields('PodTemplate', 'template/spec/volumes/configMap/name'),
     fields('Node', 'spec/configSource/configMap'),
     fields('Role ClusterRole', RULE_NAMES),
     ingressAnnotations('nginx.ingress.kubernetes.io/fastcgi-params-configmap'),
   ],
   Secret: [
-    inPodSpec(MOUNTING, 'volumes/secret/secretName volumes/projected/sources/secret/name imagePullSecrets/name'),
+    inPodSpec(
+      MOUNTING,
+      'volumes/secret/secretName volumes/projected/sources/secret/name imagePullSecrets/name',
+    ),
     inPodSpec(MOUNTING, inContainers('env/valueFrom/secretKeyRef/name envFrom/secretRef/name')),
     fields('Ingress', 'spec/tls/secretName'),
     ingressAnnotations(
       'ingress.kubernetes.io/auth-secret nginx.ingress.kubernetes.io/auth-secret nginx.ingress.kubernetes.io/auth-tls-secret',
     ),
     fields('ServiceAccount', 'imagePullSecrets/name'),
-    fields('StorageClass', 'parameters/secretName parameters/adminSecretName parameters/userSecretName parameters/secretRef'),
+    fields(
+      'StorageClass',
+      'parameters/secretName parameters/adminSecretName parameters/userSecretName parameters/secretRef',
+    ),
     fields('Role ClusterRole', RULE_NAMES),
     fields('PersistentVolume', 'spec/azureFile/secretName'),
-    inPodSpec('Service', 'containers/env/valueFrom/secretKeyRef/name').map((field) => ({ ...field, group: 'serving.knative.dev' })),
+    inPodSpec('Service', 'containers/env/valueFrom/secretKeyRef/name').map((field) => ({
+      ...field,
+      group: 'serving.knative.dev',
+    })),
   ],
   Service: [
     fields('StatefulSet', 'spec/serviceName'),
     fields('Ingress', 'spec/backend/serviceName spec/defaultBackend/service/name'),
-    fields('Ingress', 'spec/rules/http/paths/backend/serviceName spec/rules/http/paths/backend/service/name'),
+    fields(
+      'Ingress',
+      'spec/rules/http/paths/backend/serviceName spec/rules/http/paths/backend/service/name',
+    ),
     fields('APIService', 'spec/service/name'),
-    fields('MutatingWebhookConfiguration ValidatingWebhookConfiguration', 'webhooks/clientConfig/service/name'),
+    fields(
+      'MutatingWebhookConfiguration ValidatingWebhookConfiguration',
+      'webhooks/clientConfig/service/name',
+    ),
   ],
-  ServiceAccount: [fields('RoleBinding ClusterRoleBinding', 'subjects'), inPodSpec(RUNNING, 'serviceAccountName')],
+  ServiceAccount: [
+    fields('RoleBinding ClusterRoleBinding', 'subjects'),
+    inPodSpec(RUNNING, 'serviceAccountName'),
+  ],
   PersistentVolumeClaim: [inPodSpec(RUNNING, 'volumes/persistentVolumeClaim/claimName')],
   PriorityClass: [inPodSpec(RUNNING, 'priorityClassName')],
   Role: [fields('RoleBinding', 'roleRef')],
@@ -70,7 +99,10 @@ const BY_TARGET: Record<string, readonly (readonly Field[])[]> = {
   ReplicaSet: [SCALE_TARGET],
   StatefulSet: [SCALE_TARGET],
   ReplicationController: [SCALE_TARGET],
-  PersistentVolume: [fields('PersistentVolumeClaim', 'spec/volumeName'), fields('ClusterRole', RULE_NAMES)],
+  PersistentVolume: [
+    fields('PersistentVolumeClaim', 'spec/volumeName'),
+    fields('ClusterRole', RULE_NAMES),
+  ],
   StorageClass: [
     fields('PersistentVolume PersistentVolumeClaim', 'spec/storageClassName'),
     fields('StatefulSet', 'spec/volumeClaimTemplates/spec/storageClassName'),

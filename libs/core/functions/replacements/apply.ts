@@ -4,10 +4,25 @@ import { FunctionError, placeOf } from '../../pipeline/function.js';
 import type { FunctionInput, FunctionOutput, PipelineResource } from '../../pipeline/function.js';
 import { matchesLabels, type LabelRequirement } from '../../selectors/labels.js';
 import { sameValue } from '../../yaml/equality.js';
-import { isNull, scalar, slotsOf, textAt, type MapNode, type Node, type Scalar } from '../../yaml/node.js';
+import {
+  isNull,
+  scalar,
+  slotsOf,
+  textAt,
+  type MapNode,
+  type Node,
+  type Scalar,
+} from '../../yaml/node.js';
 import { plainScalar } from '../../yaml/scalar-types.js';
 import { copyOf, editEach, fieldFault } from '../shared/edit.js';
-import { readConfig, type Identity, type Options, type Selection, type Source, type Target } from './config.js';
+import {
+  readConfig,
+  type Identity,
+  type Options,
+  type Selection,
+  type Source,
+  type Target,
+} from './config.js';
 import { readPath, writePath } from './path.js';
 
 /** Packages that are pinned to these releases count on their leniency. */
@@ -28,12 +43,18 @@ export function applyReplacements(input: FunctionInput): FunctionOutput {
     }
     return resources;
   };
-  return { resources: seesBookkeeping ? editWithBookkeeping(input.resources, replace) : replace(input.resources) };
+  return {
+    resources: seesBookkeeping
+      ? editWithBookkeeping(input.resources, replace)
+      : replace(input.resources),
+  };
 }
 
 function hasIdentity(root: MapNode, identity: Identity): boolean {
   const name = nameOf(root);
-  return identity.every(([field, value]) => value === (name[field] || (field === 'namespace' && 'default')));
+  return identity.every(
+    ([field, value]) => value === (name[field] || (field === 'namespace' && 'default')),
+  );
 }
 
 function meets(root: MapNode, map: string, requirements: readonly LabelRequirement[]): boolean {
@@ -52,20 +73,26 @@ function isTarget(root: MapNode, { select, reject }: Target): boolean {
   const rejects = (each: Selection): boolean =>
     (each.identity.length > 0 && hasIdentity(root, each.identity)) ||
     (each.labels.length + each.annotations.length > 0 && meetsSelectors(root, each));
-  return hasIdentity(root, select.identity) && meetsSelectors(root, select) && !reject.some(rejects);
+  return (
+    hasIdentity(root, select.identity) && meetsSelectors(root, select) && !reject.some(rejects)
+  );
 }
 
 function soleSource(resources: readonly PipelineResource[], identity: Identity): PipelineResource {
   const [source, another] = resources.filter(({ root }) => hasIdentity(root, identity));
   if (source && !another) return source;
   const wanted = `the source {${identity.map(([field, value]) => `${field}: ${value}`).join(', ')}}`;
-  const message = source && another
-    ? `${wanted} must match one resource, but matches ${describeResource(source.root)} and ${describeResource(another.root)}`
-    : `${wanted} matches no resource`;
+  const message =
+    source && another
+      ? `${wanted} must match one resource, but matches ${describeResource(source.root)} and ${describeResource(another.root)}`
+      : `${wanted} matches no resource`;
   throw new FunctionError('FUNCTION_FAILED', message);
 }
 
-function sourceValue(resources: readonly PipelineResource[], { identity, path, options }: Source): Node {
+function sourceValue(
+  resources: readonly PipelineResource[],
+  { identity, path, options }: Source,
+): Node {
   const source = soleSource(resources, identity);
   const fault = (message: string): FunctionError =>
     new FunctionError('FUNCTION_FAILED', message, placeOf(source, path.text));
@@ -77,7 +104,8 @@ function sourceValue(resources: readonly PipelineResource[], { identity, path, o
   if (!delimiter) return copyOf(value);
   if (value.kind !== 'scalar') throw fault(`a delimiter can't split a ${value.kind}`);
   const part = value.text.split(delimiter)[index];
-  if (part === undefined) throw fault(`"${value.text}" split at "${delimiter}" has no part at index ${index}`);
+  if (part === undefined)
+    throw fault(`"${value.text}" split at "${delimiter}" has no part at index ${index}`);
   return typedLike(value, part);
 }
 
@@ -85,23 +113,37 @@ function typedLike(model: Scalar, text: string): Scalar {
   return typeof model.value === 'string' ? scalar(text, model.style) : plainScalar(text);
 }
 
-function withReplaced(root: MapNode, { paths, options }: Target, value: Node, isEarly: boolean): MapNode {
+function withReplaced(
+  root: MapNode,
+  { paths, options }: Target,
+  value: Node,
+  isEarly: boolean,
+): MapNode {
   const how = { create: options.create, isLenient: isEarly };
   return paths.reduce(
     (next, path) =>
       writePath(next, path, how, (current) => {
-        if (options.delimiter && (value.kind !== 'scalar' || (current && current.kind !== 'scalar'))) {
+        if (
+          options.delimiter &&
+          (value.kind !== 'scalar' || (current && current.kind !== 'scalar'))
+        ) {
           throw fieldFault(path.text, 'a delimiter works only on scalars');
         }
         const replaced = replacement(current, value, options, isEarly);
-        const isSame = current && sameValue(current, replaced) && textAt(current) === textAt(replaced);
+        const isSame =
+          current && sameValue(current, replaced) && textAt(current) === textAt(replaced);
         return isSame ? current : replaced;
       }),
     root,
   );
 }
 
-function replacement(current: Node | undefined, value: Node, options: Options, isEarly: boolean): Node {
+function replacement(
+  current: Node | undefined,
+  value: Node,
+  options: Options,
+  isEarly: boolean,
+): Node {
   if (value.kind !== 'scalar') return value;
   const text = options.delimiter ? spliced(textAt(current) ?? '', value.text, options) : value.text;
   const keepsType = !isEarly && current?.kind === 'scalar' && current.value !== null;

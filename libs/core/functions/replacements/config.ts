@@ -1,8 +1,20 @@
 import { mentionsBookkeeping } from '../../pipeline/bookkeeping.js';
-import { LabelSelectorError, parseLabelSelector, type LabelRequirement } from '../../selectors/labels.js';
+import {
+  LabelSelectorError,
+  parseLabelSelector,
+  type LabelRequirement,
+} from '../../selectors/labels.js';
 import { valueKey } from '../../yaml/equality.js';
 import type { Node } from '../../yaml/node.js';
-import { configReader, fieldAt, invalidConfig, isTyped, listAt, mapAt, stringAt } from '../shared/config.js';
+import {
+  configReader,
+  fieldAt,
+  invalidConfig,
+  isTyped,
+  listAt,
+  mapAt,
+  stringAt,
+} from '../shared/config.js';
 import { parsePath, type Path } from './path.js';
 
 const IDENTITY_FIELDS = ['group', 'version', 'kind', 'name', 'namespace'] as const;
@@ -36,7 +48,10 @@ export interface Target {
 }
 
 export interface Config {
-  readonly replacements: readonly { readonly source: Source; readonly targets: readonly Target[] }[];
+  readonly replacements: readonly {
+    readonly source: Source;
+    readonly targets: readonly Target[];
+  }[];
   readonly seesBookkeeping: boolean;
 }
 
@@ -74,7 +89,9 @@ function readTarget(target: Node): Target {
 }
 
 function readIdentity(node: Node): Identity {
-  return IDENTITY_FIELDS.map((field) => [field, stringAt(node, field)] as const).filter(([, value]) => value);
+  return IDENTITY_FIELDS.map((field) => [field, stringAt(node, field)] as const).filter(
+    ([, value]) => value,
+  );
 }
 
 function readSelection(node: Node): Selection {
@@ -94,5 +111,9 @@ function readOptions(node: Node): Options {
   const index = Number(stringAt(options, 'index'));
   if (!Number.isInteger(index)) throw invalidConfig('options.index must be an integer');
   const create = fieldAt(options, 'create');
-  return { delimiter: stringAt(options, 'delimiter'), index, create: create?.kind === 'scalar' && create.value === true };
+  return {
+    delimiter: stringAt(options, 'delimiter'),
+    index,
+    create: create?.kind === 'scalar' && create.value === true,
+  };
 }

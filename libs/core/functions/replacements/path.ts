@@ -1,7 +1,17 @@
 /** The field paths of replacements: `spec.containers.[name=app].env.0.value`. */
 import type { RE2JS } from 're2js';
 import { setKey, withItems } from '../../yaml/edit.js';
-import { entry, isNull, item, itemsAt, listOf, mapOf, nodeAt, scalar, textAt } from '../../yaml/node.js';
+import {
+  entry,
+  isNull,
+  item,
+  itemsAt,
+  listOf,
+  mapOf,
+  nodeAt,
+  scalar,
+  textAt,
+} from '../../yaml/node.js';
 import type { ListNode, MapNode, Node } from '../../yaml/node.js';
 import { invalidConfig } from '../shared/config.js';
 import { fieldFault, mapItems } from '../shared/edit.js';
@@ -45,7 +55,8 @@ function filtered(element: Node, { key }: Filter): string | undefined {
 /** A source's value: a filter picks its first exact match. */
 export function readPath(root: MapNode, { parts }: Path): Node | undefined {
   return parts.reduce<Node | undefined>((node, part) => {
-    if (typeof part !== 'string') return itemsAt(node).find((each) => filtered(each, part) === part.value);
+    if (typeof part !== 'string')
+      return itemsAt(node).find((each) => filtered(each, part) === part.value);
     if (node?.kind !== 'list') return nodeAt(node, part);
     return POSITION.test(part) ? node.items[Number(part)]?.value : undefined;
   }, root);
@@ -78,7 +89,8 @@ export function writePath(
     let next: Node = node;
     if (node.kind === 'list') next = inList(node, part, depth + 1);
     else if (node.kind === 'map' && typeof part === 'string') next = inMap(node, part, depth + 1);
-    else if (create) throw fieldFault(text, `the target can't be created: a ${node.kind} is in its way`);
+    else if (create)
+      throw fieldFault(text, `the target can't be created: a ${node.kind} is in its way`);
     return next === node ? found : next;
   }
 
@@ -101,7 +113,10 @@ export function writePath(
 
   const next = inNode(root, 0);
   if (written === 0 && !isLenient) {
-    throw fieldFault(text, `the target has no such field${create ? '' : '; options.create would make it'}`);
+    throw fieldFault(
+      text,
+      `the target has no such field${create ? '' : '; options.create would make it'}`,
+    );
   }
   return next?.kind === 'map' ? next : root;
 }
@@ -123,6 +138,11 @@ function pick(list: ListNode, part: Part, isExact: boolean): Set<number> {
   }
   const texts = list.items.map(({ value }) => filtered(value, part));
   if (isExact) return new Set(texts.includes(part.value) ? [texts.indexOf(part.value)] : []);
-  const pattern = (part.pattern ??= compilePattern(part.value, `"${part.value}" in a target's path`));
-  return new Set(positions.filter((at) => texts[at] !== undefined && pattern.matcher(texts[at]).find()));
+  const pattern = (part.pattern ??= compilePattern(
+    part.value,
+    `"${part.value}" in a target's path`,
+  ));
+  return new Set(
+    positions.filter((at) => texts[at] !== undefined && pattern.matcher(texts[at]).find()),
+  );
 }

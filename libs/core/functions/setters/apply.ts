@@ -4,8 +4,23 @@ import { withValue } from '../../yaml/edit.js';
 import { sameValue } from '../../yaml/equality.js';
 import { nodeAt, type ListNode, type MapNode, type Node, type Scalar } from '../../yaml/node.js';
 import { isConfigMap, stringsAt, wrongConfig } from '../shared/config.js';
-import { copyOf, dotted, editEach, fieldFault, inBlockStyle, mapSlots, respelt, type Trail } from '../shared/edit.js';
-import { currentValues, parseSetterValue, patternOf, soleName, type SetterPattern } from './pattern.js';
+import {
+  copyOf,
+  dotted,
+  editEach,
+  fieldFault,
+  inBlockStyle,
+  mapSlots,
+  respelt,
+  type Trail,
+} from '../shared/edit.js';
+import {
+  currentValues,
+  parseSetterValue,
+  patternOf,
+  soleName,
+  type SetterPattern,
+} from './pattern.js';
 
 interface Setters {
   readonly values: ReadonlyMap<string, string>;
@@ -29,13 +44,22 @@ function withSetters(root: MapNode, setters: Setters): MapNode {
   return mapSlots(root, (slot, trail) => {
     const { value } = slot;
     const pattern = patternOf(slot);
-    if (value.kind === 'map' || !pattern?.names.some((name) => setters.values.has(name))) return slot;
-    const next = value.kind === 'list' ? setList(value, pattern, setters, trail) : setScalar(value, pattern, setters, trail);
+    if (value.kind === 'map' || !pattern?.names.some((name) => setters.values.has(name)))
+      return slot;
+    const next =
+      value.kind === 'list'
+        ? setList(value, pattern, setters, trail)
+        : setScalar(value, pattern, setters, trail);
     return withValue(slot, next);
   });
 }
 
-function setScalar(current: Scalar, pattern: SetterPattern, { values }: Setters, trail: Trail): Scalar {
+function setScalar(
+  current: Scalar,
+  pattern: SetterPattern,
+  { values }: Setters,
+  trail: Trail,
+): Scalar {
   const unset = pattern.names.filter((name) => !values.has(name));
   const kept = unset.length > 0 ? currentValues(pattern, current.text) : undefined;
   if (kept?.size === 0) {
@@ -43,13 +67,24 @@ function setScalar(current: Scalar, pattern: SetterPattern, { values }: Setters,
     throw fieldFault(dotted(trail), message);
   }
   const filled = pattern.names.map((name) => values.get(name) ?? kept?.get(name));
-  return respelt(current, pattern.literals.map((literal, at) => literal + (filled[at] ?? '')).join(''));
+  return respelt(
+    current,
+    pattern.literals.map((literal, at) => literal + (filled[at] ?? '')).join(''),
+  );
 }
 
-function setList(current: ListNode, pattern: SetterPattern, { values, parsed }: Setters, trail: Trail): ListNode {
+function setList(
+  current: ListNode,
+  pattern: SetterPattern,
+  { values, parsed }: Setters,
+  trail: Trail,
+): ListNode {
   const name = soleName(pattern);
   if (name === undefined) {
-    throw fieldFault(dotted(trail), `the pattern of a list must be a single \${name}, not "${pattern.text}"`);
+    throw fieldFault(
+      dotted(trail),
+      `the pattern of a list must be a single \${name}, not "${pattern.text}"`,
+    );
   }
   if (!parsed.has(name)) {
     const node = parseSetterValue(values.get(name) || '[]');
@@ -57,7 +92,10 @@ function setList(current: ListNode, pattern: SetterPattern, { values, parsed }: 
   }
   const list = parsed.get(name);
   if (list?.kind !== 'list') {
-    throw fieldFault(dotted(trail), `the setter ${name} is for a list, but its value is "${values.get(name)}"`);
+    throw fieldFault(
+      dotted(trail),
+      `the setter ${name} is for a list, but its value is "${values.get(name)}"`,
+    );
   }
   if (sameValue(current, list)) return inBlockStyle(current);
   return { ...current, items: list.items, flow: list.items.length === 0 };

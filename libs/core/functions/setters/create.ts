@@ -26,7 +26,8 @@ const readConfig = configReader('a ConfigMap', (config): Setters | undefined => 
   const lists = new Map<string, string>();
   for (const [name, value] of data) {
     const node = parseSetterValue(value);
-    if (!node) throw invalidConfig(`the value of the setter ${name}, "${value}", can't be read as YAML`);
+    if (!node)
+      throw invalidConfig(`the value of the setter ${name}, "${value}", can't be read as YAML`);
     if (node.kind === 'scalar') scalars.push({ name, value });
     const key = node.kind === 'list' && elementsKey(node);
     if (key && !lists.has(key)) lists.set(key, name);
@@ -41,13 +42,19 @@ export function createSetters(input: FunctionInput): FunctionOutput {
     const { value } = slot;
     const isField = typeof trail.at(-1) === 'string';
     const pattern =
-      value.kind === 'scalar' ? scalarPattern(value, setters) : value.kind === 'list' && isField && listPattern(value, setters);
+      value.kind === 'scalar'
+        ? scalarPattern(value, setters)
+        : value.kind === 'list' && isField && listPattern(value, setters);
     if (!pattern) return slot;
     matches += 1;
-    return withComment(withValue(slot, value.kind === 'list' ? inBlockStyle(value) : value), SETTER_MARK + pattern);
+    return withComment(
+      withValue(slot, value.kind === 'list' ? inBlockStyle(value) : value),
+      SETTER_MARK + pattern,
+    );
   };
   const resources = editEach(input.resources, ({ root }) => mapSlots(root, mark));
-  if (matches === 0) throw new FunctionError('FUNCTION_FAILED', 'no field holds the value of any setter');
+  if (matches === 0)
+    throw new FunctionError('FUNCTION_FAILED', 'no field holds the value of any setter');
   return { resources };
 }
 
@@ -60,7 +67,7 @@ function scalarPattern({ text }: Scalar, { scalars }: Setters): string | undefin
   const present = scalars.filter(({ value }) => text.includes(value));
   if (present.length === 0 || /[\r\n]/.test(text)) return undefined;
   let pattern = '';
-  for (let at = 0; at < text.length; ) {
+  for (let at = 0; at < text.length;) {
     const setter = present.find(({ value }) => text.startsWith(value, at));
     pattern += setter ? `\${${setter.name}}` : text[at];
     at += setter?.value.length ?? 1;

@@ -2,7 +2,14 @@ import { posix } from 'node:path';
 import { joinPath, KPTFILE } from '../../package/files.js';
 import type { FunctionInput, FunctionOutput } from '../../pipeline/function.js';
 import { shortName } from '../../pipeline/image.js';
-import { itemsAt, textAt, type ListNode, type Node, type Scalar, type Slot } from '../../yaml/node.js';
+import {
+  itemsAt,
+  textAt,
+  type ListNode,
+  type Node,
+  type Scalar,
+  type Slot,
+} from '../../yaml/node.js';
 import { isFloat } from '../../yaml/scalar-types.js';
 import { compareText, stringsAt } from '../shared/config.js';
 import { mapSlots } from '../shared/edit.js';
@@ -26,7 +33,8 @@ export function listSetters(input: FunctionInput): FunctionOutput {
       return slot;
     });
   }
-  if (setters.size === 0) return { results: [{ severity: 'warning', message: 'no setters found' }] };
+  if (setters.size === 0)
+    return { results: [{ severity: 'warning', message: 'no setters found' }] };
   const sorted = [...setters].sort(([a], [b]) => compareText(a, b));
   return {
     results: sorted.map(([name, { value, type }]) => ({
@@ -46,9 +54,14 @@ function configuredSetters({ resources, step }: FunctionInput): Map<string, Sett
   for (const mutator of itemsAt(rootOf(KPTFILE), 'pipeline', 'mutators')) {
     if (shortName(textAt(mutator, 'image') ?? '') !== 'apply-setters') continue;
     const path = textAt(mutator, 'configPath');
-    for (const [name, value] of path ? stringsAt(rootOf(path), 'data') : stringsAt(mutator, 'configMap')) {
+    for (const [name, value] of path
+      ? stringsAt(rootOf(path), 'data')
+      : stringsAt(mutator, 'configMap')) {
       const node = parseSetterValue(value);
-      setters.set(name, node?.kind === 'list' ? listSetter(elementsOf(node)) : { value, type: 'str' });
+      setters.set(
+        name,
+        node?.kind === 'list' ? listSetter(elementsOf(node)) : { value, type: 'str' },
+      );
     }
   }
   return setters;
@@ -59,7 +72,10 @@ function settersIn(slot: Slot): [name: string, Setter][] {
   const { value: node } = slot;
   if (!pattern || node.kind === 'map') return [];
   if (node.kind === 'scalar') {
-    return [...currentValues(pattern, node.text)].map(([name, value]) => [name, { value, type: typeOf(node) }]);
+    return [...currentValues(pattern, node.text)].map(([name, value]) => [
+      name,
+      { value, type: typeOf(node) },
+    ]);
   }
   const name = soleName(pattern);
   return name === undefined ? [] : [[name, listSetter(elementsOf(node).sort())]];

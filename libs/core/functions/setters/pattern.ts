@@ -32,7 +32,10 @@ export function soleName({ names, literals }: SetterPattern): string | undefined
  * The values that the placeholders have in a field, each taken as a greedy wildcard; none if the
  * field doesn't fit or a part is empty. Greedy means that each literal stands as late as it can.
  */
-export function currentValues({ names, literals }: SetterPattern, text: string): Map<string, string> {
+export function currentValues(
+  { names, literals }: SetterPattern,
+  text: string,
+): Map<string, string> {
   const [first = '', ...rest] = literals;
   const start = text.indexOf(first) + first.length;
   const values = new Map<string, string>();

@@ -47,19 +47,22 @@ export function fieldAt(node: Node | undefined, key: string): Node | undefined {
 /** A scalar's text; `''` where it is left out. */
 export function stringAt(node: Node | undefined, key: string): string {
   const found = fieldAt(node, key);
-  if (found && found.kind !== 'scalar') throw invalidConfig(`${key} must be a string, not a ${found.kind}`);
+  if (found && found.kind !== 'scalar')
+    throw invalidConfig(`${key} must be a string, not a ${found.kind}`);
   return found?.text ?? '';
 }
 
 export function mapAt(node: Node | undefined, key: string): MapNode | undefined {
   const found = fieldAt(node, key);
-  if (found && found.kind !== 'map') throw invalidConfig(`${key} must be a map, not a ${found.kind}`);
+  if (found && found.kind !== 'map')
+    throw invalidConfig(`${key} must be a map, not a ${found.kind}`);
   return found;
 }
 
 export function listAt(node: Node | undefined, key: string): Node[] {
   const found = fieldAt(node, key);
-  if (found && found.kind !== 'list') throw invalidConfig(`${key} must be a list, not a ${found.kind}`);
+  if (found && found.kind !== 'list')
+    throw invalidConfig(`${key} must be a list, not a ${found.kind}`);
   return found?.items.map(({ value }) => value) ?? [];
 }
 

@@ -21,7 +21,14 @@ export function dependencyOf(root: MapNode): Dependency | undefined {
   return { group, namespace, kind, name };
 }
 
-export function withDependency(root: MapNode, { group, namespace, kind, name }: Dependency): MapNode {
+export function withDependency(
+  root: MapNode,
+  { group, namespace, kind, name }: Dependency,
+): MapNode {
   const scope = namespace === undefined ? '' : `namespaces/${namespace}/`;
-  return setString(root, ['metadata', 'annotations', DEPENDS_ON], `${group}/${scope}${kind}/${name}`);
+  return setString(
+    root,
+    ['metadata', 'annotations', DEPENDS_ON],
+    `${group}/${scope}${kind}/${name}`,
+  );
 }

@@ -28,7 +28,10 @@ export function editEach(
 }
 
 export function mapItems(list: ListNode, change: (value: Node, at: number) => Node): ListNode {
-  return withItems(list, list.items.map((slot, at) => withValue(slot, change(slot.value, at))));
+  return withItems(
+    list,
+    list.items.map((slot, at) => withValue(slot, change(slot.value, at))),
+  );
 }
 
 /** The map that a field holds, or a new one for a field that is absent or null. */
@@ -40,7 +43,8 @@ export function asMap(node: Node | undefined, path: string): MapNode {
 
 export function putStrings(map: MapNode, pairs: Iterable<readonly [string, string]>): MapNode {
   let next = map;
-  for (const [key, text] of pairs) next = setKey(next, key, stringLike(entryAt(next, key)?.value, text));
+  for (const [key, text] of pairs)
+    next = setKey(next, key, stringLike(entryAt(next, key)?.value, text));
   return next;
 }
 
@@ -62,7 +66,11 @@ export function inBlockStyle(list: ListNode): ListNode {
 
 /** A node for use in another place: it keeps its comments, but not its bytes or its anchors. */
 export function copyOf(node: Node): Node {
-  const copySlot = <S extends Slot>(slot: S): S => ({ ...slot, value: copyOf(slot.value), origin: undefined });
+  const copySlot = <S extends Slot>(slot: S): S => ({
+    ...slot,
+    value: copyOf(slot.value),
+    origin: undefined,
+  });
   if (node.kind === 'scalar') return { ...node, origin: undefined };
   if (node.kind === 'list') return { ...node, items: node.items.map(copySlot), origin: undefined };
   return { ...node, entries: node.entries.map(copySlot), origin: undefined };
@@ -73,7 +81,9 @@ export type Trail = readonly (string | number)[];
 
 /** `spec.containers[0].image`, with no escape for the dots in a key. */
 export function dotted(trail: Trail): string {
-  return trail.map((step, at) => (typeof step === 'number' ? `[${step}]` : at > 0 ? `.${step}` : step)).join('');
+  return trail
+    .map((step, at) => (typeof step === 'number' ? `[${step}]` : at > 0 ? `.${step}` : step))
+    .join('');
 }
 
 export type SlotVisitor = <S extends Slot>(slot: S, trail: Trail) => S;
@@ -82,7 +92,10 @@ export type SlotVisitor = <S extends Slot>(slot: S, trail: Trail) => S;
 export function mapSlots(root: MapNode, visit: SlotVisitor): MapNode {
   const trail: (string | number)[] = [];
 
-  function inSlots<S extends Slot>(slots: readonly S[], stepOf: (slot: S, at: number) => string | number): readonly S[] {
+  function inSlots<S extends Slot>(
+    slots: readonly S[],
+    stepOf: (slot: S, at: number) => string | number,
+  ): readonly S[] {
     let edited: S[] | undefined;
     slots.forEach((slot, at) => {
       trail.push(stepOf(slot, at));
@@ -96,7 +109,9 @@ export function mapSlots(root: MapNode, visit: SlotVisitor): MapNode {
 
   function inMap(map: MapNode): MapNode {
     const entries = inSlots(map.entries, keyOf);
-    return entries === map.entries ? map : unfolded(withEntries(map, entries), map.entries, entries);
+    return entries === map.entries
+      ? map
+      : unfolded(withEntries(map, entries), map.entries, entries);
   }
 
   function inNode(node: Node): Node {
@@ -112,7 +127,11 @@ const keyOf = ({ key }: { key: string }): string => key;
 const positionOf = (_: Slot, at: number): number => at;
 
 /** A flow collection has no room for a new comment, or for a block collection. */
-function unfolded<C extends MapNode | ListNode>(node: C, before: readonly Slot[], after: readonly Slot[]): C {
+function unfolded<C extends MapNode | ListNode>(
+  node: C,
+  before: readonly Slot[],
+  after: readonly Slot[],
+): C {
   const needsLines = (slot: Slot, at: number): boolean =>
     slot.inline !== before[at]?.inline ||
     (slot !== before[at] && slot.value.kind !== 'scalar' && !slot.value.flow);

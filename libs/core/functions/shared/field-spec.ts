@@ -25,8 +25,14 @@ export interface FieldSpec extends TypeFilter {
 
 /** `spec/containers[]/image`; `\/` is a slash in a key. */
 export function fieldPath(text: string, create = false): FieldPath {
-  const parts = text.split(/(?<!\\)\//).filter(Boolean).map((part) => part.replaceAll('\\/', '/'));
-  const steps = parts.map((part) => ({ key: part.replace(/\[\]$/, ''), isList: part.endsWith('[]') }));
+  const parts = text
+    .split(/(?<!\\)\//)
+    .filter(Boolean)
+    .map((part) => part.replaceAll('\\/', '/'));
+  const steps = parts.map((part) => ({
+    key: part.replace(/\[\]$/, ''),
+    isList: part.endsWith('[]'),
+  }));
   return { steps, text: parts.join('.'), create };
 }
 
@@ -46,7 +52,10 @@ export function readFieldSpecs(config: MapNode, key: string, olderKey?: string):
   }
   return listAt(config, isOlder ? olderKey : key).map((spec) => {
     const create = nodeAt(spec, 'create');
-    const path = fieldPath(stringAt(spec, 'path'), create?.kind === 'scalar' && create.value === true);
+    const path = fieldPath(
+      stringAt(spec, 'path'),
+      create?.kind === 'scalar' && create.value === true,
+    );
     if (path.steps.length === 0) throw invalidConfig(`each entry of ${key} needs a path`);
     const [group, version, kind] = ['group', 'version', 'kind'].map((each) => stringAt(spec, each));
     return { group, version, kind, path };
@@ -75,7 +84,10 @@ export function updateFields(root: MapNode, path: FieldPath, change: FieldChange
     if (depth === path.steps.length) return change(node);
     if (node?.kind === 'scalar') {
       const at = path.steps.slice(0, depth).map(({ key }) => key);
-      throw fieldFault(at.join('.'), `expected a map or a list on the way to ${path.text}, but found a scalar`);
+      throw fieldFault(
+        at.join('.'),
+        `expected a map or a list on the way to ${path.text}, but found a scalar`,
+      );
     }
     const map = node ?? mapOf([]);
     const next = inMap(map, depth);

@@ -10,7 +10,12 @@ const GROUPS: readonly (readonly [string, string, string, string])[] = [
     'ConfigMap Endpoints Event LimitRange PersistentVolumeClaim Pod PodTemplate ReplicationController ResourceQuota Secret Service ServiceAccount',
     'ComponentStatus Namespace Node PersistentVolume',
   ],
-  ['admissionregistration.k8s.io', 'v1 v1beta1', '', 'MutatingWebhookConfiguration ValidatingWebhookConfiguration'],
+  [
+    'admissionregistration.k8s.io',
+    'v1 v1beta1',
+    '',
+    'MutatingWebhookConfiguration ValidatingWebhookConfiguration',
+  ],
   ['apiextensions.k8s.io', 'v1 v1beta1', '', 'CustomResourceDefinition'],
   ['apiregistration.k8s.io', 'v1 v1beta1', '', 'APIService'],
   ['apps', 'v1', 'ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet', ''],
@@ -22,7 +27,12 @@ const GROUPS: readonly (readonly [string, string, string, string])[] = [
   ['discovery.k8s.io', 'v1 v1beta1', 'EndpointSlice', ''],
   ['events.k8s.io', 'v1 v1beta1', 'Event', ''],
   ['extensions', 'v1beta1', 'Ingress', ''],
-  ['flowcontrol.apiserver.k8s.io', 'v1 v1beta1 v1beta2 v1beta3', '', 'FlowSchema PriorityLevelConfiguration'],
+  [
+    'flowcontrol.apiserver.k8s.io',
+    'v1 v1beta1 v1beta2 v1beta3',
+    '',
+    'FlowSchema PriorityLevelConfiguration',
+  ],
   ['networking.k8s.io', 'v1', 'NetworkPolicy', ''],
   ['networking.k8s.io', 'v1 v1beta1', 'Ingress', 'IngressClass'],
   ['node.k8s.io', 'v1 v1beta1', '', 'RuntimeClass'],
@@ -30,7 +40,12 @@ const GROUPS: readonly (readonly [string, string, string, string])[] = [
   ['policy', 'v1beta1', '', 'PodSecurityPolicy'],
   ['rbac.authorization.k8s.io', 'v1 v1beta1', 'Role RoleBinding', 'ClusterRole ClusterRoleBinding'],
   ['scheduling.k8s.io', 'v1 v1beta1', '', 'PriorityClass'],
-  ['storage.k8s.io', 'v1 v1beta1', 'CSIStorageCapacity', 'CSIDriver CSINode StorageClass VolumeAttachment'],
+  [
+    'storage.k8s.io',
+    'v1 v1beta1',
+    'CSIStorageCapacity',
+    'CSIDriver CSINode StorageClass VolumeAttachment',
+  ],
 ];
 
 export function words(text: string): string[] {
@@ -49,7 +64,13 @@ for (const [group, versions, namespaced, cluster] of GROUPS) {
 }
 
 /** Nothing for a type that isn't built in. */
-export function scopeOf({ apiVersion, kind }: { apiVersion: string; kind: string }): Scope | undefined {
+export function scopeOf({
+  apiVersion,
+  kind,
+}: {
+  apiVersion: string;
+  kind: string;
+}): Scope | undefined {
   return SCOPES.get(apiVersion)?.get(kind);
 }
 
