@@ -82,5 +82,5 @@ export async function playDemo(
   say([`5. ${heading}`, ...details]);
   const rebased = await publish(client, await client.call('acceptConflicts', { id: draft.id }));
   say([`6. Accepted the conflict as it stood, and published ${rebased}.`, '']);
-  say([`Still serving; Ctrl-C stops it. Try: npx stemma lineage ${rebased}`]);
+  say([`Still serving; Ctrl-C stops it. Try: stemma lineage ${rebased}`]);
 }

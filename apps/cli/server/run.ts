@@ -40,7 +40,10 @@ function welcome(url: string, newToken: string | undefined): string[] {
     'To sign in:',
     `  export STEMMA_URL=${url}`,
     `  export STEMMA_TOKEN=${token}`,
-    '  npx stemma whoami',
+    ...(process.env.npm_lifecycle_event === 'start'
+      ? [`  alias stemma='node "${process.argv[1]}"'`]
+      : []),
+    '  stemma whoami',
   ];
 }
 
