@@ -75,6 +75,26 @@ const FUNCTIONS: Record<string, BuiltInFunction> = {
     summary: 'Puts keys in a standard order, and quotes scalars as their schema wants.',
     load: async () => (await import('./format.js')).format,
   },
+  kubeval: {
+    summary: 'Checks resources against their schemas, and fails a kind that has none.',
+    configSchema: schemas.SCHEMA_CHECK,
+    load: async () => (await import('./kubeconform.js')).kubeval,
+  },
+  kubeconform: {
+    summary: 'Checks resources against their schemas.',
+    configSchema: schemas.SCHEMA_CHECK,
+    load: async () => (await import('./kubeconform.js')).kubeconform,
+  },
+  cel: {
+    summary: 'Checks resources against rules written in CEL.',
+    configSchema: schemas.CEL,
+    load: async () => (await import('./cel/cel.js')).cel,
+  },
+  javascript: {
+    summary: 'Runs a JavaScript script on the resources, in a sandbox.',
+    configSchema: schemas.JAVASCRIPT,
+    load: async () => (await import('./javascript/javascript.js')).javascript,
+  },
   'no-op': {
     summary: 'Changes nothing.',
     load: () => Promise.resolve(() => ({})),

@@ -101,3 +101,26 @@ export const ENSURE_NAME_SUBSTRING = {
     ),
   ],
 };
+export const SCHEMA_CHECK = configMap(
+  object(strings('strict', 'skip_kinds', 'ignore_missing_schemas')),
+);
+const CEL_RULE = object(
+  {
+    ...strings('expression', 'when', 'message', 'messageExpression', 'path'),
+    severity: { enum: ['error', 'warning', 'info'] },
+    scope: { enum: ['resource', 'package'] },
+  },
+  ['expression'],
+);
+export const CEL = {
+  anyOf: [
+    configMap(CEL_RULE),
+    typed('CelValidation', { rules: list(CEL_RULE), params: {} }, ['rules']),
+  ],
+};
+export const JAVASCRIPT = {
+  anyOf: [
+    configMap(object(strings('source'), ['source'])),
+    typed('JavaScriptRun', { source: STRING, params: {} }, ['source']),
+  ],
+};
