@@ -1,0 +1,67 @@
+import { randomUUID } from 'node:crypto';
+import { FunctionError } from '#core/pipeline/function.js';
+import type { Exchange } from './exchange.js';
+import { isImageReference } from './images.js';
+import { runProcess, type Command } from './process.js';
+import type { ContainerOptions, RunLimits } from './settings.js';
+
+/** What an engine needs to find its daemon and registry logins. None of it enters the container. */
+const ENGINE_VARIABLES =
+  /^(PATH|HOME|TMPDIR|REGISTRY_AUTH_FILE|DBUS_SESSION_BUS_ADDRESS|(DOCKER|CONTAINERS?|XDG)_\w+)$/;
+/** Both engines exit with this when the fault is theirs: no daemon, no such image. */
+const ENGINE_FAILURE = 'exited with status 125';
+const REMOVAL_LIMITS: RunLimits = { seconds: 15, outputMebibytes: 1 };
+
+function runArguments(
+  image: string,
+  name: string,
+  { memoryMebibytes }: ContainerOptions,
+): string[] {
+  return [
+    'run',
+    '--rm',
+    '--interactive',
+    `--name=${name}`,
+    '--network=none',
+    '--read-only',
+    '--tmpfs=/tmp:rw,noexec,nosuid,size=64m',
+    '--user=65534:65534',
+    '--cap-drop=ALL',
+    '--security-opt=no-new-privileges',
+    `--memory=${memoryMebibytes}m`,
+    `--memory-swap=${memoryMebibytes}m`,
+    '--cpus=1',
+    '--pids-limit=256',
+    '--',
+    image,
+  ];
+}
+
+function engineCommand({ engine }: ContainerOptions, args: readonly string[]): Command {
+  const kept = Object.entries(process.env).filter(([name]) => ENGINE_VARIABLES.test(name));
+  return { file: engine, args, environment: Object.fromEntries(kept) };
+}
+
+export function containerExchange(
+  image: string,
+  options: ContainerOptions,
+  limits: RunLimits,
+): Exchange {
+  return async (resourceList) => {
+    if (!isImageReference(image)) {
+      const message = `"${image}" is not an image name with an exact tag or digest`;
+      throw new FunctionError('FUNCTION_UNAVAILABLE', message);
+    }
+    const name = `stemma-function-${randomUUID()}`;
+    const run = engineCommand(options, runArguments(image, name, options));
+    const reply = await runProcess(run, resourceList, limits);
+    // Ending the engine's client leaves the container running.
+    if (reply.limit)
+      await runProcess(engineCommand(options, ['rm', '--force', name]), '', REMOVAL_LIMITS);
+    if (reply.failure === ENGINE_FAILURE) {
+      const message = `${options.engine} could not run ${image}: ${reply.stderr.trim()}`;
+      throw new FunctionError('FUNCTION_UNAVAILABLE', message);
+    }
+    return reply;
+  };
+}

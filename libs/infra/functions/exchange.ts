@@ -1,0 +1,20 @@
+/** What the three runtimes share: a ResourceList goes out as text, and text comes back. */
+import type { RunLimits } from './settings.js';
+
+export interface Reply {
+  readonly output: string;
+  readonly stderr: string;
+  /** How the function reported failure: `exited with status 1`. */
+  readonly failure?: string;
+  /** The limit at which it was stopped: `60 s`. */
+  readonly limit?: string;
+}
+
+/** Throws `FunctionError` if the function can't be reached or started. */
+export type Exchange = (resourceList: string) => Promise<Reply>;
+
+export const MAX_STDERR = 16 * 1024;
+
+export const timeLimit = (limits: RunLimits): string => `${limits.seconds} s`;
+export const outputLimit = (limits: RunLimits): string => `${limits.outputMebibytes} MiB of output`;
+export const outputBytes = (limits: RunLimits): number => limits.outputMebibytes * 1024 * 1024;

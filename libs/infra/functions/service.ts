@@ -1,0 +1,47 @@
+import { request as requestHttp, type IncomingMessage } from 'node:http';
+import { request as requestHttps } from 'node:https';
+import { FunctionError } from '#core/pipeline/function.js';
+import { outputBytes, outputLimit, timeLimit, type Exchange, type Reply } from './exchange.js';
+import type { RunLimits } from './settings.js';
+
+/** Posts the ResourceList. A redirect is a failure, and no message shows the URL or its password. */
+export function serviceExchange(url: string, limits: RunLimits): Exchange {
+  return async (resourceList) => {
+    const signal = AbortSignal.timeout(limits.seconds * 1000);
+    try {
+      return await readReply(await post(new URL(url), resourceList, signal), limits);
+    } catch (error) {
+      if (signal.aborted) return { output: '', stderr: '', limit: timeLimit(limits) };
+      const { code } = error as NodeJS.ErrnoException;
+      if (code === undefined) throw error;
+      throw new FunctionError('FUNCTION_UNAVAILABLE', `its service gave no answer (${code})`);
+    }
+  };
+}
+
+function post(url: URL, body: string, signal: AbortSignal): Promise<IncomingMessage> {
+  const request = url.protocol === 'https:' ? requestHttps : requestHttp;
+  const headers = {
+    'content-type': 'application/yaml',
+    accept: 'application/yaml, application/json',
+  };
+  return new Promise((resolve, reject) => {
+    // A connection of its own: a kept one may have been closed by the service since.
+    request(url, { method: 'POST', headers, signal, agent: false }, resolve)
+      .on('error', reject)
+      .end(body);
+  });
+}
+
+async function readReply(response: IncomingMessage, limits: RunLimits): Promise<Reply> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of response as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > outputBytes(limits)) return { output: '', stderr: '', limit: outputLimit(limits) };
+    chunks.push(chunk);
+  }
+  const status = response.statusCode;
+  const failure = status === 200 ? undefined : `answered with HTTP status ${status}`;
+  return { output: Buffer.concat(chunks).toString(), stderr: '', failure };
+}
