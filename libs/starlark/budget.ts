@@ -90,10 +90,12 @@ function tooDeep(): Fault {
   return new Fault('depth limit exceeded: calls or values are nested too deeply', 'depth');
 }
 
-/** The fault behind anything thrown. A host deep in its own stack may run out before the meter. */
+/** The fault behind anything thrown. V8's own limits can come first, as for a host deep in its stack. */
 export function asFault(error: unknown): Fault {
   if (error instanceof Fault) return error;
-  if (error instanceof RangeError && error.message.includes('call stack')) return tooDeep();
+  const message = error instanceof RangeError ? error.message : '';
+  if (message.includes('call stack')) return tooDeep();
+  if (message.includes('string length')) return tooLarge('a string is too long');
   throw error;
 }
 

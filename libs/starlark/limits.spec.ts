@@ -76,6 +76,10 @@ it('stops recursion by counting, and not when the stack runs out', () => {
   expect(() => recurse(310)).toThrow('depth limit exceeded');
 });
 
+it('reports a string that V8 cannot hold as a memory limit', () => {
+  expect(() => run('"x" * 1000000000', { memory: Infinity })).toThrow('memory limit exceeded');
+});
+
 it('freezes a deep value, and builds a long text a line at a time', () => {
   const globals = run(
     `${DEEP}s = ""\nfor i in range(20000): s += "a line of text\\n"\nn = len(s)`,

@@ -68,7 +68,7 @@ function addKeywords(
   if (!(from instanceof Dict)) fail(`argument after ** must be a dict, not ${typeOf(from)}`);
   for (const [key, value] of from.pairs()) {
     if (typeof key !== 'string') fail(`keywords must be strings, not ${typeOf(key)}`);
-    spend(4 + key.length / 16);
+    spend(4 + key.length);
     to.push([key, value]);
   }
 }

@@ -55,7 +55,9 @@ export class StarFunction extends StarObject {
     const frames = [];
     // The module's own frame is frozen as its globals.
     for (let frame = this.outer; frame.parent; frame = frame.parent) frames.push(frame.slots);
-    return this.defaults.concat(...frames);
+    const values = this.defaults.concat(...frames);
+    spend(values.length);
+    return values;
   }
 
   override call(args: readonly Value[], keywords: Keywords): Value {

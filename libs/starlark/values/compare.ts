@@ -32,7 +32,7 @@ function firstDifference(a: Sequence, b: Sequence): number {
 
 function samePairs(a: Table, b: Table): boolean {
   for (const [key, value] of a.pairs()) {
-    spend(4);
+    spend(2);
     const other = b.get(key);
     if (other === undefined || !equals(value, other)) return false;
   }
