@@ -95,6 +95,11 @@ const FUNCTIONS: Record<string, BuiltInFunction> = {
     configSchema: schemas.JAVASCRIPT,
     load: async () => (await import('./javascript/javascript.js')).javascript,
   },
+  starlark: {
+    summary: 'Runs a Starlark script over the resources.',
+    configSchema: schemas.STARLARK,
+    load: async () => (await import('./starlark/starlark.js')).starlark,
+  },
   'no-op': {
     summary: 'Changes nothing.',
     load: () => Promise.resolve(() => ({})),

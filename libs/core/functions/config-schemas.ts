@@ -124,3 +124,9 @@ export const JAVASCRIPT = {
     typed('JavaScriptRun', { source: STRING, params: {} }, ['source']),
   ],
 };
+export const STARLARK = {
+  anyOf: [
+    configMap(object(strings('source'), ['source'])),
+    typed('StarlarkRun', { source: STRING, params: { type: 'object' } }, ['source']),
+  ],
+};
