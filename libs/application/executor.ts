@@ -1,10 +1,20 @@
+/** The one way into the application: every transport calls operations through it. */
+import { randomUUID } from 'node:crypto';
 import type { OperationStatus } from '#contract/activity.js';
-import type { OperationName, Output } from '#contract/operations.js';
+import { ProblemError } from '#contract/errors.js';
+import { operations, type OperationName, type Output } from '#contract/operations.js';
+import { authenticate, authorize, type Caller } from './access.js';
+import { refusalIn } from './attempts.js';
+import { sha256 } from './contents/manifest.js';
+import { transact, type Dependencies, type MutationContext, type QueryContext } from './context.js';
+import { handlers } from './handlers/handlers.js';
+import { invalidInput, parseInput } from './input.js';
+import type { OperationRecord } from './ports/records.js';
+import { operationView } from './views.js';
+import { DeferredWrite } from './writes/plan.js';
+import { waitForOperation } from './writes/waiting.js';
 
-export interface Caller {
-  readonly name: string;
-  readonly admin: boolean;
-}
+export type { Caller };
 
 export interface Call {
   readonly caller: Caller;
@@ -23,4 +33,90 @@ export interface Executor {
   execute<K extends OperationName>(name: K, rawInput: unknown, call: Call): Promise<Outcome<K>>;
   /** Throws `UNAUTHENTICATED`. */
   authenticate(token: string | undefined): Promise<Caller>;
+}
+
+interface Request extends Call {
+  readonly name: OperationName;
+  readonly input: object;
+}
+
+/** `Handlers` has checked each one against its own operation. */
+function handle(request: Request, context: QueryContext | MutationContext): Promise<unknown> {
+  const handler = handlers[request.name] as (input: object, context: object) => Promise<unknown>;
+  return handler(request.input, context);
+}
+
+function fingerprintOf({ name, input, idempotencyKey }: Request): string | null {
+  if (idempotencyKey === undefined) return null;
+  if (/^[ -~]{1,255}$/.test(idempotencyKey)) return sha256(JSON.stringify([name, input]));
+  throw invalidInput('Idempotency-Key', 'must be 1 to 255 printable ASCII characters');
+}
+
+/** Commits the mutation, or its plan and job; or finds that its key has been used before. */
+function mutate({ store, publicUrl }: Dependencies, request: Request): Promise<OperationRecord> {
+  const { name, caller, requestId, idempotencyKey = null } = request;
+  const author = { actor: caller.name, requestId };
+  const fingerprint = fingerprintOf(request);
+  return transact(store, author, async (transaction) => {
+    const { tables, now } = transaction;
+    const earlier =
+      idempotencyKey && (await tables.operations.claimKey(caller.name, idempotencyKey));
+    if (earlier) {
+      if (earlier.fingerprint === fingerprint) return earlier;
+      const message = 'This Idempotency-Key was used for a different request.';
+      throw new ProblemError('IDEMPOTENCY_KEY_REUSED', message);
+    }
+    const result = await handle(request, { ...transaction, caller, publicUrl });
+    const deferred = result instanceof DeferredWrite ? result : undefined;
+    const operation: OperationRecord = {
+      ...author,
+      id: randomUUID(),
+      name,
+      idempotencyKey,
+      fingerprint,
+      state: deferred ? 'Pending' : 'Succeeded',
+      plan: deferred?.plan ?? null,
+      result: deferred ? null : result,
+      error: null,
+      createdAt: now,
+    };
+    if (deferred || idempotencyKey) await tables.operations.insert(operation, deferred?.uploads);
+    if (deferred) await tables.jobs.add('write', { operationId: operation.id });
+    return operation;
+  });
+}
+
+async function run<K extends OperationName>(
+  dependencies: Dependencies,
+  request: Request & { readonly name: K },
+): Promise<Outcome<K>> {
+  const { store, engine, writeWaitMs } = dependencies;
+  const { kind, output } = operations[request.name];
+  const done = (result: unknown): Outcome<K> => ({
+    done: true,
+    output: output.parse(result) as Output<K>,
+  });
+  if (kind === 'query') {
+    return done(await handle(request, { caller: request.caller, tables: store.tables, engine }));
+  }
+  const started = await mutate(dependencies, request);
+  const operation = await waitForOperation(store, started, request.respondAsync ? 0 : writeWaitMs);
+  if (operation.error) throw ProblemError.from(operation.error);
+  if (operation.state === 'Pending') return { done: false, operation: operationView(operation) };
+  return done(operation.result);
+}
+
+export function createExecutor(dependencies: Dependencies): Executor {
+  return {
+    authenticate: (token) => authenticate(dependencies.store, token),
+    async execute(name, rawInput, call) {
+      authorize(call.caller, operations[name].permission);
+      const input = parseInput(operations[name].input, rawInput);
+      try {
+        return await run(dependencies, { ...call, name, input });
+      } catch (error) {
+        throw refusalIn(error) ?? error;
+      }
+    },
+  };
 }

@@ -29,12 +29,12 @@ export interface Operation<
 
 export function query<Input extends z.ZodObject, Output extends z.ZodType>(
   declaration: Declaration<Input, Output>,
-): Operation<Input, Output> {
+): Operation<Input, Output> & { readonly kind: 'query' } {
   return { kind: 'query', ...declaration };
 }
 
 export function mutation<Input extends z.ZodObject, Output extends z.ZodType>(
   declaration: Declaration<Input, Output>,
-): Operation<Input, Output> {
+): Operation<Input, Output> & { readonly kind: 'mutation' } {
   return { kind: 'mutation', ...declaration };
 }

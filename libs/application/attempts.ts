@@ -1,0 +1,44 @@
+/** Batches, in which one item's refusal stops no other. A single request is a batch of one. */
+import { ProblemError } from '#contract/errors.js';
+import { EngineError } from '#core/errors.js';
+
+export type Attempt<T> = T | ProblemError;
+
+/** The refusal that an error stands for, unless it is a fault. */
+export function refusalIn(error: unknown): ProblemError | undefined {
+  if (error instanceof EngineError)
+    return new ProblemError(error.code, error.message, error.results);
+  return error instanceof ProblemError ? error : undefined;
+}
+
+export function attempt<T>(action: () => T): Attempt<T> {
+  try {
+    return action();
+  } catch (error) {
+    const refusal = refusalIn(error);
+    if (refusal) return refusal;
+    throw error;
+  }
+}
+
+export function succeeded<T>(attempts: readonly Attempt<T>[]): T[] {
+  return attempts.filter((each): each is T => !(each instanceof ProblemError));
+}
+
+/** The result of a batch of one; throws its refusal. */
+export function only<T>([first]: readonly Attempt<T>[]): T {
+  if (first === undefined) throw new Error('a batch of one gave no result');
+  if (first instanceof ProblemError) throw first;
+  return first;
+}
+
+/** A value that must be there: its absence is a fault, not a refusal. */
+export function known<K, V>(values: ReadonlyMap<K, V>, key: K): V {
+  const value = values.get(key);
+  if (value === undefined) throw new Error(`nothing was loaded for ${String(key)}`);
+  return value;
+}
+
+export function byId<T extends { readonly id: string }>(items: readonly T[]): Map<string, T> {
+  return new Map(items.map((item) => [item.id, item]));
+}

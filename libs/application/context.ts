@@ -1,0 +1,65 @@
+import type { OperationName, Operations, Output, ParsedInput } from '#contract/operations.js';
+import type { Revision } from '#contract/revisions.js';
+import type { Caller } from './access.js';
+import type { Engine } from './ports/engine.js';
+import type { Author, JournalEntry } from './ports/records.js';
+import type { Store, Tables } from './ports/store.js';
+import type { DeferredWrite } from './writes/plan.js';
+
+/** The outside world, as the composition root hands it in. */
+export interface Dependencies {
+  readonly store: Store;
+  readonly engine: Engine;
+  readonly publicUrl: string;
+  readonly writeWaitMs: number;
+}
+
+/** One transaction, on someone's behalf. */
+export interface Transaction {
+  readonly tables: Tables;
+  readonly actor: string;
+  readonly now: Date;
+  /** Notes changes for the audit log and the event stream. They commit with the rest. */
+  readonly record: (entries: readonly JournalEntry[]) => void;
+}
+
+export function transact<T>(
+  store: Store,
+  author: Author,
+  work: (transaction: Transaction) => Promise<T>,
+): Promise<T> {
+  return store.transaction(async (tables) => {
+    const noted: (readonly JournalEntry[])[] = [];
+    const now = new Date();
+    const result = await work({
+      tables,
+      actor: author.actor,
+      now,
+      record: (entries) => noted.push(entries),
+    });
+    await tables.journal.append(author, now, noted.flat());
+    return result;
+  });
+}
+
+/** A query holds no transaction, so it may use the engine. */
+export interface QueryContext {
+  readonly caller: Caller;
+  readonly tables: Tables;
+  readonly engine: Engine;
+}
+
+/** A mutation runs in one transaction, so it leaves the engine to a worker. */
+export interface MutationContext extends Transaction {
+  readonly caller: Caller;
+  readonly publicUrl: string;
+}
+
+export type Handler<K extends OperationName> = (
+  input: ParsedInput<K>,
+  context: Operations[K]['kind'] extends 'query' ? QueryContext : MutationContext,
+) => Promise<Output<K> | (Output<K> extends Revision ? DeferredWrite : never)>;
+
+export type Handlers<Names extends OperationName = OperationName> = {
+  readonly [K in Names]: Handler<K>;
+};

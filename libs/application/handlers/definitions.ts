@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { text } from '#contract/common.js';
+import type { Definition, definitionOperations } from '#contract/definitions.js';
+import { ProblemError } from '#contract/errors.js';
+import { checkDefinition } from '#core/schema/definitions.js';
+import type { JsonObject } from '#core/yaml/json.js';
+import { sha256 } from '../contents/manifest.js';
+import type { Handlers } from '../context.js';
+import { checkNesting } from '../input.js';
+import { notFound } from '../lookup.js';
+import type { DefinitionRecord } from '../ports/records.js';
+import { pageView } from '../views.js';
+
+const Name = text(253).min(1);
+const Names = z.object({
+  metadata: z.object({ name: Name }),
+  spec: z.object({ group: Name, names: z.object({ kind: Name }) }),
+});
+
+function namesOf(definition: unknown): Pick<DefinitionRecord, 'name' | 'group' | 'kind'> {
+  const { data, error } = Names.safeParse(definition);
+  if (data) return { name: data.metadata.name, group: data.spec.group, kind: data.spec.names.kind };
+  const faults = error.issues.map(({ path, message }) => `${path.join('.') || 'it'}: ${message}`);
+  const message = `This is no CustomResourceDefinition: ${faults.join('; ')}`;
+  throw new ProblemError('INVALID_SCHEMA', message);
+}
+
+function view({ name, group, kind, updatedAt }: DefinitionRecord): Definition {
+  return { name, group, kind, updatedAt: updatedAt.toISOString() };
+}
+
+export const definitionHandlers: Handlers<keyof typeof definitionOperations> = {
+  async registerDefinition({ definition }, { tables, now, record }) {
+    checkNesting('definition', definition);
+    const names = namesOf(definition);
+    checkDefinition(definition as JsonObject);
+    const bytes = Buffer.from(JSON.stringify(definition));
+    const stored = { ...names, hash: sha256(bytes), updatedAt: now };
+    await tables.blobs.write(new Map([[stored.hash, bytes]]));
+    if (!(await tables.definitions.save(stored))) {
+      const message = `${names.kind} of ${names.group} is registered under another name.`;
+      throw new ProblemError('ALREADY_EXISTS', message);
+    }
+    record([
+      { action: 'definition.registered', target: names.name, detail: { hash: stored.hash } },
+    ]);
+    return view(stored);
+  },
+
+  listDefinitions: async (page, { tables }) => pageView(await tables.definitions.list(page), view),
+
+  async deleteDefinition({ name }, { tables, record }) {
+    const deleted = await tables.definitions.delete(name);
+    if (!deleted) throw notFound(`registered definition ${name}`);
+    record([{ action: 'definition.deleted', target: name }]);
+    return view(deleted);
+  },
+};

@@ -1,0 +1,55 @@
+import type { fileOperations } from '#contract/files.js';
+import { only } from '../attempts.js';
+import { hashesOf, type Manifest } from '../contents/manifest.js';
+import { encodeFiles, patchSome, replaceAll, type Submission } from '../contents/transfer.js';
+import type { Handlers } from '../context.js';
+import { getFiles, getManifest, getRevision } from '../lookup.js';
+import type { Tables } from '../ports/store.js';
+import { checkStep, checkVersion } from '../revisions/checks.js';
+import { linkTo } from '../views.js';
+import { runTasks } from '../writes/compute.js';
+import { DeferredWrite, updateOf } from '../writes/plan.js';
+
+async function edit(
+  tables: Tables,
+  { id, version }: { id: string; version: number },
+  submit: (stored: Manifest) => Submission,
+): Promise<DeferredWrite> {
+  const draft = await getRevision(tables, id);
+  checkStep(draft, 'edit');
+  checkVersion(draft, version);
+  const stored = await getFiles(tables, draft.id);
+  const { manifest, uploads } = submit(stored.manifest);
+  const trees = { files: manifest, previous: stored.lastRendered ?? stored.manifest };
+  const target = updateOf(draft, 'edited');
+  return new DeferredWrite({ task: { name: 'write', trees, values: {} }, target }, uploads);
+}
+
+export const fileHandlers: Handlers<keyof typeof fileOperations> = {
+  async getFiles({ id }, { tables }) {
+    const { version, manifest } = await getFiles(tables, (await getRevision(tables, id)).id);
+    return { version, files: encodeFiles(manifest, await tables.blobs.read(hashesOf([manifest]))) };
+  },
+
+  replaceFiles: (input, { tables }) =>
+    edit(tables, input, (stored) => replaceAll(stored, input.files)),
+
+  patchFiles: (input, { tables }) =>
+    edit(tables, input, (stored) => patchSome(stored, input.files ?? [], input.delete ?? [])),
+
+  async diffRevision({ id, against }, context) {
+    const { tables } = context;
+    const revision = await getRevision(tables, id);
+    const other = against ? await getRevision(tables, against) : revision.parent;
+    const { manifest: after, digest } = await getFiles(tables, revision.id);
+    const trees = { before: await getManifest(tables, other?.id ?? null), after };
+    const { outputs } = await runTasks<'diff'>(context, [
+      { task: { name: 'diff', trees, values: {} }, ancestors: [] },
+    ]);
+    const files = only(outputs).map((file) => ({
+      ...file,
+      resources: file.resources.map((resource) => ({ ...resource, fields: [...resource.fields] })),
+    }));
+    return { from: other && linkTo(other), to: linkTo(revision), digest, files };
+  },
+};

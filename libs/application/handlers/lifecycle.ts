@@ -1,0 +1,51 @@
+import { ProblemError } from '#contract/errors.js';
+import type { lifecycleOperations } from '#contract/lifecycle.js';
+import type { Revision } from '#contract/revisions.js';
+import { mayApprove } from '#core/lifecycle/approval.js';
+import { revisionRef } from '#core/lifecycle/refs.js';
+import { only } from '../attempts.js';
+import type { Handlers, Transaction } from '../context.js';
+import { getPublished, getRevision } from '../lookup.js';
+import { newWorkspace } from '../revisions/drafts.js';
+import * as steps from '../revisions/lifecycle.js';
+import { copyOf } from '../revisions/sources.js';
+import { revisionView } from '../views.js';
+
+function single(
+  take: steps.StepTaker,
+): (input: steps.StepRequest, transaction: Transaction) => Promise<Revision> {
+  return async (input, transaction) => {
+    const { id } = await getRevision(transaction.tables, input.id);
+    return revisionView(only(await take(transaction, [{ ...input, id }])));
+  };
+}
+
+export const lifecycleHandlers: Handlers<keyof typeof lifecycleOperations> = {
+  proposeRevision: single(steps.propose),
+  approveRevision: single(steps.approve),
+  rejectRevision: single(steps.reject),
+  withdrawRevision: single(steps.withdraw),
+  discardRevision: single(steps.discard),
+  proposeDeletion: single(steps.proposeDeletion),
+  approveDeletion: single(steps.approveDeletion),
+
+  async rollbackRevision({ id: ref, workspace = newWorkspace(), comment }, context) {
+    const old = await getPublished(context.tables, ref);
+    if (old.id === old.latestId) {
+      const message = `${revisionRef(old)} is the latest revision. Name the one to go back to.`;
+      throw new ProblemError('ILLEGAL_TRANSITION', message);
+    }
+    const { id } = await copyOf(context, old, {
+      repository: old.repository,
+      package: old.package,
+      workspace,
+      labels: {},
+      origin: 'rollback',
+      parentId: old.latestId,
+    });
+    const title = `Roll back to ${revisionRef(old)}`;
+    const proposal = only(await steps.propose(context, [{ id, title, comment }]));
+    if (!mayApprove(proposal.approvalRule, proposal, context.actor)) return revisionView(proposal);
+    return revisionView(only(await steps.approve(context, [{ id, comment }])));
+  },
+};

@@ -1,0 +1,106 @@
+import { ProblemError } from '#contract/errors.js';
+import type { mergeOperations } from '#contract/merges.js';
+import type { ParsedInput } from '#contract/operations.js';
+import { revisionRef } from '#core/lifecycle/refs.js';
+import type { Resolution } from '#core/revision/tasks.js';
+import type { Json } from '#core/yaml/json.js';
+import { byId, only } from '../attempts.js';
+import type { Handlers } from '../context.js';
+import { checkNesting, invalidInput } from '../input.js';
+import { getManifest, getRevision, notFound } from '../lookup.js';
+import type { MergeRecord, RevisionRecord } from '../ports/records.js';
+import type { Tables } from '../ports/store.js';
+import {
+  checkConflictsExist,
+  checkNoOpenConflict,
+  checkStep,
+  checkVersion,
+  isStale,
+} from '../revisions/checks.js';
+import { acceptConflicts } from '../revisions/drafts.js';
+import { revisionView } from '../views.js';
+import { DeferredWrite, updateOf } from '../writes/plan.js';
+
+async function getMerge(tables: Tables, revision: RevisionRecord): Promise<MergeRecord> {
+  const merge = await tables.revisions.findMerge(revision.id);
+  if (merge) return merge;
+  throw notFound(`report for ${revisionRef(revision)}: no rebase or refresh made it`);
+}
+
+function readResolutions(given: ParsedInput<'resolveConflicts'>['resolutions']): Resolution[] {
+  if (byId(given).size < given.length) throw invalidInput('resolutions', 'names a conflict twice');
+  return given.map(({ id, take, value }) => {
+    checkNesting('resolutions', value);
+    if (take === 'value') return { id, take, value: value as Json | undefined };
+    if (value === undefined) return { id, take };
+    throw invalidInput('resolutions', 'a value goes only with take: value');
+  });
+}
+
+/** The upstream merges three ways. If both sides moved it, no one revision is a true next base. */
+async function refreshedUpstreamId(tables: Tables, draft: RevisionRecord): Promise<string | null> {
+  const ids = [draft.parentId, draft.latestId].filter((id) => id !== null);
+  const others = byId(await tables.revisions.get(ids));
+  const upstreamOf = (id: string | null): string | null => others.get(id ?? '')?.upstreamId ?? null;
+  const [base, latest] = [upstreamOf(draft.parentId), upstreamOf(draft.latestId)];
+  if (draft.upstreamId === base) return latest;
+  if (latest === base || latest === draft.upstreamId) return draft.upstreamId;
+  const message = `${revisionRef(draft)} and the package's latest revision have moved to different upstreams. Start a new rebase from the latest revision.`;
+  throw new ProblemError('INVALID_LINEAGE', message);
+}
+
+export const mergeHandlers: Handlers<keyof typeof mergeOperations> = {
+  async getMergeReport({ id }, { tables }) {
+    const revision = await getRevision(tables, id);
+    const { report } = await getMerge(tables, revision);
+    return {
+      fromUpstream: [...report.fromUpstream],
+      fromFunctions: [...report.fromFunctions],
+      masked: [...report.masked],
+      notes: [...report.notes],
+      conflicts: [...revision.conflicts],
+    };
+  },
+
+  async acceptConflicts(input, context) {
+    const { id } = await getRevision(context.tables, input.id);
+    return revisionView(only(await acceptConflicts(context, [{ ...input, id }])));
+  },
+
+  async resolveConflicts(input, { tables }) {
+    const resolutions = readResolutions(input.resolutions);
+    const draft = await getRevision(tables, input.id);
+    checkStep(draft, 'edit');
+    checkVersion(draft, input.version);
+    checkConflictsExist(draft, [...byId(resolutions).keys()]);
+    const { mode, ...sides } = (await getMerge(tables, draft)).sides;
+    const trees = { ...sides, files: await getManifest(tables, draft.id) };
+    return new DeferredWrite({
+      task: { name: 'resolve', trees, values: { mode, conflicts: draft.conflicts, resolutions } },
+      target: updateOf(draft, 'resolved'),
+    });
+  },
+
+  async refreshRevision({ id, version, onConflict = 'local' }, { tables }) {
+    const draft = await getRevision(tables, id);
+    checkStep(draft, 'refresh');
+    checkVersion(draft, version);
+    if (!isStale(draft)) return revisionView(draft);
+    // The new merge replaces the old one's conflicts, so none of them may be open.
+    checkNoOpenConflict(draft);
+    const upstreamId = await refreshedUpstreamId(tables, draft);
+    const trees = {
+      base: await getManifest(tables, draft.parentId),
+      upstream: await getManifest(tables, draft.latestId),
+      local: await getManifest(tables, draft.id),
+    };
+    return new DeferredWrite({
+      task: {
+        name: 'merge',
+        trees,
+        values: { mode: 'refresh', onConflict, strategy: 'resource-merge' },
+      },
+      target: { ...updateOf(draft, 'refreshed'), parentId: draft.latestId, upstreamId },
+    });
+  },
+};

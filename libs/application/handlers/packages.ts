@@ -1,0 +1,54 @@
+import type { packageOperations } from '#contract/packages.js';
+import { parseRef } from '#core/lifecycle/refs.js';
+import {
+  LabelSelectorError,
+  parseLabelSelector,
+  type LabelRequirement,
+} from '#core/selectors/labels.js';
+import type { Handlers } from '../context.js';
+import { checkLabels, invalidInput } from '../input.js';
+import { getPackage, getRepository, getRevision, parsePackageRef } from '../lookup.js';
+import type { PackageFilter, Tables } from '../ports/store.js';
+import { packageView, pageView } from '../views.js';
+
+function requirementsOf(selector: string): LabelRequirement[] {
+  try {
+    return parseLabelSelector(selector);
+  } catch (error) {
+    throw error instanceof LabelSelectorError
+      ? invalidInput('labelSelector', error.message)
+      : error;
+  }
+}
+
+/** Here `repo/package` stands for all of its revisions, not for the latest. */
+async function upstreamFilter(tables: Tables, text: string): Promise<PackageFilter> {
+  const ref = parseRef(text);
+  return ref && 'package' in ref && ref.workspace === undefined
+    ? { upstreamPackageId: (await getPackage(tables, ref)).id }
+    : { upstreamId: (await getRevision(tables, text)).id };
+}
+
+export const packageHandlers: Handlers<keyof typeof packageOperations> = {
+  async listPackages({ repository, labelSelector = '', upstream, outdated, ...page }, { tables }) {
+    const labels = requirementsOf(labelSelector);
+    if (repository) await getRepository(tables, repository);
+    const lineage = upstream ? await upstreamFilter(tables, upstream) : {};
+    const filter = { repository, labels, outdated, ...lineage };
+    return pageView(await tables.packages.list(filter, page), packageView);
+  },
+
+  getPackage: async ({ ref }, { tables }) =>
+    packageView(await getPackage(tables, parsePackageRef(ref))),
+
+  async setPackageLabels({ ref, labels }, { tables, record }) {
+    checkLabels(labels);
+    const key = parsePackageRef(ref);
+    await tables.packages.lock([key]);
+    const before = await getPackage(tables, key);
+    await tables.packages.setLabels([{ id: before.id, labels }]);
+    const detail = { before: before.labels, after: labels };
+    record([{ action: 'package.labelled', target: ref, ...key, detail }]);
+    return packageView({ ...before, labels });
+  },
+};

@@ -1,0 +1,65 @@
+import { ProblemError } from '#contract/errors.js';
+import type { Repository, repositoryOperations } from '#contract/repositories.js';
+import { DEFAULT_APPROVAL_RULE, type ApprovalRule } from '#core/lifecycle/approval.js';
+import type { Handlers, Transaction } from '../context.js';
+import { getRepository, notFound } from '../lookup.js';
+import type { RepositoryRecord } from '../ports/records.js';
+import { pageView } from '../views.js';
+
+function view(record: RepositoryRecord): Repository {
+  return { ...record, createdAt: record.createdAt.toISOString() };
+}
+
+function amend(rule: ApprovalRule, given: Partial<ApprovalRule> = {}): ApprovalRule {
+  return { count: given.count ?? rule.count, allowSelf: given.allowSelf ?? rule.allowSelf };
+}
+
+async function lock({ tables }: Transaction, name: string): Promise<RepositoryRecord> {
+  const [repository] = await tables.repositories.lock([name]);
+  if (!repository) throw notFound(`repository ${name}`);
+  return repository;
+}
+
+function report({ record }: Transaction, event: string, repository: RepositoryRecord): Repository {
+  const { name, createdAt, ...detail } = repository;
+  record([{ action: `repository.${event}`, target: name, repository: name, detail }]);
+  return view(repository);
+}
+
+export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
+  async createRepository({ name, description = '', deployment, approval }, context) {
+    const rule = amend(DEFAULT_APPROVAL_RULE, approval);
+    const repository = { name, description, deployment, approval: rule, createdAt: context.now };
+    if (!(await context.tables.repositories.insert(repository))) {
+      throw new ProblemError('ALREADY_EXISTS', `The repository ${name} exists already.`);
+    }
+    return report(context, 'created', repository);
+  },
+
+  getRepository: async ({ name }, { tables }) => view(await getRepository(tables, name)),
+
+  listRepositories: async (page, { tables }) =>
+    pageView(await tables.repositories.list(page), view),
+
+  async updateRepository({ name, description, approval }, context) {
+    const before = await lock(context, name);
+    const repository = {
+      ...before,
+      description: description ?? before.description,
+      approval: amend(before.approval, approval),
+    };
+    await context.tables.repositories.update(repository);
+    return report(context, 'updated', repository);
+  },
+
+  async deleteRepository({ name }, context) {
+    const repository = await lock(context, name);
+    const [held] = (await context.tables.packages.list({ repository: name }, { limit: 1 })).items;
+    if (held) {
+      const message = `The repository ${name} still holds packages, such as ${held.package}.`;
+      throw new ProblemError('REPOSITORY_NOT_EMPTY', message);
+    }
+    await context.tables.repositories.delete(name);
+    return report(context, 'deleted', repository);
+  },
+};

@@ -1,0 +1,56 @@
+import type { revisionOperations } from '#contract/revisions.js';
+import type { Handlers } from '../context.js';
+import { checkLabels, invalidInput } from '../input.js';
+import { getPackage, getPublished, getRepository, getRevision } from '../lookup.js';
+import type { Tables } from '../ports/store.js';
+import { newWorkspace } from '../revisions/drafts.js';
+import { copyOf, fromClone, fromFiles, fromRebase } from '../revisions/sources.js';
+import { pageView, revisionView } from '../views.js';
+
+async function packageIdOf(
+  tables: Tables,
+  repository: string | undefined,
+  name: string | undefined,
+): Promise<string | undefined> {
+  if (name === undefined) return undefined;
+  if (repository === undefined) throw invalidInput('package', 'needs a repository as well');
+  return (await getPackage(tables, { repository, package: name })).id;
+}
+
+export const revisionHandlers: Handlers<keyof typeof revisionOperations> = {
+  async createRevision(input, context) {
+    const { files, clone, copy, rebase, workspace = newWorkspace(), labels = {}, ...key } = input;
+    checkLabels(labels);
+    const destination = { ...key, workspace, labels };
+    if ([files, clone, copy, rebase].filter(Boolean).length === 1) {
+      if (files) return fromFiles(context, destination, files);
+      if (clone) return fromClone(context, destination, clone);
+      if (rebase) return fromRebase(context, destination, rebase);
+      if (copy) {
+        const source = await getPublished(context.tables, copy.revision);
+        const placement = { ...destination, origin: 'copy', parentId: source.id } as const;
+        return revisionView(await copyOf(context, source, placement));
+      }
+    }
+    throw invalidInput('input', 'give exactly one of files, clone, copy and rebase');
+  },
+
+  getRevision: async ({ id }, { tables }) => revisionView(await getRevision(tables, id)),
+
+  async listRevisions({ repository, package: name, lifecycle, workspace, ...page }, { tables }) {
+    if (repository) await getRepository(tables, repository);
+    const packageId = await packageIdOf(tables, repository, name);
+    const filter = { ...(packageId ? { packageId } : { repository }), lifecycle, workspace };
+    return pageView(await tables.revisions.list(filter, page), revisionView);
+  },
+
+  async listUpstreams({ id, ...page }, { tables }) {
+    const revision = await getRevision(tables, id);
+    return pageView(await tables.revisions.listUpstreams(revision.id, page), revisionView);
+  },
+
+  async listDownstreams({ id, ...page }, { tables }) {
+    const revision = await getRevision(tables, id);
+    return pageView(await tables.revisions.list({ upstreamId: revision.id }, page), revisionView);
+  },
+};

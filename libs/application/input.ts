@@ -1,0 +1,44 @@
+import type { z } from 'zod';
+import type { Finding } from '#contract/common.js';
+import { ProblemError } from '#contract/errors.js';
+import { LIMITS } from '#core/limits.js';
+import { labelFault, type Labels } from '#core/selectors/labels.js';
+
+const MOST_FAULTS = 100;
+
+function inputProblem(faults: readonly Pick<Finding, 'path' | 'message'>[]): ProblemError {
+  const results = faults
+    .slice(0, MOST_FAULTS)
+    .map((fault): Finding => ({ severity: 'error', ...fault }));
+  const told = results.slice(0, 3).map(({ path, message }) => `${path ?? 'input'}: ${message}`);
+  return new ProblemError('INVALID_INPUT', told.join('; '), results);
+}
+
+export function invalidInput(path: string, message: string): ProblemError {
+  return inputProblem([{ path, message }]);
+}
+
+export function parseInput(schema: z.ZodObject, raw: unknown): object {
+  const { data, error } = schema.safeParse(raw ?? {});
+  if (!error) return data;
+  throw inputProblem(
+    error.issues.map(({ path, message }) => ({ path: path.join('.') || undefined, message })),
+  );
+}
+
+export function checkLabels(labels: Labels): void {
+  for (const [key, value] of Object.entries(labels)) {
+    const fault = labelFault(key, value);
+    if (fault) throw invalidInput('labels', fault);
+  }
+}
+
+/** For free-form JSON, which later steps walk by recursion. */
+export function checkNesting(path: string, value: unknown, depth = 0): void {
+  if (typeof value !== 'object' || value === null) return;
+  if (depth >= LIMITS.nesting) {
+    const message = `${path}: nested deeper than the limit of ${LIMITS.nesting}`;
+    throw new ProblemError('LIMIT_EXCEEDED', message);
+  }
+  for (const child of Object.values(value)) checkNesting(path, child, depth + 1);
+}

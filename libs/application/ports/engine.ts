@@ -1,0 +1,54 @@
+/** The engine, off the event loop. It is given manifests where its tasks take files. */
+import type { FileTree } from '#core/package/files.js';
+import type { EngineTasks } from '#core/revision/tasks.js';
+import type { Attempt } from '../attempts.js';
+import type { Contents, Manifest } from '../contents/manifest.js';
+
+type StoredValue<V> = V extends FileTree ? Manifest : V;
+
+export type Stored<T> = { readonly [K in keyof T]: StoredValue<T[K]> };
+
+export type TaskName = keyof EngineTasks;
+type InputOf<Name extends TaskName> = Parameters<EngineTasks[Name]>[0];
+type OutputOf<Name extends TaskName> = Awaited<ReturnType<EngineTasks[Name]>>;
+
+type TreeKeys<T> = {
+  [K in keyof T]-?: NonNullable<T[K]> extends FileTree ? K : never;
+}[keyof T];
+
+/** A task's input, split so that its files can be found without knowing the task. Plain JSON. */
+export type Task<Name extends TaskName = TaskName> = {
+  [N in Name]: {
+    readonly name: N;
+    readonly trees: Stored<Pick<InputOf<N>, TreeKeys<InputOf<N>>>>;
+    readonly values: Omit<InputOf<N>, TreeKeys<InputOf<N>> | 'ancestors' | 'definitions'>;
+  };
+}[Name];
+
+export function treesOf(task: { readonly trees: object }): Map<string, Manifest> {
+  const trees = Object.entries(task.trees) as [string, Manifest | undefined][];
+  return new Map(trees.flatMap(([name, manifest]) => (manifest ? [[name, manifest]] : [])));
+}
+
+export type TaskOutput<Name extends TaskName> = Name extends 'diff'
+  ? OutputOf<Name>
+  : Stored<OutputOf<Name>>;
+
+export interface Batch<Name extends TaskName = TaskName> {
+  readonly tasks: readonly { readonly task: Task<Name>; readonly ancestors: readonly Manifest[] }[];
+  /** The hashes of the registered definitions. */
+  readonly definitions: readonly string[];
+  /** Everything that the above name. */
+  readonly contents: Contents;
+}
+
+export interface BatchResult<Name extends TaskName> {
+  readonly outputs: Attempt<TaskOutput<Name>>[];
+  /** Only those that the batch didn't bring. */
+  readonly contents: Contents;
+}
+
+export interface Engine {
+  /** Runs the batch on one thread. Run several at once to use them all. */
+  run<Name extends TaskName>(batch: Batch<Name>): Promise<BatchResult<Name>>;
+}

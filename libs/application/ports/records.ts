@@ -1,0 +1,148 @@
+/** What the store holds. */
+import type { Problem } from '#contract/common.js';
+import type { ApprovalRule } from '#core/lifecycle/approval.js';
+import type { PackageKey, RevisionName } from '#core/lifecycle/refs.js';
+import type { Lifecycle } from '#core/lifecycle/steps.js';
+import type { Conflict } from '#core/merge/outcome.js';
+import type { MergeReport, MergeSides, Rendered } from '#core/revision/tasks.js';
+import type { Labels } from '#core/selectors/labels.js';
+import type { Manifest } from '../contents/manifest.js';
+import type { Plan } from '../writes/plan.js';
+import type { Stored } from './engine.js';
+
+export interface RepositoryRecord {
+  readonly name: string;
+  readonly description: string;
+  readonly deployment: boolean;
+  readonly approval: ApprovalRule;
+  readonly createdAt: Date;
+}
+
+export interface PackageRecord extends PackageKey {
+  readonly id: string;
+  readonly labels: Labels;
+  readonly latest: RevisionName | null;
+  readonly upstream: RevisionName | null;
+  readonly outdated: boolean;
+  readonly createdAt: Date;
+}
+
+export interface Review {
+  readonly by: string;
+  readonly comment: string | null;
+  readonly at: string;
+}
+
+export interface Approval extends Review {
+  readonly of: 'publication' | 'deletion';
+  readonly digest: string;
+}
+
+/** The part of a revision that writes and lifecycle steps change. */
+export interface RevisionState {
+  readonly id: string;
+  readonly number: number | null;
+  readonly lifecycle: Lifecycle;
+  readonly version: number;
+  readonly digest: string;
+  readonly upstreamId: string | null;
+  readonly parentId: string | null;
+  readonly render: Rendered['render'];
+  readonly conflicts: readonly Conflict[];
+  readonly title: string | null;
+  readonly proposedBy: string | null;
+  readonly approvals: readonly Approval[];
+  readonly rejection: Review | null;
+  readonly authors: readonly string[];
+  readonly commit: string | null;
+  readonly updatedAt: Date;
+  readonly publishedAt: Date | null;
+  readonly publishedBy: string | null;
+}
+
+export type Origin = 'files' | 'clone' | 'copy' | 'rebase' | 'rollback';
+
+/** The part that is set once. */
+export interface RevisionIdentity {
+  readonly packageId: string;
+  readonly repository: string;
+  readonly workspace: string;
+  readonly origin: Origin;
+  readonly labels: Labels;
+  readonly createdAt: Date;
+}
+
+/** A revision without its files, and what it needs to know of its package and repository. */
+export interface RevisionRecord extends RevisionState, RevisionIdentity, RevisionName {
+  readonly upstream: RevisionName | null;
+  readonly parent: RevisionName | null;
+  readonly latestId: string | null;
+  readonly approvalRule: ApprovalRule;
+}
+
+export interface RevisionFiles {
+  readonly id: string;
+  readonly manifest: Manifest;
+  /** The last content that rendered, while the manifest's own render has failed. */
+  readonly lastRendered: Manifest | null;
+}
+
+export interface MergeRecord {
+  readonly sides: Stored<MergeSides>;
+  readonly report: MergeReport;
+}
+
+export interface DefinitionRecord {
+  readonly name: string;
+  readonly group: string;
+  readonly kind: string;
+  /** Of its JSON, which is stored like a file's content. */
+  readonly hash: string;
+  readonly updatedAt: Date;
+}
+
+/** Who asked for a change. */
+export interface Author {
+  readonly actor: string;
+  readonly requestId: string;
+}
+
+/** A write that a worker does, or one that is remembered for its idempotency key. */
+export interface OperationRecord extends Author {
+  readonly id: string;
+  readonly name: string;
+  readonly idempotencyKey: string | null;
+  /** Of the name and input, where there is a key. */
+  readonly fingerprint: string | null;
+  readonly state: 'Pending' | 'Succeeded' | 'Failed';
+  readonly plan: Plan | null;
+  readonly result: unknown;
+  readonly error: Problem | null;
+  readonly createdAt: Date;
+}
+
+/** One change. It becomes an audit record and an event. */
+export interface JournalEntry {
+  /** The object's kind, and what happened to it: `revision.published`. */
+  readonly action: `${string}.${string}`;
+  readonly target: string;
+  readonly repository?: string;
+  readonly package?: string;
+  readonly detail?: Readonly<Record<string, unknown>>;
+}
+
+export interface AuditEntry extends Author {
+  readonly id: string;
+  readonly at: Date;
+  readonly action: string;
+  readonly target: string;
+  readonly repository: string | null;
+  readonly detail: unknown;
+}
+
+export interface TokenRecord {
+  readonly name: string;
+  readonly hash: string;
+  readonly subject: string;
+  readonly admin: boolean;
+}

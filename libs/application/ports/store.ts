@@ -1,0 +1,194 @@
+/**
+ * The database. It only stores: every rule is the application's. Calls that a fleet makes take
+ * arrays, and cost a fixed number of statements.
+ *
+ * A change to a revision holds its package's lock. Locks are taken in this order: repositories,
+ * packages, revisions, the journal.
+ */
+import type { Problem } from '#contract/common.js';
+import type { PackageKey, Ref } from '#core/lifecycle/refs.js';
+import type { Lifecycle } from '#core/lifecycle/steps.js';
+import type { LabelRequirement, Labels } from '#core/selectors/labels.js';
+import type { Contents, Manifest } from '../contents/manifest.js';
+import type {
+  AuditEntry,
+  Author,
+  DefinitionRecord,
+  JournalEntry,
+  MergeRecord,
+  OperationRecord,
+  PackageRecord,
+  RepositoryRecord,
+  RevisionFiles,
+  RevisionIdentity,
+  RevisionRecord,
+  RevisionState,
+  TokenRecord,
+} from './records.js';
+
+export interface PageRequest {
+  readonly limit: number;
+  readonly cursor?: string;
+}
+
+export interface Page<T> {
+  readonly items: T[];
+  readonly next: string | null;
+}
+
+export interface RepositoryStore {
+  find(name: string): Promise<RepositoryRecord | undefined>;
+  /** Keeps others from adding packages to them. Gives those that exist. */
+  lock(names: readonly string[]): Promise<RepositoryRecord[]>;
+  list(page: PageRequest): Promise<Page<RepositoryRecord>>;
+  /** False if the name is taken. */
+  insert(repository: RepositoryRecord): Promise<boolean>;
+  update(repository: RepositoryRecord): Promise<void>;
+  delete(name: string): Promise<void>;
+}
+
+export interface PackageFilter {
+  readonly repository?: string;
+  readonly labels?: readonly LabelRequirement[];
+  readonly upstreamId?: string;
+  readonly upstreamPackageId?: string;
+  readonly outdated?: boolean;
+}
+
+export interface PackageLabels {
+  readonly id: string;
+  readonly labels: Labels;
+}
+
+export interface PackageStore {
+  find(keys: readonly PackageKey[]): Promise<PackageRecord[]>;
+  lock(keys: readonly PackageKey[]): Promise<void>;
+  list(filter: PackageFilter, page: PageRequest): Promise<Page<PackageRecord>>;
+  /** For each key, one package below its path, if there is one. */
+  findBelow(keys: readonly PackageKey[]): Promise<PackageKey[]>;
+  insert(packages: readonly (PackageKey & PackageLabels & { createdAt: Date })[]): Promise<void>;
+  setLabels(packages: readonly PackageLabels[]): Promise<void>;
+  addLabels(packages: readonly PackageLabels[]): Promise<void>;
+  /** Brings each one's latest revision, upstream and last number in line with its revisions. */
+  followRevisions(ids: readonly string[]): Promise<void>;
+  /** Deletes those of them that have no revision. */
+  deleteEmpty(ids: readonly string[]): Promise<PackageKey[]>;
+}
+
+export interface RevisionFilter {
+  readonly repository?: string;
+  readonly packageId?: string;
+  readonly lifecycle?: Lifecycle;
+  readonly workspace?: string;
+  readonly upstreamId?: string;
+}
+
+export interface Ancestor {
+  readonly id: string;
+  readonly packageId: string;
+  readonly manifest: Manifest;
+}
+
+export interface WorkspaceKey {
+  readonly packageId: string;
+  readonly workspace: string;
+}
+
+export interface RevisionStore {
+  find(ref: Ref): Promise<RevisionRecord | undefined>;
+  /** Those that exist, in any order. */
+  get(ids: readonly string[]): Promise<RevisionRecord[]>;
+  /** Takes their packages' locks, then reads them. */
+  lock(ids: readonly string[]): Promise<RevisionRecord[]>;
+  /** Keeps them from being deleted. Gives the ids of those that exist. */
+  hold(ids: readonly string[]): Promise<Set<string>>;
+  list(filter: RevisionFilter, page: PageRequest): Promise<Page<RevisionRecord>>;
+  listUpstreams(id: string, page: PageRequest): Promise<Page<RevisionRecord>>;
+  /** With the version and digest that go with them. */
+  files(ids: readonly string[]): Promise<(RevisionFiles & { version: number; digest: string })[]>;
+  /** For each id: that revision, its upstream, and so on. */
+  ancestry(ids: readonly string[]): Promise<Map<string, Ancestor[]>>;
+  takenWorkspaces(keys: readonly WorkspaceKey[]): Promise<WorkspaceKey[]>;
+  /** For each that has one, a downstream or an unpublished child. No other can appear after it. */
+  dependants(ids: readonly string[]): Promise<Map<string, RevisionRecord>>;
+  findMerge(id: string): Promise<MergeRecord | undefined>;
+  insert(revisions: readonly (RevisionState & RevisionIdentity & RevisionFiles)[]): Promise<void>;
+  update(revisions: readonly RevisionState[]): Promise<void>;
+  updateFiles(files: readonly RevisionFiles[]): Promise<void>;
+  saveMerges(merges: readonly (MergeRecord & { id: string })[]): Promise<void>;
+  /** Their children get their parents. */
+  delete(ids: readonly string[]): Promise<void>;
+}
+
+export interface BlobStore {
+  read(hashes: Iterable<string>): Promise<Contents>;
+  write(contents: Contents): Promise<void>;
+}
+
+export interface DefinitionStore {
+  list(page: PageRequest): Promise<Page<DefinitionRecord>>;
+  hashes(): Promise<string[]>;
+  /** False if another name has that group and kind. */
+  save(definition: DefinitionRecord): Promise<boolean>;
+  delete(name: string): Promise<DefinitionRecord | undefined>;
+}
+
+export interface OperationStore {
+  find(id: string): Promise<OperationRecord | undefined>;
+  /** Waits for any other transaction that has claimed the key, then gives what was stored. */
+  claimKey(actor: string, key: string): Promise<OperationRecord | undefined>;
+  /** Uploads stay out of the blobs until the write succeeds. */
+  insert(operation: OperationRecord, uploads?: Contents): Promise<void>;
+  uploads(id: string): Promise<Contents>;
+  /** False if it is no longer pending: another run of its job was first. */
+  lockPending(id: string): Promise<boolean>;
+  /** Ends a pending operation, and wakes those who wait for it. */
+  finish(id: string, outcome: { result: unknown } | { error: Problem }): Promise<void>;
+  /** Frees its idempotency key, so that a retry runs afresh. */
+  releaseKey(id: string): Promise<void>;
+  deleteFinished(before: Date): Promise<void>;
+}
+
+export interface JournalStore {
+  /** Numbers the events under a lock that lasts until commit, so it must come last. */
+  append(author: Author, at: Date, entries: readonly JournalEntry[]): Promise<void>;
+  listAudit(
+    filter: { readonly repository?: string; readonly actor?: string },
+    page: PageRequest,
+  ): Promise<Page<AuditEntry>>;
+}
+
+export interface TokenStore {
+  findByHash(hash: string): Promise<TokenRecord | undefined>;
+  /** Whether anything changed. */
+  save(token: TokenRecord, onExisting: 'replace' | 'keep'): Promise<boolean>;
+}
+
+/** Each job's payload, by its name. */
+export interface JobPayloads {
+  write: { readonly operationId: string };
+}
+
+export interface JobQueue {
+  add<Name extends keyof JobPayloads>(name: Name, payload: JobPayloads[Name]): Promise<void>;
+}
+
+export interface Tables {
+  readonly repositories: RepositoryStore;
+  readonly packages: PackageStore;
+  readonly revisions: RevisionStore;
+  readonly blobs: BlobStore;
+  readonly definitions: DefinitionStore;
+  readonly operations: OperationStore;
+  readonly journal: JournalStore;
+  readonly tokens: TokenStore;
+  readonly jobs: JobQueue;
+}
+
+export interface Store {
+  /** Outside any transaction. Inside one, use only its own: the embedded database is one session. */
+  readonly tables: Tables;
+  transaction<T>(work: (tables: Tables) => Promise<T>): Promise<T>;
+  /** Calls back when the operation may have finished; a call can be lost. Returns the way to stop. */
+  watchOperation(id: string, wake: () => void): () => void;
+}

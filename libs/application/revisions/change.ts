@@ -1,0 +1,89 @@
+/** The frame of every change to existing revisions: lock, decide for each, store, journal. */
+import { ProblemError } from '#contract/errors.js';
+import { packageRef, revisionRef } from '#core/lifecycle/refs.js';
+import { attempt, byId, known, succeeded, type Attempt } from '../attempts.js';
+import type { Transaction } from '../context.js';
+import { notFound } from '../lookup.js';
+import type { JournalEntry, RevisionRecord, RevisionState } from '../ports/records.js';
+
+export interface Change {
+  /** What happened, in the past tense: `published`. */
+  readonly event: string;
+  readonly state: Partial<RevisionState>;
+  readonly detail?: JournalEntry['detail'];
+}
+
+export function revisionEntry(
+  revision: RevisionRecord,
+  { event, detail }: Omit<Change, 'state'>,
+): JournalEntry {
+  const { id, repository, lifecycle, version, digest } = revision;
+  return {
+    action: `revision.${event}`,
+    target: revisionRef(revision),
+    repository,
+    package: revision.package,
+    detail: { id, lifecycle, version, digest, ...detail },
+  };
+}
+
+export function withAuthor({ authors }: RevisionRecord, actor: string): readonly string[] {
+  return authors.includes(actor) ? authors : [...authors, actor];
+}
+
+export async function lockRevisions(
+  { tables }: Transaction,
+  requests: readonly { readonly id: string }[],
+): Promise<Map<string, RevisionRecord>> {
+  return byId(await tables.revisions.lock(requests.map(({ id }) => id)));
+}
+
+async function store(
+  { tables, record }: Transaction,
+  before: ReadonlyMap<string, RevisionRecord>,
+  changed: readonly RevisionRecord[],
+): Promise<void> {
+  const deleted = changed.filter(({ lifecycle }) => lifecycle === 'Deleted');
+  const published = changed.filter(({ id, number }) => number !== known(before, id).number);
+  await tables.revisions.update(changed.filter(({ lifecycle }) => lifecycle !== 'Deleted'));
+  await tables.revisions.delete(deleted.map(({ id }) => id));
+  await tables.packages.addLabels(
+    published
+      .filter(({ labels }) => Object.keys(labels).length > 0)
+      .map(({ packageId, labels }) => ({ id: packageId, labels })),
+  );
+  await tables.packages.followRevisions([...published, ...deleted].map((each) => each.packageId));
+  const emptied = await tables.packages.deleteEmpty(deleted.map(({ packageId }) => packageId));
+  record(emptied.map((key) => ({ action: 'package.deleted', target: packageRef(key), ...key })));
+}
+
+/** `decide` throws to refuse one. The results are in the order of the requests. */
+export async function changeRevisions<Request extends { readonly id: string }>(
+  transaction: Transaction,
+  locked: ReadonlyMap<string, RevisionRecord>,
+  requests: readonly Request[],
+  decide: (revision: RevisionRecord, request: Request) => Change,
+): Promise<Attempt<RevisionRecord>[]> {
+  const current = new Map(locked);
+  const attempts = requests.map((request) =>
+    attempt(() => {
+      const revision = current.get(request.id);
+      if (!revision) throw notFound(`revision ${request.id}`);
+      const change = decide(revision, request);
+      const version = revision.version + 1;
+      const changed = { ...revision, ...change.state, version, updatedAt: transaction.now };
+      current.set(changed.id, changed);
+      transaction.record([revisionEntry(changed, change)]);
+      return changed.id;
+    }),
+  );
+  const ids = [...new Set(succeeded(attempts))];
+  await store(
+    transaction,
+    locked,
+    ids.map((id) => known(current, id)),
+  );
+  // Read back, for the links and package fields that follow from the change.
+  for (const stored of await transaction.tables.revisions.get(ids)) current.set(stored.id, stored);
+  return attempts.map((id) => (id instanceof ProblemError ? id : known(current, id)));
+}

@@ -1,0 +1,74 @@
+/** What must hold before a revision changes. Each throws its problem. */
+import type { Finding } from '#contract/common.js';
+import { ProblemError } from '#contract/errors.js';
+import { describeFinding } from '#core/findings.js';
+import { revisionRef } from '#core/lifecycle/refs.js';
+import { after, stepsFrom, type Lifecycle, type Step } from '#core/lifecycle/steps.js';
+import type { RevisionRecord } from '../ports/records.js';
+
+export function isStale({ lifecycle, parentId, latestId }: RevisionRecord): boolean {
+  return (lifecycle === 'Draft' || lifecycle === 'Proposed') && parentId !== latestId;
+}
+
+/** Gives the lifecycle that the step leads to. */
+export function checkStep(revision: RevisionRecord, step: Step): Lifecycle {
+  const { lifecycle } = revision;
+  const next = after(step, lifecycle);
+  if (next) return next;
+  throw new ProblemError(
+    'ILLEGAL_TRANSITION',
+    `${revisionRef(revision)} is ${lifecycle}, which allows ${stepsFrom(lifecycle).join(', ')}, but not ${step}.`,
+  );
+}
+
+export function checkVersion(revision: RevisionRecord, version: number | undefined): void {
+  if (version === undefined || version === revision.version) return;
+  throw new ProblemError(
+    'STALE_VERSION',
+    `${revisionRef(revision)} is at version ${revision.version}, not ${version}. Read it again.`,
+  );
+}
+
+export function checkDigest(revision: RevisionRecord, digest: string | undefined): void {
+  if (digest === undefined || digest === revision.digest) return;
+  throw new ProblemError(
+    'STALE_DIGEST',
+    `The content of ${revisionRef(revision)} is not the one with that digest. Review it again.`,
+  );
+}
+
+export function checkNotStale(revision: RevisionRecord): void {
+  if (!isStale(revision)) return;
+  throw new ProblemError(
+    'STALE_PARENT',
+    `${revisionRef(revision)} did not start from the package's latest revision. Refresh it first.`,
+  );
+}
+
+export function checkRendered(revision: RevisionRecord): void {
+  if (revision.render.status === 'Succeeded') return;
+  const errors = revision.render.results.filter(({ severity }) => severity === 'error');
+  const cause = errors[0] ? `: ${describeFinding(errors[0])}` : '.';
+  const message = `The render of ${revisionRef(revision)} failed${cause}`;
+  throw new ProblemError('RENDER_FAILED', message, errors);
+}
+
+export function checkNoOpenConflict(revision: RevisionRecord): void {
+  const open = revision.conflicts
+    .filter(({ resolution }) => resolution === undefined)
+    .map(({ file, resource, path, reason }): Finding => {
+      return { severity: 'error', file, resource, path, message: reason };
+    });
+  if (open.length === 0) return;
+  const count = open.length === 1 ? 'an open conflict' : `${open.length} open conflicts`;
+  const message = `${revisionRef(revision)} has ${count} to accept or resolve first.`;
+  throw new ProblemError('UNRESOLVED_CONFLICTS', message, open);
+}
+
+export function checkConflictsExist(revision: RevisionRecord, ids: readonly string[]): void {
+  const held = new Set(revision.conflicts.map(({ id }) => id));
+  const unknown = ids.find((id) => !held.has(id));
+  if (unknown === undefined) return;
+  const message = `${revisionRef(revision)} has no conflict ${JSON.stringify(unknown)}.`;
+  throw new ProblemError('INVALID_RESOLUTION', message);
+}

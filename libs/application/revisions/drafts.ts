@@ -1,0 +1,155 @@
+/** Storing what the engine made, for any number of drafts in a fixed number of statements. */
+import { randomBytes, randomUUID } from 'node:crypto';
+import { ProblemError } from '#contract/errors.js';
+import { packageRef } from '#core/lifecycle/refs.js';
+import type { Conflict } from '#core/merge/outcome.js';
+import { byId, known, succeeded, type Attempt } from '../attempts.js';
+import { contentsIn, digestOf, type Contents } from '../contents/manifest.js';
+import type { Transaction } from '../context.js';
+import { notFound } from '../lookup.js';
+import type {
+  MergeRecord,
+  RevisionFiles,
+  RevisionRecord,
+  RevisionState,
+} from '../ports/records.js';
+import type { Tables } from '../ports/store.js';
+import { changeRevisions, lockRevisions, revisionEntry, withAuthor } from './change.js';
+import { checkConflictsExist, checkStep, checkVersion } from './checks.js';
+import { place, type Placement } from './placement.js';
+
+export interface DraftContent extends Omit<RevisionFiles, 'id'> {
+  readonly render: RevisionState['render'];
+  /** Absent where the write leaves them as they are. */
+  readonly conflicts?: readonly Conflict[];
+  readonly merge?: MergeRecord;
+}
+
+/** A change to a draft, valid only while the draft is at this version. */
+export interface DraftUpdate {
+  readonly id: string;
+  readonly version: number;
+  readonly event: 'edited' | 'resolved' | 'refreshed';
+  readonly parentId: string | null;
+  readonly upstreamId: string | null;
+}
+
+export function newWorkspace(): string {
+  return `draft-${randomBytes(4).toString('hex')}`;
+}
+
+async function storeContents(
+  tables: Tables,
+  drafts: readonly (DraftContent & { id: string })[],
+  contents: Contents,
+): Promise<void> {
+  const manifests = drafts.map(({ manifest }) => manifest);
+  await tables.blobs.write(contentsIn(manifests, contents));
+  await tables.revisions.saveMerges(
+    drafts.flatMap(({ id, merge }) => (merge ? [{ id, ...merge }] : [])),
+  );
+}
+
+/** `contents` holds at least what the manifests name and the store lacks. */
+export async function createDrafts(
+  { tables, actor, now, record }: Transaction,
+  drafts: readonly (Placement & DraftContent)[],
+  contents: Contents,
+): Promise<Attempt<RevisionRecord>[]> {
+  const named = drafts.map((draft) => ({ ...draft, id: randomUUID(), createdAt: now }));
+  const attempts = await place(tables, named);
+  const placed = succeeded(attempts);
+  const packages = placed
+    .filter(({ isNewPackage }) => isNewPackage)
+    .map((draft) => ({ ...draft, id: draft.packageId }));
+  await tables.packages.insert(packages);
+  await tables.revisions.insert(
+    placed.map((draft) => ({
+      ...draft,
+      number: null,
+      lifecycle: 'Draft',
+      version: 1,
+      digest: digestOf(draft.manifest),
+      conflicts: draft.conflicts ?? [],
+      title: null,
+      proposedBy: null,
+      approvals: [],
+      rejection: null,
+      authors: [actor],
+      commit: null,
+      updatedAt: now,
+      publishedAt: null,
+      publishedBy: null,
+    })),
+  );
+  await storeContents(tables, placed, contents);
+  await tables.packages.followRevisions(packages.map(({ id }) => id));
+
+  const created = byId(await tables.revisions.get(placed.map(({ id }) => id)));
+  record(
+    packages.map(({ repository, package: name }) => {
+      const key = { repository, package: name };
+      return { action: 'package.created', target: packageRef(key), ...key };
+    }),
+  );
+  record(
+    placed.map(({ id, origin, upstreamId }) =>
+      revisionEntry(known(created, id), { event: 'created', detail: { origin, upstreamId } }),
+    ),
+  );
+  return attempts.map((each) => (each instanceof ProblemError ? each : known(created, each.id)));
+}
+
+export async function updateDrafts(
+  transaction: Transaction,
+  updates: readonly (DraftUpdate & DraftContent)[],
+  contents: Contents,
+): Promise<Attempt<RevisionRecord>[]> {
+  const { tables, actor } = transaction;
+  const locked = await lockRevisions(transaction, updates);
+  const held = await tables.revisions.hold(updates.flatMap(({ parentId }) => parentId ?? []));
+  const attempts = await changeRevisions(transaction, locked, updates, (revision, update) => {
+    const { event, version, manifest, render, parentId, upstreamId } = update;
+    checkVersion(revision, version);
+    if (parentId !== null && !held.has(parentId)) throw notFound(`revision ${parentId} any more`);
+    const state = {
+      lifecycle: checkStep(revision, event === 'refreshed' ? 'refresh' : 'edit'),
+      digest: digestOf(manifest),
+      conflicts: update.conflicts ?? revision.conflicts,
+      authors: withAuthor(revision, actor),
+      approvals: [],
+    };
+    return { event, state: { ...state, render, parentId, upstreamId } };
+  });
+  const accepted = updates.filter((_, index) => !(attempts[index] instanceof ProblemError));
+  await tables.revisions.updateFiles(accepted);
+  await storeContents(tables, accepted, contents);
+  return attempts;
+}
+
+export interface Acceptance {
+  readonly id: string;
+  readonly version?: number;
+  /** By default, all that are open. */
+  readonly conflicts?: readonly string[];
+}
+
+/** Accepting changes no content, so it needs no engine. */
+export async function acceptConflicts(
+  transaction: Transaction,
+  requests: readonly Acceptance[],
+): Promise<Attempt<RevisionRecord>[]> {
+  const locked = await lockRevisions(transaction, requests);
+  return changeRevisions(transaction, locked, requests, (revision, request) => {
+    checkStep(revision, 'edit');
+    checkVersion(revision, request.version);
+    checkConflictsExist(revision, request.conflicts ?? []);
+    const open = revision.conflicts.filter((each) => !each.resolution).map(({ id }) => id);
+    const chosen = new Set(request.conflicts ?? open);
+    const conflicts = revision.conflicts.map((conflict): Conflict => {
+      return chosen.has(conflict.id) ? { resolution: 'accepted', ...conflict } : conflict;
+    });
+    const state = { conflicts, authors: withAuthor(revision, transaction.actor) };
+    return { event: 'conflicts-accepted', state, detail: { conflicts: [...chosen] } };
+  });
+}

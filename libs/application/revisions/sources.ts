@@ -1,0 +1,131 @@
+/** The ways to start a draft. Each checks what it can, and plans the rest. */
+import { ProblemError } from '#contract/errors.js';
+import type { ParsedInput } from '#contract/operations.js';
+import type { File } from '#contract/revisions.js';
+import { packageRef, revisionRef } from '#core/lifecycle/refs.js';
+import { known, only } from '../attempts.js';
+import type { Contents } from '../contents/manifest.js';
+import { replaceAll } from '../contents/transfer.js';
+import type { MutationContext, Transaction } from '../context.js';
+import { getManifest, getPublished, getRepository, getRevision } from '../lookup.js';
+import type { RevisionRecord } from '../ports/records.js';
+import type { Tables } from '../ports/store.js';
+import { DeferredWrite, pointerTo, type Plan } from '../writes/plan.js';
+import { createDrafts } from './drafts.js';
+import { place, type Placement } from './placement.js';
+
+type Sources = Required<ParsedInput<'createRevision'>>;
+
+export type Destination = Omit<Placement, 'origin' | 'parentId' | 'upstreamId'>;
+
+/** Refuses now what the commit would refuse after the engine's work. */
+async function defer(
+  tables: Tables,
+  plan: Plan<Placement>,
+  uploads?: Contents,
+): Promise<DeferredWrite> {
+  only(await place(tables, [plan.target]));
+  return new DeferredWrite(plan, uploads);
+}
+
+/** A package that has been published keeps its lineage, whatever the new files say. */
+export async function fromFiles(
+  { tables }: MutationContext,
+  destination: Destination,
+  files: readonly File[],
+): Promise<DeferredWrite> {
+  const { repository, package: name } = destination;
+  const latest = await tables.revisions.find({ repository, package: name });
+  const previous = latest && (await getManifest(tables, latest.id));
+  const { manifest, uploads } = replaceAll(previous ?? [], files);
+  const lineage = { parentId: latest?.id ?? null, upstreamId: latest?.upstreamId ?? null };
+  const plan: Plan<Placement> = {
+    task: { name: 'write', trees: { files: manifest, previous }, values: {} },
+    target: { ...destination, origin: 'files', ...lineage },
+  };
+  return defer(tables, plan, uploads);
+}
+
+export async function fromClone(
+  { tables, publicUrl }: MutationContext,
+  destination: Destination,
+  { upstream: ref, context = {} }: Sources['clone'],
+): Promise<DeferredWrite> {
+  const { deployment } = await getRepository(tables, destination.repository);
+  const upstream = await getPublished(tables, ref);
+  const pointer = pointerTo(publicUrl, upstream);
+  return defer(tables, {
+    task: {
+      name: 'clone',
+      trees: { upstream: await getManifest(tables, upstream.id) },
+      values: { pointer, package: destination.package, deployment, context },
+    },
+    target: { ...destination, origin: 'clone', parentId: null, upstreamId: upstream.id },
+  });
+}
+
+/** A published revision is rendered already, so its copy needs no engine. */
+export async function copyOf(
+  transaction: Transaction,
+  source: RevisionRecord,
+  placement: Omit<Placement, 'upstreamId'>,
+): Promise<RevisionRecord> {
+  if (packageRef(source) !== packageRef(placement)) {
+    const message = `${revisionRef(source)} is no revision of ${packageRef(placement)}. Clone it to start another package.`;
+    throw new ProblemError('INVALID_LINEAGE', message);
+  }
+  const manifest = await getManifest(transaction.tables, source.id);
+  const { upstreamId, render } = source;
+  const draft = { ...placement, upstreamId, manifest, lastRendered: null, render };
+  return only(await createDrafts(transaction, [draft], new Map()));
+}
+
+async function rebaseTarget(
+  tables: Tables,
+  local: RevisionRecord,
+  to: string | undefined,
+): Promise<RevisionRecord> {
+  const ref = to ?? (local.upstream && packageRef(local.upstream));
+  if (ref === null) {
+    const message = `${packageRef(local)} has no upstream. Name one to adopt it.`;
+    throw new ProblemError('INVALID_LINEAGE', message);
+  }
+  const target = await getPublished(tables, ref);
+  const ancestry = known(await tables.revisions.ancestry([target.id]), target.id);
+  if (ancestry.some(({ packageId }) => packageId === local.packageId)) {
+    const message = `${revisionRef(target)} comes from ${packageRef(local)}, so it can't be its upstream.`;
+    throw new ProblemError('INVALID_LINEAGE', message);
+  }
+  return target;
+}
+
+async function rebaseBaseId(
+  tables: Tables,
+  local: RevisionRecord,
+  base: string | undefined,
+): Promise<string | null> {
+  if (base === undefined) return local.upstreamId;
+  const named = await getPublished(tables, base);
+  if (local.upstream === null || local.upstream.id === named.id) return named.id;
+  const message = `The base of ${packageRef(local)} is its upstream, ${revisionRef(local.upstream)}. Only a package with no upstream names one.`;
+  throw new ProblemError('INVALID_LINEAGE', message);
+}
+
+export async function fromRebase(
+  { tables, publicUrl }: MutationContext,
+  destination: Destination,
+  { to, base, onConflict = 'local', strategy }: Sources['rebase'],
+): Promise<DeferredWrite> {
+  const local = await getRevision(tables, packageRef(destination));
+  const target = await rebaseTarget(tables, local, to);
+  const trees = {
+    base: await getManifest(tables, await rebaseBaseId(tables, local, base)),
+    upstream: await getManifest(tables, target.id),
+    local: await getManifest(tables, local.id),
+  };
+  const pointer = pointerTo(publicUrl, target);
+  return defer(tables, {
+    task: { name: 'merge', trees, values: { mode: 'rebase', pointer, onConflict, strategy } },
+    target: { ...destination, origin: 'rebase', parentId: local.id, upstreamId: target.id },
+  });
+}

@@ -1,0 +1,76 @@
+/** Records as the API shows them. */
+import type { OperationStatus } from '#contract/activity.js';
+import type { Package } from '#contract/packages.js';
+import type { Revision, RevisionLink } from '#contract/revisions.js';
+import { packageRef, revisionRef, type RevisionName } from '#core/lifecycle/refs.js';
+import { stepsFrom } from '#core/lifecycle/steps.js';
+import type { OperationRecord, PackageRecord, RevisionRecord } from './ports/records.js';
+import type { Page } from './ports/store.js';
+import { isStale } from './revisions/checks.js';
+
+export function pageView<T, View>(page: Page<T>, view: (item: T) => View): Page<View> {
+  return { items: page.items.map(view), next: page.next };
+}
+
+export function linkTo(revision: RevisionName): RevisionLink {
+  return { id: revision.id, ref: revisionRef(revision) };
+}
+
+export function packageView(record: PackageRecord): Package {
+  return {
+    ref: packageRef(record),
+    repository: record.repository,
+    name: record.package,
+    labels: record.labels,
+    latest: record.latest && linkTo(record.latest),
+    upstream: record.upstream && linkTo(record.upstream),
+    outdated: record.outdated,
+    createdAt: record.createdAt.toISOString(),
+  };
+}
+
+export function revisionView(record: RevisionRecord): Revision {
+  const stale = isStale(record);
+  const underReview = record.lifecycle === 'DeletionProposed' ? 'deletion' : 'publication';
+  return {
+    ...linkTo(record),
+    repository: record.repository,
+    package: record.package,
+    workspace: record.workspace,
+    number: record.number,
+    lifecycle: record.lifecycle,
+    version: record.version,
+    digest: record.digest,
+    upstream: record.upstream && linkTo(record.upstream),
+    parent: record.parent && linkTo(record.parent),
+    stale,
+    origin: record.origin,
+    render: { status: record.render.status, results: [...record.render.results] },
+    conflicts: [...record.conflicts],
+    labels: record.labels,
+    title: record.title,
+    approvals: record.approvals
+      .filter(({ of }) => of === underReview)
+      .map(({ of, ...approval }) => approval),
+    rejection: record.rejection,
+    authors: [...record.authors],
+    actions: stepsFrom(record.lifecycle).filter((step) => step !== (stale ? 'approve' : 'refresh')),
+    commit: record.commit,
+    createdAt: record.createdAt.toISOString(),
+    updatedAt: record.updatedAt.toISOString(),
+    publishedAt: record.publishedAt?.toISOString() ?? null,
+    publishedBy: record.publishedBy,
+  };
+}
+
+export function operationView(record: OperationRecord): OperationStatus {
+  const { id, name, state, result, error, createdAt } = record;
+  return {
+    id,
+    name,
+    state,
+    result: result ?? undefined,
+    error: error ?? undefined,
+    createdAt: createdAt.toISOString(),
+  };
+}

@@ -1,0 +1,67 @@
+/** A worker's part of a write: compute with no transaction open, then commit once. */
+import { ProblemError } from '#contract/errors.js';
+import { only, refusalIn } from '../attempts.js';
+import { transact, type Dependencies } from '../context.js';
+import type { OperationRecord } from '../ports/records.js';
+import { createDrafts, updateDrafts } from '../revisions/drafts.js';
+import { revisionView } from '../views.js';
+import { computePlans } from './compute.js';
+import type { Plan } from './plan.js';
+
+/** A write that keeps killing its worker, or losing its database, is given up. */
+const MOST_ATTEMPTS = 5;
+
+async function perform(
+  { store, engine }: Dependencies,
+  operation: OperationRecord,
+  plan: Plan,
+): Promise<void> {
+  const uploads = await store.tables.operations.uploads(operation.id);
+  const { drafts, contents } = await computePlans(
+    { tables: store.tables, engine },
+    [plan],
+    uploads,
+  );
+  const draft = only(drafts);
+  await transact(store, operation, async (transaction) => {
+    const { operations } = transaction.tables;
+    if (!(await operations.lockPending(operation.id))) return;
+    const attempts =
+      'version' in draft
+        ? await updateDrafts(transaction, [draft], contents)
+        : await createDrafts(transaction, [draft], contents);
+    await operations.finish(operation.id, { result: revisionView(only(attempts)) });
+  });
+}
+
+function fail({ store }: Dependencies, id: string, problem: ProblemError): Promise<void> {
+  return store.transaction(async ({ operations }) => {
+    if (!(await operations.lockPending(id))) return;
+    if (problem.code === 'INTERNAL') await operations.releaseKey(id);
+    await operations.finish(id, { error: problem.toProblem() });
+  });
+}
+
+/** Safe to run twice, even at once. It throws to be tried again. */
+export async function runWrite(
+  dependencies: Dependencies,
+  operationId: string,
+  attempt: number,
+): Promise<void> {
+  const operation = await dependencies.store.tables.operations.find(operationId);
+  if (!operation?.plan) return;
+  const fault = new ProblemError(
+    'INTERNAL',
+    `The write failed and changed nothing. The worker's log has the cause (operation ${operationId}).`,
+  );
+  if (attempt > MOST_ATTEMPTS) return fail(dependencies, operationId, fault);
+  try {
+    await perform(dependencies, operation, operation.plan);
+  } catch (error) {
+    const refusal = refusalIn(error);
+    if (refusal?.code === 'UNAVAILABLE') throw error;
+    await fail(dependencies, operationId, refusal ?? fault);
+    // So that the queue logs it. The next attempt finds nothing left to do.
+    if (!refusal) throw error;
+  }
+}

@@ -1,0 +1,31 @@
+export type Lifecycle = 'Draft' | 'Proposed' | 'Published' | 'DeletionProposed' | 'Deleted';
+
+/** Where each step may start, and where it leads. An approval leads on only if it meets the rule. */
+const STEPS = {
+  edit: { Draft: 'Draft' },
+  refresh: { Draft: 'Draft', Proposed: 'Draft' },
+  propose: { Draft: 'Proposed' },
+  discard: { Draft: 'Deleted' },
+  approve: { Proposed: 'Published' },
+  reject: { Proposed: 'Draft', DeletionProposed: 'Published' },
+  withdraw: { Proposed: 'Draft', DeletionProposed: 'Published' },
+  'propose-deletion': { Published: 'DeletionProposed' },
+  'approve-deletion': { DeletionProposed: 'Deleted' },
+} as const satisfies Record<string, Partial<Record<Lifecycle, Lifecycle>>>;
+
+export type Step = keyof typeof STEPS;
+
+/** Where a step leads, or `undefined` if it can't start there. */
+export function after(step: Step, from: Lifecycle): Lifecycle | undefined {
+  const moves: Partial<Record<Lifecycle, Lifecycle>> = STEPS[step];
+  return moves[from];
+}
+
+export function stepsFrom(lifecycle: Lifecycle): Step[] {
+  return (Object.keys(STEPS) as Step[]).filter((step) => after(step, lifecycle) !== undefined);
+}
+
+/** Whether its content is fixed, so that others may stand on it. */
+export function isPublished(lifecycle: Lifecycle): boolean {
+  return lifecycle === 'Published' || lifecycle === 'DeletionProposed';
+}

@@ -1,0 +1,59 @@
+import { createRequire } from 'node:module';
+import type { Logger } from 'pino';
+import { Piscina } from 'piscina';
+import type {
+  Batch,
+  BatchResult,
+  Engine,
+  TaskName,
+  TaskOutput,
+} from '#application/ports/engine.js';
+import { ProblemError } from '#contract/errors.js';
+import type { Reply } from './thread.js';
+
+const TIME_LIMIT_SECONDS = 300;
+
+/** Threads start when they are first needed, so an API that only reads has none. */
+export class ThreadedEngine implements Engine {
+  private pool?: Piscina<unknown, Reply>;
+
+  constructor(
+    private readonly threads: number,
+    private readonly logger: Logger,
+  ) {}
+
+  start(): Piscina<unknown, Reply> {
+    if (this.pool) return this.pool;
+    this.pool = new Piscina({
+      // By its import name, which always means the built file.
+      filename: createRequire(import.meta.url).resolve('#infra/engine/thread.js'),
+      minThreads: 1,
+      maxThreads: this.threads,
+      // An idle thread holds the parses that make the next write quick.
+      idleTimeout: 10 * 60 * 1000,
+    });
+    this.pool.on('error', (error) => this.logger.error({ err: error }, 'An engine thread failed'));
+    return this.pool;
+  }
+
+  async run<Name extends TaskName>(batch: Batch<Name>): Promise<BatchResult<Name>> {
+    const signal = AbortSignal.timeout(TIME_LIMIT_SECONDS * 1000);
+    const { outputs, contents } = await this.start()
+      .run(batch, { signal })
+      .catch((error: unknown) => {
+        if (!signal.aborted) throw error;
+        const message = `The work took longer than the limit of ${TIME_LIMIT_SECONDS} seconds.`;
+        throw new ProblemError('LIMIT_EXCEEDED', message);
+      });
+    return {
+      outputs: outputs.map((each) =>
+        'refusal' in each ? ProblemError.from(each.refusal) : (each.output as TaskOutput<Name>),
+      ),
+      contents,
+    };
+  }
+
+  async close(): Promise<void> {
+    await this.pool?.destroy();
+  }
+}

@@ -1,0 +1,228 @@
+/** The schema. Migrations make it, and a test holds the two together. */
+import 'reflect-metadata';
+import {
+  Column,
+  DefaultNamingStrategy,
+  Entity,
+  ForeignKey,
+  Generated,
+  Index,
+  PrimaryColumn,
+  Unique,
+  type ColumnOptions,
+  type Table,
+} from 'typeorm';
+import type { ApprovalRule } from '#core/lifecycle/approval.js';
+
+export function snakeCase(name: string): string {
+  return name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+}
+
+function constraintName(table: Table | string, columns: string[], suffix: string): string {
+  return [typeof table === 'string' ? table : table.name, ...columns, suffix].join('_');
+}
+
+/** Names as PostgreSQL would give them, so that they mean something in a query plan. */
+export class PostgresNaming extends DefaultNamingStrategy {
+  override columnName(property: string): string {
+    return snakeCase(property);
+  }
+  override primaryKeyName(table: Table | string): string {
+    return constraintName(table, [], 'pkey');
+  }
+  override uniqueConstraintName(table: Table | string, columns: string[]): string {
+    return constraintName(table, columns, 'key');
+  }
+  override foreignKeyName(table: Table | string, columns: string[]): string {
+    return constraintName(table, columns, 'fkey');
+  }
+  override indexName(table: Table | string, columns: string[]): string {
+    return constraintName(table, columns, 'idx');
+  }
+}
+
+/** Sorted by bytes, whatever the database's locale: pages and path ranges depend on it. */
+const NAME = { type: 'text', collation: 'C' } as const satisfies ColumnOptions;
+
+// Columns that hold users' values are `json`: `jsonb` refuses a NUL and reorders keys.
+
+@Entity('repositories')
+export class RepositoryEntity {
+  @PrimaryColumn(NAME) name!: string;
+  @Column('text') description!: string;
+  @Column('boolean') deployment!: boolean;
+  @Column('json') approval!: ApprovalRule;
+  @Column('timestamptz') createdAt!: Date;
+}
+
+@Entity('packages')
+@Unique(['repository', 'name'])
+@Index(['upstreamPackageId', 'repository', 'name'])
+@Index(['upstreamId', 'repository', 'name'])
+@Index(['labels'], { type: 'gin' })
+export class PackageEntity {
+  @PrimaryColumn('uuid') id!: string;
+  @Column(NAME) @ForeignKey(() => RepositoryEntity) repository!: string;
+  @Column(NAME) name!: string;
+  @Column('jsonb') labels!: unknown;
+  @Column('timestamptz') createdAt!: Date;
+  // These follow from its revisions, and are kept here so that lists can filter by them.
+  @Column('integer', { default: 0 }) lastNumber!: number;
+  @Column('uuid', { nullable: true }) latestId!: string | null;
+  @Column('uuid', { nullable: true }) upstreamId!: string | null;
+  @Column('uuid', { nullable: true }) upstreamPackageId!: string | null;
+}
+
+@Entity('revisions')
+@Unique(['packageId', 'workspace'])
+@Unique(['packageId', 'number'])
+@Index(['position'])
+@Index(['packageId', 'position'])
+@Index(['repository', 'position'])
+@Index(['repository', 'lifecycle', 'position'])
+@Index(['lifecycle', 'position'])
+@Index(['workspace', 'position'])
+@Index(['upstreamId', 'position'])
+@Index(['parentId'])
+export class RevisionEntity {
+  @PrimaryColumn('uuid') id!: string;
+  /** The order of creation, for pages. */
+  @Column('bigint') @Generated('increment') position!: string;
+  @Column('uuid') @ForeignKey(() => PackageEntity) packageId!: string;
+  @Column(NAME) repository!: string;
+  @Column(NAME) workspace!: string;
+  @Column('text') origin!: string;
+  @Column('json') labels!: unknown;
+  @Column('timestamptz') createdAt!: Date;
+  @Column('integer', { nullable: true }) number!: number | null;
+  @Column('text') lifecycle!: string;
+  @Column('integer') version!: number;
+  @Column('text') digest!: string;
+  @Column('uuid', { nullable: true }) @ForeignKey(() => RevisionEntity) upstreamId!: string | null;
+  @Column('uuid', { nullable: true }) @ForeignKey(() => RevisionEntity) parentId!: string | null;
+  @Column('json') render!: unknown;
+  @Column('json') conflicts!: unknown;
+  @Column('text', { nullable: true }) title!: string | null;
+  @Column('text', { nullable: true }) proposedBy!: string | null;
+  @Column('json') approvals!: unknown;
+  @Column('json', { nullable: true }) rejection!: unknown;
+  @Column('json') authors!: unknown;
+  @Column('text', { nullable: true }) commit!: string | null;
+  @Column('timestamptz') updatedAt!: Date;
+  @Column('timestamptz', { nullable: true }) publishedAt!: Date | null;
+  @Column('text', { nullable: true }) publishedBy!: string | null;
+  @Column('json') manifest!: unknown;
+  @Column('json', { nullable: true }) lastRendered!: unknown;
+}
+
+@Entity('merges')
+export class MergeEntity {
+  @PrimaryColumn('uuid') @ForeignKey(() => RevisionEntity, { onDelete: 'CASCADE' }) id!: string;
+  @Column('json') sides!: unknown;
+  @Column('json') report!: unknown;
+}
+
+@Entity('blobs')
+export class BlobEntity {
+  @PrimaryColumn(NAME) hash!: string;
+  @Column('bytea') bytes!: Buffer;
+}
+
+@Entity('definitions')
+@Unique(['group', 'kind'])
+export class DefinitionEntity {
+  @PrimaryColumn(NAME) name!: string;
+  @Column('text') group!: string;
+  @Column('text') kind!: string;
+  @Column(NAME) @ForeignKey(() => BlobEntity) hash!: string;
+  @Column('timestamptz') updatedAt!: Date;
+}
+
+@Entity('operations')
+@Unique(['actor', 'idempotencyKey'])
+@Index(['createdAt'])
+export class OperationEntity {
+  @PrimaryColumn('uuid') id!: string;
+  @Column('text') name!: string;
+  @Column('text') actor!: string;
+  @Column('text') requestId!: string;
+  @Column('text', { nullable: true }) idempotencyKey!: string | null;
+  @Column('text', { nullable: true }) fingerprint!: string | null;
+  @Column('text') state!: string;
+  @Column('json', { nullable: true }) plan!: unknown;
+  @Column('json', { nullable: true }) result!: unknown;
+  @Column('json', { nullable: true }) error!: unknown;
+  @Column('timestamptz') createdAt!: Date;
+}
+
+@Entity('uploads')
+export class UploadEntity {
+  @PrimaryColumn('uuid')
+  @ForeignKey(() => OperationEntity, { onDelete: 'CASCADE' })
+  operationId!: string;
+  @PrimaryColumn(NAME) hash!: string;
+  @Column('bytea') bytes!: Buffer;
+}
+
+abstract class JournalColumns {
+  @Column('timestamptz') at!: Date;
+  @Column('text') actor!: string;
+  @Column('text') action!: string;
+  @Column('text') target!: string;
+  @Column('text', { nullable: true }) repository!: string | null;
+  @Column('text', { nullable: true }) package!: string | null;
+  @Column('json') detail!: unknown;
+}
+
+@Entity('audit_records')
+@Index(['repository', 'id'])
+@Index(['actor', 'id'])
+export class AuditRecordEntity extends JournalColumns {
+  @PrimaryColumn('bigint') @Generated('increment') id!: string;
+  @Column('text') requestId!: string;
+}
+
+@Entity('events')
+export class EventEntity extends JournalColumns {
+  /** With no gaps, in the order of commit. */
+  @PrimaryColumn('bigint') number!: string;
+}
+
+/** One row. */
+@Entity('event_counter')
+export class EventCounterEntity {
+  @PrimaryColumn('integer') id!: number;
+  @Column('bigint') last!: string;
+}
+
+@Entity('tokens')
+@Unique(['hash'])
+export class TokenEntity {
+  @PrimaryColumn(NAME) name!: string;
+  @Column('text') hash!: string;
+  @Column('text') subject!: string;
+  @Column('boolean') admin!: boolean;
+}
+
+@Entity('workers')
+export class WorkerEntity {
+  /** The name under which it locks jobs. */
+  @PrimaryColumn('text') id!: string;
+  @Column('timestamptz') aliveUntil!: Date;
+}
+
+export const ENTITIES = [
+  RepositoryEntity,
+  PackageEntity,
+  RevisionEntity,
+  MergeEntity,
+  BlobEntity,
+  DefinitionEntity,
+  OperationEntity,
+  UploadEntity,
+  AuditRecordEntity,
+  EventEntity,
+  EventCounterEntity,
+  TokenEntity,
+  WorkerEntity,
+];

@@ -1,0 +1,171 @@
+/** Parameterised SQL. A value in a template always becomes a parameter, never text. */
+import { QueryFailedError, type DataSource, type EntityTarget, type QueryRunner } from 'typeorm';
+import { ProblemError } from '#contract/errors.js';
+
+export class Sql {
+  constructor(
+    private readonly texts: readonly string[],
+    private readonly values: readonly unknown[] = [],
+  ) {}
+
+  /** Adds its values to `parameters`, and gives the text that refers to them. */
+  compile(parameters: unknown[]): string {
+    return this.texts.reduce((text, next, index) => {
+      const value = this.values[index - 1];
+      return (
+        text +
+        (value instanceof Sql ? value.compile(parameters) : `$${parameters.push(value)}`) +
+        next
+      );
+    });
+  }
+}
+
+export function sql(texts: TemplateStringsArray, ...values: unknown[]): Sql {
+  return new Sql(texts, values);
+}
+
+/** Only for names that the code itself holds. */
+export function raw(text: string): Sql {
+  return new Sql([text]);
+}
+
+export function join(parts: readonly Sql[], separator: string): Sql {
+  if (parts.length === 0) return raw('');
+  return new Sql(['', ...parts.slice(1).map(() => separator), ''], parts);
+}
+
+export function allOf(conditions: readonly (Sql | undefined)[]): Sql {
+  return join([sql`true`, ...conditions.filter((each) => each !== undefined)], ' AND ');
+}
+
+/** No condition where there is no value. */
+export function equals(column: Sql, value: unknown): Sql | undefined {
+  return value === undefined ? undefined : sql`${column} = ${value}`;
+}
+
+function camelCase(name: string): string {
+  return name.replace(/_([a-z])/g, (_match, letter: string) => letter.toUpperCase());
+}
+
+function isOutage(error: unknown): boolean {
+  const cause: unknown = error instanceof QueryFailedError ? error.driverError : error;
+  if (!(cause instanceof Error)) return false;
+  // A lost connection, a server that is starting or stopping, no free slot, a deadlock.
+  if ('code' in cause) return /^(E[A-Z_]+$|08|57P0|53300|40P01)/.test(String(cause.code));
+  // The driver gives its own failures no code.
+  return /^(Connection terminated|timeout exceeded|Client has encountered)/.test(cause.message);
+}
+
+export async function reportingOutage<T>(work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!isOutage(error)) throw error;
+    const problem = new ProblemError('UNAVAILABLE', 'The database is not available. Try again.');
+    throw Object.assign(problem, { cause: error });
+  }
+}
+
+/** Rows, passed as one array a column, so that a statement's text doesn't grow with their number. */
+export interface Batch {
+  readonly table: Sql;
+  readonly columns: Sql;
+  /** For a FROM clause. The rows are called `given`. */
+  readonly given: Sql;
+  /** For an UPDATE of the table from them. */
+  readonly assignments: Sql;
+}
+
+/** One transaction, or else the pool. */
+export class Session {
+  constructor(
+    private readonly dataSource: DataSource,
+    private readonly transaction?: QueryRunner,
+  ) {}
+
+  /** Column names come back in camel case. */
+  async rows<Row>(statement: Sql): Promise<Row[]> {
+    const parameters: unknown[] = [];
+    const text = statement.compile(parameters);
+    const runner = this.transaction ?? this.dataSource.createQueryRunner();
+    try {
+      const result = await reportingOutage(() => runner.query(text, parameters, true));
+      const records = result.records as Record<string, unknown>[];
+      const names = Object.keys(records[0] ?? {}).map((name) => [name, camelCase(name)] as const);
+      return records.map((record) => {
+        const row: Record<string, unknown> = {};
+        for (const [column, property] of names) row[property] = record[column];
+        return row as Row;
+      });
+    } finally {
+      if (!this.transaction) await runner.release();
+    }
+  }
+
+  async first<Row>(statement: Sql): Promise<Row | undefined> {
+    return (await this.rows<Row>(statement))[0];
+  }
+
+  async run(statement: Sql): Promise<void> {
+    await this.rows(statement);
+  }
+
+  /** Spares the round trip where a statement is about no items. */
+  async rowsFor<Row>(items: readonly unknown[], statement: Sql): Promise<Row[]> {
+    return items.length === 0 ? [] : this.rows<Row>(statement);
+  }
+
+  /** The entity gives the table, and each property's column and type. */
+  batch<Entity extends object, Key extends keyof Entity & string>(
+    entity: EntityTarget<Entity>,
+    keys: readonly Key[],
+    rows: readonly { readonly [K in Key]: unknown }[],
+  ): Batch {
+    const metadata = this.dataSource.getMetadata(entity);
+    const columns = keys.map((key) => {
+      const column = metadata.findColumnWithPropertyName(key);
+      if (!column) throw new Error(`${metadata.tableName} has no column for ${key}`);
+      const type = String(column.type);
+      const encode = (value: unknown): unknown =>
+        type.startsWith('json') && value !== null ? JSON.stringify(value) : value;
+      const values = sql`${rows.map((row) => encode(row[key] ?? null))}::${raw(type)}[]`;
+      return { name: raw(`"${column.databaseName}"`), values, isPrimary: column.isPrimary };
+    });
+    const list = (parts: Sql[]): Sql => join(parts, ', ');
+    const names = list(columns.map(({ name }) => name));
+    const changed = columns.filter(({ isPrimary }) => !isPrimary);
+    return {
+      table: raw(metadata.tableName),
+      columns: names,
+      given: sql`unnest(${list(columns.map(({ values }) => values))}) AS given (${names})`,
+      assignments: list(changed.map(({ name }) => sql`${name} = given.${name}`)),
+    };
+  }
+
+  /** Gives the number of rows written. */
+  async insert<Entity extends object, Key extends keyof Entity & string>(
+    entity: EntityTarget<Entity>,
+    keys: readonly Key[],
+    rows: readonly { readonly [K in Key]: unknown }[],
+    onConflict: Sql = sql``,
+  ): Promise<number> {
+    const { table, columns, given } = this.batch(entity, keys, rows);
+    const statement = sql`INSERT INTO ${table} (${columns}) SELECT * FROM ${given} ${onConflict} RETURNING 1`;
+    return (await this.rowsFor(rows, statement)).length;
+  }
+
+  /** Finds each row by the first of the keys. */
+  async update<Entity extends object, Key extends keyof Entity & string>(
+    entity: EntityTarget<Entity>,
+    keys: readonly [Key, ...Key[]],
+    rows: readonly { readonly [K in Key]: unknown }[],
+  ): Promise<void> {
+    const { table, assignments, given } = this.batch(entity, keys, rows);
+    const key = raw(keys[0]);
+    await this.rowsFor(
+      rows,
+      sql`UPDATE ${table} SET ${assignments} FROM ${given} WHERE ${table}.${key} = given.${key}`,
+    );
+  }
+}

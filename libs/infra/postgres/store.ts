@@ -1,0 +1,43 @@
+import type { DataSource } from 'typeorm';
+import type { Store, Tables } from '#application/ports/store.js';
+import type { Listener } from './listener.js';
+import { reportingOutage, Session, sql } from './sql.js';
+import { blobStore, createBlobCache, type BlobCache } from './tables/blobs.js';
+import { definitionStore } from './tables/definitions.js';
+import { journalStore } from './tables/journal.js';
+import { operationStore } from './tables/operations.js';
+import { packageStore } from './tables/packages.js';
+import { repositoryStore } from './tables/repositories.js';
+import { revisionStore } from './tables/revisions.js';
+import { tokenStore } from './tables/tokens.js';
+
+function tablesOf(db: Session, cache: BlobCache): Tables {
+  return {
+    repositories: repositoryStore(db),
+    packages: packageStore(db),
+    revisions: revisionStore(db),
+    blobs: blobStore(db, cache),
+    definitions: definitionStore(db),
+    operations: operationStore(db),
+    journal: journalStore(db),
+    tokens: tokenStore(db),
+    jobs: {
+      add: (name, payload) =>
+        db.run(sql`SELECT FROM graphile_worker.add_job(${name}, ${JSON.stringify(payload)}::json)`),
+    },
+  };
+}
+
+export function createStore(dataSource: DataSource, finishedOperations: Listener): Store {
+  const cache = createBlobCache();
+  return {
+    tables: tablesOf(new Session(dataSource), cache),
+    transaction: (work) =>
+      reportingOutage(() =>
+        dataSource.transaction(({ queryRunner }) =>
+          work(tablesOf(new Session(dataSource, queryRunner), cache)),
+        ),
+      ),
+    watchOperation: (id, wake) => finishedOperations.watch(id, wake),
+  };
+}

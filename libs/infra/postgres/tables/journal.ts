@@ -1,0 +1,36 @@
+import type { AuditEntry } from '#application/ports/records.js';
+import type { JournalStore } from '#application/ports/store.js';
+import { AuditRecordEntity } from '../entities.js';
+import { newestFirst, readPage } from '../paging.js';
+import { allOf, equals, sql, type Session } from '../sql.js';
+
+const NEWEST_FIRST = newestFirst<AuditEntry>('audit', sql`id`, (row) => row.id);
+
+export function journalStore(db: Session): JournalStore {
+  return {
+    async append({ actor, requestId }, at, entries) {
+      const rows = entries.map(({ action, target, repository, package: name, detail = {} }) => {
+        return { action, target, repository, package: name, detail };
+      });
+      const keys = ['action', 'target', 'repository', 'package', 'detail'] as const;
+      const { columns, given } = db.batch(AuditRecordEntity, keys, rows);
+      // The counter stays locked until commit, so events become visible in the order of their numbers.
+      await db.rowsFor(
+        entries,
+        sql`WITH audited AS (
+              INSERT INTO audit_records (at, actor, request_id, ${columns})
+              SELECT ${at}, ${actor}, ${requestId}, * FROM ${given} RETURNING *
+            ), counter AS (
+              UPDATE event_counter SET last = last + (SELECT count(*) FROM audited) RETURNING last
+            )
+            INSERT INTO events (number, at, actor, ${columns})
+            SELECT last + 1 - row_number() OVER (ORDER BY id DESC), at, actor, ${columns}
+            FROM audited, counter`,
+      );
+    },
+    listAudit({ repository, actor }, page) {
+      const condition = allOf([equals(sql`repository`, repository), equals(sql`actor`, actor)]);
+      return readPage(db, sql`SELECT * FROM audit_records WHERE ${condition}`, NEWEST_FIRST, page);
+    },
+  };
+}

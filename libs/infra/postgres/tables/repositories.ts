@@ -1,0 +1,30 @@
+import type { RepositoryRecord } from '#application/ports/records.js';
+import type { RepositoryStore } from '#application/ports/store.js';
+import { RepositoryEntity } from '../entities.js';
+import { byName, readPage } from '../paging.js';
+import { sql, type Session } from '../sql.js';
+
+const COLUMNS = ['name', 'description', 'deployment', 'approval', 'createdAt'] as const;
+
+export function repositoryStore(db: Session): RepositoryStore {
+  return {
+    find: (name) => db.first(sql`SELECT * FROM repositories WHERE name = ${name}`),
+    lock: (names) =>
+      db.rowsFor(
+        names,
+        sql`SELECT * FROM repositories WHERE name = ANY(${[...new Set(names)]})
+            ORDER BY name FOR NO KEY UPDATE`,
+      ),
+    list: (page) =>
+      readPage<RepositoryRecord>(
+        db,
+        sql`SELECT * FROM repositories WHERE true`,
+        byName('repositories'),
+        page,
+      ),
+    insert: async (repository) =>
+      (await db.insert(RepositoryEntity, COLUMNS, [repository], sql`ON CONFLICT DO NOTHING`)) > 0,
+    update: (repository) => db.update(RepositoryEntity, COLUMNS, [repository]),
+    delete: (name) => db.run(sql`DELETE FROM repositories WHERE name = ${name}`),
+  };
+}

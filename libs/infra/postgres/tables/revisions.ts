@@ -1,0 +1,193 @@
+import { byId } from '#application/attempts.js';
+import type { RevisionRecord } from '#application/ports/records.js';
+import type { Ancestor, RevisionFilter, RevisionStore } from '#application/ports/store.js';
+import type { Ref } from '#core/lifecycle/refs.js';
+import { MergeEntity, RevisionEntity, snakeCase } from '../entities.js';
+import { newestFirst, readPage, type Order } from '../paging.js';
+import { allOf, equals, raw, sql, type Session, type Sql } from '../sql.js';
+import { nameOfRevision } from './names.js';
+
+const STATE = [
+  'id',
+  'number',
+  'lifecycle',
+  'version',
+  'digest',
+  'upstreamId',
+  'parentId',
+  'render',
+  'conflicts',
+  'title',
+  'proposedBy',
+  'approvals',
+  'rejection',
+  'authors',
+  'commit',
+  'updatedAt',
+  'publishedAt',
+  'publishedBy',
+] as const;
+const IDENTITY = ['packageId', 'repository', 'workspace', 'origin', 'labels', 'createdAt'] as const;
+const FILES = ['manifest', 'lastRendered'] as const;
+
+const COLUMNS = sql`
+  ${raw([...STATE, ...IDENTITY].map((key) => `r.${snakeCase(key)}`).join(', '))},
+  r.position, p.name AS package, p.latest_id, p.last_number,
+  (SELECT approval FROM repositories WHERE name = r.repository) AS approval_rule,
+  ${nameOfRevision(sql`r.upstream_id`)} AS upstream, ${nameOfRevision(sql`r.parent_id`)} AS parent`;
+const TABLES = sql`revisions r JOIN packages p ON p.id = r.package_id`;
+const SELECT = sql`SELECT ${COLUMNS} FROM ${TABLES}`;
+
+const NEWEST_FIRST = newestFirst<RevisionRecord & { position: string }>(
+  'revisions',
+  sql`r.position`,
+  (row) => row.position,
+);
+
+const NEAREST_FIRST: Order<RevisionRecord & { depth: number }> = {
+  name: 'upstreams',
+  by: sql`chain.depth`,
+  keyOf: (row) => String(row.depth),
+  keyPattern: /^\d{1,9}$/,
+  after: (key) => sql`chain.depth > ${key}`,
+};
+
+/** `chain`: each of the revisions at depth 0, its upstream at 1, and so on. */
+function withChains(ids: readonly string[]): Sql {
+  return sql`
+    WITH RECURSIVE chain (start, id, depth) AS (
+      SELECT id, id, 0 FROM unnest(${[...new Set(ids)]}::uuid[]) AS given (id)
+      UNION ALL
+      SELECT start, (SELECT upstream_id FROM revisions WHERE id = chain.id), depth + 1
+      FROM chain WHERE id IS NOT NULL)`;
+}
+
+function idOf(ref: Ref): Sql {
+  if ('id' in ref) return sql`${ref.id}`;
+  const { repository, package: name, number = null, workspace } = ref;
+  const id =
+    workspace === undefined
+      ? sql`latest_id`
+      : sql`coalesce(
+          (SELECT id FROM revisions WHERE package_id = packages.id AND number = ${number}),
+          (SELECT id FROM revisions WHERE package_id = packages.id AND workspace = ${workspace}))`;
+  return sql`(SELECT ${id} FROM packages WHERE repository = ${repository} AND name = ${name})`;
+}
+
+function conditionOf(filter: RevisionFilter): Sql {
+  return allOf([
+    equals(sql`r.repository`, filter.repository),
+    equals(sql`r.package_id`, filter.packageId),
+    equals(sql`r.lifecycle`, filter.lifecycle),
+    equals(sql`r.workspace`, filter.workspace),
+    equals(sql`r.upstream_id`, filter.upstreamId),
+  ]);
+}
+
+async function ancestry(db: Session, ids: readonly string[]): Promise<Map<string, Ancestor[]>> {
+  const rows = await db.rowsFor<Ancestor & { start: string }>(
+    ids,
+    sql`${withChains(ids)} SELECT chain.start, r.id, r.package_id, r.manifest
+        FROM chain JOIN revisions r ON r.id = chain.id ORDER BY chain.depth`,
+  );
+  const chains = new Map<string, Ancestor[]>(ids.map((id) => [id, []]));
+  for (const { start, ...ancestor } of rows) chains.get(start)?.push(ancestor);
+  return chains;
+}
+
+function get(db: Session, ids: readonly string[]): Promise<RevisionRecord[]> {
+  return db.rowsFor(ids, sql`${SELECT} WHERE r.id = ANY(${ids})`);
+}
+
+async function dependants(
+  db: Session,
+  ids: readonly string[],
+): Promise<Map<string, RevisionRecord>> {
+  // This waits for whoever holds them, so that the next statement sees what they added.
+  await db.rowsFor(ids, sql`SELECT FROM revisions WHERE id = ANY(${ids}) ORDER BY id FOR UPDATE`);
+  const pairs = await db.rowsFor<{ id: string; dependant: string }>(
+    ids,
+    sql`SELECT given.id, found.id AS dependant FROM unnest(${ids}::uuid[]) AS given (id), LATERAL (
+          (SELECT id FROM revisions WHERE upstream_id = given.id ORDER BY position LIMIT 1)
+          UNION ALL
+          (SELECT id FROM revisions WHERE parent_id = given.id AND number IS NULL LIMIT 1)
+          LIMIT 1) found`,
+  );
+  const records = byId(await get(db, [...new Set(pairs.map(({ dependant }) => dependant))]));
+  return new Map(
+    pairs.flatMap(({ id, dependant }) => {
+      const record = records.get(dependant);
+      return record ? [[id, record]] : [];
+    }),
+  );
+}
+
+async function remove(db: Session, ids: readonly string[]): Promise<void> {
+  // A run of deleted revisions takes a pass for each of its steps.
+  const adopt = sql`
+    UPDATE revisions child SET parent_id = gone.parent_id FROM revisions gone
+    WHERE gone.id = ANY(${ids}) AND child.parent_id = gone.id RETURNING child.parent_id`;
+  const gone = new Set<string | null>(ids);
+  let adopted;
+  do adopted = await db.rowsFor<{ parentId: string | null }>(ids, adopt);
+  while (adopted.some(({ parentId }) => gone.has(parentId)));
+  await db.rowsFor(ids, sql`DELETE FROM revisions WHERE id = ANY(${ids})`);
+}
+
+export function revisionStore(db: Session): RevisionStore {
+  return {
+    find: (ref) => db.first(sql`${SELECT} WHERE r.id = ${idOf(ref)}`),
+    get: (ids) => get(db, ids),
+    async lock(ids) {
+      await db.rowsFor(
+        ids,
+        sql`SELECT FROM packages WHERE id IN (SELECT package_id FROM revisions WHERE id = ANY(${ids}))
+            ORDER BY id FOR NO KEY UPDATE`,
+      );
+      return get(db, ids);
+    },
+    async hold(ids) {
+      const rows = await db.rowsFor<{ id: string }>(
+        ids,
+        sql`SELECT id FROM revisions WHERE id = ANY(${[...new Set(ids)]}) ORDER BY id FOR KEY SHARE`,
+      );
+      return new Set(rows.map(({ id }) => id));
+    },
+    list: (filter, page) =>
+      readPage(db, sql`${SELECT} WHERE ${conditionOf(filter)}`, NEWEST_FIRST, page),
+    listUpstreams: (id, page) =>
+      readPage(
+        db,
+        sql`${withChains([id])} SELECT ${COLUMNS}, chain.depth
+            FROM ${TABLES} JOIN chain ON chain.id = r.id WHERE chain.depth > 0`,
+        NEAREST_FIRST,
+        page,
+      ),
+    files: (ids) =>
+      db.rowsFor(
+        ids,
+        sql`SELECT id, version, digest, manifest, last_rendered FROM revisions WHERE id = ANY(${ids})`,
+      ),
+    ancestry: (ids) => ancestry(db, ids),
+    takenWorkspaces(keys) {
+      const { given } = db.batch(RevisionEntity, ['packageId', 'workspace'], keys);
+      return db.rowsFor(
+        keys,
+        sql`SELECT package_id, workspace FROM revisions
+            WHERE (package_id, workspace) IN (SELECT * FROM ${given})`,
+      );
+    },
+    dependants: (ids) => dependants(db, ids),
+    findMerge: (id) => db.first(sql`SELECT sides, report FROM merges WHERE id = ${id}`),
+    async insert(revisions) {
+      await db.insert(RevisionEntity, [...STATE, ...IDENTITY, ...FILES], revisions);
+    },
+    update: (revisions) => db.update(RevisionEntity, STATE, revisions),
+    updateFiles: (files) => db.update(RevisionEntity, ['id', ...FILES], files),
+    async saveMerges(merges) {
+      const replace = sql`ON CONFLICT (id) DO UPDATE SET sides = excluded.sides, report = excluded.report`;
+      await db.insert(MergeEntity, ['id', 'sides', 'report'], merges, replace);
+    },
+    delete: (ids) => remove(db, ids),
+  };
+}

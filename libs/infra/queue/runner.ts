@@ -1,0 +1,82 @@
+import { runTaskList, type Task } from 'graphile-worker';
+import type { Logger } from 'pino';
+import type { JobHandlers } from '#application/jobs.js';
+import type { Database } from '../postgres/database.js';
+import { Session, sql } from '../postgres/sql.js';
+import type { Settings } from '../settings.js';
+import { queueLogger } from './logger.js';
+
+const TIDY_EVERY_MS = 10 * 60 * 1000;
+
+export interface Work {
+  readonly handlers: JobHandlers;
+  readonly tidyUp: () => Promise<void>;
+}
+
+type Stop = () => Promise<void>;
+
+/** Runs now, and again after each pause. A failure is logged and ends nothing. */
+function repeat(pauseMs: number, logger: Logger, action: () => Promise<void>): Stop {
+  let timer: NodeJS.Timeout | undefined;
+  const run = async (): Promise<void> => {
+    await action().catch((error: unknown) => logger.warn({ err: error }, 'Upkeep failed'));
+    timer = setTimeout(() => (running = run()), pauseMs);
+  };
+  let running = run();
+  return async () => {
+    await running;
+    clearTimeout(timer);
+  };
+}
+
+/**
+ * The queue would leave a dead worker's jobs locked for hours. One that is only slow loses its jobs
+ * too, which does no harm: they are safe to run twice.
+ */
+async function beat(db: Session, id: string, timeoutMs: number): Promise<void> {
+  await db.run(
+    sql`INSERT INTO workers (id, alive_until) VALUES (${id}, now() + ${timeoutMs} * interval '1 ms')
+        ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until`,
+  );
+  await db.run(sql`DELETE FROM workers WHERE alive_until < now()`);
+  // A second's grace, for a worker that takes a job before its first beat.
+  await db.run(
+    sql`SELECT graphile_worker.force_unlock_workers(array_agg(DISTINCT locked_by))
+        FROM graphile_worker.jobs
+        WHERE locked_at < now() - interval '1 s' AND locked_by NOT IN (SELECT id FROM workers)
+        HAVING count(*) > 0`,
+  );
+}
+
+export async function runJobs(
+  { dataSource, queuePool }: Database,
+  { handlers, tidyUp }: Work,
+  settings: Settings,
+  logger: Logger,
+): Promise<Stop> {
+  const db = new Session(dataSource);
+  const isEmbedded = settings.databaseUrl === undefined;
+  // No other process can have the embedded database open, so its earlier workers are dead.
+  if (isEmbedded) await db.run(sql`DELETE FROM workers`);
+
+  const tasks = Object.entries(handlers).map(([name, handler]): [string, Task] => [
+    name,
+    (payload, { job }) => handler(payload as never, job.attempts),
+  ]);
+  const options = {
+    // Twice the threads, so that they stay busy while other jobs wait for the database.
+    concurrency: settings.threads * 2,
+    pollInterval: 1000,
+    noHandleSignals: true,
+    noPreparedStatements: isEmbedded,
+    logger: queueLogger(logger),
+  };
+  const pool = runTaskList(options, Object.fromEntries(tasks), queuePool);
+  const { workerTimeoutMs } = settings;
+  const stopBeating = repeat(workerTimeoutMs / 4, logger, () => beat(db, pool.id, workerTimeoutMs));
+  const stopTidying = repeat(TIDY_EVERY_MS, logger, tidyUp);
+  return async () => {
+    await pool.gracefulShutdown();
+    await Promise.all([stopBeating(), stopTidying()]);
+  };
+}
