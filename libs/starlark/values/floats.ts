@@ -1,6 +1,6 @@
 import { spend } from '../budget.js';
 import { fail } from '../errors.js';
-import { flooredRemainder, intToFloat } from './integers.js';
+import { intToFloat, numberOperation } from './integers.js';
 import { Float, isInt, type Value } from './value.js';
 
 const PRECISION = 6;
@@ -14,21 +14,9 @@ export function numberOf(value: Value): number | undefined {
 }
 
 export function floatOperation(operator: string, a: number, b: number): number | undefined {
-  switch (operator) {
-    case '+':
-      return a + b;
-    case '-':
-      return a - b;
-    case '*':
-      return a * b;
-    case '/':
-      return b === 0 ? fail('floating-point division by zero') : a / b;
-    case '//':
-      return b === 0 ? fail('floored division by zero') : Math.floor(a / b);
-    case '%':
-      return b === 0 ? fail('floating-point modulo by zero') : flooredRemainder(a, b);
-  }
-  return undefined;
+  if (b === 0 && (operator === '/' || operator === '//')) fail('floating-point division by zero');
+  if (b === 0 && operator === '%') fail('floating-point modulo by zero');
+  return operator === '/' ? a / b : numberOperation(operator, a, b);
 }
 
 /** As the `%e`, `%f` and `%g` conversions write it. `str` uses `g`. */

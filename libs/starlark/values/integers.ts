@@ -79,24 +79,19 @@ export function intOperation(operator: string, left: Int, right: Int): Int | und
 
 /** Anything but a safe integer means that bigints must do it. */
 function smallOperation(operator: string, a: number, b: number): number {
-  switch (operator) {
-    case '+':
-      return a + b;
-    case '-':
-      return a - b;
-    case '*':
-      return a * b;
-    case '//':
-      return Math.floor(a / b);
-    case '%':
-      return flooredRemainder(a, b);
-  }
+  const result = numberOperation(operator, a, b);
+  if (result !== undefined) return result;
   if ((a | 0) !== a || (b | 0) !== b) return NaN;
   return operator === '&' ? a & b : operator === '|' ? a | b : operator === '^' ? a ^ b : NaN;
 }
 
-/** The remainder that has the divisor's sign. */
-export function flooredRemainder(a: number, b: number): number {
+/** The operators that small ints and floats share. A remainder has the divisor's sign. */
+export function numberOperation(operator: string, a: number, b: number): number | undefined {
+  if (operator === '+') return a + b;
+  if (operator === '-') return a - b;
+  if (operator === '*') return a * b;
+  if (operator === '//') return Math.floor(a / b);
+  if (operator !== '%') return undefined;
   const remainder = a % b;
   return remainder !== 0 && remainder < 0 !== b < 0 ? remainder + b : remainder;
 }
