@@ -1,0 +1,93 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import path from 'node:path';
+import pg from 'pg';
+import { pino } from 'pino';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { runWrite } from '#application/writes/job.js';
+import { openDatabase } from '#infra/postgres/database.js';
+import { lockFolder } from '#infra/postgres/embedded/folder-lock.js';
+import { openService } from '#infra/service.js';
+import { describeWith } from '../support/components.js';
+import { scratchFolder } from '../support/scratch.js';
+import { as, KPTFILE, settingsFor, Stemma } from './harness.js';
+
+it.each(['short', 'long'.repeat(30)])('locks a data folder until its holder dies', async (name) => {
+  const folder = path.join(scratchFolder(), name);
+  const script = `
+    const { lockFolder } = await import('#infra/postgres/embedded/folder-lock.js');
+    await lockFolder(process.argv[1]);
+    console.log('locked');
+    process.stdin.resume();`;
+  const holder = spawn(process.execPath, ['--input-type=module', '-e', script, folder]);
+  onTestFinished(() => void holder.kill());
+  await once(holder.stdout, 'data');
+  await expect(lockFolder(folder)).rejects.toThrow(/Another Stemma process/);
+  holder.kill('SIGKILL');
+  await once(holder, 'exit');
+  const unlock = await lockFolder(folder);
+  await unlock();
+});
+
+describeWith('postgres', 'PostgreSQL', () => {
+  /** A service with no worker, and a connection of the test's own. */
+  async function open() {
+    const stemma = new Stemma();
+    const settings = await settingsFor('postgres');
+    stemma.service = await openService({ ...settings, workerTimeoutMs: 1000 });
+    const db = new pg.Client(settings.databaseUrl);
+    await db.connect();
+    onTestFinished(() => db.end().then(() => stemma.service.close()));
+    return { stemma, db };
+  }
+
+  async function enqueue(stemma: Stemma): Promise<string> {
+    const input = { repository: await stemma.repository(), package: 'app', files: [KPTFILE] };
+    const call = { ...as('admin'), respondAsync: true };
+    const outcome = await stemma.service.executor.execute('createRevision', input, call);
+    return outcome.done ? '' : outcome.operation.id;
+  }
+
+  it('migrates once for processes that start together, to what the entities say', async () => {
+    const settings = await settingsFor('postgres');
+    const databases = await Promise.all([1, 2, 3].map(() => openDatabase(settings, pino())));
+    onTestFinished(async () => void (await Promise.all(databases.map((each) => each.close()))));
+    const { dataSource } = databases[0]!;
+    expect(await dataSource.query('SELECT FROM migrations')).toHaveLength(
+      dataSource.migrations.length,
+    );
+    expect((await dataSource.driver.createSchemaBuilder().log()).upQueries).toEqual([]);
+  });
+
+  it('numbers the events of concurrent changes with no gap', async () => {
+    const { stemma, db } = await open();
+    const create = (n: number) => stemma.call('createRepository', { name: `r${n % 30}` });
+    await Promise.allSettled(Array.from({ length: 60 }, (_, n) => create(n)));
+    const { rows } = await db.query('SELECT number::int FROM events ORDER BY number');
+    expect(rows).toEqual(Array.from({ length: 30 }, (_, n) => ({ number: n + 1 })));
+  });
+
+  it('commits once when a job runs several times', async () => {
+    const { stemma, db } = await open();
+    const id = await enqueue(stemma);
+    await Promise.all(
+      [1, 2, 3].map((attempt) => runWrite(stemma.service.dependencies, id, attempt)),
+    );
+    expect((await stemma.call('getOperation', { id })).state).toBe('Succeeded');
+    expect((await stemma.call('listRevisions', {})).items).toHaveLength(1);
+    expect((await db.query('SELECT FROM uploads')).rowCount).toBe(0);
+  });
+
+  it("takes over a silent worker's job, and leaves a live one's", async () => {
+    const { stemma, db } = await open();
+    const [orphaned, running] = [await enqueue(stemma), await enqueue(stemma)];
+    await db.query(`
+      UPDATE graphile_worker._private_jobs
+        SET locked_by = payload ->> 'operationId', locked_at = now() - interval '1 min'`);
+    await db.query(`INSERT INTO workers VALUES ($1, now()), ($2, 'infinity')`, [orphaned, running]);
+    await stemma.service.startJobs();
+    const stateOf = async (id: string) => (await stemma.call('getOperation', { id })).state;
+    await vi.waitFor(async () => expect(await stateOf(orphaned)).toBe('Succeeded'), 100_000);
+    expect(await stateOf(running)).toBe('Pending');
+  });
+});

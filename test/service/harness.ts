@@ -1,0 +1,91 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { afterAll, beforeAll, expect } from 'vitest';
+import { transact, type Transaction } from '#application/context.js';
+import type { Call } from '#application/executor.js';
+import type { Input, OperationName, Output } from '#contract/operations.js';
+import type { File, Revision } from '#contract/revisions.js';
+import { openService, type Service } from '#infra/service.js';
+import { readSettings, type Settings } from '#infra/settings.js';
+import { createDatabase, type DatabaseKind } from '../support/postgres.js';
+
+export const KPTFILE = {
+  path: 'Kptfile',
+  content: 'apiVersion: kpt.dev/v1\nkind: Kptfile\nmetadata:\n  name: app\n',
+};
+
+export function configMap(data: Record<string, string>): File {
+  const lines = Object.entries(data).map(([key, value]) => `  ${key}: ${value}\n`);
+  const head = 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: settings\ndata:\n';
+  return { path: 'settings.yaml', content: head + lines.join('') };
+}
+
+export function as(name: string): Call {
+  return { caller: { name, admin: true }, requestId: 'test' };
+}
+
+export function problem(code: string, message = /./) {
+  return { code, message: expect.stringMatching(message) };
+}
+
+/** The real service in this process, called through its executor. */
+export class Stemma {
+  service!: Service;
+  settings!: Settings;
+  private count = 0;
+
+  async call<K extends OperationName>(name: K, input: Input<K>, call = as('admin')) {
+    const outcome = await this.service.executor.execute(name, input, call);
+    if (!outcome.done) throw new Error(`${name} did not finish`);
+    return outcome.output as Output<K>;
+  }
+
+  transact<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
+    return transact(this.service.dependencies.store, { actor: 'admin', requestId: 'test' }, work);
+  }
+
+  async repository(options: Omit<Input<'createRepository'>, 'name'> = {}): Promise<string> {
+    return (await this.call('createRepository', { name: `repo-${++this.count}`, ...options })).name;
+  }
+
+  draft(repository: string, name: string, data: Record<string, string> = { a: 'one' }) {
+    const files = [KPTFILE, configMap(data)];
+    return this.call('createRevision', { repository, package: name, files });
+  }
+
+  async publish(draft: Revision | Promise<Revision>): Promise<Revision> {
+    const { id } = await draft;
+    await this.call('proposeRevision', { id });
+    return this.call('approveRevision', { id });
+  }
+
+  async text(id: string, file = 'settings.yaml'): Promise<string | undefined> {
+    return (await this.call('getFiles', { id })).files.find((each) => each.path === file)?.content;
+  }
+}
+
+export async function settingsFor(kind: DatabaseKind, dataDir?: string): Promise<Settings> {
+  return readSettings({
+    DATABASE_URL: kind === 'postgres' ? await createDatabase() : undefined,
+    STEMMA_DATA_DIR: dataDir,
+    STEMMA_LOG_LEVEL: 'error',
+    STEMMA_THREADS: '1',
+    STEMMA_WRITE_WAIT_SECONDS: '120',
+  });
+}
+
+/** One service for the suite, with its worker running. */
+export function useStemma(kind: DatabaseKind): Stemma {
+  const stemma = new Stemma();
+  beforeAll(async () => {
+    stemma.settings = await settingsFor(kind, mkdtempSync(path.join(tmpdir(), 'stemma-service-')));
+    stemma.service = await openService(stemma.settings);
+    await stemma.service.startJobs();
+  });
+  afterAll(async () => {
+    await stemma.service.close();
+    rmSync(stemma.settings.dataDir, { recursive: true, force: true });
+  });
+  return stemma;
+}

@@ -1,0 +1,16 @@
+import { describe } from 'vitest';
+import { describeOnBothDatabases } from '../support/postgres.js';
+import { catalogSuite } from './catalog.js';
+import { useStemma } from './harness.js';
+import { lifecycleSuite } from './lifecycle.js';
+import { mergeSuite } from './merges.js';
+import { writeSuite } from './writes.js';
+
+// In one file, so that the suites share a database: making an embedded one takes seconds.
+describeOnBothDatabases('the service', (kind) => {
+  const stemma = useStemma(kind);
+  describe('catalog', () => catalogSuite(stemma));
+  describe('writes', () => writeSuite(stemma));
+  describe('lifecycle', () => lifecycleSuite(stemma));
+  describe('merges', () => mergeSuite(stemma));
+});
