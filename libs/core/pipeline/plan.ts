@@ -38,10 +38,11 @@ export interface Intake {
 
 export function takeUp(pkg: Package): Intake {
   const byFile = new Map<string, PipelineResource[]>();
+  const folders = new Set(pkg.folders);
   const resources = pkg.resources.map(({ file, root, frame }, id) => {
     let siblings = byFile.get(file);
     if (!siblings) byFile.set(file, (siblings = []));
-    const folder = siblings[0]?.folder ?? owningFolder(pkg.folders, file);
+    const folder = siblings[0]?.folder ?? owningFolder(folders, file);
     const resource = { file, root, frame, id, folder, index: siblings.length };
     siblings.push(resource);
     return resource;
