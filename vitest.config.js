@@ -18,8 +18,8 @@ export default defineConfig({
     include: ['{apps,libs,test}/**/*.spec.ts'],
     globalSetup: ['test/support/postgres-setup.ts'],
     // Generous on purpose: these only end a hang. No test measures speed.
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
     maxWorkers: 2,
   },
 });

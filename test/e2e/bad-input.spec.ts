@@ -144,7 +144,6 @@ const CASES: [string, string, string, object | undefined, number, string, RegExp
 describeOnBothDatabases('bad input', (kind) => {
   const server = useServer(kind);
   let draft: Revision;
-  let untouched: unknown;
   const state = () =>
     Promise.all([
       server.client.all('listPackages', {}),
@@ -166,12 +165,12 @@ describeOnBothDatabases('bad input', (kind) => {
       version,
       files: [fileAt('notes.txt')],
     });
-    untouched = await state();
   });
 
   it.each(CASES)(
     'refuses %s and changes nothing',
     async (_name, method, route, input, status, code, cause) => {
+      const untouched = await state();
       const sent = route.endsWith('/files') ? { version: draft.version, ...input } : input;
       const reply = await server.rest(method, route, sent);
       expect(reply.body).toMatchObject({ status, code, detail: expect.stringMatching(cause) });
