@@ -35,7 +35,8 @@ function nest(prefix: string, manifest: Manifest): Folder {
     const names = `${prefix}/${file.path}`.split('/');
     let folder = root;
     for (const [depth, name] of names.entries()) {
-      const child = folder.get(name) ?? (depth === names.length - 1 ? file : new Map());
+      const child =
+        folder.get(name) ?? (depth === names.length - 1 ? file : new Map<string, Folder | Leaf>());
       folder.set(name, child);
       if (child instanceof Map) folder = child;
     }

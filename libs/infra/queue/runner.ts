@@ -20,7 +20,7 @@ function repeat(pauseMs: number, logger: Logger, action: () => Promise<void>): S
   let timer: NodeJS.Timeout | undefined;
   const run = async (): Promise<void> => {
     await action().catch((error: unknown) => logger.warn({ err: error }, 'Upkeep failed'));
-    timer = setTimeout(() => (running = run()), pauseMs);
+    timer = setTimeout(() => void (running = run()), pauseMs);
   };
   let running = run();
   return async () => {
