@@ -119,6 +119,18 @@ export function writeResources(
   return file;
 }
 
+/** A file with other text before its first document and after its last. */
+export function withOuterText(
+  path: string,
+  file: PackageFile,
+  preamble: string,
+  trailer: string,
+): PackageFile {
+  const yaml = yamlOf(path, file);
+  if (preamble === yaml.preamble && trailer === yaml.trailer) return file;
+  return { ...file, bytes: printYaml({ ...yaml, preamble, trailer }, path).bytes };
+}
+
 /** A file whose resources are all gone is deleted. An untouched file comes back as the same object. */
 export function writePackage({ files, resources }: Pick<Package, 'files' | 'resources'>): FileTree {
   const { isHidden } = visibilityOf(files);

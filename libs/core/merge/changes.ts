@@ -1,0 +1,51 @@
+/** What a merge did to local. */
+import { changeKind, diffFields, plainChange, type FieldChange } from '../fields/diff.js';
+import { sameFile } from '../package/files.js';
+import type { Package } from '../package/package.js';
+import { describeResource, type Resource } from '../package/resource.js';
+import type { Schema } from '../schema/schema.js';
+import { withoutBookkeeping } from './bookkeeping.js';
+import type { MergeOutcome } from './merge.js';
+import type { Change } from './outcome.js';
+
+/** The fields that differ between two forms of a resource, marks aside. */
+export function resourceChanges(
+  before: Resource,
+  after: Resource,
+  schema: Schema | undefined,
+): FieldChange[] {
+  if (before.root === after.root) return [];
+  return diffFields(withoutBookkeeping(before.root), withoutBookkeeping(after.root), schema);
+}
+
+/** A resource's changes as reports hold them. One that came or went is a single change, with no value. */
+export function describeChanges(
+  before: Resource | undefined,
+  after: Resource | undefined,
+  schema: Schema | undefined,
+): Change[] {
+  const shown = after ?? before;
+  if (!shown || before === after) return [];
+  const place = { file: shown.file, resource: describeResource(shown.root) };
+  if (!before || !after) return [{ ...place, change: changeKind(before, after) }];
+  return resourceChanges(before, after, schema).map((change) => ({
+    ...place,
+    ...plainChange(change),
+  }));
+}
+
+export function changesFromUpstream(outcome: MergeOutcome, local: Package): Change[] {
+  const changes: Change[] = [];
+  const accounted = new Set(outcome.otherFiles);
+  for (const [merge, result] of outcome.resources) {
+    const own = merge.sides.local;
+    if (own) accounted.add(own.file);
+    for (const change of describeChanges(own, result, merge.schema)) changes.push(change);
+  }
+  const gone = [...local.files.keys()].filter((path) => !accounted.has(path));
+  for (const file of [...outcome.otherFiles, ...gone]) {
+    const [before, after] = [local.files.get(file), outcome.package.files.get(file)];
+    if (!sameFile(before, after)) changes.push({ file, change: changeKind(before, after) });
+  }
+  return changes;
+}

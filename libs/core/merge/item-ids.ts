@@ -1,0 +1,128 @@
+/** Gives the items of a keyed list, a set or a pipeline ids that agree across the three sides. */
+import { agreement } from '../fields/likeness.js';
+import { itemKeys, keyedItems, keyNames } from '../fields/lists.js';
+import type { Step } from '../fields/path.js';
+import { shortName } from '../pipeline/image.js';
+import type { Schema } from '../schema/schema.js';
+import { valueKey } from '../yaml/equality.js';
+import { textAt, type ListNode, type Node } from '../yaml/node.js';
+import { allSides, eachSide, type Three } from './sides.js';
+
+export interface ItemIds {
+  readonly ids: Three<readonly string[]>;
+  /** How a path names one side's item. */
+  readonly step: (item: Node, index: number) => Step;
+}
+
+type Lists = Three<ListNode>;
+
+/** The one base id that left a side and the id that arrived for it, if they are one item. */
+function changedKey(
+  lists: Lists,
+  ids: Three<readonly string[]>,
+  side: 'local' | 'upstream',
+  keys: readonly string[],
+): [from: string, to: string] | undefined {
+  const [before, after] = [new Set(ids.base), new Set(ids[side])];
+  const [from, ...otherLeft] = ids.base.filter((id) => !after.has(id));
+  const [to, ...otherArrived] = ids[side].filter((id) => !before.has(id));
+  if (from === undefined || to === undefined || otherLeft.length + otherArrived.length > 0)
+    return undefined;
+  const [old, now] = [
+    lists.base.items[ids.base.indexOf(from)],
+    lists[side].items[ids[side].indexOf(to)],
+  ];
+  if (!old || !now) return undefined;
+  const { agreeing, fields } = agreement(old.value, now.value, keys);
+  return agreeing >= 2 && agreeing * 2 > fields ? [from, to] : undefined;
+}
+
+function followChangedKeys(
+  lists: Lists,
+  ids: Three<readonly string[]>,
+  keys: readonly string[],
+): Three<readonly string[]> {
+  const follow = (side: 'local' | 'upstream', other: readonly string[]): readonly string[] => {
+    const [from, to] = changedKey(lists, ids, side, keys) ?? [];
+    // Where the other side has both keys, following would give two items one key.
+    if (from === undefined || to === undefined || (other.includes(to) && other.includes(from)))
+      return ids[side];
+    return ids[side].map((id) => (id === to ? from : id));
+  };
+  const [local, upstream] = [follow('local', ids.upstream), follow('upstream', ids.local)];
+  const collides = (
+    own: readonly string[],
+    before: readonly string[],
+    other: readonly string[],
+  ): boolean =>
+    own !== before && before.some((id, index) => id !== own[index] && other.includes(id));
+  return {
+    base: ids.base,
+    local: collides(local, ids.local, upstream) ? ids.local : local,
+    upstream: collides(upstream, ids.upstream, local) ? ids.upstream : upstream,
+  };
+}
+
+export function keyedIds(lists: Lists, schema: Schema | undefined): ItemIds | undefined {
+  const names = keyNames(schema);
+  const { base, upstream, local } = eachSide(lists, (list) =>
+    keyedItems(list, schema)?.map(({ id }) => id),
+  );
+  if (!names || !base || !upstream || !local) return undefined;
+  return {
+    ids: followChangedKeys(lists, { base, upstream, local }, names),
+    step: (item) => ({ keys: itemKeys(item, names, schema) ?? [] }),
+  };
+}
+
+export function setIds(lists: Lists): ItemIds | undefined {
+  const ids = eachSide(lists, ({ items }) => items.map(({ value }) => valueKey(value)));
+  const isSet = allSides(ids).every((each) => new Set(each).size === each.length);
+  return isSet ? { ids, step: (_, index) => ({ index }) } : undefined;
+}
+
+const nameOf = (step: Node): string | undefined => textAt(step, 'name');
+const functionOf = (step: Node): string =>
+  shortName(textAt(step, 'image') ?? textAt(step, 'exec') ?? '');
+
+const SAME_STEP: readonly ((a: Node, b: Node) => boolean)[] = [
+  (a, b) => nameOf(a) !== undefined && nameOf(a) === nameOf(b),
+  (a, b) => valueKey(a) === valueKey(b),
+  (a, b) => (nameOf(a) === undefined || nameOf(b) === undefined) && functionOf(a) === functionOf(b),
+];
+
+/** Each step takes the id of the known step that it is, or becomes known. */
+function stepIds(steps: readonly Node[], known: Map<string, Node>): string[] {
+  const free = new Map(known);
+  const ids: (string | undefined)[] = steps.map(() => undefined);
+  for (const isSame of SAME_STEP) {
+    steps.forEach((step, index) => {
+      const match =
+        ids[index] === undefined ? [...free].find(([, other]) => isSame(step, other)) : undefined;
+      if (match && free.delete(match[0])) ids[index] = match[0];
+    });
+  }
+  return steps.map((step, index) => {
+    const id = ids[index] ?? String(known.size);
+    if (!known.has(id)) known.set(id, step);
+    return id;
+  });
+}
+
+/** Pipeline steps match by name, else by their image's last segment, repeats in order. */
+export function pipelineIds(lists: Lists): ItemIds {
+  const known = new Map<string, Node>();
+  const ids = eachSide(lists, ({ items }) =>
+    stepIds(
+      items.map(({ value }) => value),
+      known,
+    ),
+  );
+  return {
+    ids: followChangedKeys(lists, ids, ['name']),
+    step: (item, index) => {
+      const name = nameOf(item);
+      return name === undefined ? { index } : { keys: [['name', name]] };
+    },
+  };
+}

@@ -1,0 +1,225 @@
+/** Which resource of one version of a package is which of another. */
+import { agreement } from '../fields/likeness.js';
+import {
+  formatIdentity,
+  identityOf,
+  markedIdentity,
+  ownIdentity,
+  type Identity,
+} from '../package/marks.js';
+import { owningFolder } from '../package/package.js';
+import { isKptfile, isNamed, type Resource } from '../package/resource.js';
+
+export interface Candidate {
+  readonly resource: Resource;
+  /** The package that owns it: one identity in two packages is two resources. */
+  readonly folder: string;
+  readonly identity: Identity;
+  readonly own: Identity;
+  /** Its identity as text. */
+  readonly id: string;
+  readonly isMarked: boolean;
+}
+
+const known = new WeakMap<Resource, Candidate>();
+
+/** A Kptfile is known by its place, and a document with no name by its file and kind. */
+function candidateOf(resource: Resource, folder: string): Candidate {
+  const { root, file } = resource;
+  const isPlaced = isKptfile(resource) || !isNamed(root);
+  const own = isPlaced
+    ? { ...ownIdentity(root), namespace: '', name: `\0${file}` }
+    : ownIdentity(root);
+  const identity = isPlaced ? own : identityOf(root);
+  const isMarked = !isPlaced && markedIdentity(root) !== undefined;
+  return { resource, folder, identity, own, id: formatIdentity(identity), isMarked };
+}
+
+export function candidatesOf(
+  resources: readonly Resource[],
+  folders: readonly string[],
+): Candidate[] {
+  const packages = new Set(folders);
+  return resources.map((resource) => {
+    const folder = owningFolder(packages, resource.file);
+    let candidate = known.get(resource);
+    if (candidate?.folder !== folder)
+      known.set(resource, (candidate = candidateOf(resource, folder)));
+    return candidate;
+  });
+}
+
+type Key = (candidate: Candidate) => string | undefined;
+
+const byMark: Key = ({ folder, id, identity }) =>
+  identity.namespace === undefined ? undefined : `${folder}\0${id}`;
+const byOwn: Key = ({ folder, own }) => `${folder}\0${formatIdentity(own)}`;
+const byName: Key = ({ folder, identity: { group, kind, name } }) =>
+  `${folder}\0${group}|${kind}|${name}`;
+const byKind: Key = ({ folder, own }) => `${folder}\0${own.group}|${own.kind}`;
+
+/** Where one identity stands twice, the match has the same file, then the same name. */
+const TIE_BREAKS: readonly Key[] = [
+  (each) => `${each.resource.file}\0${formatIdentity(each.own)}`,
+  (each) => `${each.resource.file}\0${each.own.name}`,
+  (each) => each.resource.file,
+  (each) => formatIdentity(each.own),
+  (each) => each.own.name,
+  () => '',
+];
+
+function groups(candidates: Iterable<Candidate>, key: Key): Map<string | undefined, Candidate[]> {
+  const grouped = new Map<string | undefined, Candidate[]>();
+  for (const candidate of candidates) {
+    const name = key(candidate);
+    if (name !== undefined && !grouped.get(name)?.push(candidate)) grouped.set(name, [candidate]);
+  }
+  return grouped;
+}
+
+/** Pairs resources by one rule after another; each rule sees only what is still unpaired. */
+export class Matching {
+  /** Each new resource's old form. */
+  readonly partners = new Map<Candidate, Candidate>();
+  /** New resources that were paired by their content alone. */
+  readonly guessed = new Set<Candidate>();
+  private readonly olds: Set<Candidate>;
+  private readonly news: Set<Candidate>;
+
+  constructor(olds: readonly Candidate[], news: readonly Candidate[]) {
+    this.olds = new Set(olds);
+    this.news = new Set(news);
+  }
+
+  private pair(old: Candidate, now: Candidate): void {
+    this.partners.set(now, old);
+    this.olds.delete(old);
+    this.news.delete(now);
+  }
+
+  private eachGroup(
+    oldKey: Key,
+    newKey: Key,
+    visit: (olds: Candidate[], news: Candidate[]) => void,
+  ): this {
+    if (this.olds.size === 0 || this.news.size === 0) return this;
+    const olds = groups(this.olds, oldKey);
+    for (const [key, news] of groups(this.news, newKey)) {
+      const group = olds.get(key);
+      if (group) visit(group, news);
+    }
+    return this;
+  }
+
+  private pairAll(oldKey: Key, newKey: Key): this {
+    return this.eachGroup(oldKey, newKey, (olds, news) => {
+      if (olds[0] && news[0] && olds.length + news.length === 2) return this.pair(olds[0], news[0]);
+      for (const tieBreak of TIE_BREAKS) {
+        const waiting = groups(olds.filter((old) => this.olds.has(old)).reverse(), tieBreak);
+        for (const now of news) {
+          const old = this.news.has(now) ? waiting.get(tieBreak(now))?.pop() : undefined;
+          if (old) this.pair(old, now);
+        }
+      }
+    });
+  }
+
+  private pairSingles(key: Key, accepts: (old: Candidate, now: Candidate) => boolean): this {
+    return this.eachGroup(key, key, ([old, ...olds], [now, ...news]) => {
+      if (old && now && olds.length + news.length === 0 && accepts(old, now)) this.pair(old, now);
+    });
+  }
+
+  /** By marks, then by the resources' own names. */
+  byIdentity(): this {
+    const byNameAlone: Key = (each) =>
+      each.identity.namespace === undefined ? byName(each) : undefined;
+    return this.pairAll(byMark, byMark)
+      .pairAll(byName, byNameAlone)
+      .pairAll(byNameAlone, byName)
+      .pairAll(byOwn, byMark)
+      .pairAll(byOwn, byOwn);
+  }
+
+  /** A resource that kept its name and went to another namespace, or to another package. */
+  byName(): this {
+    return this.pairSingles(byName, (_, now) => !now.isMarked).pairSingles(
+      ({ id }) => id,
+      () => true,
+    );
+  }
+
+  /** The only resource of its kind to leave and the only one to arrive, where they are mostly alike. */
+  byContent(): this {
+    return this.pairSingles(byKind, (old, now) => {
+      if (old.own.name.startsWith('\0') || (old.isMarked && now.isMarked)) return false;
+      const { agreeing, fields } = agreement(old.resource.root, now.resource.root, [
+        'apiVersion',
+        'kind',
+        'metadata',
+      ]);
+      // A Namespace is nothing but its name.
+      const isRename = agreeing * 2 > fields || (fields === 0 && old.own.kind === 'Namespace');
+      if (isRename) this.guessed.add(now);
+      return isRename;
+    });
+  }
+
+  /** By the names that the old resources would have once `rename` has been applied. */
+  byOwnName(rename: (old: Candidate) => Identity): this {
+    return this.pairAll((old) => byOwn({ ...old, own: rename(old) }), byOwn);
+  }
+}
+
+export interface Match {
+  readonly base: Candidate | undefined;
+  readonly upstream: Candidate | undefined;
+  readonly local: Candidate | undefined;
+  /** Upstream renamed it, and no mark says so. */
+  readonly isGuessed: boolean;
+}
+
+/** Every resource of every side, once. `rendered` gives an upstream resource's identity after local's pipeline. */
+export function matchResources(
+  base: readonly Candidate[],
+  upstream: readonly Candidate[],
+  local: readonly Candidate[],
+  rendered?: (candidate: Candidate) => Identity,
+): Match[] {
+  const theirs = new Matching(base, upstream).byIdentity().byName().byContent();
+  const ours = new Matching(base, local).byIdentity().byName();
+  if (rendered) ours.byOwnName(rendered);
+  const invert = ({ partners }: Matching): Map<Candidate, Candidate> =>
+    new Map([...partners].map(([now, old]) => [old, now]));
+  const [upstreamOf, localOf] = [invert(theirs), invert(ours)];
+
+  // What local lacks under base's name, it may hold under upstream's: both added it, or both renamed it.
+  const isOpen = (each: Candidate): boolean => {
+    const old = theirs.partners.get(each);
+    return !old || !localOf.has(old);
+  };
+  const unmatched = local.filter((each) => !ours.partners.has(each));
+  const twins = new Matching(upstream.filter(isOpen), unmatched).byIdentity();
+  if (rendered) twins.byOwnName(rendered);
+  const twinOf = invert(twins);
+
+  const match = (
+    old: Candidate | undefined,
+    up: Candidate | undefined,
+    own: Candidate | undefined,
+  ): Match => ({
+    base: old,
+    upstream: up,
+    local: own ?? (up && twinOf.get(up)),
+    isGuessed: up !== undefined && theirs.guessed.has(up),
+  });
+  return [
+    ...base.map((old) => match(old, upstreamOf.get(old), localOf.get(old))),
+    ...upstream
+      .filter((each) => !theirs.partners.has(each))
+      .map((each) => match(undefined, each, undefined)),
+    ...unmatched
+      .filter((each) => !twins.partners.has(each))
+      .map((each) => match(undefined, undefined, each)),
+  ];
+}

@@ -1,0 +1,227 @@
+/** The three-way merge of packages. */
+import { EngineError, refusal } from '../errors.js';
+import {
+  comparePaths,
+  folderOf,
+  isInside,
+  type FileTree,
+  type PackageFile,
+} from '../package/files.js';
+import { ownIdentity } from '../package/marks.js';
+import { mayHoldResources, readPackage, yamlOf, type Package } from '../package/package.js';
+import { visibilityOf } from '../package/krmignore.js';
+import { isKptfile, isNamed, type Resource } from '../package/resource.js';
+import { schemasOf } from '../package/schemas.js';
+import { Ledger } from './ledger.js';
+import { candidatesOf, matchResources, type Candidate } from './match.js';
+import type { MergeOptions } from './options.js';
+import { mergeOtherFile } from './other-files.js';
+import type { Conflict, Note, Side } from './outcome.js';
+import { ResourceFiles } from './resource-files.js';
+import { ResourceMerge, type MergeSetting } from './resource.js';
+import { allSides, eachSide, type Three } from './sides.js';
+import { filesIn, settleSubpackages } from './subpackages.js';
+
+export interface MergeOutcome {
+  /** Not yet text: render it or write it. */
+  readonly package: Package;
+  readonly conflicts: readonly Conflict[];
+  readonly notes: readonly Note[];
+  /** Each resource of any side, and what became of it. */
+  readonly resources: ReadonlyMap<ResourceMerge, Resource | undefined>;
+  /** The paths that merged as plain files. */
+  readonly otherFiles: readonly string[];
+}
+
+/** Reads the three sides. An error says which of them doesn't parse. */
+export function readSides(trees: Three<FileTree>): Three<Package> {
+  return eachSide(trees, (files, side) => {
+    try {
+      return readPackage(files);
+    } catch (error) {
+      if (!(error instanceof EngineError)) throw error;
+      throw refusal(
+        error.code,
+        error.results.map((each) => ({ ...each, message: `in ${side}: ${each.message}` })),
+      );
+    }
+  });
+}
+
+/** The paths that hold named resources on some side, and nothing else on any. */
+function resourcePaths(sides: Three<Package>): Set<string> {
+  const named = eachSide(
+    sides,
+    ({ resources }) =>
+      new Set(
+        resources.filter((each) => isKptfile(each) || isNamed(each.root)).map(({ file }) => file),
+      ),
+  );
+  const hidden = eachSide(sides, ({ files }) => visibilityOf(files).isHidden);
+  const fits = (path: string, side: keyof Three<Package>): boolean => {
+    const file = sides[side].files.get(path);
+    if (hidden[side](path) || !mayHoldResources(path)) return false;
+    return !file || named[side].has(path) || yamlOf(path, file).documents.length === 0;
+  };
+  const paths = new Set(allSides(named).flatMap((each) => [...each]));
+  return new Set(
+    [...paths].filter(
+      (path) => fits(path, 'base') && fits(path, 'upstream') && fits(path, 'local'),
+    ),
+  );
+}
+
+function restricted(pkg: Package, keeps: (path: string) => boolean): Package {
+  const files = new Map([...pkg.files].filter(([path]) => keeps(path)));
+  return { ...pkg, files, resources: pkg.resources.filter(({ file }) => keeps(file)) };
+}
+
+interface Merged {
+  readonly files: Map<string, PackageFile>;
+  /** By file, in order. */
+  readonly placed: Map<string, readonly Resource[]>;
+  readonly resources: Map<ResourceMerge, Resource | undefined>;
+  readonly otherFiles: string[];
+}
+
+function mergeFiles(sides: Three<Package>, setting: MergeSetting): Merged {
+  const { ledger, options } = setting;
+  const trees = eachSide(sides, ({ files }) => files);
+  const paths = resourcePaths(sides);
+  const documents = eachSide(sides, ({ resources }) =>
+    resources.filter(({ file }) => paths.has(file)),
+  );
+  const { base, upstream, local } = eachSide(documents, (all, side) =>
+    candidatesOf(all, sides[side].folders),
+  );
+  const { rendering } = options;
+  const renderedName =
+    rendering &&
+    (({ resource, own }: Candidate) => {
+      const root = rendering(resource);
+      return root && !isKptfile(resource) && isNamed(root) ? ownIdentity(root) : own;
+    });
+  const merges = matchResources(base, upstream, local, renderedName).map(
+    (match) => new ResourceMerge(match, setting),
+  );
+
+  const layouts = new ResourceFiles(trees, documents, merges, ledger);
+  const merged: Merged = {
+    files: new Map(),
+    placed: new Map(),
+    resources: new Map(),
+    otherFiles: [],
+  };
+  const results = new Map<ResourceMerge, Resource>();
+  for (const merge of merges) {
+    const { base: old, local: own } = merge.sides;
+    const result = merge.run(
+      own !== undefined && own.file === old?.file && layouts.isUpstreams(own.file),
+    );
+    merged.resources.set(merge, result);
+    if (result) results.set(merge, result);
+  }
+  for (const path of [...new Set(allSides(trees).flatMap((tree) => [...tree.keys()]))].sort(
+    comparePaths,
+  )) {
+    const placed = paths.has(path) ? layouts.ordered(path, results) : [];
+    let file: PackageFile | undefined;
+    if (placed.length > 0) {
+      merged.placed.set(path, placed);
+      file = layouts.layout(path);
+    } else if (paths.has(path)) file = mergeOtherFile(path, layouts.remains(path), ledger);
+    else {
+      merged.otherFiles.push(path);
+      file = mergeOtherFile(
+        path,
+        eachSide(trees, (tree) => tree.get(path)),
+        ledger,
+      );
+    }
+    if (file) merged.files.set(path, file);
+  }
+  return merged;
+}
+
+/** One side made a file where the other made a folder: only one of them can stand. */
+function settleFileOrFolder({ files, placed }: Merged, local: FileTree, ledger: Ledger): void {
+  const folders = new Set<string>();
+  for (const path of files.keys()) {
+    for (
+      let folder = folderOf(path);
+      folder !== '' && !folders.has(folder);
+      folder = folderOf(folder)
+    )
+      folders.add(folder);
+  }
+  for (const path of [...folders].filter((folder) => files.has(folder))) {
+    const fileSide: Side = local.has(path) ? 'local' : 'upstream';
+    const values = {
+      base: undefined,
+      upstream: 'a folder',
+      local: 'a folder',
+      [fileSide]: 'a file',
+    };
+    const choice = ledger.decide({
+      identity: `${path}/`,
+      file: path,
+      reason: 'a file on one side and a folder on the other',
+      values,
+    });
+    for (const lost of choice === fileSide ? filesIn(files, path).keys() : [path]) {
+      files.delete(lost);
+      placed.delete(lost);
+    }
+  }
+}
+
+/** Whether a side changed anything in a folder: it did if deleting the folder leaves a trace. */
+function editsFolder(
+  sides: Three<Package>,
+  side: Side,
+  folder: string,
+  setting: MergeSetting,
+): boolean {
+  const inside = eachSide(sides, (pkg) => restricted(pkg, (path) => isInside(path, folder)));
+  const ledger = new Ledger(side);
+  const { files } = mergeFiles(inside, {
+    ...setting,
+    ledger,
+    options: { ...setting.options, choices: undefined },
+  });
+  return files.size > 0 || ledger.conflicts.length > 0;
+}
+
+export function mergePackages(sides: Three<Package>, options: MergeOptions): MergeOutcome {
+  const ledger = new Ledger(options.standing, options.choices);
+  const schemas = schemasOf([sides.upstream, sides.local, sides.base], options.definitions);
+  const setting = { options, schemas, ledger };
+  const settled = settleSubpackages(
+    sides,
+    (side, folder) => editsFolder(sides, side, folder, setting),
+    ledger,
+  );
+  // A side that keeps a settled folder is, to the merge, the one that added it.
+  const open = eachSide(sides, (pkg, side) =>
+    settled.length === 0
+      ? pkg
+      : restricted(pkg, (path) =>
+          settled.every((each) => each.side === side || !isInside(path, each.folder)),
+        ),
+  );
+  const merged = mergeFiles(open, setting);
+  settleFileOrFolder(merged, sides.local.files, ledger);
+
+  const read = readPackage(merged.files);
+  const untouched = read.resources.filter(({ file }) => !merged.placed.has(file));
+  const resources = [...untouched, ...[...merged.placed.values()].flat()];
+  if (untouched.length > 0) resources.sort((a, b) => comparePaths(a.file, b.file));
+  const { conflicts, notes } = ledger;
+  return {
+    package: { ...read, resources },
+    conflicts,
+    notes,
+    resources: merged.resources,
+    otherFiles: merged.otherFiles,
+  };
+}

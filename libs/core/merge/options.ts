@@ -1,0 +1,32 @@
+import type { FieldPath } from '../fields/path.js';
+import type { Resource } from '../package/resource.js';
+import type { MapNode } from '../yaml/node.js';
+import type { Choice } from './ledger.js';
+import type { Side } from './outcome.js';
+
+/**
+ * What local's pipeline makes of base's and upstream's resources. `null` is one that it removes, and
+ * nothing one that wasn't rendered.
+ */
+export type Rendering = (resource: Resource) => MapNode | null | undefined;
+
+export interface MergeOptions {
+  /** The side that stands in a conflict. */
+  readonly standing: Side;
+  /**
+   * `rebase`: local is a copy of base, so it keeps its name and gets identity marks. `folders` is the
+   * same, but won't rewrite a flow-style or JSON line just to add a mark. `refresh`: all three are
+   * revisions of one package.
+   */
+  readonly mode: 'rebase' | 'folders' | 'refresh';
+  /** CRDs from outside the package. */
+  readonly definitions?: readonly MapNode[];
+  /** The paths of an upstream resource that local may not change. */
+  readonly locks?: (upstream: Resource) => readonly FieldPath[];
+  /** With it, a local value that a function wrote is no edit. */
+  readonly rendering?: Rendering;
+  /** A field that local lists as an override keeps local's value, with no conflict. */
+  readonly holdsOverrides?: boolean;
+  /** By conflict id, in place of `standing`. */
+  readonly choices?: ReadonlyMap<string, Choice>;
+}

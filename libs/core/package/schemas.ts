@@ -1,0 +1,20 @@
+import { builtInSchemas, isDefinition, type SchemaRegistry } from '../schema/registry.js';
+import type { Schema } from '../schema/schema.js';
+import { textAt, type MapNode } from '../yaml/node.js';
+import type { Package } from './package.js';
+
+/** The CRDs in these packages, the first winning, then those from outside, then Kubernetes' own. */
+export function schemasOf(
+  packages: readonly Pick<Package, 'resources'>[],
+  definitions: readonly MapNode[] = [],
+): SchemaRegistry {
+  const own = packages.flatMap(({ resources }) =>
+    resources.map(({ root }) => root).filter(isDefinition),
+  );
+  return builtInSchemas.with(definitions).with(own);
+}
+
+/** The schema by which a resource's lists are keyed. */
+export function schemaOf(root: MapNode | undefined, schemas: SchemaRegistry): Schema | undefined {
+  return schemas.findNearest(textAt(root, 'apiVersion') ?? '', textAt(root, 'kind') ?? '');
+}
