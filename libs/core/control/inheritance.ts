@@ -1,0 +1,146 @@
+/** What a package is held to by its ancestors. It is read from their revisions, never from its own copy. */
+import { formatPath } from '../fields/path.js';
+import { candidatesOf, Matching, type Candidate } from '../merge/match.js';
+import { isInside, type FileTree } from '../package/files.js';
+import type { Selector } from '../package/kptfile.js';
+import { readPackage, type Package } from '../package/package.js';
+import { isKptfile, type Resource } from '../package/resource.js';
+import { matchesSelector } from '../pipeline/selectors.js';
+import { policiesOf, type Control, type InputRule, type Lock } from './policy.js';
+import { stepKey, stepsIn, type WrittenStep } from './steps.js';
+
+export interface InheritedFunction {
+  readonly folder: string;
+  readonly name: string;
+  readonly control: Control | undefined;
+  readonly required: boolean;
+  /** The steps of that name, as the nearest ancestor that binds them wrote them. */
+  readonly steps: readonly WrittenStep[];
+  /** The ancestor that those steps are from. */
+  readonly source: Package;
+}
+
+export interface Inheritance {
+  readonly upstream: Package | undefined;
+  /** By `stepKey`. */
+  readonly functions: ReadonlyMap<string, InheritedFunction>;
+  /** The locks on each of upstream's resources that has any. */
+  readonly locks: ReadonlyMap<Resource, readonly Lock[]>;
+  readonly inputs: readonly InputRule[];
+}
+
+export const NO_INHERITANCE: Inheritance = {
+  upstream: undefined,
+  functions: new Map(),
+  locks: new Map(),
+  inputs: [],
+};
+
+export function selects(selector: Selector, resource: Resource): boolean {
+  return matchesSelector(selector, { ...resource, id: 0, folder: '', index: 0 });
+}
+
+/** Whether a downstream must keep the function. */
+export function isBinding({
+  control,
+  required,
+}: Pick<InheritedFunction, 'control' | 'required'>): boolean {
+  return required || control === 'hard';
+}
+
+export function strongest(...controls: readonly (Control | undefined)[]): Control | undefined {
+  return controls.includes('hard') ? 'hard' : controls.find(Boolean);
+}
+
+export function lockKey({ path, reason }: Lock): string {
+  return `${formatPath(path)}\0${reason}`;
+}
+
+function candidates(pkg: Package): Candidate[] {
+  return candidatesOf(pkg.resources, pkg.folders);
+}
+
+/** An ancestor's locks follow each resource down the chain, whatever it has been renamed to. */
+function locksOf(
+  pkg: Package,
+  parent: Inheritance,
+  stated: readonly (readonly [folder: string, Lock])[],
+): Inheritance['locks'] {
+  const locks = new Map<Resource, Lock[]>();
+  const add = (resource: Resource, lock: Lock): void => {
+    const own = locks.get(resource) ?? [];
+    if (!own.some((each) => lockKey(each) === lockKey(lock))) locks.set(resource, [...own, lock]);
+  };
+  if (parent.upstream && parent.locks.size > 0) {
+    for (const [now, old] of new Matching(candidates(parent.upstream), candidates(pkg))
+      .byIdentity()
+      .byName().partners) {
+      for (const lock of parent.locks.get(old.resource) ?? []) add(now.resource, lock);
+    }
+  }
+  for (const [folder, lock] of stated) {
+    // A lock that names no kind is meant for what is deployed.
+    const isMeant = (resource: Resource): boolean =>
+      !isKptfile(resource) || lock.select.kind === 'Kptfile';
+    for (const resource of pkg.resources) {
+      if (isInside(resource.file, folder) && isMeant(resource) && selects(lock.select, resource))
+        add(resource, lock);
+    }
+  }
+  return locks;
+}
+
+interface Chain extends Inheritance {
+  readonly stated: readonly (readonly [folder: string, Lock])[];
+  readonly parent: Chain | undefined;
+}
+
+function extend(parent: Chain | undefined, pkg: Package): Chain {
+  const inherited = parent ?? NO_INHERITANCE;
+  const functions = new Map(inherited.functions);
+  const policies = policiesOf(pkg);
+  for (const { folder, functions: rules } of policies) {
+    for (const { name, control, required } of rules) {
+      const key = stepKey({ folder, name });
+      const above = functions.get(key);
+      const steps = stepsIn(pkg, folder)?.filter(({ step }) => step.name === name) ?? [];
+      // An import may break its own ancestors' rules, and must not pass that on.
+      const bound =
+        above && isBinding(above) && steps.length < above.steps.length
+          ? above
+          : { steps, source: pkg };
+      const rule = {
+        control: strongest(above?.control, control),
+        required: required || above?.required === true,
+      };
+      functions.set(key, { folder, name, ...rule, steps: bound.steps, source: bound.source });
+    }
+  }
+  const own = policies.flatMap(({ folder, locks }) => locks.map((lock) => [folder, lock] as const));
+  const stated = [...(parent?.stated ?? []), ...own];
+  const inputs = [
+    ...inherited.inputs,
+    ...policies.flatMap((policy) => (policy.folder === '' ? policy.inputs : [])),
+  ];
+  return {
+    upstream: pkg,
+    functions,
+    locks: locksOf(pkg, inherited, stated),
+    inputs,
+    stated,
+    parent,
+  };
+}
+
+const chains = new WeakMap<FileTree, Chain>();
+
+/** `ancestors` starts with the upstream revision. Handing in the same trees again costs nothing. */
+export function inheritanceFrom(ancestors: readonly FileTree[]): Inheritance {
+  let chain: Chain | undefined;
+  for (const files of ancestors.toReversed()) {
+    const known = chains.get(files);
+    chain = known && known.parent === chain ? known : extend(chain, readPackage(files));
+    chains.set(files, chain);
+  }
+  return chain ?? NO_INHERITANCE;
+}

@@ -1,0 +1,147 @@
+/** After the render, a locked field equals upstream's, whoever wrote it. */
+import { locate, slotAt } from '../fields/access.js';
+import { diffFields } from '../fields/diff.js';
+import { agreement } from '../fields/likeness.js';
+import { formatPath } from '../fields/path.js';
+import type { Finding } from '../findings.js';
+import { withoutBookkeeping } from '../merge/bookkeeping.js';
+import { candidatesOf, Matching, type Candidate } from '../merge/match.js';
+import { visibilityOf } from '../package/krmignore.js';
+import { formatIdentity } from '../package/marks.js';
+import { mayHoldResources, type Package } from '../package/package.js';
+import { describeResource, isLocalConfig, type Resource } from '../package/resource.js';
+import { schemaOf } from '../package/schemas.js';
+import type { SchemaRegistry } from '../schema/registry.js';
+import { toJson } from '../yaml/json.js';
+import type { Node } from '../yaml/node.js';
+import { lineOf } from '../yaml/origin.js';
+import { decodeText } from '../yaml/text.js';
+import { isBinding, type Inheritance } from './inheritance.js';
+import type { Lock } from './policy.js';
+
+export function showValue(node: Node | undefined): string {
+  const text = node ? JSON.stringify(toJson(node)) : 'absent';
+  return text.length > 200 ? `${text.slice(0, 199)}…` : text;
+}
+
+function describeLock({ path, reason }: Lock): string {
+  return `upstream's policy locks ${formatPath(path)}${reason ? ` (${reason})` : ''}`;
+}
+
+const sameKind = (a: Candidate, b: Candidate): boolean =>
+  a.own.kind === b.own.kind && a.own.group === b.own.group;
+
+/** A copy has the original's marks, its name, or most of its fields. */
+function isCopy(copy: Candidate, original: Candidate, heir: Candidate | undefined): boolean {
+  if (!sameKind(copy, original)) return false;
+  const names = [original, heir].map((each) => each && formatIdentity(each.own));
+  if (copy.id === original.id || names.includes(formatIdentity(copy.own))) return true;
+  return [original, heir].some((model) => {
+    if (!model) return false;
+    const { agreeing, fields } = agreement(model.resource.root, copy.resource.root, [
+      'apiVersion',
+      'kind',
+      'metadata',
+    ]);
+    return agreeing * 2 > fields;
+  });
+}
+
+/** For each locked resource of upstream's, the package's form of it and then its copies. */
+export function lockedHolders(
+  pkg: Package,
+  { upstream, locks }: Inheritance,
+): Map<Resource, Resource[]> {
+  const holders = new Map<Resource, Resource[]>();
+  if (!upstream || locks.size === 0) return holders;
+  const [olds, news] = [
+    candidatesOf(upstream.resources, upstream.folders),
+    candidatesOf(pkg.resources, pkg.folders),
+  ];
+  const { partners } = new Matching(olds, news).byIdentity().byName();
+  const heirs = new Map([...partners].map(([now, old]) => [old, now]));
+  // A resource of another kind, or one that is never deployed, can't stand in for the original.
+  const standsFor = (old: Candidate, now: Candidate): boolean =>
+    sameKind(old, now) && (isLocalConfig(old.resource.root) || !isLocalConfig(now.resource.root));
+  const unpaired = news.filter((each) => !partners.has(each));
+  const copies = new Set<Candidate>();
+  for (const old of olds.filter(({ resource }) => locks.has(resource))) {
+    const heir = heirs.get(old);
+    const own = unpaired.filter(
+      (each) => !copies.has(each) && standsFor(old, each) && isCopy(each, old, heir),
+    );
+    own.forEach((each) => copies.add(each));
+    const all = heir && standsFor(old, heir) ? [heir, ...own] : own;
+    holders.set(
+      old.resource,
+      all.map(({ resource }) => resource),
+    );
+  }
+  return holders;
+}
+
+function fieldViolations(
+  original: Resource,
+  holder: Resource,
+  lock: Lock,
+  schemas: SchemaRegistry,
+): Finding[] {
+  const schema = schemaOf(original.root, schemas);
+  const root = withoutBookkeeping(holder.root);
+  return locate(withoutBookkeeping(original.root), lock.path, schema).flatMap((wanted) => {
+    const found = locate(root, wanted.path, schema);
+    return (found.length > 0 ? found : [{ slot: undefined }]).flatMap(({ slot }) =>
+      diffFields(wanted.slot?.value, slot?.value, undefined, wanted.path).map(
+        ({ path, before, after }): Finding => ({
+          severity: 'error',
+          code: 'LOCKED_FIELD',
+          file: holder.file,
+          line: lineOf(slotAt(root, path, schema) ?? slot),
+          resource: describeResource(holder.root),
+          path: formatPath(path),
+          message: `${describeLock(lock)}: this must be ${showValue(before)}, and is ${showValue(after)}. Only the upstream package can change it`,
+        }),
+      ),
+    );
+  });
+}
+
+export function lockViolations(
+  pkg: Package,
+  inheritance: Inheritance,
+  schemas: SchemaRegistry,
+): Finding[] {
+  return [...lockedHolders(pkg, inheritance)].flatMap(([original, holders]) =>
+    (inheritance.locks.get(original) ?? []).flatMap((lock): Finding[] => {
+      if (holders.length > 0)
+        return holders.flatMap((holder) => fieldViolations(original, holder, lock, schemas));
+      const place = {
+        file: original.file,
+        resource: describeResource(original.root),
+        path: formatPath(lock.path),
+      };
+      const message = `${describeLock(lock)}, so the resource can't be removed, hidden or made local config`;
+      return [{ severity: 'error', code: 'LOCKED_FIELD', ...place, message }];
+    }),
+  );
+}
+
+/** A resource that the pipeline can't see would still be deployed, unchecked. */
+export function hiddenResources(
+  pkg: Package,
+  { upstream, functions, locks }: Inheritance,
+  hasAdmission: boolean,
+): Finding[] {
+  if (!hasAdmission && locks.size === 0 && ![...functions.values()].some(isBinding)) return [];
+  const { isHidden } = visibilityOf(pkg.files);
+  const findings: Finding[] = [];
+  for (const [file, { bytes }] of pkg.files) {
+    if (!isHidden(file) || !mayHoldResources(file)) continue;
+    if (upstream?.files.has(file) && visibilityOf(upstream.files).isHidden(file)) continue;
+    if (!/\bkind["']?\s*:/.test(decodeText(bytes)?.text ?? '')) continue;
+    const message =
+      '.krmignore hides these resources from functions and locks that this package is held to';
+    findings.push({ severity: 'error', code: 'HIDDEN_RESOURCE', file, message });
+  }
+  return findings;
+}

@@ -1,0 +1,216 @@
+/** Stands after each mutator, and decides between what it wrote and what a person did. */
+import { locate, putAt, slotAt, valueAt } from '../fields/access.js';
+import { diffFields, type FieldChange } from '../fields/diff.js';
+import { formatPath, type FieldPath } from '../fields/path.js';
+import type { Finding } from '../findings.js';
+import { withoutBookkeeping } from '../merge/bookkeeping.js';
+import { OVERRIDES, overrideLines, overridesOf, withOverrideLines } from '../package/overrides.js';
+import { describeResource, withRoot, type Resource } from '../package/resource.js';
+import { schemaOf } from '../package/schemas.js';
+import type { PipelineResource } from '../pipeline/function.js';
+import type { ResourceChange } from '../pipeline/settle.js';
+import type { Mutation } from '../pipeline/step-runner.js';
+import type { Step } from '../pipeline/step.js';
+import type { SchemaRegistry } from '../schema/registry.js';
+import type { Schema } from '../schema/schema.js';
+import { sameValue } from '../yaml/equality.js';
+import type { Node } from '../yaml/node.js';
+import { lineOf } from '../yaml/origin.js';
+import { generatedName, type Edits } from './edits.js';
+import { showValue } from './locks.js';
+import type { Control } from './policy.js';
+import { describeConfig } from './steps.js';
+
+/** A person's value that a hard function replaced, where that is reported and not refused. */
+export interface Overruled {
+  readonly step: Step;
+  readonly resource: Resource;
+  readonly id: number;
+  readonly path: FieldPath;
+  readonly lost: Node | undefined;
+  readonly value: Node | undefined;
+}
+
+export interface RefereeSetting {
+  readonly edits: Edits;
+  readonly schemas: SchemaRegistry;
+  readonly controlOf: (step: Step) => Control | undefined;
+  /** The generated resources that a person deleted earlier, by `generatedName`. */
+  readonly deleted: ReadonlySet<string>;
+}
+
+export function hardFieldMessage(step: Step): string {
+  return `${step.name} controls this field (hard), so it can't be edited or overridden. Change ${describeConfig(step)} instead`;
+}
+
+export function findingAt(
+  resource: Resource,
+  step: Step,
+  path: FieldPath,
+  schemas: SchemaRegistry,
+): Omit<Finding, 'severity' | 'message'> {
+  const schema = schemaOf(resource.root, schemas);
+  const nearest = path
+    .map((_, index) => slotAt(resource.root, path.slice(0, index + 1), schema))
+    .findLast(lineOf);
+  const place = {
+    function: step.name,
+    file: resource.file,
+    line: lineOf(nearest),
+    resource: describeResource(resource.root),
+  };
+  return path.length > 0 ? { ...place, path: formatPath(path) } : place;
+}
+
+/** A generator that drops its resource and makes it again has changed that resource. */
+function withRegenerated(changes: readonly ResourceChange[]): readonly ResourceChange[] {
+  const dropped = new Map<string, PipelineResource>();
+  for (const { before, after } of changes)
+    if (before && !after) dropped.set(generatedName(before.root), before);
+  if (dropped.size === 0) return changes;
+  const paired = changes.flatMap(({ before, after }): ResourceChange[] => {
+    if (!after) return [];
+    const old = before ?? dropped.get(generatedName(after.root));
+    if (!before) dropped.delete(generatedName(after.root));
+    return [{ before: old, after }];
+  });
+  const remade = new Set(paired.map(({ before }) => before));
+  return [...paired, ...changes.filter(({ before, after }) => !after && !remade.has(before))];
+}
+
+export class Referee {
+  readonly overruled: Overruled[] = [];
+  readonly warnings: Finding[] = [];
+  /** Deletions of what a soft generator makes, which have to be written down to last. */
+  readonly newlyDeleted = new Set<string>();
+
+  constructor(private readonly setting: RefereeSetting) {}
+
+  afterMutator({ step, changes, after }: Mutation): PipelineResource[] | undefined {
+    const amended = new Map<PipelineResource, PipelineResource | undefined>();
+    const restored: PipelineResource[] = [];
+    for (const { before: old, after: now } of withRegenerated(changes)) {
+      if (old && now) {
+        const result = this.judgeChange(step, old, now);
+        if (result !== now) amended.set(now, result);
+      } else if (now && !this.admits(step, now)) amended.set(now, undefined);
+      else if (old) restored.push(...this.judgeRemoval(step, old));
+    }
+    if (amended.size + restored.length === 0) return undefined;
+    return [
+      ...after.flatMap((each) => (amended.has(each) ? (amended.get(each) ?? []) : each)),
+      ...restored,
+    ];
+  }
+
+  private warn(step: Step, resource: Resource, path: FieldPath, loss: string): void {
+    const message = `${step.name} ${loss}. To have your way, change ${describeConfig(step)}${path.length > 0 ? `, or list the field in the annotation ${OVERRIDES}` : ''}`;
+    this.warnings.push({
+      severity: 'warning',
+      code: 'EDIT_REPLACED',
+      ...findingAt(resource, step, path, this.setting.schemas),
+      message,
+    });
+  }
+
+  private admits(step: Step, made: PipelineResource): boolean {
+    const { edits, controlOf, deleted } = this.setting;
+    const name = generatedName(made.root);
+    const control = controlOf(step);
+    if (deleted.has(name) && control !== 'hard') return false;
+    if (!edits.isDeleted(name)) return true;
+    if (control === 'soft') this.newlyDeleted.add(name);
+    else if (!control) this.warn(step, made, [], 'made this resource again after you deleted it');
+    else
+      this.overruled.push({
+        step,
+        resource: made,
+        id: made.id,
+        path: [],
+        lost: undefined,
+        value: made.root,
+      });
+    return control !== 'soft';
+  }
+
+  private judgeRemoval(step: Step, old: PipelineResource): PipelineResource[] {
+    const control = this.setting.controlOf(step);
+    const lines = overrideLines(old.root);
+    // The name is what there is to override about a resource's being there at all.
+    if (lines.includes('metadata.name') && control !== 'hard') return [old];
+    if (!this.setting.edits.isEdited(old.id)) return [];
+    if (control === 'soft')
+      return [withRoot(old, withOverrideLines(old.root, [...lines, 'metadata.name']))];
+    if (!control) this.warn(step, old, [], 'removed this resource, which you added or edited');
+    else
+      this.overruled.push({
+        step,
+        resource: old,
+        id: old.id,
+        path: [],
+        lost: old.root,
+        value: undefined,
+      });
+    return [];
+  }
+
+  private judgeChange(step: Step, old: PipelineResource, now: PipelineResource): PipelineResource {
+    const { edits, controlOf, schemas } = this.setting;
+    const control = controlOf(step);
+    if (edits.isEmpty && overrideLines(old.root).length + overrideLines(now.root).length === 0)
+      return now;
+    const schema = schemaOf(old.root, schemas);
+    const overrule = (path: FieldPath): void => {
+      const [lost, value] = [valueAt(old.root, path, schema), valueAt(now.root, path, schema)];
+      this.overruled.push({ step, resource: old, id: old.id, path, lost, value });
+    };
+
+    let { root } = now;
+    const hold = (path: FieldPath): void => {
+      const slot = slotAt(old.root, path, schema);
+      root = putAt(root, path, slot?.value, schema, slot);
+    };
+    const lines = overridesOf(old.root).flatMap(({ line, path, fault }) => {
+      if (fault) return [line];
+      const places = locate(old.root, path, schema).map((place) => place.path);
+      const taken = (places.length > 0 ? places : [path]).filter(
+        (place) => !sameValue(valueAt(old.root, place, schema), valueAt(root, place, schema)),
+      );
+      taken.forEach(control === 'hard' ? overrule : hold);
+      return control === 'hard' && taken.length > 0 ? [] : [line];
+    });
+
+    const isOverruled = this.overruled.at(-1)?.resource === old;
+    const changes = edits.isEmpty
+      ? []
+      : diffFields(withoutBookkeeping(old.root), withoutBookkeeping(root), schema);
+    for (const [line, [path, change]] of this.replacedEdits(old.id, changes, schema)) {
+      if (control === 'soft') {
+        hold(path);
+        if (!lines.includes(line)) lines.push(line);
+      } else if (!control)
+        this.warn(
+          step,
+          old,
+          path,
+          `replaced your ${showValue(change.before)} with ${showValue(change.after)}`,
+        );
+      else if (!isOverruled || !overrideLines(old.root).includes(line)) overrule(path);
+    }
+    // A function neither grants overrides nor takes them away.
+    return withRoot(now, withOverrideLines(root, lines));
+  }
+
+  private replacedEdits(
+    id: number,
+    changes: readonly FieldChange[],
+    schema: Schema | undefined,
+  ): Map<string, [FieldPath, FieldChange]> {
+    const replaced = new Map<string, [FieldPath, FieldChange]>();
+    for (const change of changes) {
+      const path = this.setting.edits.replacedBy(id, change, schema);
+      if (path) replaced.set(formatPath(path), [path, change]);
+    }
+    return replaced;
+  }
+}

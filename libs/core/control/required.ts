@@ -1,0 +1,147 @@
+/** A downstream keeps its required and hard functions, and keeps them as strong. */
+import type { Finding } from '../findings.js';
+import { joinPath, KPTFILE } from '../package/files.js';
+import type { Selector } from '../package/kptfile.js';
+import type { Package } from '../package/package.js';
+import { describeResource } from '../package/resource.js';
+import { qualifiedImage } from '../pipeline/image.js';
+import type { Step } from '../pipeline/step.js';
+import { setKey } from '../yaml/edit.js';
+import { sameValue } from '../yaml/equality.js';
+import { nodeAt, type MapNode, type Node } from '../yaml/node.js';
+import { isBinding, type Inheritance, type InheritedFunction } from './inheritance.js';
+import type { Policy } from './policy.js';
+import { describeConfig, stepKey, stepsIn, type WrittenStep } from './steps.js';
+
+export type Weakening = 'dropped' | 'image' | 'selectors' | 'config';
+
+export interface Weakened {
+  readonly rule: InheritedFunction;
+  readonly wanted: WrittenStep;
+  readonly found: WrittenStep | undefined;
+  readonly how: Weakening;
+}
+
+/** Whether `wide` matches every resource that `narrow` does. */
+function covers(wide: Selector, narrow: Selector): boolean {
+  const fields = ['apiVersion', 'kind', 'name', 'namespace'] as const;
+  return (
+    fields.every((field) => !wide[field] || wide[field] === narrow[field]) &&
+    (['labels', 'annotations'] as const).every((map) =>
+      [...(wide[map] ?? [])].every(([key, value]) => narrow[map]?.get(key) === value),
+    )
+  );
+}
+
+function narrows(wanted: Step, found: Step): boolean {
+  const everything: readonly Selector[] = [{}];
+  const [before, now] = [wanted, found].map(({ selectors }) =>
+    selectors?.length ? selectors : everything,
+  );
+  // An empty entry excludes nothing.
+  const [allowed, excluded] = [wanted, found].map(({ exclude = [] }) =>
+    exclude.filter((each) => !covers(each, {})),
+  );
+  return (
+    !before?.every((selector) => now?.some((each) => covers(each, selector))) ||
+    !excluded?.every((selector) => allowed?.some((each) => covers(each, selector)))
+  );
+}
+
+function program({ image, exec, tag }: Step): string {
+  return JSON.stringify([image && qualifiedImage(image), exec, tag]);
+}
+
+/** The part of a step's config that a downstream may not change: a validator's whole, a mutator's script. */
+export function fixedConfig(role: Step['role'], config: MapNode | undefined): (Node | undefined)[] {
+  if (role === 'validator') return [config && setKey(config, 'metadata', undefined)];
+  return [nodeAt(config, 'source'), nodeAt(config, 'data', 'source')];
+}
+
+export function changesFixedConfig(wanted: WrittenStep, config: MapNode | undefined): boolean {
+  const [before, now] = [
+    fixedConfig(wanted.step.role, wanted.config),
+    fixedConfig(wanted.step.role, config),
+  ];
+  return before.some((part, index) => !sameValue(part, now[index]));
+}
+
+function weakening(wanted: WrittenStep, found: WrittenStep | undefined): Weakening | undefined {
+  if (!found) return 'dropped';
+  if (program(wanted.step) !== program(found.step)) return 'image';
+  if (narrows(wanted.step, found.step)) return 'selectors';
+  return changesFixedConfig(wanted, found.config) ? 'config' : undefined;
+}
+
+export function weakenedFunctions(pkg: Package, { functions }: Inheritance): Weakened[] {
+  const weakened: Weakened[] = [];
+  for (const rule of functions.values()) {
+    const steps = isBinding(rule) ? stepsIn(pkg, rule.folder) : undefined;
+    if (!steps) continue;
+    const free = new Set(steps.filter(({ step }) => step.name === rule.name));
+    const take = (
+      wanted: WrittenStep,
+      fits: (found: WrittenStep) => boolean,
+    ): WrittenStep | undefined => {
+      const found = [...free].find((each) => each.step.role === wanted.step.role && fits(each));
+      if (found) free.delete(found);
+      return found;
+    };
+    for (const wanted of rule.steps.filter(
+      (each) => !take(each, (found) => !weakening(each, found)),
+    )) {
+      const found = take(wanted, () => true);
+      weakened.push({ rule, wanted, found, how: weakening(wanted, found) ?? 'dropped' });
+    }
+  }
+  return weakened;
+}
+
+export function describeWeakening({ rule, wanted, found, how }: Weakened): Finding {
+  const { step } = wanted;
+  const subject = `upstream's policy makes the ${step.role} ${rule.name} ${rule.required ? 'required' : 'hard'}`;
+  const demands: Record<Weakening, string> = {
+    dropped: 'it must stay in the pipeline',
+    image: `it must run ${step.image ?? step.exec}${step.tag ? ` at ${step.tag}` : ''}`,
+    selectors: "its selectors can't be narrowed",
+    config: `${step.role === 'validator' ? 'its config' : 'its script'} can't be changed (${describeConfig(found?.step ?? step)})`,
+  };
+  const place =
+    how === 'config' && found?.configFile
+      ? { file: found.configFile.file, resource: describeResource(found.configFile.root) }
+      : { file: joinPath(rule.folder, KPTFILE), line: found?.step.line };
+  return {
+    severity: 'error',
+    code: 'REQUIRED_FUNCTION',
+    function: rule.name,
+    ...place,
+    message: `${subject}, so ${demands[how]}`,
+  };
+}
+
+/** A package's own rules may add and tighten, and must name functions that it runs. */
+export function policyFaults(
+  pkg: Package,
+  policies: readonly Policy[],
+  { functions }: Inheritance,
+): Finding[] {
+  return policies.flatMap(({ folder, resource, functions: rules }) => {
+    const steps = rules.length > 0 ? stepsIn(pkg, folder) : undefined;
+    return rules.flatMap(({ name, control, line }): Finding[] => {
+      const inherited = functions.get(stepKey({ folder, name }));
+      const roles = steps?.filter(({ step }) => step.name === name).map(({ step }) => step.role);
+      let message: string | undefined;
+      if (inherited?.control === 'hard' && control === 'soft') {
+        message = `upstream's policy makes ${name} hard, and a downstream can't soften it`;
+      } else if (roles?.length === 0 && !inherited) {
+        // An inherited rule may outlive its function: a recommendation can be removed.
+        const known = steps?.map(({ step }) => step.name).join(', ');
+        message = `the policy names ${name}, which is not in the pipeline (it has ${known || 'no functions'})`;
+      }
+      const place = { file: resource.file, line, resource: describeResource(resource.root) };
+      return message
+        ? [{ severity: 'error', code: 'INVALID_POLICY', function: name, ...place, message }]
+        : [];
+    });
+  });
+}

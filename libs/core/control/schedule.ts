@@ -1,0 +1,134 @@
+/** Which steps a controlled render runs besides the package's own, and how each is held. */
+import { isInside } from '../package/files.js';
+import { formatIdentity, identityOf } from '../package/marks.js';
+import type { Package } from '../package/package.js';
+import type { FunctionRunner, KrmFunction, PipelineResource } from '../pipeline/function.js';
+import { selectResources } from '../pipeline/selectors.js';
+import type { Step } from '../pipeline/step.js';
+import { addedStep, kindSteps, type Admission } from './admission.js';
+import { strongest, type Inheritance, type InheritedFunction } from './inheritance.js';
+import type { Control, Policy } from './policy.js';
+import { stepKey, stepsIn, type WrittenStep } from './steps.js';
+
+interface Standing {
+  readonly control: Control | undefined;
+  readonly required: boolean;
+}
+
+const SKIPPED: KrmFunction = () => ({});
+
+/** An `error` result fails the step. */
+function strict(run: KrmFunction): KrmFunction {
+  return async (input) => {
+    const output = await run(input);
+    return output.results?.some(({ severity }) => severity === 'error')
+      ? { ...output, failed: true }
+      : output;
+  };
+}
+
+/** What the step selects, and what its ancestor's did: renaming or moving a resource doesn't hide it. */
+function heldTo(run: KrmFunction, rule: InheritedFunction, own: Step): KrmFunction {
+  const select = (resources: readonly PipelineResource[]): readonly PipelineResource[] =>
+    selectResources(
+      own,
+      resources.filter(({ file }) => isInside(file, rule.folder)),
+    );
+  const idOf = ({ root }: PipelineResource): string => formatIdentity(identityOf(root));
+  return (input) => {
+    const selected = new Set(select(input.resources));
+    if (selected.size === input.resources.length) return run(input);
+    const originals = new Set(
+      select(rule.source.resources.map((each, id) => ({ ...each, id, folder: '', index: 0 }))).map(
+        idOf,
+      ),
+    );
+    return run({
+      ...input,
+      resources: input.resources.filter((each) => selected.has(each) || originals.has(idOf(each))),
+    });
+  };
+}
+
+export class Schedule {
+  readonly first: readonly Step[];
+  readonly last: readonly Step[];
+  readonly hasAdmission: boolean;
+  private readonly standings = new Map<string, Standing>();
+  private readonly admitted: ReadonlySet<Step>;
+  /** Inherited required validators, which run at the very end so that they see the final result. */
+  private readonly deferred = new Map<Step, { rule: InheritedFunction; own: Step }>();
+  private readonly deferredEntries = new Set<string>();
+
+  constructor(
+    pkg: Package,
+    policies: readonly Policy[],
+    inheritance: Inheritance,
+    admission: Admission,
+  ) {
+    const own = policies.flatMap(({ folder, functions }) =>
+      functions.map((rule) => ({ ...rule, folder })),
+    );
+    for (const rule of [...inheritance.functions.values(), ...own]) {
+      const known = this.standings.get(stepKey(rule));
+      const required = rule.required || known?.required === true;
+      this.standings.set(stepKey(rule), {
+        control: strongest(known?.control, rule.control),
+        required,
+      });
+    }
+    for (const rule of inheritance.functions.values()) {
+      const hasValidator =
+        rule.required && rule.steps.some(({ step }) => step.role === 'validator');
+      for (const written of hasValidator ? (stepsIn(pkg, rule.folder) ?? []) : [])
+        this.defer(rule, written);
+    }
+    const mutators = (admission.mutators ?? []).map((each) => addedStep(each, 'mutator'));
+    const validators = (admission.validators ?? []).map((each) => addedStep(each, 'validator'));
+    this.admitted = new Set([...mutators, ...validators]);
+    this.hasAdmission = this.admitted.size > 0;
+    this.first = kindSteps(pkg, admission);
+    this.last = [...mutators, ...this.deferred.keys(), ...validators];
+  }
+
+  private defer(rule: InheritedFunction, { step, config }: WrittenStep): void {
+    if (step.role !== 'validator' || step.name !== rule.name) return;
+    // Its config is taken as submitted, out of the reach of the mutators.
+    const last = { ...step, folder: '', config, configPath: undefined, selectors: [], exclude: [] };
+    this.deferred.set(last, { rule, own: step });
+    this.deferredEntries.add(stepKey(step));
+  }
+
+  private standingOf(step: Step): Standing | undefined {
+    if (this.admitted.has(step)) return { control: 'hard', required: true };
+    return step.file === undefined ? undefined : this.standings.get(stepKey(step));
+  }
+
+  controlOf(step: Step): Control | undefined {
+    return this.standingOf(step)?.control;
+  }
+
+  runner(functions: FunctionRunner): FunctionRunner {
+    return {
+      find: (step) => {
+        const deferred = this.deferred.get(step);
+        if (
+          !deferred &&
+          step.role === 'validator' &&
+          step.file !== undefined &&
+          this.deferredEntries.has(stepKey(step))
+        )
+          return SKIPPED;
+        const run = functions.find(step);
+        if (run && deferred) return strict(heldTo(run, deferred.rule, deferred.own));
+        const standing = this.standingOf(step);
+        return run && (standing?.required || standing?.control === 'hard') ? strict(run) : run;
+      },
+    };
+  }
+}
+
+/** For a render that is only asked what the mutators write. */
+export function mutatorsOnly(functions: FunctionRunner): FunctionRunner {
+  return { find: (step) => (step.role === 'validator' ? SKIPPED : functions.find(step)) };
+}

@@ -1,0 +1,57 @@
+/** A package's pipeline steps as they are written, for comparing with an ancestor's. */
+import { posix } from 'node:path';
+import { EngineError } from '../errors.js';
+import { joinPath, KPTFILE } from '../package/files.js';
+import { decodeKptfile } from '../package/kptfile.js';
+import type { Package } from '../package/package.js';
+import type { Resource } from '../package/resource.js';
+import { stepOf, type Step } from '../pipeline/step.js';
+import { slotsOf, mapOf, nodeAt, type MapNode, type Slot } from '../yaml/node.js';
+
+export interface WrittenStep {
+  readonly step: Step;
+  readonly slot: Slot | undefined;
+  readonly configFile: Resource | undefined;
+  readonly config: MapNode | undefined;
+}
+
+export function configFileOf({ folder, configPath }: Step): string | undefined {
+  return configPath && joinPath(folder, posix.normalize(configPath));
+}
+
+/** Where a person changes what a step does. */
+export function describeConfig(step: Step): string {
+  if (step.file === undefined) return "the repository's policy";
+  return configFileOf(step) ?? `its entry in ${step.file}`;
+}
+
+export function kptfileIn(pkg: Package, folder: string): Resource | undefined {
+  const path = joinPath(folder, KPTFILE);
+  return pkg.resources.find(({ file }) => file === path);
+}
+
+/** Nothing where the Kptfile is there but can't be read, which the render reports. */
+export function stepsIn(pkg: Package, folder: string): WrittenStep[] | undefined {
+  const kptfile = kptfileIn(pkg, folder);
+  if (!kptfile) return [];
+  try {
+    const decoded = decodeKptfile(kptfile);
+    return (['mutator', 'validator'] as const).flatMap((role) => {
+      const slots = slotsOf(nodeAt(kptfile.root, 'pipeline', `${role}s`) ?? mapOf([]));
+      return decoded[`${role}s`].map((entry, index) => {
+        const step = stepOf(entry, role, folder, kptfile.file);
+        const path = configFileOf(step);
+        const configFile =
+          path === undefined ? undefined : pkg.resources.find(({ file }) => file === path);
+        return { step, slot: slots[index], configFile, config: configFile?.root ?? step.config };
+      });
+    });
+  } catch (error) {
+    if (error instanceof EngineError) return undefined;
+    throw error;
+  }
+}
+
+export function stepKey({ folder, name }: Pick<Step, 'folder' | 'name'>): string {
+  return `${folder}\0${name}`;
+}
