@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { addOfflineCommands } from './offline/commands.js';
 import { acceptOutputOption } from './output.js';
 
 /** The command line. Given an offline `verb`, it holds the offline verbs alone, and loads no more. */
@@ -10,7 +11,7 @@ export async function createProgram(verb?: string): Promise<Command> {
     .showHelpAfterError('Add --help to see how the command is used.')
     .exitOverride();
   program.commandsGroup('On folders, with no server:');
-  // The offline verbs are added here.
+  addOfflineCommands(program);
   if (!program.commands.some((command) => command.name() === verb)) {
     const { addOnlineCommands } = await import('./online/commands.js');
     addOnlineCommands(program);

@@ -2,6 +2,7 @@
  * Everything that the server asks of the engine. Inputs and outputs survive a structured clone, so
  * a task can run on a thread. A refusal is a thrown `EngineError`.
  */
+import type { Admission } from '../control/admission.js';
 import type { Finding } from '../findings.js';
 import type { Change, Conflict, Note, OnConflict, Place, Side } from '../merge/outcome.js';
 import type { FileTree } from '../package/files.js';
@@ -13,6 +14,8 @@ export interface Setting {
   readonly ancestors: readonly FileTree[];
   /** The CustomResourceDefinitions registered with the server. */
   readonly definitions: readonly JsonObject[];
+  /** The repository's policy, and the functions registered for a kind. */
+  readonly admission?: Admission;
 }
 
 /** What a Kptfile's `upstream` and `upstreamLock` say. */
@@ -36,6 +39,18 @@ export interface WriteInput extends Setting {
   readonly files: FileTree;
   /** The last rendered content, against which edits are found. */
   readonly previous?: FileTree;
+  /** The package's last published content. A schema error that it has too only warns. */
+  readonly baseline?: FileTree;
+}
+
+export interface CheckInput extends Setting {
+  readonly files: FileTree;
+}
+
+/** The ancestors that a package has, and those that it would have. */
+export interface LiftedInput {
+  readonly before: readonly FileTree[];
+  readonly after: readonly FileTree[];
 }
 
 export interface CloneInput extends Setting {
@@ -144,5 +159,9 @@ export interface EngineTasks {
   /** Throws `MERGE_CONFLICT` under `onConflict: 'fail'`, and `NOT_FAST_FORWARD`. */
   merge(input: MergeInput): Promise<Merged>;
   resolve(input: ResolveInput): Promise<Resolved>;
+  /** The errors that stand in the way of a proposal: violations, inputs, a pipeline that doesn't settle. */
+  check(input: CheckInput): Promise<readonly Finding[]>;
+  /** The inherited rules that a change of upstream would free a package from. */
+  liftedRules(input: LiftedInput): Promise<readonly string[]>;
   diff(input: DiffInput): Promise<readonly FileDiff[]>;
 }

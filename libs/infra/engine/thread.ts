@@ -12,7 +12,6 @@ import { treesOf, type Batch } from '#application/ports/engine.js';
 import type { Problem } from '#contract/common.js';
 import { builtInFunctions } from '#core/functions/built-in.js';
 import type { FileTree, PackageFile } from '#core/package/files.js';
-// @ts-ignore Remove this line once engine.ts exists.
 import { engineTasks } from '#core/revision/engine.js';
 import type { JsonObject } from '#core/yaml/json.js';
 

@@ -1,0 +1,45 @@
+import { Option, type Command } from 'commander';
+import type { MergeFlags } from './merge.js';
+import type { RenderFlags } from './render.js';
+
+const OUT = [
+  '--out <dir>',
+  'write the result to this new or empty folder, and not in place',
+] as const;
+const DRY_RUN = ['--dry-run', 'report, and write nothing'] as const;
+
+export function addOfflineCommands(program: Command): void {
+  program
+    .command('render')
+    .description("Run a package's pipeline under its control policy")
+    .argument('<dir>', 'the package')
+    .option('--previous <dir>', 'the last rendered content, against which edits are found')
+    .option('--upstream <dir>', 'the revision whose policy is inherited')
+    .option('--validate', 'also check the result against the Kubernetes schemas')
+    .option('--trace', "show each step's changes")
+    .option(...OUT)
+    .option(...DRY_RUN)
+    .action(async (folder: string, flags: RenderFlags, command: Command) => {
+      await (await import('./render.js')).render(folder, flags, command);
+    });
+
+  program
+    .command('merge')
+    .description("Bring an upstream's changes into an edited copy of it")
+    .option(
+      '--base <dir>',
+      'the upstream revision that the copy came from; without it, an empty one',
+    )
+    .requiredOption('--upstream <dir>', 'the upstream revision to move to')
+    .requiredOption('--local <dir>', 'the copy')
+    .addOption(
+      new Option('--on-conflict <side>', 'the side that stands in a conflict')
+        .choices(['local', 'upstream', 'fail'])
+        .default('local'),
+    )
+    .option(...OUT)
+    .option(...DRY_RUN)
+    .action(async (flags: MergeFlags, command: Command) => {
+      (await import('./merge.js')).merge(flags, command);
+    });
+}

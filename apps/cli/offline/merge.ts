@@ -1,0 +1,56 @@
+import type { Command } from 'commander';
+import { inheritanceFrom } from '#core/control/inheritance.js';
+import { changesFromUpstream } from '#core/merge/changes.js';
+import { mergePackages, readSides } from '#core/merge/merge.js';
+import type { MergeOptions } from '#core/merge/options.js';
+import type { OnConflict } from '#core/merge/outcome.js';
+import { writePackage } from '#core/package/package.js';
+import { CommandError } from '../failure.js';
+import { readFolder } from '../folder.js';
+import { reportLines } from '../online/views/changes.js';
+import { print, printLines, wantsJson } from '../output.js';
+import { save, type Destination } from './destination.js';
+
+export interface MergeFlags extends Destination {
+  readonly base?: string;
+  readonly upstream: string;
+  readonly local: string;
+  readonly onConflict: OnConflict;
+}
+
+export function merge(flags: MergeFlags, command: Command): void {
+  const base = flags.base === undefined ? new Map() : readFolder(flags.base);
+  const trees = { base, upstream: readFolder(flags.upstream), local: readFolder(flags.local) };
+  const sides = readSides(trees);
+  const policy = inheritanceFrom([trees.upstream]);
+  const locks: MergeOptions['locks'] = (resource) =>
+    policy.locks.get(resource)?.map(({ path }) => path) ?? [];
+  const standing = flags.onConflict === 'upstream' ? 'upstream' : 'local';
+  const outcome = mergePackages(sides, { standing, mode: 'folders', locks });
+
+  const { conflicts, notes } = outcome;
+  const report = {
+    conflicts: [...conflicts],
+    fromUpstream: changesFromUpstream(outcome, sides.local),
+    notes: [...notes],
+  };
+  const lines = reportLines({ ...report, fromFunctions: [], masked: [] });
+  const open = conflicts.filter(({ resolution }) => !resolution).length;
+  if (flags.onConflict === 'fail' && open > 0) {
+    if (!wantsJson(command)) printLines(lines.slice(1));
+    const hint = 'Make the sides agree, or pass --on-conflict local or upstream.';
+    throw new CommandError('MERGE_CONFLICT', `${open} in conflict, so nothing was written`, {
+      hint,
+      extra: report,
+    });
+  }
+  save(writePackage(outcome.package), flags.local, trees.local, flags);
+  const ending = flags.dryRun
+    ? 'Nothing was written (--dry-run).'
+    : `Merged into ${flags.out ?? flags.local}.`;
+  const advice =
+    open > 0
+      ? [`In each open conflict ${standing}'s side stands. Edit the file where you want the other.`]
+      : [];
+  print(command, report, () => [...lines.slice(1), '', ending, ...advice]);
+}

@@ -1,0 +1,98 @@
+/** The difference between two revisions, by file, resource and field. */
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
+import { changeKind, diffFields, plainChange } from '../fields/diff.js';
+import { candidatesOf, Matching } from '../merge/match.js';
+import { fileValue } from '../merge/other-files.js';
+import { comparePaths, sameBytes, sameFile, type PackageFile } from '../package/files.js';
+import { readPackage, type Package } from '../package/package.js';
+import { describeResource, type Resource } from '../package/resource.js';
+import { schemaOf, schemasOf } from '../package/schemas.js';
+import type { SchemaRegistry } from '../schema/registry.js';
+import { splitLines } from '../yaml/lines.js';
+import { decodeText } from '../yaml/text.js';
+import { definitionsOf } from './governance.js';
+import type { DiffInput, FileDiff, ResourceDiff } from './tasks.js';
+
+/** The search for the shortest patch is quadratic in this. */
+const MOST_EDITED_LINES = 4000;
+
+function patchOf(
+  path: string,
+  before: PackageFile | undefined,
+  after: PackageFile | undefined,
+): string | undefined {
+  if ([before, after].some((file) => file && !decodeText(file.bytes))) return undefined;
+  if (sameBytes(before, after)) return '';
+  const [from, to] = [before ? `a/${path}` : '/dev/null', after ? `b/${path}` : '/dev/null'];
+  const [old, now] = [fileValue(before) ?? '', fileValue(after) ?? ''];
+  const options = {
+    context: 3,
+    maxEditLength: MOST_EDITED_LINES,
+    headerOptions: FILE_HEADERS_ONLY,
+  };
+  const patch =
+    before && after
+      ? createTwoFilesPatch(from, to, old, now, undefined, undefined, options)
+      : undefined;
+  if (patch !== undefined) return patch;
+  const [removed, added] = [splitLines(old), splitLines(now)];
+  const signed = (sign: string, lines: readonly string[]): string =>
+    lines
+      .map(
+        (line) => sign + (line.endsWith('\n') ? line : `${line}\n\\ No newline at end of file\n`),
+      )
+      .join('');
+  const range = ({ length }: readonly string[]): string => `${Math.min(length, 1)},${length}`;
+  return `--- ${from}\n+++ ${to}\n@@ -${range(removed)} +${range(added)} @@\n${signed('-', removed)}${signed('+', added)}`;
+}
+
+function resourceDiffs(
+  before: Package,
+  after: Package,
+  schemas: SchemaRegistry,
+): Map<string, ResourceDiff[]> {
+  const [olds, news] = [
+    candidatesOf(before.resources, before.folders),
+    candidatesOf(after.resources, after.folders),
+  ];
+  const { partners } = new Matching(olds, news).byIdentity().byName().byContent();
+  const byFile = new Map<string, ResourceDiff[]>();
+  const add = (shown: Resource, old: Resource | undefined, now: Resource | undefined): void => {
+    const fields =
+      old && now
+        ? diffFields(old.root, now.root, schemaOf(now.root, schemas)).map(plainChange)
+        : [];
+    const hasMoved = old !== undefined && old.file !== shown.file;
+    if (old && now && fields.length === 0 && !hasMoved) return;
+    const diff = {
+      resource: describeResource(shown.root),
+      change: changeKind(old, now),
+      ...(hasMoved && { movedFrom: old.file }),
+      fields,
+    };
+    if (!byFile.get(shown.file)?.push(diff)) byFile.set(shown.file, [diff]);
+  };
+  for (const now of news) add(now.resource, partners.get(now)?.resource, now.resource);
+  const kept = new Set(partners.values());
+  for (const old of olds) if (!kept.has(old)) add(old.resource, old.resource, undefined);
+  return byFile;
+}
+
+export function diffTrees(input: DiffInput): FileDiff[] {
+  const [before, after] = [readPackage(input.before), readPackage(input.after)];
+  const resources = resourceDiffs(before, after, schemasOf([after, before], definitionsOf(input)));
+  const paths = [...new Set([...input.before.keys(), ...input.after.keys()])].sort(comparePaths);
+  return paths.flatMap((file) => {
+    const [old, now] = [input.before.get(file), input.after.get(file)];
+    if (sameFile(old, now)) return [];
+    const patch = patchOf(file, old, now);
+    const hasNewMode = now !== undefined && now.executable !== (old?.executable ?? false);
+    return {
+      file,
+      change: changeKind(old, now),
+      ...(patch !== undefined && { patch }),
+      ...(hasNewMode && { executable: now.executable }),
+      resources: resources.get(file) ?? [],
+    };
+  });
+}

@@ -1,0 +1,64 @@
+/** From a task's plain input to what the engine works with, and from a render back to files. */
+import { inheritanceFrom } from '../control/inheritance.js';
+import type { ControlledOutcome, Governance } from '../control/render.js';
+import type { Finding } from '../findings.js';
+import { checkTree, type FileTree } from '../package/files.js';
+import { readPackage, writePackage } from '../package/package.js';
+import type { FunctionRunner } from '../pipeline/function.js';
+import { validateResources } from '../schema/validate.js';
+import { fromJson, type JsonObject } from '../yaml/json.js';
+import type { MapNode } from '../yaml/node.js';
+import type { Rendered, Setting } from './tasks.js';
+
+const definitionNodes = new WeakMap<JsonObject, MapNode>();
+
+export function definitionsOf({ definitions }: Pick<Setting, 'definitions'>): MapNode[] {
+  return definitions.flatMap((definition) => {
+    const root = definitionNodes.get(definition) ?? fromJson(definition);
+    if (root.kind !== 'map') return [];
+    definitionNodes.set(definition, root);
+    return root;
+  });
+}
+
+export function governanceOf(setting: Setting, functions: FunctionRunner): Governance {
+  const inheritance = inheritanceFrom(setting.ancestors);
+  return {
+    functions,
+    inheritance,
+    admission: setting.admission ?? {},
+    definitions: definitionsOf(setting),
+  };
+}
+
+/** Writes a render's files and validates them. Errors that one of `baselines` has too only warn. */
+export function finish(
+  outcome: ControlledOutcome,
+  baselines: readonly (FileTree | undefined)[],
+  faults: readonly Finding[] = [],
+): Rendered {
+  const files = writePackage(outcome.package);
+  checkTree(files);
+  let invalid: Finding[] = [];
+  if (outcome.status === 'Succeeded') {
+    // Read again, so that findings give the lines of the files as they are stored.
+    const { resources } = readPackage(files);
+    invalid = validateResources(resources, outcome.schemas);
+    if (invalid.some(isError)) {
+      const earlier = baselines.flatMap((tree) => (tree ? readPackage(tree).resources : []));
+      invalid = validateResources(resources, outcome.schemas, earlier);
+    }
+  }
+  const hasFailed = outcome.status === 'Failed' || faults.length > 0 || invalid.some(isError);
+  return {
+    files,
+    render: {
+      status: hasFailed ? 'Failed' : 'Succeeded',
+      results: [...faults, ...outcome.results, ...invalid],
+    },
+  };
+}
+
+function isError({ severity }: Finding): boolean {
+  return severity === 'error';
+}

@@ -1,0 +1,205 @@
+/** A rebase or a refresh: merge, hold to the policy, render, report. */
+import { NO_EDITS } from '../control/edits.js';
+import {
+  describeOverruled,
+  renderControlled,
+  type ControlledOutcome,
+  type Governance,
+} from '../control/render.js';
+import { withRequiredFunctions } from '../control/restore.js';
+import { kptfileIn } from '../control/steps.js';
+import { refusal } from '../errors.js';
+import type { Finding } from '../findings.js';
+import { changesFromUpstream } from '../merge/changes.js';
+import { conflictOf } from '../merge/ledger.js';
+import { mergePackages, readSides, type MergeOutcome } from '../merge/merge.js';
+import type { MergeOptions, Rendering } from '../merge/options.js';
+import type { Conflict } from '../merge/outcome.js';
+import type { ResourceMerge } from '../merge/resource.js';
+import type { Three } from '../merge/sides.js';
+import { requireKptfile } from '../package/files.js';
+import type { Package } from '../package/package.js';
+import { nameOf } from '../package/resource.js';
+import { toJson } from '../yaml/json.js';
+import { missingDefaults, withContext } from './clone.js';
+import { finish } from './governance.js';
+import { replacedLocalEdits } from './local-edits.js';
+import { renderingOf } from './local-pipeline.js';
+import { pointedAt, withKptfile } from './pointer.js';
+import { functionChanges, maskedChanges } from './report.js';
+import { baseFor, requireNoEdits, strategyOf } from './strategies.js';
+import type { Merged, MergeInput, MergeSides } from './tasks.js';
+
+/** The three sides of one merge, which can be run again with other choices. */
+export class Merger {
+  private renderedSides: Promise<Rendering> | undefined;
+  private rendersUpstream = false;
+
+  constructor(
+    readonly sides: Three<Package>,
+    private readonly mode: MergeSides['mode'],
+    private readonly governance: Governance,
+  ) {}
+
+  rendering(): Promise<Rendering> {
+    const { base, upstream, local } = this.sides;
+    return (this.renderedSides ??= renderingOf(
+      this.rendersUpstream ? [base, upstream] : [base],
+      local,
+      this.governance,
+    ));
+  }
+
+  private once(options: Pick<MergeOptions, 'standing' | 'choices' | 'rendering'>): MergeOutcome {
+    const { inheritance, definitions } = this.governance;
+    const locks: MergeOptions['locks'] = (resource) =>
+      inheritance.locks.get(resource)?.map(({ path }) => path) ?? [];
+    const isRebase = this.mode === 'rebase';
+    return mergePackages(this.sides, {
+      ...options,
+      mode: this.mode,
+      definitions,
+      locks: isRebase ? locks : undefined,
+      holdsOverrides: isRebase,
+    });
+  }
+
+  /** Merges again with the values of local's functions known, if they could make a difference. */
+  async merge(options: Pick<MergeOptions, 'standing' | 'choices'>): Promise<MergeOutcome> {
+    const first = this.once({ standing: options.standing });
+    const merges = [...first.resources.keys()];
+    const kindsWhere = (test: (sides: ResourceMerge['sides']) => unknown): string[] =>
+      merges.flatMap(({ sides }) => {
+        const resource = test(sides) ? (sides.upstream ?? sides.local) : undefined;
+        return resource ? nameOf(resource.root).kind : [];
+      });
+    // A function may have renamed a resource that has no marks, or one that both sides added.
+    const unmatched = new Set(kindsWhere(({ upstream, local }) => upstream && !local));
+    const mayHaveTwin = kindsWhere(({ base, upstream }) => !base && !upstream).some((kind) =>
+      unmatched.has(kind),
+    );
+    if (first.conflicts.length === 0 && !mayHaveTwin) return first;
+    this.rendersUpstream =
+      mayHaveTwin || merges.some(({ sides }) => !sides.base && sides.upstream && sides.local);
+    return this.once({ ...options, rendering: await this.rendering() });
+  }
+}
+
+export function conflictFinding({ file, resource, path, reason }: Conflict): Finding {
+  return { severity: 'error', code: 'MERGE_CONFLICT', file, resource, path, message: reason };
+}
+
+/** A conflict that the policy then settled is listed once, as settled. */
+function withSettled(conflicts: readonly Conflict[], settled: readonly Conflict[]): Conflict[] {
+  const covers = (outer: Conflict, inner: Conflict): boolean =>
+    outer.file === inner.file &&
+    (outer.path === undefined ||
+      (outer.resource === inner.resource && outer.path === inner.path) ||
+      ['', '.image', '.tag', '.selectors', '.exclude'].some(
+        (key) => outer.path?.startsWith('pipeline.') && inner.path === outer.path + key,
+      ));
+  return [
+    ...conflicts.filter((each) => each.resolution || !settled.some((outer) => covers(outer, each))),
+    ...settled,
+  ];
+}
+
+function overruledConflicts(
+  outcome: ControlledOutcome,
+  merges: readonly (ResourceMerge | undefined)[],
+): Conflict[] {
+  if (outcome.status === 'Failed') return [];
+  return outcome.overruled.map((each) => {
+    const { file = '', resource, path, message } = describeOverruled(each, outcome.schemas);
+    const merge = merges[each.id];
+    const values = {
+      base: undefined,
+      upstream: each.value && toJson(each.value),
+      local: each.lost && toJson(each.lost),
+    };
+    const place = { file, resource: merge?.place([]).resource ?? resource, path };
+    return conflictOf(
+      { ...place, identity: merge?.identity ?? `${file}/${resource}`, reason: message, values },
+      'upstream',
+      'policy',
+    );
+  });
+}
+
+export interface RebaseOutcome extends Merged {
+  /** For callers that follow values through the rebase. */
+  readonly detail: {
+    readonly sides: Three<Package>;
+    /** The package that was rendered, and the merge that gave each of its resources. */
+    readonly merged: Package;
+    readonly merges: readonly (ResourceMerge | undefined)[];
+    readonly render: ControlledOutcome;
+  };
+}
+
+/** Follows the merge's resources through the repairs made since, which keep their frames. */
+function mergesOf(pkg: Package, outcome: MergeOutcome): (ResourceMerge | undefined)[] {
+  const byFrame = new Map([...outcome.resources].map(([merge, result]) => [result?.frame, merge]));
+  return pkg.resources.map(({ frame }) => (frame.source ? byFrame.get(frame) : undefined));
+}
+
+export async function rebasePackage(
+  input: MergeInput,
+  governance: Governance,
+): Promise<RebaseOutcome> {
+  const { inheritance } = governance;
+  const read = readSides(input);
+  const strategy =
+    input.mode === 'rebase'
+      ? (input.strategy ?? strategyOf(kptfileIn(read.local, '')))
+      : 'resource-merge';
+  if (strategy === 'fast-forward') await requireNoEdits(read, governance);
+  const sides = { ...read, base: baseFor(strategy, read) };
+  const overwrites = sides.base !== read.base;
+  const merger = new Merger(sides, input.mode, governance);
+  const outcome = await merger.merge({
+    standing: overwrites || input.onConflict === 'upstream' ? 'upstream' : 'local',
+  });
+  requireKptfile(outcome.package.files);
+
+  const required = withRequiredFunctions(outcome.package, inheritance);
+  const { pointer } = input;
+  let merged = pointer
+    ? withKptfile(required.package, (root) => pointedAt(root, pointer))
+    : required.package;
+  if (input.mode === 'rebase')
+    merged = withContext(merged, missingDefaults(merged, inheritance.inputs));
+  const merges = mergesOf(merged, outcome);
+
+  let render = await renderControlled(merged, governance, NO_EDITS);
+  const search = {
+    outcome: render,
+    merges,
+    sides,
+    governance,
+    rendering: () => merger.rendering(),
+  };
+  const edits = overwrites ? undefined : await replacedLocalEdits(search);
+  if (edits) render = await renderControlled(merged, governance, edits);
+
+  const found = outcome.conflicts.map((each): Conflict =>
+    overwrites ? { resolution: 'upstream', ...each } : each,
+  );
+  const conflicts = withSettled(found, [
+    ...required.conflicts,
+    ...overruledConflicts(render, merges),
+  ]);
+  const open = conflicts.filter(({ resolution }) => !resolution);
+  if (input.onConflict === 'fail' && open.length > 0)
+    throw refusal('MERGE_CONFLICT', open.map(conflictFinding));
+
+  const report = {
+    fromUpstream: changesFromUpstream(outcome, sides.local),
+    fromFunctions: render.status === 'Failed' ? [] : functionChanges(render.written),
+    masked: maskedChanges(render, merged.resources, merges),
+    notes: outcome.notes,
+  };
+  // What the rebase can't put right itself fails the render, so that the draft is there to be mended.
+  const rendered = finish(render, [input.local, input.upstream], render.violations);
+  return { ...rendered, conflicts, report, detail: { sides, merged, merges, render } };
+}

@@ -1,0 +1,99 @@
+/**
+ * Resolving conflicts on a draft. The merge is run with a conflict settled each way, and the
+ * difference between the two is merged into the draft. So any conflict (a field, a resource, a file,
+ * a subpackage) resolves alike, and later edits to the draft stay.
+ */
+import type { ControlledOutcome, Governance } from '../control/render.js';
+import { refusal } from '../errors.js';
+import type { Choice } from '../merge/ledger.js';
+import { mergePackages, readSides } from '../merge/merge.js';
+import type { Conflict } from '../merge/outcome.js';
+import { requireKptfile } from '../package/files.js';
+import { readPackage, writePackage, type Package } from '../package/package.js';
+import { conflictFinding, Merger } from './rebase.js';
+import type { Resolution, ResolveInput } from './tasks.js';
+import { renderWrite } from './write.js';
+
+function conflictFor({ conflicts }: ResolveInput, { id, take }: Resolution): Conflict {
+  const conflict = conflicts.find((each) => each.id === id);
+  if (!conflict)
+    throw refusal('INVALID_RESOLUTION', [
+      { severity: 'error', message: `the draft has no conflict ${JSON.stringify(id)}` },
+    ]);
+  if (conflict.resolution === 'policy' && take !== 'upstream')
+    throw refusal('POLICY_VIOLATION', [conflictFinding(conflict)]);
+  return conflict;
+}
+
+const asText = (pkg: Package): Package => readPackage(writePackage(pkg));
+
+async function applied(
+  draft: Package,
+  resolutions: readonly Resolution[],
+  input: ResolveInput,
+  governance: Governance,
+): Promise<Package> {
+  const merger = new Merger(readSides(input), input.mode, governance);
+  const from = new Map<string, Choice>(input.conflicts.map(({ id, took }) => [id, took]));
+  const to = new Map(from);
+  const moved = resolutions.filter((resolution) => {
+    const { id, path, took, resolution: earlier } = conflictFor(input, resolution);
+    // Keeping a whole resource or file must not take back what was done to it since.
+    if (
+      earlier === 'policy' ||
+      (resolution.take === took && path === undefined && earlier !== 'value')
+    )
+      return false;
+    if (resolution.take !== 'value')
+      from.set(id, resolution.take === 'local' ? 'upstream' : 'local');
+    to.set(id, resolution.take === 'value' ? { value: resolution.value } : resolution.take);
+    return true;
+  });
+  if (moved.length === 0) return draft;
+
+  const [before, after] = [
+    await merger.merge({ standing: 'local', choices: from }),
+    await merger.merge({ standing: 'local', choices: to }),
+  ];
+  const stale = moved.find(({ id }) => !after.conflicts.some((each) => each.id === id));
+  if (stale) {
+    const message = 'the merge no longer gives this conflict; edit the draft and accept it';
+    throw refusal('INVALID_RESOLUTION', [
+      { ...conflictFinding(conflictFor(input, stale)), code: undefined, message },
+    ]);
+  }
+  const sides = { base: asText(before.package), upstream: asText(after.package), local: draft };
+  return asText(
+    mergePackages(sides, {
+      standing: 'upstream',
+      mode: 'refresh',
+      definitions: governance.definitions,
+    }).package,
+  );
+}
+
+export async function resolveConflicts(
+  input: ResolveInput,
+  governance: Governance,
+): Promise<{ render: ControlledOutcome; conflicts: Conflict[] }> {
+  const isValue = ({ take }: Resolution): boolean => take === 'value';
+  const sided = await applied(
+    readPackage(input.files),
+    input.resolutions.filter((each) => !isValue(each)),
+    input,
+    governance,
+  );
+  const edited = await applied(sided, input.resolutions.filter(isValue), input, governance);
+  requireKptfile(edited.files);
+  // A side's value is what the rebase brought in. Only a new value is an edit.
+  const render = await renderWrite(edited, sided, governance);
+
+  const taken = new Map(input.resolutions.map(({ id, take }) => [id, take]));
+  const conflicts = input.conflicts.map((conflict): Conflict => {
+    const take = conflict.resolution === 'policy' ? undefined : taken.get(conflict.id);
+    return take
+      ? { ...conflict, resolution: take, took: take === 'value' ? conflict.took : take }
+      : conflict;
+  });
+  return { render, conflicts };
+}
