@@ -24,6 +24,8 @@ it('plays the demo, twice on one data folder, and shows the token once', async (
   expect(first.stdout).toMatch(
     /Kept[^]*"storefront"[^]*replicas: 2 -> 5[^]*Took from upstream[^]*PodDisruptionBudget[^]*In conflict[^]*memory/,
   );
+  expect(first.stdout).toMatch(/\d resources\n +~ metadata\.namespace[^]*min_version = 1\.3/);
+  expect(first.stdout).not.toContain('upstream-identifier');
   const [, token = ''] = await first.printed(/STEMMA_TOKEN=(\S+)/);
   expect(await first.stop('SIGINT')).toMatchObject({ code: 0 });
 

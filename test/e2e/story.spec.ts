@@ -50,7 +50,7 @@ describeOnBothDatabases('publish, clone, edit, rebase, approve', (kind) => {
     const cloned = await surface.files(clone.ref);
     expect(resourceOf(cloned, 'Kptfile').upstreamLock.git).toEqual({
       repo: `https://stemma.example.com/git/${blueprints}.git`,
-      directory: '/webapp',
+      directory: 'webapp',
       ref: 'webapp/v1',
       commit: v1.commit,
     });

@@ -3,8 +3,8 @@ import type { MergeReport } from '#contract/merges.js';
 import type { Revision } from '#contract/revisions.js';
 import type { Place } from '#core/merge/outcome.js';
 import { KPTFILE } from '#core/package/files.js';
-import { changeLines, changesOf, reportLines, type PlacedChange } from './views/changes.js';
-import { section } from './views/values.js';
+import { foldedChangeLines, changesOf, reportLines, type PlacedChange } from './views/changes.js';
+import { isRecord, section } from './views/values.js';
 
 export interface RebaseSummary {
   readonly revision: Revision;
@@ -16,11 +16,11 @@ export interface RebaseSummary {
 const keyOf = ({ file, resource, path }: Place): string => JSON.stringify([file, resource, path]);
 
 /** What every clone has: its own name, the pointer to its upstream, and the identity marks. */
-function isBookkeeping({ file, path = '' }: Place): boolean {
-  return (
-    (file === KPTFILE && /^(upstream|metadata\.name$)/.test(path)) ||
-    path.includes('internal.kpt.dev/')
-  );
+function isBookkeeping({ file, path = '', before, after }: PlacedChange): boolean {
+  if (file === KPTFILE && /^(upstream|metadata\.name$)/.test(path)) return true;
+  const addedKeys = before === undefined && isRecord(after) ? Object.keys(after) : [];
+  const names = addedKeys.length > 0 ? addedKeys : [path];
+  return names.every((name) => name.includes('internal.kpt.dev/'));
 }
 
 export async function summarizeRebase(client: Client, revision: Revision): Promise<RebaseSummary> {
@@ -39,7 +39,7 @@ export async function summarizeRebase(client: Client, revision: Revision): Promi
 export function rebaseLines({ revision, kept, report }: RebaseSummary): string[] {
   return [
     `Rebased onto ${revision.upstream?.ref}, as ${revision.ref}.`,
-    ...section('Kept (upstream -> here)', changeLines(kept)),
+    ...section('Kept (upstream -> here)', foldedChangeLines(kept)),
     ...reportLines(report),
     '',
   ];

@@ -34,19 +34,47 @@ function at({ path }: Place, text: string): string {
   return path === undefined ? text : `${path}: ${text}`;
 }
 
+/** Of two texts of several lines, shows what follows the lines that both begin with. */
+function transition(before: unknown, after: unknown): string {
+  if (typeof before !== 'string' || typeof after !== 'string')
+    return `${brief(before)} -> ${brief(after)}`;
+  let same = 0;
+  while (same < before.length && before[same] === after[same]) same++;
+  const start = before.slice(0, same).lastIndexOf('\n') + 1;
+  return [before, after]
+    .map((text) => (start > 0 ? '…' : '') + brief(text.slice(start)))
+    .join(' -> ');
+}
+
 function describeChange(item: PlacedChange): string {
   const { change, path, before, after } = item;
   const sign = { added: '+', changed: '~', removed: '-' }[change];
   if (path === undefined) return `${sign} ${change}`;
   const value =
-    change === 'changed'
-      ? `${brief(before)} -> ${brief(after)}`
-      : brief(change === 'added' ? after : before);
+    change === 'changed' ? transition(before, after) : brief(change === 'added' ? after : before);
   return `${sign} ${at(item, value)}`;
 }
 
 export function changeLines(changes: readonly PlacedChange[]): string[] {
   return grouped(changes, (change) => [describeChange(change)]);
+}
+
+/** As `changeLines`, but a change that many resources share, such as a namespace, is told once. */
+export function foldedChangeLines(changes: readonly PlacedChange[]): string[] {
+  const keyOf = ({ path, before, after }: PlacedChange): string =>
+    JSON.stringify({ path, before, after });
+  const alike = new Map<string, { change: PlacedChange; count: number }>();
+  for (const change of changes.filter(({ path }) => path !== undefined)) {
+    alike.set(keyOf(change), { change, count: (alike.get(keyOf(change))?.count ?? 0) + 1 });
+  }
+  const shared = new Map([...alike].filter(([, { count }]) => count > 2));
+  return [
+    ...changeLines(changes.filter((change) => !shared.has(keyOf(change)))),
+    ...[...shared.values()].flatMap(({ change, count }) => [
+      `${count} resources`,
+      ...indent([describeChange(change)]),
+    ]),
+  ];
 }
 
 /** A diff as one list, of the finest changes that it knows. */
