@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { exampleFolder, KPTFILE } from '../support/examples.js';
-import { freePort } from '../support/ports.js';
+import { freePort } from '../../bench/support/ports.js';
 import { useServer } from '../support/server.js';
 
 describe('the CLI', () => {

@@ -7,9 +7,14 @@ import { Client } from '#client/client.js';
 import { describeWith } from '../support/components.js';
 import { KPTFILE } from '../support/examples.js';
 import { createDatabase } from '../support/postgres.js';
-import { runCli, StemmaProcess, type Environment } from '../support/processes.js';
+import {
+  runCli,
+  SERVING,
+  StemmaProcess,
+  WORKING,
+  type Environment,
+} from '../../bench/support/processes.js';
 import { scratchFolder } from '../support/scratch.js';
-import { SERVING, WORKING } from '../support/server.js';
 
 function start(args: string[], env: Environment) {
   const started = new StemmaProcess(args, { STEMMA_PORT: '0', STEMMA_THREADS: '1', ...env });

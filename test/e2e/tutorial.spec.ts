@@ -4,7 +4,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
 import { describeWith } from '../support/components.js';
-import { CLI } from '../support/processes.js';
+import { CLI } from '../../bench/support/processes.js';
 import { useServer } from '../support/server.js';
 
 describeWith('bash', 'the walk-through in docs/cli.md', () => {

@@ -1,5 +1,5 @@
 import { describe, it } from 'vitest';
-import { findProgram } from './programs.js';
+import { findProgram } from '../../bench/support/programs.js';
 
 /** Programs that .ci/run can't install, so that even there their suites may be skipped. */
 const OPTIONAL = ['kpt'];

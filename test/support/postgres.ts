@@ -1,6 +1,5 @@
-import { randomBytes } from 'node:crypto';
-import pg from 'pg';
 import { describe, inject } from 'vitest';
+import { createDatabaseOn } from '../../bench/support/postgres.js';
 import { describeWith } from './components.js';
 
 export type DatabaseKind = 'embedded' | 'postgres';
@@ -10,15 +9,7 @@ export async function createDatabase(): Promise<string> {
   const response = await fetch(inject('postgresStarter'));
   const server = await response.text();
   if (!response.ok) throw new Error(`PostgreSQL did not start: ${server}`);
-  const name = `test_${randomBytes(8).toString('hex')}`;
-  const client = new pg.Client(server);
-  await client.connect();
-  try {
-    await client.query(`CREATE DATABASE ${name}`);
-  } finally {
-    await client.end();
-  }
-  return new URL(`/${name}`, server).href;
+  return createDatabaseOn(server);
 }
 
 /** The same suite on the embedded database and on PostgreSQL. */

@@ -1,13 +1,8 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll } from 'vitest';
-import { Client } from '#client/client.js';
+import { runCli, type Ended, type Environment } from '../../bench/support/processes.js';
+import { StemmaServer } from '../../bench/support/server.js';
 import { createDatabase, type DatabaseKind } from './postgres.js';
-import { runCli, StemmaProcess, type Ended, type Environment } from './processes.js';
-
-export const SERVING = /serving at (\S+)/;
-export const WORKING = /waiting for jobs/;
 
 export interface Reply {
   readonly status: number;
@@ -16,56 +11,17 @@ export interface Reply {
   readonly body: any;
 }
 
-/** Stemma as real processes: one on the embedded database, an API and a worker on PostgreSQL. */
-export class TestServer {
-  readonly token = 'token-for-tests-0123456789abcdef';
-  /** A new port at each start. Kptfiles get a fixed public address. */
-  url = '';
-  /** A scratch folder, where `cli` runs. */
-  folder = '';
-  databaseUrl?: string;
-  api?: StemmaProcess;
-  worker?: StemmaProcess;
-
+/** A server on a database of its own, and every way to call it. */
+export class TestServer extends StemmaServer {
   constructor(
     private readonly kind: DatabaseKind,
-    private readonly settings: Environment = {},
-  ) {}
-
-  get client(): Client {
-    return new Client({ url: this.url, token: this.token });
+    settings: Environment = {},
+  ) {
+    super(undefined, { STEMMA_THREADS: '1', ...settings });
   }
 
-  async start(): Promise<void> {
-    this.folder ||= mkdtempSync(path.join(tmpdir(), 'stemma-server-'));
+  protected override async prepare(): Promise<void> {
     if (this.kind === 'postgres') this.databaseUrl ??= await createDatabase();
-    this.api = this.spawn(this.databaseUrl ? ['serve', '--no-worker'] : ['serve']);
-    const [[, url = '']] = await Promise.all([
-      this.api.printed(SERVING),
-      this.databaseUrl && this.startWorker(),
-    ]);
-    this.url = url;
-  }
-
-  async startWorker(): Promise<void> {
-    this.worker = this.spawn(['worker']);
-    await this.worker.printed(WORKING);
-  }
-
-  /** Stops every process, and fails unless each shuts down cleanly. */
-  async stop(): Promise<void> {
-    for (const ended of await Promise.all([this.api?.stop(), this.worker?.stop()])) {
-      if (ended?.code) throw new Error(`stemma exited ${ended.code}:\n${ended.stderr}`);
-    }
-  }
-
-  async restart(): Promise<void> {
-    await this.stop();
-    await this.start();
-  }
-
-  async remove(): Promise<void> {
-    await this.stop().finally(() => rmSync(this.folder, { recursive: true, force: true }));
   }
 
   /** Any request, with the token. Text and bytes are sent as they are. */
@@ -114,20 +70,6 @@ export class TestServer {
     const { code, stdout, stderr } = await this.cli([...args, '-o', 'json']);
     if (code !== 0) throw new Error(`stemma ${args.join(' ')} exited ${code}:\n${stderr}`);
     return JSON.parse(stdout);
-  }
-
-  private spawn(args: string[]): StemmaProcess {
-    return new StemmaProcess(args, {
-      DATABASE_URL: this.databaseUrl,
-      STEMMA_DATA_DIR: path.join(this.folder, 'data'),
-      STEMMA_PORT: '0',
-      STEMMA_PUBLIC_URL: 'https://stemma.example.com',
-      STEMMA_ADMIN_TOKEN: this.token,
-      STEMMA_THREADS: '1',
-      // So that a loaded machine doesn't turn an answer into a 202.
-      STEMMA_WRITE_WAIT_SECONDS: '120',
-      ...this.settings,
-    });
   }
 }
 

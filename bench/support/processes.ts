@@ -1,8 +1,15 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { fileURLToPath } from 'node:url';
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import path from 'node:path';
 
-export const CLI = fileURLToPath(new URL('../../dist/apps/cli/main.js', import.meta.url));
+/** The same whether this file runs from its source or from the build. */
+export const ROOT = path.dirname(createRequire(import.meta.url).resolve('stemma/package.json'));
+export const CLI = path.join(ROOT, 'dist/apps/cli/main.js');
+
+export const SERVING = /serving at (\S+)/;
+export const WORKING = /waiting for jobs/;
 
 export type Environment = Record<string, string | undefined>;
 
@@ -28,10 +35,10 @@ export class StemmaProcess {
       env: { ...Object.fromEntries(inherited), ...env },
       stdio: ['ignore', 'pipe', 'pipe'],
     });
-    this.child.stdout?.setEncoding('utf8').on('data', (text) => (this.stdout += text));
-    this.child.stderr?.setEncoding('utf8').on('data', (text) => (this.stderr += text));
-    this.ended = once(this.child, 'close').then(([code]) => ({
-      code,
+    this.child.stdout?.setEncoding('utf8').on('data', (text: string) => (this.stdout += text));
+    this.child.stderr?.setEncoding('utf8').on('data', (text: string) => (this.stderr += text));
+    this.ended = once(this.child, 'close').then(() => ({
+      code: this.child.exitCode,
       stdout: this.stdout,
       stderr: this.stderr,
     }));
@@ -40,7 +47,7 @@ export class StemmaProcess {
   /** Waits until standard output matches, and fails if the process ends first. */
   printed(pattern: RegExp): Promise<RegExpExecArray> {
     return new Promise((resolve, reject) => {
-      const check = () => {
+      const check = (): void => {
         const match = pattern.exec(this.stdout);
         if (match) resolve(match);
       };
@@ -54,6 +61,12 @@ export class StemmaProcess {
         ),
       );
     });
+  }
+
+  /** The most memory that it has held so far. Linux only. */
+  peakMemoryMiB(): number {
+    const status = readFileSync(`/proc/${this.child.pid}/status`, 'utf8');
+    return Math.round(Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) / 1024);
   }
 
   stop(signal: NodeJS.Signals = 'SIGTERM'): Promise<Ended> {
