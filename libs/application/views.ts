@@ -9,7 +9,7 @@ import type { Page } from './ports/store.js';
 import { isStale } from './revisions/checks.js';
 
 export function pageView<T, View>(page: Page<T>, view: (item: T) => View): Page<View> {
-  return { items: page.items.map(view), next: page.next };
+  return { ...page, items: page.items.map(view) };
 }
 
 export function linkTo(revision: RevisionName): RevisionLink {

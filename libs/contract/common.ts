@@ -75,7 +75,12 @@ export const paging = {
 export function pageOf<Item extends z.ZodType>(
   id: string,
   item: Item,
-): z.ZodObject<{ items: z.ZodArray<Item>; next: z.ZodNullable<z.ZodString> }> {
+): z.ZodObject<{
+  items: z.ZodArray<Item>;
+  next: z.ZodNullable<z.ZodString>;
+  resourceVersion: z.ZodString;
+}> {
   const next = z.string().nullable().describe('The cursor of the next page, if there is one');
-  return z.object({ items: z.array(item), next }).meta({ id });
+  const resourceVersion = z.string().describe('Watch from here to miss no change to the list');
+  return z.object({ items: z.array(item), next, resourceVersion }).meta({ id });
 }

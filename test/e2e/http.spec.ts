@@ -100,7 +100,7 @@ describeWith('postgres', 'HTTP, with the worker apart', () => {
     for (const name of ['123', 'true']) await server.client.call('createRepository', { name });
     expect(
       (await server.rest('GET', '/packages?repository=123&outdated=false&limit=1')).body,
-    ).toEqual({ items: [], next: null });
+    ).toMatchObject({ items: [], next: null });
     const all = await server.client.all('listRepositories', { limit: 1 });
     expect(all.map(({ name }) => name)).toEqual(expect.arrayContaining(['123', 'team', 'true']));
   });

@@ -34,6 +34,8 @@ export interface PageRequest {
 export interface Page<T> {
   readonly items: T[];
   readonly next: string | null;
+  /** The last event that the list's first page reflects. */
+  readonly resourceVersion: string;
 }
 
 export interface RepositoryStore {
