@@ -45,7 +45,12 @@ export function revisionView(record: RevisionRecord): Revision {
     parent: record.parent && linkTo(record.parent),
     stale,
     origin: record.origin,
-    render: { status: record.render.status, results: [...record.render.results] },
+    render: {
+      status: record.render.status,
+      results: [...record.render.results],
+      blockers: [...record.render.blockers],
+      openGates: [...record.render.openGates],
+    },
     conflicts: [...record.conflicts],
     labels: record.labels,
     title: record.title,

@@ -36,7 +36,14 @@ export const Revision = z
     stale: z.boolean().describe('Its parent is no longer the latest, so it needs a refresh'),
     origin: z.enum(['files', 'clone', 'copy', 'rebase', 'rollback']),
     render: z
-      .object({ status: z.enum(['Succeeded', 'Failed']), results: z.array(Finding) })
+      .object({
+        status: z.enum(['Succeeded', 'Failed']),
+        results: z.array(Finding),
+        blockers: z.array(Finding).describe('What must be put right before it can be proposed'),
+        openGates: z
+          .array(z.string())
+          .describe('The readiness gates of its Kptfile that are not met'),
+      })
       .meta({ id: 'Render' }),
     conflicts: z.array(Conflict).describe('Those with no `resolution` are open'),
     labels: Labels.describe('What publishing it adds to the labels of its package'),

@@ -97,6 +97,9 @@ export function lifecycleSuite(stemma: Stemma): void {
       render: {
         status: 'Succeeded' as const,
         results: [{ severity: 'info' as const, message: 'nul \0 "\\' }],
+        blockers: [],
+        openGates: [],
+        changedPaths: { places: [], isComplete: false },
       },
     }));
     const created = await stemma.transact((tx) => createDrafts(tx, drafts, uploads));

@@ -75,7 +75,9 @@ export async function copyOf(
     throw new ProblemError('INVALID_LINEAGE', message);
   }
   const manifest = await getManifest(transaction.tables, source.id);
-  const { upstreamId, render } = source;
+  const { upstreamId } = source;
+  const changedPaths = { places: [], isComplete: placement.parentId === source.id };
+  const render = { ...source.render, changedPaths };
   const draft = { ...placement, upstreamId, manifest, lastRendered: null, render };
   return only(await createDrafts(transaction, [draft], new Map()));
 }

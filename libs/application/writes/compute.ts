@@ -1,6 +1,6 @@
 /** Running tasks on the engine. Never inside a transaction. */
 import { ProblemError } from '#contract/errors.js';
-import { known, type Attempt } from '../attempts.js';
+import { byId, known, type Attempt } from '../attempts.js';
 import { hashesOf, type Contents } from '../contents/manifest.js';
 import {
   treesOf,
@@ -36,6 +36,10 @@ export async function runTasks<Name extends TaskName>(
   return engine.run({ tasks, definitions, contents: new Map([...stored, ...uploads]) });
 }
 
+function withTrees<T extends Plan['task']>(task: T, trees: Partial<T['trees']>): T {
+  return { ...task, trees: { ...task.trees, ...trees } };
+}
+
 function contentOf({ task }: Plan, output: TaskOutput<WriteTaskName>): DraftContent {
   const { files: manifest, render } = output;
   const previous = task.name === 'write' ? task.trees.previous : undefined;
@@ -64,10 +68,16 @@ export async function computePlans<Target extends Placement | DraftUpdate>(
 ): Promise<Computed<Target>> {
   const upstreamIds = plans.flatMap(({ target }) => target.upstreamId ?? []);
   const ancestry = await means.tables.revisions.ancestry(upstreamIds);
-  const tasks = plans.map(({ task, target: { upstreamId } }) => {
+  const parents = byId(
+    await means.tables.revisions.files(plans.flatMap(({ target }) => target.parentId ?? [])),
+  );
+  const tasks = plans.map(({ task, target: { upstreamId, parentId } }) => {
     // An upstream that was deleted meanwhile has no ancestry; the commit refuses the draft.
     const ancestors = (upstreamId && ancestry.get(upstreamId)) || [];
-    return { task, ancestors: ancestors.map(({ manifest }) => manifest) };
+    return {
+      task: withTrees(task, { baseline: parents.get(parentId ?? '')?.manifest }),
+      ancestors: ancestors.map(({ manifest }) => manifest),
+    };
   });
   const { outputs, contents } = await runTasks<WriteTaskName>(means, tasks, uploads);
   const outputAt = new Map(outputs.entries());

@@ -5,10 +5,10 @@ import { renderControlled } from '../control/render.js';
 import { checkTree, requireKptfile } from '../package/files.js';
 import { readPackage } from '../package/package.js';
 import type { FunctionRunner } from '../pipeline/function.js';
-import { checkPackage } from './check.js';
 import { clonePackage } from './clone.js';
 import { diffTrees } from './diff.js';
 import { finish, governanceOf } from './governance.js';
+import { withReadiness } from './readiness.js';
 import { rebasePackage } from './rebase.js';
 import { resolveConflicts } from './resolve.js';
 import type { EngineTasks } from './tasks.js';
@@ -20,12 +20,10 @@ export function engineTasks(functions: FunctionRunner): EngineTasks {
       checkTree(input.files);
       requireKptfile(input.files);
       const previous = input.previous && readPackage(input.previous);
-      const outcome = await renderWrite(
-        readPackage(input.files),
-        previous,
-        governanceOf(input, functions),
-      );
-      return finish(outcome, [input.baseline, input.ancestors[0]]);
+      const governance = governanceOf(input, functions);
+      const outcome = await renderWrite(readPackage(input.files), previous, governance);
+      const finished = finish(outcome, [input.baseline, input.ancestors[0]]);
+      return withReadiness(finished, outcome, governance, input.baseline);
     },
 
     async clone(input) {
@@ -35,20 +33,23 @@ export function engineTasks(functions: FunctionRunner): EngineTasks {
         governance,
         NO_EDITS,
       );
-      return finish(refusingViolations(outcome), [input.upstream]);
+      const finished = finish(refusingViolations(outcome), [input.upstream]);
+      return withReadiness(finished, outcome, governance, undefined);
     },
 
     async merge(input) {
-      const { detail, ...merged } = await rebasePackage(input, governanceOf(input, functions));
-      return merged;
+      const governance = governanceOf(input, functions);
+      const { detail, conflicts, report, ...finished } = await rebasePackage(input, governance);
+      const rendered = await withReadiness(finished, detail.render, governance, input.baseline);
+      return { ...rendered, conflicts, report };
     },
 
     async resolve(input) {
-      const { render, conflicts } = await resolveConflicts(input, governanceOf(input, functions));
-      return { ...finish(render, [input.local, input.upstream]), conflicts };
+      const governance = governanceOf(input, functions);
+      const { render, conflicts } = await resolveConflicts(input, governance);
+      const finished = finish(render, [input.local, input.upstream]);
+      return { ...(await withReadiness(finished, render, governance, input.baseline)), conflicts };
     },
-
-    check: async (input) => checkPackage(readPackage(input.files), governanceOf(input, functions)),
 
     diff: (input) => Promise.resolve().then(() => diffTrees(input)),
 

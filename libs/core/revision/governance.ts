@@ -8,7 +8,7 @@ import type { FunctionRunner } from '../pipeline/function.js';
 import { validateResources } from '../schema/validate.js';
 import { fromJson, type JsonObject } from '../yaml/json.js';
 import type { MapNode } from '../yaml/node.js';
-import type { Rendered, Setting } from './tasks.js';
+import type { Finished, Setting } from './tasks.js';
 
 const definitionNodes = new WeakMap<JsonObject, MapNode>();
 
@@ -36,7 +36,7 @@ export function finish(
   outcome: ControlledOutcome,
   baselines: readonly (FileTree | undefined)[],
   faults: readonly Finding[] = [],
-): Rendered {
+): Finished {
   const files = writePackage(outcome.package);
   checkTree(files);
   let invalid: Finding[] = [];

@@ -16,6 +16,8 @@ export interface Setting {
   readonly definitions: readonly JsonObject[];
   /** The repository's policy, and the functions registered for a kind. */
   readonly admission?: Admission;
+  /** The parent revision. Changes are listed against it, and a schema error that it has too only warns. */
+  readonly baseline?: FileTree;
 }
 
 /** What a Kptfile's `upstream` and `upstreamLock` say. */
@@ -26,7 +28,7 @@ export interface UpstreamPointer {
   readonly commit: string;
 }
 
-export interface Rendered {
+export interface Finished {
   /** The rendered files; where the render failed, the files as they went in. */
   readonly files: FileTree;
   readonly render: {
@@ -35,16 +37,33 @@ export interface Rendered {
   };
 }
 
+export interface ChangedPaths {
+  /**
+   * Marks and the upstream pointer aside. A resource that came or went has no `path`, and a change
+   * that no field shows (a comment, a plain file) has only its `file`.
+   */
+  readonly places: readonly Place[];
+  /** False where the list was cut off, or there is nothing to compare with. */
+  readonly isComplete: boolean;
+}
+
+export interface Readiness {
+  /** What stands in the way of a proposal: a missing input, a pipeline that doesn't settle. */
+  readonly blockers: readonly Finding[];
+  /** The Kptfile's readiness gates whose condition isn't "True". */
+  readonly openGates: readonly string[];
+  /** Against the baseline. */
+  readonly changedPaths: ChangedPaths;
+}
+
+export interface Rendered extends Finished {
+  readonly render: Finished['render'] & Readiness;
+}
+
 export interface WriteInput extends Setting {
   readonly files: FileTree;
   /** The last rendered content, against which edits are found. */
   readonly previous?: FileTree;
-  /** The package's last published content. A schema error that it has too only warns. */
-  readonly baseline?: FileTree;
-}
-
-export interface CheckInput extends Setting {
-  readonly files: FileTree;
 }
 
 /** The ancestors that a package has, and those that it would have. */
@@ -159,8 +178,6 @@ export interface EngineTasks {
   /** Throws `MERGE_CONFLICT` under `onConflict: 'fail'`, and `NOT_FAST_FORWARD`. */
   merge(input: MergeInput): Promise<Merged>;
   resolve(input: ResolveInput): Promise<Resolved>;
-  /** The errors that stand in the way of a proposal: violations, inputs, a pipeline that doesn't settle. */
-  check(input: CheckInput): Promise<readonly Finding[]>;
   /** The inherited rules that a change of upstream would free a package from. */
   liftedRules(input: LiftedInput): Promise<readonly string[]>;
   diff(input: DiffInput): Promise<readonly FileDiff[]>;

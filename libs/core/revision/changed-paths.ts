@@ -1,0 +1,108 @@
+/** Where a revision differs from its parent, for rules that let some changes through unreviewed. */
+import { diffFields } from '../fields/diff.js';
+import { formatPath } from '../fields/path.js';
+import { withoutBookkeeping } from '../merge/bookkeeping.js';
+import { candidatesOf, Matching } from '../merge/match.js';
+import type { Place } from '../merge/outcome.js';
+import { KPTFILE, sameFile } from '../package/files.js';
+import { OVERRIDES, overrideLines } from '../package/overrides.js';
+import { yamlOf, type Package } from '../package/package.js';
+import { describeResource, type Resource } from '../package/resource.js';
+import { schemaOf } from '../package/schemas.js';
+import type { SchemaRegistry } from '../schema/registry.js';
+import { setKey } from '../yaml/edit.js';
+import { sameContent } from '../yaml/equality.js';
+import { slotsOf, type MapNode, type Node } from '../yaml/node.js';
+import type { ChangedPaths } from './tasks.js';
+
+const MOST_PLACES = 100;
+const OVERRIDES_PATH = formatPath(['metadata', 'annotations', OVERRIDES]);
+
+export const UNKNOWN_CHANGES: ChangedPaths = { places: [], isComplete: false };
+
+/** Without marks and the upstream pointer. */
+function contentOf({ file, root }: Resource): MapNode {
+  const plain = withoutBookkeeping(root);
+  if (file !== KPTFILE) return plain;
+  return setKey(setKey(plain, 'upstream', undefined), 'upstreamLock', undefined);
+}
+
+/** Each with its key, since a comment such as `# kpt-set:` acts on the field that it stands by. */
+function commentsIn(node: Node): string {
+  let comments = '';
+  for (const slot of slotsOf(node)) {
+    const own = slot.above + slot.inline + slot.below;
+    if (own) comments += `${'key' in slot ? String(slot.key) : '-'}\0${own}\0`;
+    comments += commentsIn(slot.value);
+  }
+  return comments;
+}
+
+function commentsOf(resource: Resource): string {
+  return resource.frame.above + commentsIn(contentOf(resource)) + resource.frame.below;
+}
+
+function outerText({ files }: Package, path: string): string {
+  const file = files.get(path);
+  const yaml = file && yamlOf(path, file);
+  return `${file?.executable}\0${yaml?.preamble}\0${yaml?.trailer}`;
+}
+
+function changedFields(old: Resource, now: Resource, schemas: SchemaRegistry): string[] {
+  const paths = diffFields(contentOf(old), contentOf(now), schemaOf(now.root, schemas)).map(
+    ({ path }) => formatPath(path),
+  );
+  const hasNewOverrides = overrideLines(old.root).join() !== overrideLines(now.root).join();
+  return hasNewOverrides ? [...paths, OVERRIDES_PATH] : paths;
+}
+
+function changesIn(
+  file: string,
+  before: Package,
+  after: Package,
+  schemas: SchemaRegistry,
+): Place[] {
+  const [olds = [], news = []] = [before, after].map(({ resources, folders }) =>
+    candidatesOf(
+      resources.filter((each) => each.file === file),
+      folders,
+    ),
+  );
+  if (olds.length + news.length === 0) return [{ file }];
+  const { partners } = new Matching(olds, news).byIdentity().byName();
+  const kept = new Set(partners.values());
+  const places: Place[] = [
+    ...news.filter((each) => !partners.has(each)),
+    ...olds.filter((each) => !kept.has(each)),
+  ].map(({ resource }) => ({ file, resource: describeResource(resource.root) }));
+
+  const pairs = [...partners].map(([now, old]) => [old.resource, now.resource] as const);
+  for (const [old, now] of pairs) {
+    const resource = describeResource(now.root);
+    for (const path of changedFields(old, now, schemas)) places.push({ file, resource, path });
+  }
+  const isOnBothSides = before.files.has(file) && after.files.has(file);
+  const hasUnseenChange =
+    (isOnBothSides && (olds.length === 0 || news.length === 0)) ||
+    (pairs.length > 0 && outerText(before, file) !== outerText(after, file)) ||
+    pairs.some(([old, now]) => commentsOf(old) !== commentsOf(now)) ||
+    // Neither a field nor a mark accounts for the new bytes: it is layout or order.
+    (places.length === 0 && pairs.every(([old, now]) => sameContent(old.root, now.root)));
+  return hasUnseenChange ? [...places, { file }] : places;
+}
+
+export function changedPaths(
+  before: Package,
+  after: Package,
+  schemas: SchemaRegistry,
+): ChangedPaths {
+  const places: Place[] = [];
+  for (const file of new Set([...after.files.keys(), ...before.files.keys()])) {
+    if (sameFile(before.files.get(file), after.files.get(file))) continue;
+    for (const place of changesIn(file, before, after, schemas)) {
+      if (places.length === MOST_PLACES) return { places, isComplete: false };
+      places.push(place);
+    }
+  }
+  return { places, isComplete: true };
+}

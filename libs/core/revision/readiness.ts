@@ -1,0 +1,45 @@
+/** What a proposal and a publication will want to know, worked out while the package is parsed. */
+import { inputFaults } from '../control/inputs.js';
+import type { ControlledOutcome, Governance } from '../control/render.js';
+import { kptfileIn } from '../control/steps.js';
+import type { Finding } from '../findings.js';
+import type { FileTree } from '../package/files.js';
+import { readPackage, type Package } from '../package/package.js';
+import { itemsAt, textAt } from '../yaml/node.js';
+import { changedPaths, UNKNOWN_CHANGES } from './changed-paths.js';
+import { checkPackage } from './check.js';
+import type { Finished, Rendered } from './tasks.js';
+
+function openGates(pkg: Package): string[] {
+  const kptfile = kptfileIn(pkg, '')?.root;
+  const conditions = itemsAt(kptfile, 'status', 'conditions');
+  const isMet = (gate: string): boolean => {
+    const own = conditions.filter((each) => textAt(each, 'type') === gate);
+    return own.length > 0 && own.every((each) => textAt(each, 'status') === 'True');
+  };
+  const gates = itemsAt(kptfile, 'info', 'readinessGates').flatMap(
+    (gate) => textAt(gate, 'conditionType') ?? [],
+  );
+  return [...new Set(gates)].filter((gate) => !isMet(gate));
+}
+
+export async function withReadiness(
+  { files, render }: Finished,
+  outcome: ControlledOutcome,
+  governance: Governance,
+  baseline: FileTree | undefined,
+): Promise<Rendered> {
+  const pkg = readPackage(files);
+  // A render that changed nothing has shown that the next one won't.
+  const blockers: readonly Finding[] =
+    render.status === 'Succeeded' && outcome.written.length > 0
+      ? await checkPackage(pkg, governance)
+      : inputFaults(pkg, governance.inheritance.inputs, 'error');
+  const changes = baseline
+    ? changedPaths(readPackage(baseline), pkg, outcome.schemas)
+    : UNKNOWN_CHANGES;
+  return {
+    files,
+    render: { ...render, blockers, openGates: openGates(pkg), changedPaths: changes },
+  };
+}
