@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { RouteConfig } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { administrator } from '#application/access/caller.js';
 import type { Call, Caller, Executor } from '#application/executor.js';
 import { ProblemError } from '#contract/errors.js';
 
@@ -42,7 +43,7 @@ export class Authentication {
   /** Runs `task` with an admin's token that only this process knows, and only for that long. */
   async lendToken<Result>(name: string, task: (token: string) => Promise<Result>): Promise<Result> {
     const token = randomBytes(32).toString('base64url');
-    this.lent.set(hashOf(token), { name, admin: true });
+    this.lent.set(hashOf(token), administrator(name));
     try {
       return await task(token);
     } finally {

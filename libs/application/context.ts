@@ -1,6 +1,6 @@
 import type { OperationName, Operations, Output, ParsedInput } from '#contract/operations.js';
 import type { Revision } from '#contract/revisions.js';
-import type { Caller } from './access.js';
+import type { Caller } from './access/caller.js';
 import type { Engine } from './ports/engine.js';
 import type { Author, JournalEntry } from './ports/records.js';
 import type { Store, Tables } from './ports/store.js';

@@ -1,13 +1,18 @@
 /** The one way into the application: every transport calls operations through it. */
 import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
 import type { OperationStatus } from '#contract/activity.js';
+import { Secret } from '#contract/common.js';
 import { ProblemError } from '#contract/errors.js';
 import { operations, type OperationName, type Output } from '#contract/operations.js';
-import { authenticate, authorize, type Caller } from './access.js';
+import { authenticate } from './access/authentication.js';
+import { may, type Caller } from './access/caller.js';
+import { ANY_CALLER, authorize, type Touch } from './access/touches.js';
+import { seenBy, withoutHiddenLinks } from './access/visibility.js';
 import { refusalIn } from './attempts.js';
 import { sha256 } from './contents/manifest.js';
 import { transact, type Dependencies, type MutationContext, type QueryContext } from './context.js';
-import { handlers } from './handlers/handlers.js';
+import { handlers, touches } from './handlers/handlers.js';
 import { invalidInput, parseInput } from './input.js';
 import type { OperationRecord } from './ports/records.js';
 import { operationView } from './views.js';
@@ -40,10 +45,29 @@ interface Request extends Call {
   readonly input: object;
 }
 
-/** `Handlers` has checked each one against its own operation. */
-function handle(request: Request, context: QueryContext | MutationContext): Promise<unknown> {
-  const handler = handlers[request.name] as (input: object, context: object) => Promise<unknown>;
-  return handler(request.input, context);
+/** The one check of access, then the handler. The types have matched each to its own operation. */
+async function handle(request: Request, context: QueryContext | MutationContext): Promise<unknown> {
+  const { name, input, caller } = request;
+  const { permission } = operations[name];
+  const tables = seenBy(caller, context.tables);
+  const touch = touches[name] as Touch<object> | typeof ANY_CALLER;
+  if (touch !== ANY_CALLER && !may(caller, permission, {})) {
+    authorize(caller, permission, await touch(input, tables));
+  }
+  const handler = handlers[name] as (input: object, context: object) => Promise<unknown>;
+  return handler(input, { ...context, tables });
+}
+
+function withoutSecrets(operation: OperationRecord, output: z.ZodType): OperationRecord {
+  const fields = output instanceof z.ZodObject ? Object.entries(output.shape) : [];
+  const blanks = fields
+    .filter(([, field]) => field === Secret)
+    .map(([key]) => [key, null] as const);
+  if (blanks.length === 0) return operation;
+  return {
+    ...operation,
+    result: { ...(operation.result as object), ...Object.fromEntries(blanks) },
+  };
 }
 
 function fingerprintOf({ name, input, idempotencyKey }: Request): string | null {
@@ -80,7 +104,10 @@ function mutate({ store, publicUrl }: Dependencies, request: Request): Promise<O
       error: null,
       createdAt: now,
     };
-    if (deferred || idempotencyKey) await tables.operations.insert(operation, deferred?.uploads);
+    if (deferred || idempotencyKey) {
+      const stored = withoutSecrets(operation, operations[name].output);
+      await tables.operations.insert(stored, deferred?.uploads);
+    }
     if (deferred) await tables.jobs.add('write', { operationId: operation.id });
     return operation;
   });
@@ -94,7 +121,7 @@ async function run<K extends OperationName>(
   const { kind, output } = operations[request.name];
   const done = (result: unknown): Outcome<K> => ({
     done: true,
-    output: output.parse(result) as Output<K>,
+    output: withoutHiddenLinks(request.caller, output, output.parse(result)) as Output<K>,
   });
   if (kind === 'query') {
     return done(await handle(request, { caller: request.caller, tables: store.tables, engine }));
@@ -110,7 +137,6 @@ export function createExecutor(dependencies: Dependencies): Executor {
   return {
     authenticate: (token) => authenticate(dependencies.store, token),
     async execute(name, rawInput, call) {
-      authorize(call.caller, operations[name].permission);
       const input = parseInput(operations[name].input, rawInput);
       try {
         return await run(dependencies, { ...call, name, input });

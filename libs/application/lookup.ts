@@ -1,7 +1,17 @@
-/** From the names that callers give to records, or to a problem that says which part is unknown. */
+/**
+ * From the names that callers give to records, or to a problem that says which part is unknown.
+ * What the caller may not read is unknown too, in the same words.
+ */
 import { ProblemError } from '#contract/errors.js';
-import { packageRef, parseRef, revisionRef, type PackageKey } from '#core/lifecycle/refs.js';
+import {
+  packageRef,
+  parseRef,
+  revisionRef,
+  type PackageKey,
+  type RevisionName,
+} from '#core/lifecycle/refs.js';
 import { isPublished } from '#core/lifecycle/steps.js';
+import { covers, enters } from './access/caller.js';
 import type { Manifest } from './contents/manifest.js';
 import type { PackageRecord, RepositoryRecord, RevisionRecord } from './ports/records.js';
 import type { RevisionStore, Tables } from './ports/store.js';
@@ -10,8 +20,23 @@ export function notFound(what: string): ProblemError {
   return new ProblemError('NOT_FOUND', `There is no ${what}.`);
 }
 
+/** For a message about a revision that the caller didn't name. */
+export function mention(tables: Tables, revision: RevisionName): string {
+  return covers(tables.readable, revision)
+    ? revisionRef(revision)
+    : "a revision that you can't read";
+}
+
+async function findRepository(tables: Tables, name: string): Promise<RepositoryRecord | undefined> {
+  return enters(tables.readable, name) ? tables.repositories.find(name) : undefined;
+}
+
+async function findPackage(tables: Tables, key: PackageKey): Promise<PackageRecord | undefined> {
+  return covers(tables.readable, key) ? (await tables.packages.find([key]))[0] : undefined;
+}
+
 export async function getRepository(tables: Tables, name: string): Promise<RepositoryRecord> {
-  const repository = await tables.repositories.find(name);
+  const repository = await findRepository(tables, name);
   if (!repository) throw notFound(`repository ${name}`);
   return repository;
 }
@@ -23,7 +48,7 @@ export function parsePackageRef(text: string): PackageKey {
 }
 
 export async function getPackage(tables: Tables, key: PackageKey): Promise<PackageRecord> {
-  const [found] = await tables.packages.find([key]);
+  const found = await findPackage(tables, key);
   if (found) return found;
   await getRepository(tables, key.repository);
   throw notFound(`package ${packageRef(key)}`);
@@ -37,12 +62,12 @@ export async function getRevision(tables: Tables, text: string): Promise<Revisio
     );
   }
   const revision = await tables.revisions.find(ref);
-  if (revision) return revision;
+  if (revision && covers(tables.readable, revision)) return revision;
   if ('id' in ref) throw notFound(`revision ${text}`);
-  const owner = await tables.packages.find([ref]);
-  const isRepositoryKnown = owner.length > 0 || (await tables.repositories.find(ref.repository));
+  const owner = await findPackage(tables, ref);
+  const isRepositoryKnown = owner ?? (await findRepository(tables, ref.repository));
   if (!isRepositoryKnown) throw notFound(`revision ${text}: no repository ${ref.repository}`);
-  if (owner.length === 0) throw notFound(`revision ${text}: no package ${packageRef(ref)}`);
+  if (!owner) throw notFound(`revision ${text}: no package ${packageRef(ref)}`);
   throw notFound(ref.workspace ? `revision ${text}` : `published revision of ${text}`);
 }
 

@@ -6,6 +6,12 @@ export const Json = z.unknown().meta({ id: 'JSON' });
 
 export const Timestamp = z.string().describe('An RFC 3339 time');
 
+/** A top-level field of a mutation's output that is never stored for an idempotency key. */
+export const Secret = z
+  .string()
+  .nullable()
+  .describe('Shown only once: a repeated request gets null');
+
 /** Text that PostgreSQL can store. */
 export function text(maxLength: number): z.ZodString {
   return z

@@ -1,5 +1,5 @@
 import { destination, pino, type Logger } from 'pino';
-import { bootstrapAdminToken } from '#application/access.js';
+import { bootstrapAdminToken } from '#application/access/authentication.js';
 import type { Dependencies } from '#application/context.js';
 import { createExecutor, type Executor } from '#application/executor.js';
 import { jobHandlers, tidyUp } from '#application/jobs.js';

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { bootstrapAdminToken } from '#application/access.js';
+import { bootstrapAdminToken } from '#application/access/authentication.js';
 import { matchesLabels, parseLabelSelector } from '#core/selectors/labels.js';
 import { KPTFILE, problem, type Stemma } from './harness.js';
 
@@ -7,13 +7,16 @@ export function catalogSuite(stemma: Stemma): void {
   it('makes an admin token once, and lets a configured one replace it', async () => {
     const { executor, dependencies } = stemma.service;
     const made = await stemma.service.bootstrapAdminToken();
-    expect(await executor.authenticate(made)).toEqual({ name: 'admin', admin: true });
+    expect(await executor.authenticate(made)).toMatchObject({
+      name: 'admin',
+      grants: [{ role: 'admin', repository: null }],
+    });
     expect(await stemma.service.bootstrapAdminToken()).toBeUndefined();
     await bootstrapAdminToken(dependencies.store, 'configured');
     expect((await executor.authenticate('configured')).name).toBe('admin');
     await expect(executor.authenticate(made)).rejects.toMatchObject(problem('UNAUTHENTICATED'));
-    const guest = { caller: { name: 'guest', admin: false }, requestId: 'test' };
-    await expect(stemma.call('listPackages', {}, guest)).rejects.toMatchObject(
+    const guest = await stemma.user('guest');
+    await expect(stemma.call('listAuditRecords', {}, guest)).rejects.toMatchObject(
       problem('FORBIDDEN'),
     );
   });

@@ -1,7 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll, expect } from 'vitest';
+import { callerNamed } from '#application/access/authentication.js';
+import { administrator, type Grant } from '#application/access/caller.js';
 import { transact, type Transaction } from '#application/context.js';
 import type { Call } from '#application/executor.js';
 import type { Input, OperationName, Output } from '#contract/operations.js';
@@ -22,7 +25,7 @@ export function configMap(data: Record<string, string>): File {
 }
 
 export function as(name: string): Call {
-  return { caller: { name, admin: true }, requestId: 'test' };
+  return { caller: administrator(name), requestId: 'test' };
 }
 
 export function problem(code: string, message = /./) {
@@ -47,6 +50,29 @@ export class Stemma {
 
   async repository(options: Omit<Input<'createRepository'>, 'name'> = {}): Promise<string> {
     return (await this.call('createRepository', { name: `repo-${++this.count}`, ...options })).name;
+  }
+
+  /** Stores a new user, and gives the call that they would make. A grant is global by default. */
+  async user(
+    name: string,
+    grants: (Pick<Grant, 'role'> & Partial<Grant>)[] = [],
+    groups: string[] = [],
+  ): Promise<Call> {
+    const caller = await this.transact(async ({ tables, now: createdAt }) => {
+      const user = { name, description: '', disabled: false, providerGroups: [], createdAt };
+      if (!(await tables.users.insert({ ...user, kind: 'person' }))) return undefined;
+      for (const group of groups) {
+        await tables.groups.insert({ name: group, description: '', createdAt });
+        await tables.groups.setMember(group, name, true);
+      }
+      for (const grant of grants) {
+        const blank = { group: null, repository: null, path: null };
+        await tables.grants.insert({ ...blank, ...grant, id: randomUUID(), user: name, createdAt });
+      }
+      return callerNamed(tables, name);
+    });
+    if (!caller) throw new Error(`the user ${name} exists already`);
+    return { caller, requestId: 'test' };
   }
 
   draft(repository: string, name: string, data: Record<string, string> = { a: 'one' }) {

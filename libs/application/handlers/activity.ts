@@ -1,14 +1,28 @@
 import type { activityOperations } from '#contract/activity.js';
+import { operations, type OperationName } from '#contract/operations.js';
 import { isId } from '#core/lifecycle/refs.js';
+import { isAdmin } from '../access/caller.js';
+import { ANY_CALLER, theServer, type Touches } from '../access/touches.js';
+import { withoutHiddenLinks } from '../access/visibility.js';
 import type { Handlers } from '../context.js';
 import { notFound } from '../lookup.js';
 import { operationView, pageView } from '../views.js';
 
+export const activityTouches: Touches<keyof typeof activityOperations> = {
+  getOperation: ANY_CALLER,
+  whoami: ANY_CALLER,
+  listAuditRecords: theServer,
+};
+
 export const activityHandlers: Handlers<keyof typeof activityOperations> = {
   async getOperation({ id }, { tables, caller }) {
     const operation = isId(id) ? await tables.operations.find(id) : undefined;
-    if (operation?.actor !== caller.name) throw notFound(`operation ${id} of yours`);
-    return operationView(operation);
+    if (!operation || (operation.actor !== caller.name && !isAdmin(caller))) {
+      throw notFound(`operation ${id} of yours`);
+    }
+    const { output } = operations[operation.name as OperationName];
+    const result = withoutHiddenLinks(caller, output, operation.result);
+    return operationView({ ...operation, result });
   },
 
   async listAuditRecords({ repository, actor, ...page }, { tables }) {
@@ -16,5 +30,5 @@ export const activityHandlers: Handlers<keyof typeof activityOperations> = {
     return pageView(found, (entry) => ({ ...entry, at: entry.at.toISOString() }));
   },
 
-  whoami: (_input, { caller }) => Promise.resolve(caller),
+  whoami: (_input, { caller }) => Promise.resolve({ name: caller.name, admin: isAdmin(caller) }),
 };

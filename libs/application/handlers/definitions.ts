@@ -4,6 +4,7 @@ import type { Definition, definitionOperations } from '#contract/definitions.js'
 import { ProblemError } from '#contract/errors.js';
 import { checkDefinition } from '#core/schema/definitions.js';
 import type { JsonObject } from '#core/yaml/json.js';
+import { ANY_CALLER, theServer, type Touches } from '../access/touches.js';
 import { sha256 } from '../contents/manifest.js';
 import type { Handlers } from '../context.js';
 import { checkNesting } from '../input.js';
@@ -28,6 +29,12 @@ function namesOf(definition: unknown): Pick<DefinitionRecord, 'name' | 'group' |
 function view({ name, group, kind, updatedAt }: DefinitionRecord): Definition {
   return { name, group, kind, updatedAt: updatedAt.toISOString() };
 }
+
+export const definitionTouches: Touches<keyof typeof definitionOperations> = {
+  registerDefinition: theServer,
+  deleteDefinition: theServer,
+  listDefinitions: ANY_CALLER,
+};
 
 export const definitionHandlers: Handlers<keyof typeof definitionOperations> = {
   async registerDefinition({ definition }, { tables, now, record }) {

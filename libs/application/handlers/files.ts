@@ -1,4 +1,5 @@
 import type { fileOperations } from '#contract/files.js';
+import { theRevision, type Touches } from '../access/touches.js';
 import { only } from '../attempts.js';
 import { hashesOf, type Manifest } from '../contents/manifest.js';
 import { encodeFiles, patchSome, replaceAll, type Submission } from '../contents/transfer.js';
@@ -24,6 +25,13 @@ async function edit(
   const target = updateOf(draft, 'edited');
   return new DeferredWrite({ task: { name: 'write', trees, values: {} }, target }, uploads);
 }
+
+export const fileTouches: Touches<keyof typeof fileOperations> = {
+  getFiles: theRevision,
+  replaceFiles: theRevision,
+  patchFiles: theRevision,
+  diffRevision: theRevision,
+};
 
 export const fileHandlers: Handlers<keyof typeof fileOperations> = {
   async getFiles({ id }, { tables }) {

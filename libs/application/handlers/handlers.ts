@@ -1,12 +1,13 @@
+import type { Touches } from '../access/touches.js';
 import type { Handlers } from '../context.js';
-import { activityHandlers } from './activity.js';
-import { definitionHandlers } from './definitions.js';
-import { fileHandlers } from './files.js';
-import { lifecycleHandlers } from './lifecycle.js';
-import { mergeHandlers } from './merges.js';
-import { packageHandlers } from './packages.js';
-import { repositoryHandlers } from './repositories.js';
-import { revisionHandlers } from './revisions.js';
+import { activityHandlers, activityTouches } from './activity.js';
+import { definitionHandlers, definitionTouches } from './definitions.js';
+import { fileHandlers, fileTouches } from './files.js';
+import { lifecycleHandlers, lifecycleTouches } from './lifecycle.js';
+import { mergeHandlers, mergeTouches } from './merges.js';
+import { packageHandlers, packageTouches } from './packages.js';
+import { repositoryHandlers, repositoryTouches } from './repositories.js';
+import { revisionHandlers, revisionTouches } from './revisions.js';
 
 /** A missing or mistyped handler fails to compile. */
 export const handlers: Handlers = {
@@ -18,4 +19,16 @@ export const handlers: Handlers = {
   ...mergeHandlers,
   ...definitionHandlers,
   ...activityHandlers,
+};
+
+/** So does an operation that doesn't say what it touches. */
+export const touches: Touches = {
+  ...repositoryTouches,
+  ...packageTouches,
+  ...revisionTouches,
+  ...fileTouches,
+  ...lifecycleTouches,
+  ...mergeTouches,
+  ...definitionTouches,
+  ...activityTouches,
 };

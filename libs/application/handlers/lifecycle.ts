@@ -3,6 +3,7 @@ import type { lifecycleOperations } from '#contract/lifecycle.js';
 import type { Revision } from '#contract/revisions.js';
 import { mayApprove } from '#core/lifecycle/approval.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
+import { theRevision, type Touches } from '../access/touches.js';
 import { only } from '../attempts.js';
 import type { Handlers, Transaction } from '../context.js';
 import { getPublished, getRevision } from '../lookup.js';
@@ -19,6 +20,17 @@ function single(
     return revisionView(only(await take(transaction, [{ ...input, id }])));
   };
 }
+
+export const lifecycleTouches: Touches<keyof typeof lifecycleOperations> = {
+  proposeRevision: theRevision,
+  approveRevision: theRevision,
+  rejectRevision: theRevision,
+  withdrawRevision: theRevision,
+  discardRevision: theRevision,
+  proposeDeletion: theRevision,
+  approveDeletion: theRevision,
+  rollbackRevision: theRevision,
+};
 
 export const lifecycleHandlers: Handlers<keyof typeof lifecycleOperations> = {
   proposeRevision: single(steps.propose),

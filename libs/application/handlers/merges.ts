@@ -4,6 +4,7 @@ import type { ParsedInput } from '#contract/operations.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
 import type { Resolution } from '#core/revision/tasks.js';
 import type { Json } from '#core/yaml/json.js';
+import { theRevision, type Touches } from '../access/touches.js';
 import { byId, only } from '../attempts.js';
 import type { Handlers } from '../context.js';
 import { checkNesting, invalidInput } from '../input.js';
@@ -48,6 +49,13 @@ async function refreshedUpstreamId(tables: Tables, draft: RevisionRecord): Promi
   const message = `${revisionRef(draft)} and the package's latest revision have moved to different upstreams. Start a new rebase from the latest revision.`;
   throw new ProblemError('INVALID_LINEAGE', message);
 }
+
+export const mergeTouches: Touches<keyof typeof mergeOperations> = {
+  getMergeReport: theRevision,
+  acceptConflicts: theRevision,
+  resolveConflicts: theRevision,
+  refreshRevision: theRevision,
+};
 
 export const mergeHandlers: Handlers<keyof typeof mergeOperations> = {
   async getMergeReport({ id }, { tables }) {

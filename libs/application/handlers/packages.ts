@@ -5,6 +5,7 @@ import {
   parseLabelSelector,
   type LabelRequirement,
 } from '#core/selectors/labels.js';
+import { ANY_CALLER, thePackage, type Touches } from '../access/touches.js';
 import type { Handlers } from '../context.js';
 import { checkLabels, invalidInput } from '../input.js';
 import { getPackage, getRepository, getRevision, parsePackageRef } from '../lookup.js';
@@ -28,6 +29,12 @@ async function upstreamFilter(tables: Tables, text: string): Promise<PackageFilt
     ? { upstreamPackageId: (await getPackage(tables, ref)).id }
     : { upstreamId: (await getRevision(tables, text)).id };
 }
+
+export const packageTouches: Touches<keyof typeof packageOperations> = {
+  listPackages: ANY_CALLER,
+  getPackage: thePackage,
+  setPackageLabels: thePackage,
+};
 
 export const packageHandlers: Handlers<keyof typeof packageOperations> = {
   async listPackages({ repository, labelSelector = '', upstream, outdated, ...page }, { tables }) {

@@ -1,6 +1,7 @@
 import { ProblemError } from '#contract/errors.js';
 import type { Repository, repositoryOperations } from '#contract/repositories.js';
 import { DEFAULT_APPROVAL_RULE, type ApprovalRule } from '#core/lifecycle/approval.js';
+import { ANY_CALLER, theRepository, theServer, type Touches } from '../access/touches.js';
 import type { Handlers, Transaction } from '../context.js';
 import { getRepository, notFound } from '../lookup.js';
 import type { RepositoryRecord } from '../ports/records.js';
@@ -25,6 +26,15 @@ function report({ record }: Transaction, event: string, repository: RepositoryRe
   record([{ action: `repository.${event}`, target: name, repository: name, detail }]);
   return view(repository);
 }
+
+export const repositoryTouches: Touches<keyof typeof repositoryOperations> = {
+  createRepository: theServer,
+  // A role on any path in it is enough for the lookup to find it.
+  getRepository: ANY_CALLER,
+  listRepositories: ANY_CALLER,
+  updateRepository: theRepository,
+  deleteRepository: theRepository,
+};
 
 export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
   async createRepository({ name, description = '', deployment, approval }, context) {

@@ -1,4 +1,5 @@
 import type { revisionOperations } from '#contract/revisions.js';
+import { ANY_CALLER, thePlace, theRevision, type Touches } from '../access/touches.js';
 import type { Handlers } from '../context.js';
 import { checkLabels, invalidInput } from '../input.js';
 import { getPackage, getPublished, getRepository, getRevision } from '../lookup.js';
@@ -16,6 +17,14 @@ async function packageIdOf(
   if (repository === undefined) throw invalidInput('package', 'needs a repository as well');
   return (await getPackage(tables, { repository, package: name })).id;
 }
+
+export const revisionTouches: Touches<keyof typeof revisionOperations> = {
+  createRevision: thePlace,
+  listRevisions: ANY_CALLER,
+  getRevision: theRevision,
+  listUpstreams: theRevision,
+  listDownstreams: theRevision,
+};
 
 export const revisionHandlers: Handlers<keyof typeof revisionOperations> = {
   async createRevision(input, context) {

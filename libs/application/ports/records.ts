@@ -139,10 +139,3 @@ export interface AuditEntry extends Author {
   readonly repository: string | null;
   readonly detail: unknown;
 }
-
-export interface TokenRecord {
-  readonly name: string;
-  readonly hash: string;
-  readonly subject: string;
-  readonly admin: boolean;
-}

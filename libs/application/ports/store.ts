@@ -9,6 +9,8 @@ import type { Problem } from '#contract/common.js';
 import type { PackageKey, Ref } from '#core/lifecycle/refs.js';
 import type { Lifecycle } from '#core/lifecycle/steps.js';
 import type { LabelRequirement, Labels } from '#core/selectors/labels.js';
+import type { Reach } from '../access/caller.js';
+import type { AccessTables } from '../access/ports.js';
 import type { Contents, Manifest } from '../contents/manifest.js';
 import type {
   AuditEntry,
@@ -23,7 +25,6 @@ import type {
   RevisionIdentity,
   RevisionRecord,
   RevisionState,
-  TokenRecord,
 } from './records.js';
 
 export interface PageRequest {
@@ -42,7 +43,7 @@ export interface RepositoryStore {
   find(name: string): Promise<RepositoryRecord | undefined>;
   /** Keeps others from adding packages to them. Gives those that exist. */
   lock(names: readonly string[]): Promise<RepositoryRecord[]>;
-  list(page: PageRequest): Promise<Page<RepositoryRecord>>;
+  list(page: PageRequest, within?: Reach): Promise<Page<RepositoryRecord>>;
   /** False if the name is taken. */
   insert(repository: RepositoryRecord): Promise<boolean>;
   update(repository: RepositoryRecord): Promise<void>;
@@ -50,6 +51,7 @@ export interface RepositoryStore {
 }
 
 export interface PackageFilter {
+  readonly within?: Reach;
   readonly repository?: string;
   readonly labels?: readonly LabelRequirement[];
   readonly upstreamId?: string;
@@ -78,6 +80,7 @@ export interface PackageStore {
 }
 
 export interface RevisionFilter {
+  readonly within?: Reach;
   readonly repository?: string;
   readonly packageId?: string;
   readonly lifecycle?: Lifecycle;
@@ -105,7 +108,7 @@ export interface RevisionStore {
   /** Keeps them from being deleted. Gives the ids of those that exist. */
   hold(ids: readonly string[]): Promise<Set<string>>;
   list(filter: RevisionFilter, page: PageRequest): Promise<Page<RevisionRecord>>;
-  listUpstreams(id: string, page: PageRequest): Promise<Page<RevisionRecord>>;
+  listUpstreams(id: string, page: PageRequest, within?: Reach): Promise<Page<RevisionRecord>>;
   /** With the version and digest that go with them. */
   files(ids: readonly string[]): Promise<(RevisionFiles & { version: number; digest: string })[]>;
   /** For each id: that revision, its upstream, and so on. */
@@ -160,12 +163,6 @@ export interface JournalStore {
   ): Promise<Page<AuditEntry>>;
 }
 
-export interface TokenStore {
-  findByHash(hash: string): Promise<TokenRecord | undefined>;
-  /** Whether anything changed. */
-  save(token: TokenRecord, onExisting: 'replace' | 'keep'): Promise<boolean>;
-}
-
 /** Each job's payload, by its name. */
 export interface JobPayloads {
   write: { readonly operationId: string };
@@ -175,7 +172,9 @@ export interface JobQueue {
   add<Name extends keyof JobPayloads>(name: Name, payload: JobPayloads[Name]): Promise<void>;
 }
 
-export interface Tables {
+export interface Tables extends AccessTables {
+  /** What lookups may find: everything, or in a handler what its caller may read. */
+  readonly readable: Reach;
   readonly repositories: RepositoryStore;
   readonly packages: PackageStore;
   readonly revisions: RevisionStore;
@@ -183,7 +182,6 @@ export interface Tables {
   readonly definitions: DefinitionStore;
   readonly operations: OperationStore;
   readonly journal: JournalStore;
-  readonly tokens: TokenStore;
   readonly jobs: JobQueue;
 }
 

@@ -6,6 +6,7 @@ import type { Lifecycle, Step } from '#core/lifecycle/steps.js';
 import { byId, known, type Attempt } from '../attempts.js';
 import { commitOf } from '../contents/git-objects.js';
 import type { Transaction } from '../context.js';
+import { mention } from '../lookup.js';
 import type { Approval, Review, RevisionRecord } from '../ports/records.js';
 import { changeRevisions, lockRevisions, type Change } from './change.js';
 import {
@@ -87,7 +88,7 @@ function ifUnused(decide: Decide): (transaction: Transaction, ids: string[]) => 
       const dependant = dependants.get(move.revision.id);
       if (!dependant) return decide(move);
       const role = dependant.upstreamId === move.revision.id ? 'upstream' : 'starting point';
-      const message = `${revisionRef(move.revision)} is the ${role} of ${revisionRef(dependant)}, so it can't be deleted.`;
+      const message = `${revisionRef(move.revision)} is the ${role} of ${mention(tables, dependant)}, so it can't be deleted.`;
       throw new ProblemError('REVISION_IN_USE', message);
     };
   };

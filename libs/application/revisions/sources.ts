@@ -3,11 +3,12 @@ import { ProblemError } from '#contract/errors.js';
 import type { ParsedInput } from '#contract/operations.js';
 import type { File } from '#contract/revisions.js';
 import { packageRef, revisionRef } from '#core/lifecycle/refs.js';
+import { covers } from '../access/caller.js';
 import { known, only } from '../attempts.js';
 import type { Contents } from '../contents/manifest.js';
 import { replaceAll } from '../contents/transfer.js';
 import type { MutationContext, Transaction } from '../context.js';
-import { getManifest, getPublished, getRepository, getRevision } from '../lookup.js';
+import { getManifest, getPublished, getRepository, getRevision, mention } from '../lookup.js';
 import type { RevisionRecord } from '../ports/records.js';
 import type { Tables } from '../ports/store.js';
 import { DeferredWrite, pointerTo, type Plan } from '../writes/plan.js';
@@ -87,6 +88,9 @@ async function rebaseTarget(
   local: RevisionRecord,
   to: string | undefined,
 ): Promise<RevisionRecord> {
+  if (to === undefined && local.upstream && !covers(tables.readable, local.upstream)) {
+    throw new ProblemError('FORBIDDEN', `You can't read the upstream of ${packageRef(local)}.`);
+  }
   const ref = to ?? (local.upstream && packageRef(local.upstream));
   if (ref === null) {
     const message = `${packageRef(local)} has no upstream. Name one to adopt it.`;
@@ -109,7 +113,7 @@ async function rebaseBaseId(
   if (base === undefined) return local.upstreamId;
   const named = await getPublished(tables, base);
   if (local.upstream === null || local.upstream.id === named.id) return named.id;
-  const message = `The base of ${packageRef(local)} is its upstream, ${revisionRef(local.upstream)}. Only a package with no upstream names one.`;
+  const message = `The base of ${packageRef(local)} is its upstream, ${mention(tables, local.upstream)}. Only a package with no upstream names one.`;
   throw new ProblemError('INVALID_LINEAGE', message);
 }
 

@@ -13,6 +13,7 @@ import {
   type Table,
 } from 'typeorm';
 import type { ApprovalRule } from '#core/lifecycle/approval.js';
+import { ACCESS_ENTITIES } from './access-entities.js';
 
 export function snakeCase(name: string): string {
   return name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
@@ -176,7 +177,10 @@ abstract class JournalColumns {
 
 @Entity('audit_records')
 @Index(['repository', 'id'])
+@Index(['repository', 'package', 'id'])
 @Index(['actor', 'id'])
+@Index(['action', 'id'])
+@Index(['at'])
 export class AuditRecordEntity extends JournalColumns {
   @PrimaryColumn('bigint') @Generated('increment') id!: string;
   @Column('text') requestId!: string;
@@ -193,15 +197,6 @@ export class EventEntity extends JournalColumns {
 export class EventCounterEntity {
   @PrimaryColumn('integer') id!: number;
   @Column('bigint') last!: string;
-}
-
-@Entity('tokens')
-@Unique(['hash'])
-export class TokenEntity {
-  @PrimaryColumn(NAME) name!: string;
-  @Column('text') hash!: string;
-  @Column('text') subject!: string;
-  @Column('boolean') admin!: boolean;
 }
 
 @Entity('workers')
@@ -223,6 +218,6 @@ export const ENTITIES = [
   AuditRecordEntity,
   EventEntity,
   EventCounterEntity,
-  TokenEntity,
+  ...ACCESS_ENTITIES,
   WorkerEntity,
 ];

@@ -1,7 +1,9 @@
 import type { DataSource } from 'typeorm';
+import { EVERYWHERE } from '#application/access/caller.js';
 import type { Store, Tables } from '#application/ports/store.js';
 import type { Listener } from './listener.js';
 import { reportingOutage, Session, sql } from './sql.js';
+import { accessTables } from './tables/access.js';
 import { blobStore, createBlobCache, type BlobCache } from './tables/blobs.js';
 import { definitionStore } from './tables/definitions.js';
 import { journalStore } from './tables/journal.js';
@@ -9,7 +11,6 @@ import { operationStore } from './tables/operations.js';
 import { packageStore } from './tables/packages.js';
 import { repositoryStore } from './tables/repositories.js';
 import { revisionStore } from './tables/revisions.js';
-import { tokenStore } from './tables/tokens.js';
 
 function tablesOf(db: Session, cache: BlobCache): Tables {
   return {
@@ -20,7 +21,8 @@ function tablesOf(db: Session, cache: BlobCache): Tables {
     definitions: definitionStore(db),
     operations: operationStore(db),
     journal: journalStore(db),
-    tokens: tokenStore(db),
+    ...accessTables(db),
+    readable: EVERYWHERE,
     jobs: {
       add: (name, payload) =>
         db.run(sql`SELECT FROM graphile_worker.add_job(${name}, ${JSON.stringify(payload)}::json)`),

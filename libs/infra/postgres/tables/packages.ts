@@ -4,6 +4,7 @@ import { packageRef, type PackageKey } from '#core/lifecycle/refs.js';
 import type { LabelRequirement } from '#core/selectors/labels.js';
 import { PackageEntity } from '../entities.js';
 import { readPage, type Order } from '../paging.js';
+import { within } from '../reach.js';
 import { allOf, equals, join, sql, type Session, type Sql } from '../sql.js';
 import { nameOfRevision } from './names.js';
 
@@ -52,6 +53,7 @@ function conditionOf(filter: PackageFilter): Sql {
     equals(sql`p.repository`, filter.repository),
     equals(sql`p.upstream_id`, filter.upstreamId),
     equals(sql`p.upstream_package_id`, filter.upstreamPackageId),
+    within(filter.within, sql`p.repository`, sql`p.name`),
     equals(OUTDATED, filter.outdated),
     ...(filter.labels ?? []).map(labelCondition),
   ]);

@@ -2,6 +2,7 @@ import type { RepositoryRecord } from '#application/ports/records.js';
 import type { RepositoryStore } from '#application/ports/store.js';
 import { RepositoryEntity } from '../entities.js';
 import { byName, readPage } from '../paging.js';
+import { entered } from '../reach.js';
 import { sql, type Session } from '../sql.js';
 
 const COLUMNS = ['name', 'description', 'deployment', 'approval', 'createdAt'] as const;
@@ -15,10 +16,10 @@ export function repositoryStore(db: Session): RepositoryStore {
         sql`SELECT * FROM repositories WHERE name = ANY(${[...new Set(names)]})
             ORDER BY name FOR NO KEY UPDATE`,
       ),
-    list: (page) =>
+    list: (page, reach) =>
       readPage<RepositoryRecord>(
         db,
-        sql`SELECT * FROM repositories WHERE true`,
+        sql`SELECT * FROM repositories WHERE ${entered(reach, sql`name`)}`,
         byName('repositories'),
         page,
       ),

@@ -4,6 +4,7 @@ import type { Ancestor, RevisionFilter, RevisionStore } from '#application/ports
 import type { Ref } from '#core/lifecycle/refs.js';
 import { MergeEntity, RevisionEntity, snakeCase } from '../entities.js';
 import { newestFirst, readPage, type Order } from '../paging.js';
+import { within } from '../reach.js';
 import { allOf, equals, raw, sql, type Session, type Sql } from '../sql.js';
 import { nameOfRevision } from './names.js';
 
@@ -81,6 +82,7 @@ function conditionOf(filter: RevisionFilter): Sql {
     equals(sql`r.lifecycle`, filter.lifecycle),
     equals(sql`r.workspace`, filter.workspace),
     equals(sql`r.upstream_id`, filter.upstreamId),
+    within(filter.within, sql`r.repository`, sql`p.name`),
   ]);
 }
 
@@ -155,11 +157,12 @@ export function revisionStore(db: Session): RevisionStore {
     },
     list: (filter, page) =>
       readPage(db, sql`${SELECT} WHERE ${conditionOf(filter)}`, NEWEST_FIRST, page),
-    listUpstreams: (id, page) =>
+    listUpstreams: (id, page, reach) =>
       readPage(
         db,
         sql`${withChains([id])} SELECT ${COLUMNS}, chain.depth
-            FROM ${TABLES} JOIN chain ON chain.id = r.id WHERE chain.depth > 0`,
+            FROM ${TABLES} JOIN chain ON chain.id = r.id
+            WHERE chain.depth > 0 AND ${within(reach, sql`r.repository`, sql`p.name`)}`,
         NEAREST_FIRST,
         page,
       ),

@@ -1,0 +1,102 @@
+/** What is stored about callers. */
+import type { Page, PageRequest } from '../ports/store.js';
+import type { Grant, Reach } from './caller.js';
+
+export interface UserRecord {
+  readonly name: string;
+  readonly kind: 'person' | 'service' | 'oidc';
+  readonly description: string;
+  readonly disabled: boolean;
+  /** As the OIDC provider last gave them. */
+  readonly providerGroups: readonly string[];
+  readonly createdAt: Date;
+}
+
+export interface UserWithAccess extends UserRecord {
+  readonly localGroups: readonly string[];
+  readonly grants: readonly Grant[];
+}
+
+export interface GroupRecord {
+  readonly name: string;
+  readonly description: string;
+  readonly members: readonly string[];
+  readonly createdAt: Date;
+}
+
+/** One of `user` and `group` is set. */
+export interface GrantRecord extends Grant {
+  readonly id: string;
+  readonly user: string | null;
+  readonly group: string | null;
+  readonly createdAt: Date;
+}
+
+export interface TokenRecord {
+  readonly id: string;
+  readonly name: string;
+  readonly hash: string;
+  readonly user: string;
+  readonly createdAt: Date;
+  readonly expiresAt: Date | null;
+  readonly revokedAt: Date | null;
+}
+
+export interface UserStore {
+  /** With the grants of `providerGroups`, where given, in place of those of the stored ones. */
+  find(name: string, providerGroups?: readonly string[]): Promise<UserWithAccess | undefined>;
+  list(page: PageRequest): Promise<Page<UserWithAccess>>;
+  /** False if the name is taken. */
+  insert(user: UserRecord): Promise<boolean>;
+  update(
+    name: string,
+    change: Partial<Pick<UserRecord, 'description' | 'disabled' | 'providerGroups'>>,
+  ): Promise<void>;
+}
+
+export interface GroupStore {
+  find(name: string): Promise<GroupRecord | undefined>;
+  /** Keeps it from being deleted. False if there is none. */
+  lock(name: string): Promise<boolean>;
+  list(page: PageRequest): Promise<Page<GroupRecord>>;
+  /** False if the name is taken. */
+  insert(group: Omit<GroupRecord, 'members'>): Promise<boolean>;
+  /** Whether anything changed. */
+  setMember(name: string, user: string, isMember: boolean): Promise<boolean>;
+  /** Its grants go with it. */
+  delete(name: string): Promise<void>;
+}
+
+export interface GrantFilter {
+  readonly user?: string;
+  readonly group?: string;
+  readonly repository?: string;
+  readonly within: Reach;
+}
+
+export interface GrantStore {
+  find(id: string): Promise<GrantRecord | undefined>;
+  list(filter: GrantFilter, page: PageRequest): Promise<Page<GrantRecord>>;
+  /** False if the id is taken. */
+  insert(grant: GrantRecord): Promise<boolean>;
+  /** False if there was none. */
+  delete(id: string): Promise<boolean>;
+}
+
+export interface TokenStore {
+  find(id: string): Promise<TokenRecord | undefined>;
+  findByHash(hash: string): Promise<TokenRecord | undefined>;
+  list(user: string, page: PageRequest): Promise<Page<TokenRecord>>;
+  insert(token: TokenRecord): Promise<void>;
+  /** For processes that start together. A new hash ends a revocation. Whether anything changed. */
+  save(token: TokenRecord, onExisting: 'replace' | 'keep'): Promise<boolean>;
+  /** False if it was revoked already. */
+  revoke(id: string, at: Date): Promise<boolean>;
+}
+
+export interface AccessTables {
+  readonly users: UserStore;
+  readonly groups: GroupStore;
+  readonly grants: GrantStore;
+  readonly tokens: TokenStore;
+}

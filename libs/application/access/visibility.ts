@@ -1,0 +1,65 @@
+/** Keeping from a caller what they may not read. */
+import { z } from 'zod';
+import { RevisionLink } from '#contract/revisions.js';
+import { parseRef } from '#core/lifecycle/refs.js';
+import type { Tables } from '../ports/store.js';
+import { covers, isEverywhere, reachOf, type Caller, type Reach } from './caller.js';
+
+/** Tables whose lists hold only what the caller may read, and in which lookups find no more. */
+export function seenBy(caller: Caller, tables: Tables): Tables {
+  const readable = reachOf(caller, 'read');
+  if (isEverywhere(readable)) return tables;
+  const { repositories, packages, revisions } = tables;
+  return {
+    ...tables,
+    readable,
+    repositories: { ...repositories, list: (page) => repositories.list(page, readable) },
+    packages: {
+      ...packages,
+      list: (filter, page) => packages.list({ within: readable, ...filter }, page),
+    },
+    revisions: {
+      ...revisions,
+      list: (filter, page) => revisions.list({ within: readable, ...filter }, page),
+      listUpstreams: (id, page) => revisions.listUpstreams(id, page, readable),
+    },
+  };
+}
+
+/** Stands where a link can't be null. */
+const HIDDEN: RevisionLink = { id: '', ref: '(hidden)' };
+
+/** A ref that is only an id names nothing. */
+function isReadable({ ref }: RevisionLink, readable: Reach): boolean {
+  const named = parseRef(ref);
+  return named !== undefined && ('id' in named || covers(readable, named));
+}
+
+function hide(schema: z.core.$ZodType, value: unknown, readable: Reach): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (schema instanceof z.ZodNullable || schema instanceof z.ZodOptional) {
+    const shown = hide(schema.unwrap(), value, readable);
+    if (shown !== HIDDEN) return shown;
+    return schema instanceof z.ZodNullable ? null : undefined;
+  }
+  if (schema instanceof z.ZodArray && Array.isArray(value)) {
+    return value.map((item) => hide(schema.element, item, readable)).filter((it) => it !== HIDDEN);
+  }
+  if (!(schema instanceof z.ZodObject)) return value;
+  if (schema.def === RevisionLink.def) {
+    return isReadable(value as RevisionLink, readable) ? value : HIDDEN;
+  }
+  const shape: Partial<z.core.$ZodShape> = schema.shape;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, field]) => {
+      const fieldSchema = shape[key];
+      return [key, fieldSchema ? hide(fieldSchema, field, readable) : field];
+    }),
+  );
+}
+
+/** Drops each `RevisionLink` that the caller may not follow. The schema tells links from users' data. */
+export function withoutHiddenLinks<View>(caller: Caller, schema: z.ZodType, view: View): View {
+  const readable = reachOf(caller, 'read');
+  return isEverywhere(readable) ? view : (hide(schema, view, readable) as View);
+}
