@@ -1,0 +1,39 @@
+/** The fleet that the benchmarks share: clones of examples/webapp, each with its own edits. */
+import { readdirSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export type BlueprintVersion = 'v1' | 'v2';
+
+/** The first `from` in the file becomes `to`. */
+export interface SiteEdit {
+  readonly file: string;
+  readonly from: string;
+  readonly to: string;
+}
+
+export function blueprintFolder(version: BlueprintVersion): string {
+  return fileURLToPath(new URL(`../../examples/webapp/${version}`, import.meta.url));
+}
+
+export function blueprintTexts(version: BlueprintVersion): Record<string, string> {
+  const folder = blueprintFolder(version);
+  return Object.fromEntries(
+    readdirSync(folder).map((name) => [name, readFileSync(path.join(folder, name), 'utf8')]),
+  );
+}
+
+/** The last one, on every 20th site, is a true conflict with v2. */
+export function siteEdits(site: number): SiteEdit[] {
+  const edits: [every: number, file: string, from: string, to: string][] = [
+    [1, 'deployment.yaml', 'replicas: 2', `replicas: ${3 + (site % 7)}`],
+    [1, 'deployment.yaml', 'redis://cache:6379', `redis://cache.site-${site}:6379`],
+    [1, 'network.yaml', 'shop.example.com', `site-${site}.example.com`],
+    [5, 'config.yaml', 'workers = 4', 'workers = 16'],
+    [10, 'deployment.yaml', '--port=8080', '--port=9090'],
+    [20, 'deployment.yaml', 'memory: 512Mi', 'memory: 2Gi'],
+  ];
+  return edits
+    .filter(([every]) => site % every === 0)
+    .map(([, file, from, to]) => ({ file, from, to }));
+}
