@@ -1,6 +1,7 @@
 import { describeFinding, type Finding } from './findings.js';
 
 export type EngineErrorCode =
+  | 'FUNCTION_FAILED'
   | 'INVALID_YAML'
   | 'INVALID_PACKAGE'
   | 'INVALID_PATH'

@@ -42,7 +42,7 @@ function withTrees<T extends Plan['task']>(task: T, trees: Partial<T['trees']>):
 
 function contentOf({ task }: Plan, output: TaskOutput<WriteTaskName>): DraftContent {
   const { files: manifest, render } = output;
-  const previous = task.name === 'write' ? task.trees.previous : undefined;
+  const previous = task.name === 'write' || task.name === 'eval' ? task.trees.previous : undefined;
   return {
     manifest,
     render,

@@ -7,7 +7,7 @@ import type { RevisionRecord } from '../ports/records.js';
 import type { DraftUpdate } from '../revisions/drafts.js';
 import type { Placement } from '../revisions/placement.js';
 
-export type WriteTaskName = 'write' | 'clone' | 'merge' | 'resolve';
+export type WriteTaskName = 'write' | 'eval' | 'clone' | 'merge' | 'resolve';
 
 export interface Plan<Target extends Placement | DraftUpdate = Placement | DraftUpdate> {
   readonly task: Task<WriteTaskName>;

@@ -7,6 +7,7 @@ import { readPackage } from '../package/package.js';
 import type { FunctionRunner } from '../pipeline/function.js';
 import { clonePackage } from './clone.js';
 import { diffTrees } from './diff.js';
+import { evalOnPackage } from './eval.js';
 import { finish, governanceOf } from './governance.js';
 import { withReadiness } from './readiness.js';
 import { rebasePackage } from './rebase.js';
@@ -24,6 +25,10 @@ export function engineTasks(functions: FunctionRunner): EngineTasks {
       const outcome = await renderWrite(readPackage(input.files), previous, governance);
       const finished = finish(outcome, [input.baseline, input.ancestors[0]]);
       return withReadiness(finished, outcome, governance, input.baseline);
+    },
+
+    eval(input) {
+      return evalOnPackage(input, functions, (edit) => this.write(edit));
     },
 
     async clone(input) {

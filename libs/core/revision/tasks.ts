@@ -2,7 +2,7 @@
  * Everything that the server asks of the engine. Inputs and outputs survive a structured clone, so
  * a task can run on a thread. A refusal is a thrown `EngineError`.
  */
-import type { Admission } from '../control/admission.js';
+import type { AddedStep, Admission } from '../control/admission.js';
 import type { Finding } from '../findings.js';
 import type { Change, Conflict, Note, OnConflict, Place, Side } from '../merge/outcome.js';
 import type { FileTree } from '../package/files.js';
@@ -64,6 +64,22 @@ export interface WriteInput extends Setting {
   readonly files: FileTree;
   /** The last rendered content, against which edits are found. */
   readonly previous?: FileTree;
+  /** The package's last published content. A schema error that it has too only warns. */
+  readonly baseline?: FileTree;
+}
+
+export interface FunctionCall extends AddedStep {
+  /** A file of the package, as the config. */
+  readonly configPath?: string;
+}
+
+/** Without `previous`, the files are taken to be rendered already. */
+export interface EvalInput extends WriteInput {
+  readonly function: FunctionCall;
+}
+
+export interface CheckInput extends Setting {
+  readonly files: FileTree;
 }
 
 /** The ancestors that a package has, and those that it would have. */
@@ -174,6 +190,8 @@ export interface FileDiff {
 export interface EngineTasks {
   /** A new package, or an edit of a draft. */
   write(input: WriteInput): Promise<Rendered>;
+  /** Runs one function, and then writes its output. Throws `FUNCTION_FAILED`. */
+  eval(input: EvalInput): Promise<Rendered>;
   clone(input: CloneInput): Promise<Rendered>;
   /** Throws `MERGE_CONFLICT` under `onConflict: 'fail'`, and `NOT_FAST_FORWARD`. */
   merge(input: MergeInput): Promise<Merged>;
