@@ -14,6 +14,8 @@ x-settings: &settings
   DATABASE_URL: postgres://stemma:${POSTGRES_PASSWORD:?choose a password for the database}@postgres:5432/stemma
   # Written into the Kptfile of every clone, so choose the lasting address before the first one.
   STEMMA_PUBLIC_URL: ${STEMMA_PUBLIC_URL:-http://127.0.0.1:7480}
+  # Encrypts stored credentials. Without it, none can be stored.
+  STEMMA_SECRET_KEY:
 
 services:
   postgres:

@@ -65,6 +65,7 @@ export class StemmaServer {
       DATABASE_URL: this.databaseUrl,
       STEMMA_DATA_DIR: this.dataDir,
       STEMMA_PORT: '0',
+      STEMMA_SECRET_KEY: 'a-key-that-is-only-for-these-tests',
       STEMMA_PUBLIC_URL: 'https://stemma.example.com',
       STEMMA_ADMIN_TOKEN: this.token,
       // So that a loaded machine doesn't turn an answer into a 202.

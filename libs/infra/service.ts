@@ -9,6 +9,7 @@ import { Listener } from './postgres/listener.js';
 import { createStore } from './postgres/store.js';
 import { OPERATIONS_CHANNEL } from './postgres/tables/operations.js';
 import { runJobs } from './queue/runner.js';
+import { openSecretBox } from './secrets.js';
 import type { Settings } from './settings.js';
 
 /** Everything behind the API and the worker, wired together. Inject it with `SERVICE`. */
@@ -35,7 +36,7 @@ export async function openService(settings: Settings): Promise<Service> {
   const database = await openDatabase(settings, logger);
   const finishedOperations = new Listener(database.connection, OPERATIONS_CHANNEL, logger);
   await finishedOperations.start();
-  const store = createStore(database.dataSource, finishedOperations);
+  const store = createStore(database.dataSource, finishedOperations, openSecretBox(settings));
   const engine = new ThreadedEngine(settings.threads, logger);
   const { publicUrl, writeWaitMs } = settings;
   const dependencies = { store, engine, publicUrl, writeWaitMs };

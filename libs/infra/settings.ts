@@ -11,6 +11,8 @@ export interface Settings {
   /** With no slash at its end. Clones write it into their Kptfile. */
   readonly publicUrl: string;
   readonly adminToken?: string;
+  /** For credentials at rest: the first seals, and any opens. */
+  readonly secretKeys: readonly string[];
   readonly logLevel: string;
   /** How long a write waits for a worker before it is answered with 202. */
   readonly writeWaitMs: number;
@@ -58,6 +60,10 @@ const Environment = z.object({
     .string()
     .regex(/^[!-~]+$/, 'must be printable ASCII with no spaces')
     .optional(),
+  STEMMA_SECRET_KEY: z
+    .string()
+    .regex(/^[^\s,]{32,}(,[^\s,]{32,})*$/, 'must be keys of at least 32 characters, between commas')
+    .optional(),
   STEMMA_LOG_LEVEL: z.enum(LOG_LEVELS, `must be one of ${LOG_LEVELS.join(', ')}`).default('info'),
   STEMMA_WRITE_WAIT_SECONDS: wholeNumber(0, 3600).default(30),
   STEMMA_WORKER_TIMEOUT_SECONDS: wholeNumber(1, 3600).default(20),
@@ -85,6 +91,7 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env): Sett
     publicUrl:
       data.STEMMA_PUBLIC_URL?.replace(/\/+$/, '') ?? addressOf(data.STEMMA_HOST, data.STEMMA_PORT),
     adminToken: data.STEMMA_ADMIN_TOKEN,
+    secretKeys: data.STEMMA_SECRET_KEY?.split(',') ?? [],
     logLevel: data.STEMMA_LOG_LEVEL,
     writeWaitMs: data.STEMMA_WRITE_WAIT_SECONDS * 1000,
     workerTimeoutMs: data.STEMMA_WORKER_TIMEOUT_SECONDS * 1000,

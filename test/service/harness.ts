@@ -96,6 +96,7 @@ export async function settingsFor(kind: DatabaseKind, dataDir?: string): Promise
     DATABASE_URL: kind === 'postgres' ? await createDatabase() : undefined,
     STEMMA_DATA_DIR: dataDir,
     STEMMA_LOG_LEVEL: 'error',
+    STEMMA_SECRET_KEY: 'a-key-that-is-only-for-these-tests',
     STEMMA_THREADS: '1',
     STEMMA_WRITE_WAIT_SECONDS: '120',
   });

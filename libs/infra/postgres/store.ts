@@ -1,6 +1,7 @@
 import type { DataSource } from 'typeorm';
 import { EVERYWHERE } from '#application/access/caller.js';
 import type { Store, Tables } from '#application/ports/store.js';
+import type { SecretBox } from '../secrets.js';
 import type { Listener } from './listener.js';
 import { reportingOutage, Session, sql } from './sql.js';
 import { accessTables } from './tables/access.js';
@@ -12,7 +13,7 @@ import { packageStore } from './tables/packages.js';
 import { repositoryStore } from './tables/repositories.js';
 import { revisionStore } from './tables/revisions.js';
 
-function tablesOf(db: Session, cache: BlobCache): Tables {
+function tablesOf(db: Session, cache: BlobCache, secrets: SecretBox): Tables {
   return {
     repositories: repositoryStore(db),
     packages: packageStore(db),
@@ -30,14 +31,18 @@ function tablesOf(db: Session, cache: BlobCache): Tables {
   };
 }
 
-export function createStore(dataSource: DataSource, finishedOperations: Listener): Store {
+export function createStore(
+  dataSource: DataSource,
+  finishedOperations: Listener,
+  secrets: SecretBox,
+): Store {
   const cache = createBlobCache();
   return {
-    tables: tablesOf(new Session(dataSource), cache),
+    tables: tablesOf(new Session(dataSource), cache, secrets),
     transaction: (work) =>
       reportingOutage(() =>
         dataSource.transaction(({ queryRunner }) =>
-          work(tablesOf(new Session(dataSource, queryRunner), cache)),
+          work(tablesOf(new Session(dataSource, queryRunner), cache, secrets)),
         ),
       ),
     watchOperation: (id, wake) => finishedOperations.watch(id, wake),
