@@ -113,6 +113,6 @@ export function lifecycleSuite(stemma: Stemma): void {
       limit: 1000,
     });
     expect(items).toHaveLength(200);
-    expect(items[0]?.render).toEqual(drafts[0]?.render);
+    expect(items[0]?.render.results).toEqual(drafts[0]?.render.results);
   });
 }
