@@ -7,6 +7,7 @@ import type { FastifyInstance } from 'fastify';
 import type { Service } from '#infra/service.js';
 import { SERVICE, ServiceModule } from '#infra/service.module.js';
 import { requirePostgres, StartupError, type Settings } from '#infra/settings.js';
+import { AuditController } from './audit.controller.js';
 import { Authentication } from './authentication.js';
 import { acceptJsonBodies, BODY_LIMIT_MIB } from './body.js';
 import { graphqlModule } from './graphql/module.js';
@@ -31,7 +32,7 @@ class ApiModule {
     return {
       module: ApiModule,
       imports: [ServiceModule.forRoot(settings), graphqlModule()],
-      controllers: [HealthController, ...restControllers()],
+      controllers: [HealthController, AuditController, ...restControllers()],
     };
   }
 }

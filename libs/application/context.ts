@@ -1,6 +1,7 @@
 import type { OperationName, Operations, Output, ParsedInput } from '#contract/operations.js';
 import type { Revision } from '#contract/revisions.js';
 import type { Caller } from './access/caller.js';
+import type { IdentityProvider } from './access/ports.js';
 import type { Engine } from './ports/engine.js';
 import type { Author, JournalEntry } from './ports/records.js';
 import type { Store, Tables } from './ports/store.js';
@@ -10,6 +11,7 @@ import type { DeferredWrite } from './writes/plan.js';
 export interface Dependencies {
   readonly store: Store;
   readonly engine: Engine;
+  readonly identityProvider?: IdentityProvider;
   readonly publicUrl: string;
   readonly writeWaitMs: number;
 }

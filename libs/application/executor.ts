@@ -135,7 +135,7 @@ async function run<K extends OperationName>(
 
 export function createExecutor(dependencies: Dependencies): Executor {
   return {
-    authenticate: (token) => authenticate(dependencies.store, token),
+    authenticate: (token) => authenticate(dependencies, token),
     async execute(name, rawInput, call) {
       const input = parseInput(operations[name].input, rawInput);
       try {

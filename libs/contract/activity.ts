@@ -1,5 +1,15 @@
 import { z } from 'zod';
-import { Json, pageOf, paging, Problem, RepositoryName, text, Timestamp } from './common.js';
+import {
+  Json,
+  PackageName,
+  pageOf,
+  paging,
+  Problem,
+  RepositoryName,
+  text,
+  Timestamp,
+} from './common.js';
+import { HeldRole } from './grants.js';
 import { query } from './operation.js';
 
 /** A write that was answered with 202. */
@@ -23,11 +33,30 @@ export const AuditRecord = z
     action: z.string().describe('What happened: revision.published'),
     target: z.string().describe('Its name or ref at the time'),
     repository: z.string().nullable(),
+    package: z.string().nullable(),
     requestId: z.string(),
     detail: Json,
   })
   .meta({ id: 'AuditRecord' });
 export type AuditRecord = z.infer<typeof AuditRecord>;
+
+const Instant = z.iso
+  .datetime({ offset: true, error: 'must be an RFC 3339 time, such as 2026-01-31T09:00:00Z' })
+  .refine((time) => !time.startsWith('0'), 'must be in the year 1000 or later');
+
+export const AuditFilter = z.strictObject({
+  actor: text(255).optional().describe('Only changes by this caller'),
+  action: text(100)
+    .optional()
+    .describe('Only this action, or all of a kind: revision.published, token'),
+  repository: RepositoryName.optional().describe('Only changes in this repository'),
+  package: PackageName.optional().describe(
+    'Only changes to this package or folder of the repository',
+  ),
+  since: Instant.optional().describe('Only changes at this RFC 3339 time or later'),
+  until: Instant.optional().describe('Only changes before this RFC 3339 time'),
+});
+export type AuditFilter = z.infer<typeof AuditFilter>;
 
 export const activityOperations = {
   getOperation: query({
@@ -41,21 +70,24 @@ export const activityOperations = {
   }),
   listAuditRecords: query({
     summary: 'List who changed what, newest first',
-    input: z.strictObject({
-      repository: RepositoryName.optional().describe('Only changes in this repository'),
-      actor: text(255).optional().describe('Only changes by this caller'),
-      ...paging,
-    }),
+    input: AuditFilter.extend(paging),
     output: pageOf('AuditPage', AuditRecord),
-    errors: [],
+    errors: ['NOT_FOUND'],
     permission: 'administer',
     http: 'GET /audit',
     cli: 'audit list',
   }),
   whoami: query({
-    summary: 'Show who the token belongs to',
+    summary: 'Show who the token belongs to, and their roles',
     input: z.strictObject({}),
-    output: z.object({ name: z.string(), admin: z.boolean() }).meta({ id: 'Caller' }),
+    output: z
+      .object({
+        name: z.string(),
+        admin: z.boolean().describe('Of the whole server'),
+        groups: z.array(z.string()),
+        roles: z.array(HeldRole).describe('Their own, and those of their groups'),
+      })
+      .meta({ id: 'Caller' }),
     errors: [],
     permission: 'read',
     http: 'GET /whoami',

@@ -2,11 +2,14 @@ import type { z } from 'zod';
 import { activityOperations } from './activity.js';
 import { definitionOperations } from './definitions.js';
 import { fileOperations } from './files.js';
+import { grantOperations } from './grants.js';
 import { lifecycleOperations } from './lifecycle.js';
 import { mergeOperations } from './merges.js';
 import { packageOperations } from './packages.js';
 import { repositoryOperations } from './repositories.js';
 import { revisionOperations } from './revisions.js';
+import { tokenOperations } from './tokens.js';
+import { userOperations } from './users.js';
 
 export const operations = {
   ...repositoryOperations,
@@ -16,6 +19,9 @@ export const operations = {
   ...lifecycleOperations,
   ...mergeOperations,
   ...definitionOperations,
+  ...userOperations,
+  ...grantOperations,
+  ...tokenOperations,
   ...activityOperations,
 };
 

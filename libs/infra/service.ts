@@ -4,6 +4,7 @@ import type { Dependencies } from '#application/context.js';
 import { createExecutor, type Executor } from '#application/executor.js';
 import { jobHandlers, tidyUp } from '#application/jobs.js';
 import { ThreadedEngine } from './engine/pool.js';
+import { oidcProvider } from './oidc/provider.js';
 import { openDatabase } from './postgres/database.js';
 import { Listener } from './postgres/listener.js';
 import { createStore } from './postgres/store.js';
@@ -39,7 +40,8 @@ export async function openService(settings: Settings): Promise<Service> {
   const store = createStore(database.dataSource, finishedOperations, openSecretBox(settings));
   const engine = new ThreadedEngine(settings.threads, logger);
   const { publicUrl, writeWaitMs } = settings;
-  const dependencies = { store, engine, publicUrl, writeWaitMs };
+  const identityProvider = settings.oidc && oidcProvider(settings.oidc, logger);
+  const dependencies = { store, engine, identityProvider, publicUrl, writeWaitMs };
   let stopJobs: (() => Promise<void>) | undefined;
 
   return {

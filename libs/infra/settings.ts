@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import { z } from 'zod';
+import { OidcEnvironment, oidcSettings, type OidcSettings } from './oidc/settings.js';
 
 export interface Settings {
   /** Absent: the embedded database, in `dataDir`. */
@@ -11,6 +12,7 @@ export interface Settings {
   /** With no slash at its end. Clones write it into their Kptfile. */
   readonly publicUrl: string;
   readonly adminToken?: string;
+  readonly oidc?: OidcSettings;
   /** For credentials at rest: the first seals, and any opens. */
   readonly secretKeys: readonly string[];
   readonly logLevel: string;
@@ -78,7 +80,7 @@ function addressOf(host: string, port: number): string {
 /** An empty variable counts as unset. Messages never quote a value, which may be a secret. */
 export function readSettings(environment: NodeJS.ProcessEnv = process.env): Settings {
   const given = Object.entries(environment).filter(([, value]) => value !== '');
-  const { data, error } = Environment.safeParse(Object.fromEntries(given));
+  const { data, error } = Environment.and(OidcEnvironment).safeParse(Object.fromEntries(given));
   if (error) {
     const faults = error.issues.map((issue) => `${issue.path.join('.')} ${issue.message}`);
     throw new StartupError(faults.join('\n'));
@@ -92,6 +94,7 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env): Sett
       data.STEMMA_PUBLIC_URL?.replace(/\/+$/, '') ?? addressOf(data.STEMMA_HOST, data.STEMMA_PORT),
     adminToken: data.STEMMA_ADMIN_TOKEN,
     secretKeys: data.STEMMA_SECRET_KEY?.split(',') ?? [],
+    oidc: oidcSettings(data),
     logLevel: data.STEMMA_LOG_LEVEL,
     writeWaitMs: data.STEMMA_WRITE_WAIT_SECONDS * 1000,
     workerTimeoutMs: data.STEMMA_WORKER_TIMEOUT_SECONDS * 1000,

@@ -91,8 +91,8 @@ export function writeSuite(stemma: Stemma): void {
         result: { lifecycle: 'Draft' },
       });
     }, 100_000);
-    await expect(stemma.call('getOperation', { id }, as('other'))).rejects.toMatchObject(
-      problem('NOT_FOUND'),
-    );
+    await expect(
+      stemma.call('getOperation', { id }, await stemma.user('onlooker', [{ role: 'approver' }])),
+    ).rejects.toMatchObject(problem('NOT_FOUND'));
   });
 }

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import type { Command } from 'commander';
 import { addServerCommands } from '../server/commands.js';
 import { addOperationCommands } from './generated/commands.js';
+import { addAuditExportCommand } from './verbs/audit.js';
 import { addBrowseCommands } from './verbs/browse.js';
 import { addCloneCommand } from './verbs/clone.js';
 import { addPullCommand } from './verbs/pull.js';
@@ -22,6 +23,7 @@ export function addOnlineCommands(program: Command): void {
   addReviewCommands(program);
   addBrowseCommands(program);
   program.commandsGroup('Every operation of the API:');
+  addAuditExportCommand(program);
   addOperationCommands(program);
   program.commandsGroup('Help:').helpCommand(true);
 }

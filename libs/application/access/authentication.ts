@@ -1,11 +1,13 @@
 /** From a token or a name to a caller. Nothing is cached, so a change holds at once everywhere. */
 import { randomBytes, randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { ProblemError } from '#contract/errors.js';
+import { OIDC_PREFIX, SubjectName } from '#contract/users.js';
 import { sha256 } from '../contents/manifest.js';
-import { transact } from '../context.js';
+import { transact, type Dependencies } from '../context.js';
 import type { Store, Tables } from '../ports/store.js';
 import { administrator, type Caller, type Credential } from './caller.js';
-import type { TokenRecord, UserWithAccess } from './ports.js';
+import type { Identity, TokenRecord, UserWithAccess } from './ports.js';
 
 /** Always there and always an admin, so that no change can lock everyone out. */
 export const BUILT_IN_ADMIN = 'admin';
@@ -30,10 +32,12 @@ export async function callerNamed(tables: Tables, name: string): Promise<Caller 
   return user && !user.disabled ? callerOf(user) : undefined;
 }
 
+function checkExpiry({ expiresAt }: Credential): void {
+  if (expiresAt && expiresAt <= new Date()) throw refusal('The token has expired.');
+}
+
 function admit(user: UserWithAccess | undefined, credential: Credential): Caller {
-  if (credential.expiresAt && credential.expiresAt <= new Date()) {
-    throw refusal('The token has expired.');
-  }
+  checkExpiry(credential);
   if (!user || user.disabled) throw refusal("The token's user is disabled.");
   return { ...callerOf(user), credential };
 }
@@ -45,17 +49,65 @@ async function holderOf(tables: Tables, token: TokenRecord | undefined): Promise
   return admit(await tables.users.find(token.user), credential);
 }
 
-export async function authenticate(store: Store, token: string | undefined): Promise<Caller> {
+function providerName(name: string): string | undefined {
+  return SubjectName.safeParse(OIDC_PREFIX + name).data;
+}
+
+/** Keeps a record of the provider's user, so that they can be disabled, and jobs can act for them. */
+function remember(store: Store, name: string, providerGroups: readonly string[]): Promise<void> {
+  return transact(store, { actor: name, requestId: randomUUID() }, async (transaction) => {
+    const { tables, now, record } = transaction;
+    const user = { name, description: '', disabled: false, providerGroups, createdAt: now };
+    const isNew = await tables.users.insert({ ...user, kind: 'oidc' });
+    if (!isNew) await tables.users.update(name, { providerGroups });
+    const action = isNew ? 'user.created' : 'user.updated';
+    record([{ action, target: name, detail: { groups: providerGroups } }]);
+  });
+}
+
+/** A request gets the groups of its own token, whatever another token of the user's has said. */
+async function findInGroups(
+  tables: Tables,
+  name: string,
+  providerGroups: readonly string[],
+): Promise<UserWithAccess | undefined> {
+  const user = await tables.users.find(name, providerGroups);
+  return user && { ...user, providerGroups };
+}
+
+async function signIn(store: Store, identity: Identity): Promise<Caller> {
+  const name = providerName(identity.name);
+  if (!name) throw refusal("The OIDC token's user name is empty, too long or not printable.");
+  const groups = [...new Set(identity.groups.flatMap((group) => providerName(group) ?? []))].sort();
+  const credential = { tokenId: null, expiresAt: identity.expiresAt };
+  checkExpiry(credential);
+  const known = await store.tables.users.find(name, groups);
+  if (known?.disabled || isDeepStrictEqual(known?.providerGroups, groups)) {
+    return admit(known, credential);
+  }
+  await remember(store, name, groups);
+  return admit(await findInGroups(store.tables, name, groups), credential);
+}
+
+export async function authenticate(
+  { store, identityProvider }: Dependencies,
+  token: string | undefined,
+): Promise<Caller> {
   if (!token) throw refusal('The request has no bearer token.');
-  return holderOf(store.tables, await store.tables.tokens.findByHash(sha256(token)));
+  const stored = await store.tables.tokens.findByHash(sha256(token));
+  const isJwt = !stored && token.split('.').length === 3;
+  if (isJwt && identityProvider) return signIn(store, await identityProvider.verify(token));
+  return holderOf(store.tables, stored);
 }
 
 /** For a long-lived stream: the caller as they are now. Throws `UNAUTHENTICATED` once they are out. */
 export async function reauthenticate(tables: Tables, caller: Caller): Promise<Caller> {
   const { name, credential } = caller;
   if (!credential) return caller;
-  if (credential.tokenId === null) return admit(await tables.users.find(name), credential);
-  return holderOf(tables, await tables.tokens.find(credential.tokenId));
+  const { tokenId } = credential;
+  if (tokenId !== null) return holderOf(tables, await tables.tokens.find(tokenId));
+  const groups = caller.groups.filter((group) => group.startsWith(OIDC_PREFIX));
+  return admit(await findInGroups(tables, name, groups), credential);
 }
 
 /** A configured token replaces the stored one. With neither, one is made and returned. */

@@ -1,4 +1,4 @@
-/** What is stored about callers. */
+/** What is stored about callers, and who vouches for them. */
 import type { Page, PageRequest } from '../ports/store.js';
 import type { Grant, Reach } from './caller.js';
 
@@ -99,4 +99,16 @@ export interface AccessTables {
   readonly groups: GroupStore;
   readonly grants: GrantStore;
   readonly tokens: TokenStore;
+}
+
+/** In the provider's own names. */
+export interface Identity {
+  readonly name: string;
+  readonly groups: readonly string[];
+  readonly expiresAt: Date;
+}
+
+export interface IdentityProvider {
+  /** Throws `UNAUTHENTICATED`, or `UNAVAILABLE` where the provider can't be asked. */
+  verify(token: string): Promise<Identity>;
 }

@@ -1,4 +1,7 @@
+import { grantHandlers, grantTouches } from '../access/grants.js';
+import { tokenHandlers, tokenTouches } from '../access/tokens.js';
 import type { Touches } from '../access/touches.js';
+import { userHandlers, userTouches } from '../access/users.js';
 import type { Handlers } from '../context.js';
 import { activityHandlers, activityTouches } from './activity.js';
 import { definitionHandlers, definitionTouches } from './definitions.js';
@@ -18,6 +21,9 @@ export const handlers: Handlers = {
   ...lifecycleHandlers,
   ...mergeHandlers,
   ...definitionHandlers,
+  ...userHandlers,
+  ...grantHandlers,
+  ...tokenHandlers,
   ...activityHandlers,
 };
 
@@ -30,5 +36,8 @@ export const touches: Touches = {
   ...lifecycleTouches,
   ...mergeTouches,
   ...definitionTouches,
+  ...userTouches,
+  ...grantTouches,
+  ...tokenTouches,
   ...activityTouches,
 };

@@ -137,5 +137,6 @@ export interface AuditEntry extends Author {
   readonly action: string;
   readonly target: string;
   readonly repository: string | null;
+  readonly package: string | null;
   readonly detail: unknown;
 }

@@ -5,6 +5,7 @@
  * A change to a revision holds its package's lock. Locks are taken in this order: repositories,
  * packages, revisions, the journal.
  */
+import type { AuditFilter } from '#contract/activity.js';
 import type { Problem } from '#contract/common.js';
 import type { PackageKey, Ref } from '#core/lifecycle/refs.js';
 import type { Lifecycle } from '#core/lifecycle/steps.js';
@@ -157,10 +158,7 @@ export interface OperationStore {
 export interface JournalStore {
   /** Numbers the events under a lock that lasts until commit, so it must come last. */
   append(author: Author, at: Date, entries: readonly JournalEntry[]): Promise<void>;
-  listAudit(
-    filter: { readonly repository?: string; readonly actor?: string },
-    page: PageRequest,
-  ): Promise<Page<AuditEntry>>;
+  listAudit(filter: AuditFilter, page: PageRequest): Promise<Page<AuditEntry>>;
 }
 
 /** Each job's payload, by its name. */

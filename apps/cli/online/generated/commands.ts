@@ -10,7 +10,7 @@ import { online } from '../session.js';
 import { outputLines } from '../views/views.js';
 import { flagsFor, readFlags } from './flags.js';
 
-function commandAt(program: Command, words: readonly string[]): Command {
+export function commandAt(program: Command, words: readonly string[]): Command {
   return words.reduce(
     (parent, word) =>
       parent.commands.find((child) => child.name() === word) ?? parent.command(word),

@@ -1,10 +1,31 @@
 import type { AuditEntry } from '#application/ports/records.js';
 import type { JournalStore } from '#application/ports/store.js';
+import type { AuditFilter } from '#contract/activity.js';
 import { AuditRecordEntity } from '../entities.js';
 import { newestFirst, readPage } from '../paging.js';
-import { allOf, equals, sql, type Session } from '../sql.js';
+import { within } from '../reach.js';
+import { allOf, equals, sql, type Session, type Sql } from '../sql.js';
 
 const NEWEST_FIRST = newestFirst<AuditEntry>('audit', sql`id`, (row) => row.id);
+
+function auditCondition({
+  actor,
+  action,
+  repository,
+  package: path,
+  since,
+  until,
+}: AuditFilter): Sql {
+  const actionOrKind = action?.includes('.') ? sql`action` : sql`split_part(action, '.', 1)`;
+  const area = repository ? [{ repository, path: path ?? null }] : undefined;
+  return allOf([
+    equals(sql`actor`, actor),
+    equals(actionOrKind, action),
+    within(area, sql`repository`, sql`package`),
+    since ? sql`at >= ${new Date(since)}` : undefined,
+    until ? sql`at < ${new Date(until)}` : undefined,
+  ]);
+}
 
 export function journalStore(db: Session): JournalStore {
   return {
@@ -28,9 +49,12 @@ export function journalStore(db: Session): JournalStore {
             FROM audited, counter`,
       );
     },
-    listAudit({ repository, actor }, page) {
-      const condition = allOf([equals(sql`repository`, repository), equals(sql`actor`, actor)]);
-      return readPage(db, sql`SELECT * FROM audit_records WHERE ${condition}`, NEWEST_FIRST, page);
-    },
+    listAudit: (filter, page) =>
+      readPage(
+        db,
+        sql`SELECT * FROM audit_records WHERE ${auditCondition(filter)}`,
+        NEWEST_FIRST,
+        page,
+      ),
   };
 }

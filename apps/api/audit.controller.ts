@@ -1,0 +1,26 @@
+import { Readable } from 'node:stream';
+import { Controller, Get, Inject, Req, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { exportAudit } from '#application/access/audit-export.js';
+import { operations } from '#contract/operations.js';
+import { API_ROOT } from '#contract/reflection/route.js';
+import type { Service } from '#infra/service.js';
+import { SERVICE } from '#infra/service.module.js';
+import { callOf } from './authentication.js';
+import { inputReader, type RestRequest } from './rest/input.js';
+
+const readFilter = inputReader(operations.listAuditRecords);
+
+@Controller(API_ROOT)
+export class AuditController {
+  constructor(@Inject(SERVICE) private readonly service: Service) {}
+
+  /** A failure after the first page breaks the connection, so a cut export never looks whole. */
+  @Get('audit/export')
+  async export(@Req() request: RestRequest, @Res() reply: FastifyReply): Promise<void> {
+    const { executor, dependencies } = this.service;
+    const { tables } = dependencies.store;
+    const lines = await exportAudit(executor, tables, readFilter(request), callOf(request));
+    return reply.type('application/x-ndjson').send(Readable.from(lines, { objectMode: false }));
+  }
+}

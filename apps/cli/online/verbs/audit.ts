@@ -1,0 +1,27 @@
+import { pipeline } from 'node:stream/promises';
+import type { Command } from 'commander';
+import { AuditFilter } from '#contract/activity.js';
+import { fieldsOf } from '#contract/reflection/field.js';
+import { terminalSafe } from '../../output.js';
+import { commandAt } from '../generated/commands.js';
+import { flagsFor, readFlags } from '../generated/flags.js';
+import { online } from '../session.js';
+
+export function addAuditExportCommand(program: Command): void {
+  const command = commandAt(program, ['audit', 'export']).description(
+    'Print every matching audit record as a line of JSON, newest first',
+  );
+  const flags = flagsFor(fieldsOf(AuditFilter, 'input'));
+  for (const option of flags.flatMap(({ options }) => options)) command.addOption(option);
+  command.action(
+    online(async (client) => {
+      const input = { ...(await readFlags(flags, command.opts())), limit: 1000 };
+      async function* lines(): AsyncGenerator<string> {
+        for await (const record of client.items('listAuditRecords', input)) {
+          yield `${terminalSafe(JSON.stringify(record))}\n`;
+        }
+      }
+      await pipeline(lines, process.stdout, { end: false });
+    }),
+  );
+}

@@ -1,0 +1,55 @@
+import { z } from 'zod';
+
+export interface OidcSettings {
+  readonly issuer: string;
+  readonly audience: string;
+  readonly algorithms: readonly string[];
+  readonly userClaim: string;
+  readonly groupsClaim: string;
+}
+
+/** No HMAC: whoever can check such a signature can make one. */
+const ALGORITHM = /^([RP]S(256|384|512)|ES(256|384|512)|EdDSA|Ed25519)$/;
+
+/** Keys that come over plain HTTP can be swapped on the way. */
+export function isSafeUrl(text: string): boolean {
+  if (!URL.canParse(text)) return false;
+  const { protocol, hostname } = new URL(text);
+  const isLoopback = ['localhost', '127.0.0.1', '[::1]'].includes(hostname);
+  return protocol === 'https:' || (protocol === 'http:' && isLoopback);
+}
+
+export const OidcEnvironment = z
+  .object({
+    STEMMA_OIDC_ISSUER: z
+      .string()
+      .refine(isSafeUrl, 'must be an https URL, or an http one on loopback')
+      .optional(),
+    STEMMA_OIDC_AUDIENCE: z.string().optional(),
+    STEMMA_OIDC_ALGORITHMS: z
+      .string()
+      .default('RS256,ES256')
+      .transform((list) => list.split(',').map((name) => name.trim()))
+      .refine(
+        (names) => names.every((name) => ALGORITHM.test(name)),
+        'must list public-key algorithms, such as RS256,ES256',
+      ),
+    STEMMA_OIDC_USER_CLAIM: z.string().default('sub'),
+    STEMMA_OIDC_GROUPS_CLAIM: z.string().default('groups'),
+  })
+  .refine((given) => !given.STEMMA_OIDC_ISSUER === !given.STEMMA_OIDC_AUDIENCE, {
+    path: ['STEMMA_OIDC_AUDIENCE'],
+    message: 'and STEMMA_OIDC_ISSUER must be set together',
+  });
+
+export function oidcSettings(given: z.output<typeof OidcEnvironment>): OidcSettings | undefined {
+  const { STEMMA_OIDC_ISSUER: issuer, STEMMA_OIDC_AUDIENCE: audience } = given;
+  if (issuer === undefined || audience === undefined) return undefined;
+  return {
+    issuer,
+    audience,
+    algorithms: given.STEMMA_OIDC_ALGORITHMS,
+    userClaim: given.STEMMA_OIDC_USER_CLAIM,
+    groupsClaim: given.STEMMA_OIDC_GROUPS_CLAIM,
+  };
+}
