@@ -1,18 +1,20 @@
 import 'reflect-metadata';
-import type { AddressInfo } from 'node:net';
+import { setTimeout } from 'node:timers/promises';
 import { Module, type DynamicModule } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyInstance } from 'fastify';
+import { listenAt } from '#infra/address.js';
 import type { Service } from '#infra/service.js';
 import { SERVICE, ServiceModule } from '#infra/service.module.js';
-import { requirePostgres, StartupError, type Settings } from '#infra/settings.js';
+import { requirePostgres, type Settings } from '#infra/settings.js';
 import { AuditController } from './audit.controller.js';
 import { Authentication } from './authentication.js';
 import { acceptJsonBodies, BODY_LIMIT_MIB } from './body.js';
 import { graphqlModule } from './graphql/module.js';
 import { HealthController } from './health.controller.js';
 import { ProblemFilter, sendProblem } from './problems.js';
+import { limitCallers, limitFailedSignIns } from './rate-limits.js';
 import { endConnectionsOnClose, requestIdOf, traceRequests } from './requests.js';
 import { restControllers } from './rest/controllers.js';
 
@@ -47,34 +49,23 @@ class Adapter extends FastifyAdapter {
   }
 }
 
-function createAdapter(): FastifyAdapter {
+function createAdapter({ trustedProxies }: Settings): FastifyAdapter {
   return new Adapter({
     bodyLimit: BODY_LIMIT_MIB * 1024 * 1024,
     // Of receiving a request, so that a stalled upload doesn't hold its memory for ever.
     requestTimeout: 300_000,
     // A ref, with every character escaped.
     routerOptions: { maxParamLength: 1200 },
+    trustProxy: trustedProxies.length > 0 && [...trustedProxies],
     genReqId: requestIdOf,
     frameworkErrors: sendProblem,
     return503OnClosing: false,
   });
 }
 
-async function listen(app: NestFastifyApplication, { host, port }: Settings): Promise<string> {
-  try {
-    await app.listen(port, host);
-  } catch (error) {
-    if (!(error instanceof Error && 'syscall' in error)) throw error;
-    throw new StartupError(`${error.message}. Choose another STEMMA_PORT or STEMMA_HOST.`);
-  }
-  const bound = app.getHttpServer().address() as AddressInfo;
-  const address = ['0.0.0.0', '::'].includes(bound.address) ? '127.0.0.1' : bound.address;
-  return `http://${address.includes(':') ? `[${address}]` : address}:${bound.port}`;
-}
-
 export async function startApi(settings: Settings, { worker }: { worker: boolean }): Promise<Api> {
   if (!worker) requirePostgres(settings, 'stemma serve --no-worker');
-  const adapter = createAdapter();
+  const adapter = createAdapter(settings);
   const app = await NestFactory.create<NestFastifyApplication>(
     ApiModule.forRoot(settings),
     adapter,
@@ -89,8 +80,10 @@ export async function startApi(settings: Settings, { worker }: { worker: boolean
     const authentication = new Authentication(service.executor);
     const fastify = adapter.getInstance();
     fastify.setErrorHandler(sendProblem);
-    traceRequests(fastify, service.logger);
+    traceRequests(fastify, service);
+    limitFailedSignIns(fastify, settings);
     authentication.protect(fastify);
+    limitCallers(fastify, settings);
     acceptJsonBodies(fastify);
     endConnectionsOnClose(fastify);
     app.useGlobalFilters(new ProblemFilter());
@@ -100,9 +93,16 @@ export async function startApi(settings: Settings, { worker }: { worker: boolean
     // any more, since it is shown once.
     const isTokenGiven = settings.adminToken !== undefined;
     if (isTokenGiven) await service.bootstrapAdminToken();
-    const url = await listen(app, settings);
+    const url = await listenAt(app.getHttpServer(), 'STEMMA_PORT', () =>
+      app.listen(settings.port, settings.host),
+    );
     const newToken = isTokenGiven ? undefined : await service.bootstrapAdminToken();
-    return { url, newToken, authentication, close: () => app.close() };
+    const close = async (): Promise<void> => {
+      service.announceShutdown();
+      await setTimeout(settings.shutdownDelayMs);
+      await app.close();
+    };
+    return { url, newToken, authentication, close };
   } catch (error) {
     await app.close();
     throw error;

@@ -1,5 +1,6 @@
-import { Controller, Get, Inject } from '@nestjs/common';
+import { Controller, Get, Header, Inject } from '@nestjs/common';
 import { ProblemError } from '#contract/errors.js';
+import { METRICS_TYPE } from '#infra/monitoring/metrics.js';
 import type { Service } from '#infra/service.js';
 import { SERVICE } from '#infra/service.module.js';
 import { Public } from './authentication.js';
@@ -17,7 +18,15 @@ export class HealthController {
   @Public()
   @Get('readyz')
   async readiness(): Promise<{ status: string }> {
-    if (await this.service.isReady()) return { status: 'ok' };
-    throw new ProblemError('UNAVAILABLE', 'the database does not answer');
+    const obstacle = await this.service.whyNotReady();
+    if (obstacle) throw new ProblemError('UNAVAILABLE', obstacle);
+    return { status: 'ok' };
+  }
+
+  @Public()
+  @Get('metrics')
+  @Header('content-type', METRICS_TYPE)
+  metrics(): Promise<string> {
+    return this.service.metrics.scrape();
   }
 }

@@ -37,6 +37,10 @@ export function toProblem(error: unknown, request: FastifyRequest): ProblemError
   return new ProblemError('INTERNAL', `the server failed; its log has request ${request.id}`);
 }
 
+export function adviseRetry(code: unknown, reply: FastifyReply): void {
+  if (code === 'UNAVAILABLE') reply.header('retry-after', '1');
+}
+
 export function sendProblem(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
   const { code, message, results } = toProblem(error, request).toProblem();
   const status = ERROR_STATUS[code];
@@ -49,7 +53,7 @@ export function sendProblem(error: unknown, request: FastifyRequest, reply: Fast
     results,
     requestId: request.id,
   };
-  if (code === 'UNAVAILABLE') reply.header('retry-after', '1');
+  adviseRetry(code, reply);
   reply.code(status).type('application/problem+json').send(body);
 }
 

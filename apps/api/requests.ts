@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import type { FastifyInstance } from 'fastify';
-import type { Logger } from 'pino';
+import type { Service } from '#infra/service.js';
 
 /** The caller's own id is kept where it is safe to log and to store. */
 export function requestIdOf({ headers }: IncomingMessage): string {
@@ -9,8 +9,9 @@ export function requestIdOf({ headers }: IncomingMessage): string {
   return typeof given === 'string' && /^[\w.:-]{1,100}$/.test(given) ? given : randomUUID();
 }
 
-/** Gives each request its log and its common headers, and logs its end. */
-export function traceRequests(fastify: FastifyInstance, logger: Logger): void {
+/** Gives each request its log and its common headers, and logs and counts its end. */
+export function traceRequests(fastify: FastifyInstance, { logger, metrics }: Service): void {
+  const requests = metrics.counter('requests', 'HTTP requests', ['method', 'route', 'status']);
   fastify.addHook('onRequest', (request, reply, done) => {
     request.log = logger.child({ requestId: request.id });
     reply.headers({
@@ -21,16 +22,13 @@ export function traceRequests(fastify: FastifyInstance, logger: Logger): void {
     done();
   });
   fastify.addHook('onResponse', (request, reply, done) => {
-    const { method, caller, routeOptions } = request;
-    const ms = Math.round(reply.elapsedTime);
-    const entry = {
-      method,
-      route: routeOptions.url,
-      status: reply.statusCode,
-      caller: caller?.name,
-      ms,
-    };
-    request.log.debug(entry, 'request');
+    const { method, caller, routeOptions, ip: address } = request;
+    // The route's pattern and never the URL, which holds names and may hold a query's variables.
+    const labels = { method, route: routeOptions.url ?? 'unknown', status: reply.statusCode };
+    requests.inc(labels);
+    const entry = { ...labels, caller: caller?.name, address, ms: Math.round(reply.elapsedTime) };
+    // The audit log has every change, so a request that went well is detail.
+    request.log[reply.statusCode < 400 ? 'debug' : 'info'](entry, 'request');
     done();
   });
 }

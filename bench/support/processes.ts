@@ -44,6 +44,14 @@ export class StemmaProcess {
     }));
   }
 
+  /** The entries that it has logged so far. */
+  get log(): Record<string, unknown>[] {
+    const lines = this.stderr.split('\n').slice(0, -1);
+    return lines
+      .filter((line) => line.startsWith('{'))
+      .map((line) => JSON.parse(line) as Record<string, unknown>);
+  }
+
   /** Waits until standard output matches, and fails if the process ends first. */
   printed(pattern: RegExp): Promise<RegExpExecArray> {
     return new Promise((resolve, reject) => {

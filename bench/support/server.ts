@@ -60,7 +60,7 @@ export class StemmaServer {
   }
 
   /** One more process with the same settings. Whoever asks for it stops it. */
-  spawn(args: readonly string[]): StemmaProcess {
+  spawn(args: readonly string[], settings: Environment = {}): StemmaProcess {
     return new StemmaProcess(args, {
       DATABASE_URL: this.databaseUrl,
       STEMMA_DATA_DIR: this.dataDir,
@@ -71,6 +71,7 @@ export class StemmaServer {
       // So that a loaded machine doesn't turn an answer into a 202.
       STEMMA_WRITE_WAIT_SECONDS: '120',
       ...this.settings,
+      ...settings,
     });
   }
 

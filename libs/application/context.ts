@@ -41,7 +41,7 @@ export function transact<T>(
     });
     await tables.journal.append(author, now, noted.flat());
     return result;
-  });
+  }, author.requestId);
 }
 
 /** A query holds no transaction, so it may use the engine. */

@@ -1,14 +1,20 @@
-import { destination, pino, type Logger } from 'pino';
+import type { Logger } from 'pino';
 import { bootstrapAdminToken } from '#application/access/authentication.js';
 import type { Dependencies } from '#application/context.js';
 import { createExecutor, type Executor } from '#application/executor.js';
 import { jobHandlers, tidyUp } from '#application/jobs.js';
+import { batchRecorder } from './engine/metrics.js';
 import { ThreadedEngine } from './engine/pool.js';
+import { createLogger } from './monitoring/logger.js';
+import { Metrics } from './monitoring/metrics.js';
+import { measuredExecutor } from './monitoring/operations.js';
+import { probe } from './monitoring/probe.js';
 import { oidcProvider } from './oidc/provider.js';
 import { openDatabase } from './postgres/database.js';
 import { Listener } from './postgres/listener.js';
 import { createStore } from './postgres/store.js';
 import { OPERATIONS_CHANNEL } from './postgres/tables/operations.js';
+import { reportBacklog } from './queue/backlog.js';
 import { runJobs } from './queue/runner.js';
 import { openSecretBox } from './secrets.js';
 import type { Settings } from './settings.js';
@@ -19,8 +25,11 @@ export interface Service {
   readonly dependencies: Dependencies;
   /** JSON lines on standard error. */
   readonly logger: Logger;
-  /** Whether the database answers. */
-  isReady(): Promise<boolean>;
+  readonly metrics: Metrics;
+  /** Nothing if this process should be given work. */
+  whyNotReady(): Promise<string | undefined>;
+  /** From now on it isn't ready, though it works as before. */
+  announceShutdown(): void;
   /** Stores `STEMMA_ADMIN_TOKEN`. With none set or stored, makes one and returns it, this once. */
   bootstrapAdminToken(): Promise<string | undefined>;
   /** Runs jobs in this process until it closes. */
@@ -31,33 +40,40 @@ export interface Service {
 
 /** Opens the database and migrates it. Throws `StartupError` where the operator must act. */
 export async function openService(settings: Settings): Promise<Service> {
-  // A failed query's parameters are users' files, which may hold secrets.
-  const redact = { paths: ['err.parameters'], remove: true };
-  const logger = pino({ level: settings.logLevel, redact }, destination({ dest: 2, sync: true }));
+  const logger = createLogger(settings.logLevel);
+  const metrics = new Metrics();
   const database = await openDatabase(settings, logger);
   const finishedOperations = new Listener(database.connection, OPERATIONS_CHANNEL, logger);
   await finishedOperations.start();
   const store = createStore(database.dataSource, finishedOperations, openSecretBox(settings));
-  const engine = new ThreadedEngine(settings.threads, logger);
+  const engine = new ThreadedEngine(settings.threads, logger, batchRecorder(metrics));
   const { publicUrl, writeWaitMs } = settings;
   const identityProvider = settings.oidc && oidcProvider(settings.oidc, logger);
   const dependencies = { store, engine, identityProvider, publicUrl, writeWaitMs };
+  const handlers = jobHandlers(dependencies);
+  reportBacklog(database.queuePool, Object.keys(handlers), metrics);
+  const ping = probe(database.queuePool, 'SELECT 1');
+  let isShuttingDown = false;
   let stopJobs: (() => Promise<void>) | undefined;
 
   return {
-    executor: createExecutor(dependencies),
+    executor: measuredExecutor(createExecutor(dependencies), metrics),
     dependencies,
     logger,
-    isReady: () =>
-      database.dataSource.query('SELECT 1').then(
-        () => true,
-        () => false,
-      ),
+    metrics,
+    async whyNotReady() {
+      if (isShuttingDown) return 'the process is shutting down';
+      return (await ping()) ? undefined : 'the database does not answer';
+    },
+    announceShutdown() {
+      isShuttingDown = true;
+      logger.info('Shutting down');
+    },
     bootstrapAdminToken: () => bootstrapAdminToken(store, settings.adminToken),
     async startJobs() {
       engine.start();
-      const work = { handlers: jobHandlers(dependencies), tidyUp: () => tidyUp(dependencies) };
-      stopJobs ??= await runJobs(database, work, settings, logger);
+      const work = { handlers, tidyUp: () => tidyUp(dependencies) };
+      stopJobs ??= await runJobs(database, work, settings, { logger, metrics });
     },
     async close() {
       await stopJobs?.();

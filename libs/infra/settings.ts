@@ -21,6 +21,16 @@ export interface Settings {
   /** How long a worker may be silent before its jobs go to others. */
   readonly workerTimeoutMs: number;
   readonly threads: number;
+  /** Where a worker of its own serves health and metrics. */
+  readonly workerPort?: number;
+  /** How long the API still serves after it has said that it isn't ready. */
+  readonly shutdownDelayMs: number;
+  /** Of each caller; 0 for no limit. */
+  readonly requestsPerMinute: number;
+  /** From each address; 0 for no limit. */
+  readonly failedSignInsPerMinute: number;
+  /** Addresses and ranges whose `X-Forwarded-For` is believed. */
+  readonly trustedProxies: readonly string[];
 }
 
 /** The process can't start, for a reason that its message tells the operator in full. */
@@ -37,6 +47,8 @@ function wholeNumber(min: number, max: number): z.ZodType<number, string> {
     )
     .transform(Number);
 }
+
+const Network = z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()]);
 
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 
@@ -70,9 +82,21 @@ const Environment = z.object({
   STEMMA_WRITE_WAIT_SECONDS: wholeNumber(0, 3600).default(30),
   STEMMA_WORKER_TIMEOUT_SECONDS: wholeNumber(1, 3600).default(20),
   STEMMA_THREADS: wholeNumber(1, 256).default(Math.min(availableParallelism(), 8)),
+  STEMMA_WORKER_PORT: wholeNumber(0, 65_535).optional(),
+  STEMMA_SHUTDOWN_DELAY_SECONDS: wholeNumber(0, 600).default(0),
+  STEMMA_REQUESTS_PER_MINUTE: wholeNumber(0, 1e9).default(120_000),
+  STEMMA_FAILED_SIGN_INS_PER_MINUTE: wholeNumber(0, 1e9).default(300),
+  STEMMA_TRUSTED_PROXIES: z
+    .string()
+    .transform((text) => text.split(',').map((each) => each.trim()))
+    .refine(
+      (all) => all.every((each) => Network.safeParse(each).success && !each.endsWith('/0')),
+      'must be IP addresses or ranges such as 10.0.0.0/8, between commas',
+    )
+    .default([]),
 });
 
-function addressOf(host: string, port: number): string {
+export function addressOf(host: string, port: number): string {
   const reachable = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
   return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}`;
 }
@@ -99,6 +123,11 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env): Sett
     writeWaitMs: data.STEMMA_WRITE_WAIT_SECONDS * 1000,
     workerTimeoutMs: data.STEMMA_WORKER_TIMEOUT_SECONDS * 1000,
     threads: data.STEMMA_THREADS,
+    workerPort: data.STEMMA_WORKER_PORT,
+    shutdownDelayMs: data.STEMMA_SHUTDOWN_DELAY_SECONDS * 1000,
+    requestsPerMinute: data.STEMMA_REQUESTS_PER_MINUTE,
+    failedSignInsPerMinute: data.STEMMA_FAILED_SIGN_INS_PER_MINUTE,
+    trustedProxies: data.STEMMA_TRUSTED_PROXIES,
   };
 }
 

@@ -11,7 +11,7 @@ import type { Input, OperationName, Output } from '#contract/operations.js';
 import type { File, Revision } from '#contract/revisions.js';
 import { openService, type Service } from '#infra/service.js';
 import { readSettings, type Settings } from '#infra/settings.js';
-import { createDatabase, type DatabaseKind } from '../support/postgres.js';
+import { createDatabase, fillDataDir, type DatabaseKind } from '../support/postgres.js';
 
 export const KPTFILE = {
   path: 'Kptfile',
@@ -92,6 +92,7 @@ export class Stemma {
 }
 
 export async function settingsFor(kind: DatabaseKind, dataDir?: string): Promise<Settings> {
+  if (kind === 'embedded' && dataDir) await fillDataDir(dataDir);
   return readSettings({
     DATABASE_URL: kind === 'postgres' ? await createDatabase() : undefined,
     STEMMA_DATA_DIR: dataDir,

@@ -1,30 +1,42 @@
-// Vitest's global set-up: one PostgreSQL for the run, started when a test first asks for it.
+// Vitest's global set-up: one PostgreSQL and one new embedded database for the run, each made when
+// a test first asks for it.
 import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
 import type { TestProject } from 'vitest/node';
+import { databaseFolder } from '#infra/postgres/embedded/folder.js';
 import { Cluster } from '../../bench/support/postgres.js';
 
 declare module 'vitest' {
   interface ProvidedContext {
-    /** A GET of this address starts PostgreSQL if need be, and answers with its URL. */
-    postgresStarter: string;
+    /** Below it, `/postgres` answers with the server's URL, and `/embedded` with a folder to copy. */
+    databaseMaker: string;
   }
 }
 
 export default async function setup(project: TestProject): Promise<() => Promise<void>> {
-  let started: Promise<Cluster> | undefined;
-  const starter = createServer((_request, response) => {
-    (started ??= Cluster.create(['fsync=off'])).then(
-      ({ url }) => response.end(url),
+  const dataDir = mkdtempSync(path.join(tmpdir(), 'stemma-template-'));
+  let cluster: Promise<Cluster> | undefined;
+  let template: Promise<string> | undefined;
+  const maker = createServer((request, response) => {
+    const made =
+      request.url === '/embedded'
+        ? (template ??= databaseFolder(dataDir))
+        : (cluster ??= Cluster.create(['fsync=off'])).then(({ url }) => url);
+    made.then(
+      (place) => response.end(place),
       (error) => response.writeHead(500).end(String(error)),
     );
   }).listen(0, '127.0.0.1');
-  await once(starter, 'listening');
-  project.provide('postgresStarter', `http://127.0.0.1:${(starter.address() as AddressInfo).port}`);
+  await once(maker, 'listening');
+  project.provide('databaseMaker', `http://127.0.0.1:${(maker.address() as AddressInfo).port}`);
   return async () => {
-    starter.close();
-    starter.closeAllConnections();
-    await (await started?.catch(() => undefined))?.remove();
+    maker.close();
+    maker.closeAllConnections();
+    await (await cluster?.catch(() => undefined))?.remove();
+    rmSync(dataDir, { recursive: true, force: true });
   };
 }

@@ -1,15 +1,28 @@
+import { cpSync, existsSync } from 'node:fs';
+import path from 'node:path';
 import { describe, inject } from 'vitest';
 import { createDatabaseOn } from '../../bench/support/postgres.js';
 import { describeWith } from './components.js';
 
 export type DatabaseKind = 'embedded' | 'postgres';
 
+async function shared(kind: DatabaseKind): Promise<string> {
+  const response = await fetch(`${inject('databaseMaker')}/${kind}`);
+  const text = await response.text();
+  if (!response.ok) throw new Error(`The ${kind} database did not start: ${text}`);
+  return text;
+}
+
 /** The URL of a new, empty database on the test run's PostgreSQL. It goes when the run ends. */
 export async function createDatabase(): Promise<string> {
-  const response = await fetch(inject('postgresStarter'));
-  const server = await response.text();
-  if (!response.ok) throw new Error(`PostgreSQL did not start: ${server}`);
-  return createDatabaseOn(server);
+  return createDatabaseOn(await shared('postgres'));
+}
+
+/** Gives a data folder an empty embedded database if it has none, without the seconds of initdb. */
+export async function fillDataDir(dataDir: string): Promise<void> {
+  const template = await shared('embedded');
+  const folder = path.join(dataDir, path.basename(template));
+  if (!existsSync(folder)) cpSync(template, folder, { recursive: true });
 }
 
 /** The same suite on the embedded database and on PostgreSQL. */

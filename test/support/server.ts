@@ -2,7 +2,7 @@ import path from 'node:path';
 import { afterAll, beforeAll } from 'vitest';
 import { runCli, type Ended, type Environment } from '../../bench/support/processes.js';
 import { StemmaServer } from '../../bench/support/server.js';
-import { createDatabase, type DatabaseKind } from './postgres.js';
+import { createDatabase, fillDataDir, type DatabaseKind } from './postgres.js';
 
 export interface Reply {
   readonly status: number;
@@ -22,6 +22,7 @@ export class TestServer extends StemmaServer {
 
   protected override async prepare(): Promise<void> {
     if (this.kind === 'postgres') this.databaseUrl ??= await createDatabase();
+    else await fillDataDir(this.dataDir);
   }
 
   /** Any request, with the token. Text and bytes are sent as they are. */

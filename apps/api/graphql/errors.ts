@@ -1,7 +1,7 @@
-import type { FastifyRequest } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { GraphQLError, type ExecutionResult, type GraphQLFormattedError } from 'graphql';
 import { ERROR_STATUS, ProblemError } from '#contract/errors.js';
-import { toProblem } from '../problems.js';
+import { adviseRetry, toProblem } from '../problems.js';
 
 /** Mercurius wraps all that is wrong with a document or its variables in one error. */
 function documentFaults({ originalError }: GraphQLError): Error[] | undefined {
@@ -27,9 +27,10 @@ function format(error: GraphQLError, request: FastifyRequest): GraphQLFormattedE
 /** A field's refusal comes with 200. A request that never ran gets the status that REST would give. */
 export function formatErrors(
   { data, errors = [] }: ExecutionResult,
-  request: FastifyRequest,
+  reply: FastifyReply,
 ): { statusCode: number; response: ExecutionResult } {
-  const formatted = errors.flatMap((error) => format(error, request));
+  const formatted = errors.flatMap((error) => format(error, reply.request));
+  for (const { extensions } of formatted) adviseRetry(extensions?.code, reply);
   const failure = Object.entries(ERROR_STATUS).find(
     ([code]) => code === formatted[0]?.extensions?.code,
   );

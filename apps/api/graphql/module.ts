@@ -30,7 +30,7 @@ export function graphqlModule(): DynamicModule {
     useFactory: (executor: Executor) => ({
       schema: buildSchema(),
       context: (request: FastifyRequest): Context => ({ request, executor }),
-      errorFormatter: (execution, { reply }) => formatErrors(execution, reply.request),
+      errorFormatter: (execution, { reply }) => formatErrors(execution, reply),
       graphiql: false,
       queryDepth: 15,
       graphql: { parseOptions: PARSE_OPTIONS },

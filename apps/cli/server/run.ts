@@ -11,17 +11,20 @@ const GRACE_SECONDS = 40;
  * Resolves at the first SIGINT or SIGTERM. Later ones are ignored, since under `npm start` one
  * Ctrl-C arrives twice; a shutdown that hangs is ended by the clock.
  */
-function stopRequested(): Promise<void> {
+function stopRequested(delayMs = 0): Promise<void> {
   return new Promise<void>((resolve) => {
     process.on('SIGINT', resolve).on('SIGTERM', resolve);
   }).then(() => {
-    setTimeout(() => {
-      printLines(
-        [`error: still busy after ${GRACE_SECONDS} seconds; stopping now`],
-        process.stderr,
-      );
-      process.exit(1);
-    }, GRACE_SECONDS * 1000).unref();
+    setTimeout(
+      () => {
+        printLines(
+          [`error: still busy after ${GRACE_SECONDS} seconds; stopping now`],
+          process.stderr,
+        );
+        process.exit(1);
+      },
+      delayMs + GRACE_SECONDS * 1000,
+    ).unref();
   });
 }
 
@@ -51,7 +54,7 @@ async function runServer(command: Command): Promise<void> {
   const { worker, demo } = command.opts<{ worker: boolean; demo?: boolean }>();
   const settings = (await import('#infra/settings.js')).readSettings();
   const { startApi } = await import('#api/api.js');
-  const stop = stopRequested();
+  const stop = stopRequested(settings.shutdownDelayMs);
   const api = await startApi(settings, { worker });
   try {
     const { url, newToken } = api;
@@ -75,7 +78,11 @@ async function runWorker(command: Command): Promise<void> {
   const { startWorker } = await import('#worker/worker.js');
   const stop = stopRequested();
   const worker = await startWorker(settings);
-  print(command, { ready: true }, () => ['The worker is waiting for jobs.']);
+  const { url } = worker;
+  print(command, { ready: true, url }, () => [
+    ...(url ? [`Health and metrics are at ${url}`] : []),
+    'The worker is waiting for jobs.',
+  ]);
   await stop;
   await worker.close();
 }

@@ -186,7 +186,8 @@ export interface Tables extends AccessTables {
 export interface Store {
   /** Outside any transaction. Inside one, use only its own: the embedded database is one session. */
   readonly tables: Tables;
-  transaction<T>(work: (tables: Tables) => Promise<T>): Promise<T>;
+  /** Jobs that it adds are logged under `requestId`. */
+  transaction<T>(work: (tables: Tables) => Promise<T>, requestId?: string): Promise<T>;
   /** Calls back when the operation may have finished; a call can be lost. Returns the way to stop. */
   watchOperation(id: string, wake: () => void): () => void;
 }

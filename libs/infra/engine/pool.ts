@@ -9,6 +9,7 @@ import type {
   TaskOutput,
 } from '#application/ports/engine.js';
 import { ProblemError } from '#contract/errors.js';
+import type { BatchRecorder } from './metrics.js';
 import type { Reply } from './thread.js';
 
 const TIME_LIMIT_SECONDS = 300;
@@ -20,6 +21,7 @@ export class ThreadedEngine implements Engine {
   constructor(
     private readonly threads: number,
     private readonly logger: Logger,
+    private readonly record: BatchRecorder,
   ) {}
 
   start(): Piscina<unknown, Reply> {
@@ -38,13 +40,15 @@ export class ThreadedEngine implements Engine {
 
   async run<Name extends TaskName>(batch: Batch<Name>): Promise<BatchResult<Name>> {
     const signal = AbortSignal.timeout(TIME_LIMIT_SECONDS * 1000);
-    const { outputs, contents } = await this.start()
+    const reply = await this.start()
       .run(batch, { signal })
       .catch((error: unknown) => {
         if (!signal.aborted) throw error;
         const message = `The work took longer than the limit of ${TIME_LIMIT_SECONDS} seconds.`;
         throw new ProblemError('LIMIT_EXCEEDED', message);
       });
+    this.record(batch, reply);
+    const { outputs, contents } = reply;
     return {
       outputs: outputs.map((each) =>
         'refusal' in each ? ProblemError.from(each.refusal) : (each.output as TaskOutput<Name>),

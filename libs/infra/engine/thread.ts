@@ -6,14 +6,16 @@ import type { Problem } from '#contract/common.js';
 import { builtInFunctions } from '#core/functions/built-in.js';
 import { engineTasks } from '#core/revision/engine.js';
 import type { JsonObject } from '#core/yaml/json.js';
+import { takeFunctionRuns, tallied, type FunctionRuns } from './function-runs.js';
 import { manifestFor, TaskTrees } from './trees.js';
 
 export interface Reply {
   readonly outputs: ({ readonly output: unknown } | { readonly refusal: Problem })[];
   readonly contents: Contents;
+  readonly functionRuns: readonly FunctionRuns[];
 }
 
-const engine = engineTasks(builtInFunctions);
+const engine = engineTasks(tallied(builtInFunctions));
 
 /** The same objects for as long as the registered set is the same, so they are compiled once. */
 let registered = { key: '', definitions: [] as readonly JsonObject[] };
@@ -57,5 +59,5 @@ export default async function runBatch(batch: Batch): Promise<Reply> {
       outputs.push({ refusal: refusal.toProblem() });
     }
   }
-  return { outputs, contents: made };
+  return { outputs, contents: made, functionRuns: takeFunctionRuns() };
 }

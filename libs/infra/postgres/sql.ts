@@ -1,5 +1,11 @@
 /** Parameterised SQL. A value in a template always becomes a parameter, never text. */
-import { QueryFailedError, type DataSource, type EntityTarget, type QueryRunner } from 'typeorm';
+import {
+  QueryFailedError,
+  QueryRunnerAlreadyReleasedError,
+  type DataSource,
+  type EntityTarget,
+  type QueryRunner,
+} from 'typeorm';
 import { ProblemError } from '#contract/errors.js';
 
 export class Sql {
@@ -49,6 +55,8 @@ function camelCase(name: string): string {
 }
 
 function isOutage(error: unknown): boolean {
+  // TypeORM lets go of a transaction's connection when it breaks between two statements.
+  if (error instanceof QueryRunnerAlreadyReleasedError) return true;
   const cause: unknown = error instanceof QueryFailedError ? error.driverError : error;
   if (!(cause instanceof Error)) return false;
   // A lost connection, a server that is starting or stopping, no free slot, a deadlock.

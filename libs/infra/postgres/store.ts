@@ -13,7 +13,7 @@ import { packageStore } from './tables/packages.js';
 import { repositoryStore } from './tables/repositories.js';
 import { revisionStore } from './tables/revisions.js';
 
-function tablesOf(db: Session, cache: BlobCache, secrets: SecretBox): Tables {
+function tablesOf(db: Session, cache: BlobCache, secrets: SecretBox, requestId?: string): Tables {
   return {
     repositories: repositoryStore(db),
     packages: packageStore(db),
@@ -26,7 +26,9 @@ function tablesOf(db: Session, cache: BlobCache, secrets: SecretBox): Tables {
     readable: EVERYWHERE,
     jobs: {
       add: (name, payload) =>
-        db.run(sql`SELECT FROM graphile_worker.add_job(${name}, ${JSON.stringify(payload)}::json)`),
+        db.run(
+          sql`SELECT FROM graphile_worker.add_job(${name}, ${JSON.stringify({ ...payload, requestId })}::json)`,
+        ),
     },
   };
 }
@@ -39,10 +41,10 @@ export function createStore(
   const cache = createBlobCache();
   return {
     tables: tablesOf(new Session(dataSource), cache, secrets),
-    transaction: (work) =>
+    transaction: (work, requestId) =>
       reportingOutage(() =>
         dataSource.transaction(({ queryRunner }) =>
-          work(tablesOf(new Session(dataSource, queryRunner), cache, secrets)),
+          work(tablesOf(new Session(dataSource, queryRunner), cache, secrets, requestId)),
         ),
       ),
     watchOperation: (id, wake) => finishedOperations.watch(id, wake),

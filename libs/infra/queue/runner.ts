@@ -1,10 +1,12 @@
-import { runTaskList, type Task } from 'graphile-worker';
 import type { Logger } from 'pino';
 import type { JobHandlers } from '#application/jobs.js';
+import type { Metrics } from '../monitoring/metrics.js';
 import type { Database } from '../postgres/database.js';
 import { Session, sql } from '../postgres/sql.js';
 import type { Settings } from '../settings.js';
 import { queueLogger } from './logger.js';
+import { Shift } from './shift.js';
+import { tasksOf } from './tasks.js';
 
 const TIDY_EVERY_MS = 10 * 60 * 1000;
 
@@ -52,17 +54,14 @@ export async function runJobs(
   { dataSource, queuePool }: Database,
   { handlers, tidyUp }: Work,
   settings: Settings,
-  logger: Logger,
+  { logger, metrics }: { logger: Logger; metrics: Metrics },
 ): Promise<Stop> {
   const db = new Session(dataSource);
   const isEmbedded = settings.databaseUrl === undefined;
   // No other process can have the embedded database open, so its earlier workers are dead.
   if (isEmbedded) await db.run(sql`DELETE FROM workers`);
 
-  const tasks = Object.entries(handlers).map(([name, handler]): [string, Task] => [
-    name,
-    (payload, { job }) => handler(payload as never, job.attempts),
-  ]);
+  const tasks = tasksOf(handlers, logger, metrics);
   const options = {
     // Twice the threads, so that they stay busy while other jobs wait for the database.
     concurrency: settings.threads * 2,
@@ -71,12 +70,22 @@ export async function runJobs(
     noPreparedStatements: isEmbedded,
     logger: queueLogger(logger),
   };
-  const pool = runTaskList(options, Object.fromEntries(tasks), queuePool);
+  let shift = new Shift(options, tasks.list, queuePool);
+  let isStopping = false;
   const { workerTimeoutMs } = settings;
-  const stopBeating = repeat(workerTimeoutMs / 4, logger, () => beat(db, pool.id, workerTimeoutMs));
+  const stopBeating = repeat(workerTimeoutMs / 4, logger, async () => {
+    await beat(db, shift.id, workerTimeoutMs);
+    if (!shift.isBroken || isStopping) return;
+    logger.info('The database is back: taking jobs again');
+    void shift.end();
+    shift = new Shift(options, tasks.list, queuePool);
+    await beat(db, shift.id, workerTimeoutMs);
+  });
   const stopTidying = repeat(TIDY_EVERY_MS, logger, tidyUp);
   return async () => {
-    await pool.gracefulShutdown();
+    isStopping = true;
+    await shift.end();
+    await tasks.finished();
     await Promise.all([stopBeating(), stopTidying()]);
   };
 }

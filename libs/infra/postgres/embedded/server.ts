@@ -1,24 +1,18 @@
-import { existsSync } from 'node:fs';
-import { rm, writeFile } from 'node:fs/promises';
-import path from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { PGlite } from '@electric-sql/pglite';
 import pg from 'pg';
 import type { Logger } from 'pino';
 import type { Server } from '../database.js';
 import { Bridge } from './bridge.js';
 import { lockFolder } from './folder-lock.js';
+import { databaseFolder } from './folder.js';
 
 const VACUUM_EVERY_MS = 5 * 60 * 1000;
 
-/** A first start that was killed leaves half a database, which the next one makes again. */
 async function openBackend(dataDir: string): Promise<PGlite> {
-  const folder = path.join(dataDir, 'postgres');
-  const unfinished = path.join(dataDir, 'creating');
-  if (existsSync(unfinished)) await rm(folder, { recursive: true, force: true });
-  if (!existsSync(folder)) await writeFile(unfinished, '');
-  const backend = await PGlite.create(folder);
-  await rm(unfinished, { force: true });
-  return backend;
+  // By default V8 optimises so much of PostgreSQL that compiling costs more than it saves.
+  setFlagsFromString('--wasm-tiering-budget=200000000');
+  return PGlite.create(await databaseFolder(dataDir));
 }
 
 /** PGlite has no autovacuum, and the planner needs statistics. */

@@ -1,0 +1,66 @@
+/** Each API process counts for itself, in windows of a minute. */
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { LRUCache } from 'lru-cache';
+import { RateLimiterMemory, RateLimiterRes } from 'rate-limiter-flexible';
+import { sha256 } from '#application/contents/manifest.js';
+import { ProblemError } from '#contract/errors.js';
+import type { Settings } from '#infra/settings.js';
+
+function perMinute(points: number): RateLimiterMemory {
+  return new RateLimiterMemory({ points, duration: 60 });
+}
+
+function refuse(reply: FastifyReply, { msBeforeNext }: RateLimiterRes, what: string): never {
+  const seconds = Math.max(1, Math.ceil(msBeforeNext / 1000));
+  reply.header('retry-after', seconds);
+  throw new ProblemError('RATE_LIMITED', `${what}. Try again in ${seconds} s.`);
+}
+
+/** A request with no credentials guesses nothing, so it isn't counted. */
+function credentialOf({ headers, routeOptions }: FastifyRequest): string | undefined {
+  if (routeOptions.config.isPublic || !headers.authorization) return undefined;
+  return sha256(headers.authorization);
+}
+
+/**
+ * Comes before authentication. An address past the limit has no more tokens looked up, except those
+ * that have just worked: one broken script must not lock out everyone behind the same gateway.
+ */
+export function limitFailedSignIns(fastify: FastifyInstance, settings: Settings): void {
+  const limit = settings.failedSignInsPerMinute;
+  if (limit === 0) return;
+  const failures = perMinute(limit);
+  const accepted = new LRUCache<string, true>({ max: 10_000 });
+
+  fastify.addHook('onRequest', async (request, reply) => {
+    const credential = credentialOf(request);
+    if (credential === undefined || accepted.get(credential)) return;
+    const state = await failures.get(request.ip);
+    if (!state || state.consumedPoints < limit || state.msBeforeNext <= 0) return;
+    refuse(reply, state, `This address has reached the limit of ${limit} failed sign-ins a minute`);
+  });
+  fastify.addHook('onSend', async (request, reply) => {
+    const credential = credentialOf(request);
+    if (credential === undefined) return;
+    if (request.caller) accepted.set(credential, true);
+    else if (reply.statusCode === 401) {
+      accepted.delete(credential);
+      await failures.penalty(request.ip);
+    }
+  });
+}
+
+/** Comes after authentication. */
+export function limitCallers(fastify: FastifyInstance, settings: Settings): void {
+  const limit = settings.requestsPerMinute;
+  if (limit === 0) return;
+  const requests = perMinute(limit);
+
+  fastify.addHook('onRequest', async ({ caller }, reply) => {
+    if (!caller) return;
+    await requests.consume(caller.name).catch((state: unknown) => {
+      if (!(state instanceof RateLimiterRes)) throw state;
+      refuse(reply, state, `${caller.name} has reached the limit of ${limit} requests a minute`);
+    });
+  });
+}

@@ -1,0 +1,45 @@
+import { EventEmitter } from 'node:events';
+import {
+  runTaskList,
+  type TaskList,
+  type WorkerPool,
+  type WorkerPoolOptions,
+} from 'graphile-worker';
+import type pg from 'pg';
+
+/**
+ * One run of the queue's worker pool. A pool that loses the database may hold locks on jobs that it
+ * will never finish, so it is given up for a new one, and its jobs go the way of a dead worker's.
+ */
+export class Shift {
+  isBroken = false;
+  private readonly pool: WorkerPool;
+  private readonly broken: Promise<void>;
+
+  constructor(options: WorkerPoolOptions, tasks: TaskList, connections: pg.Pool) {
+    const events: NonNullable<WorkerPoolOptions['events']> = new EventEmitter();
+    this.broken = new Promise((resolve) => {
+      const giveUp = (): void => {
+        this.isBroken = true;
+        resolve();
+      };
+      events.on('pool:fatalError', giveUp).on('worker:getJob:error', giveUp);
+    });
+    // Unbatched, a failure to record a job's end is an unhandled rejection, which ends the process.
+    const preset = { worker: { completeJobBatchDelay: 0, failJobBatchDelay: 0 } };
+    this.pool = runTaskList({ ...options, events, preset }, tasks, connections);
+    // `isBroken` tells of it.
+    this.pool.promise.catch(() => undefined);
+  }
+
+  /** What the queue writes on the jobs that it locks. */
+  get id(): string {
+    return this.pool.id;
+  }
+
+  /** Takes no more jobs. A broken pool may never finish closing, so it isn't waited for. */
+  async end(): Promise<void> {
+    const closed = this.pool._shuttingDown ? this.pool.promise : this.pool.gracefulShutdown();
+    await Promise.race([closed, this.broken]).catch(() => undefined);
+  }
+}
