@@ -8,7 +8,7 @@ import { operations, type OperationName, type Output } from '#contract/operation
 import { authenticate } from './access/authentication.js';
 import { may, type Caller } from './access/caller.js';
 import { ANY_CALLER, authorize, type Touch } from './access/touches.js';
-import { seenBy, withoutHiddenLinks } from './access/visibility.js';
+import { seenBy, shownTo } from './access/visibility.js';
 import { refusalIn } from './attempts.js';
 import { sha256 } from './contents/manifest.js';
 import { transact, type Dependencies, type MutationContext, type QueryContext } from './context.js';
@@ -121,7 +121,7 @@ async function run<K extends OperationName>(
   const { kind, output } = operations[request.name];
   const done = (result: unknown): Outcome<K> => ({
     done: true,
-    output: withoutHiddenLinks(request.caller, output, output.parse(result)) as Output<K>,
+    output: shownTo(request.caller, output, output.parse(result)) as Output<K>,
   });
   if (kind === 'query') {
     return done(await handle(request, { caller: request.caller, tables: store.tables, engine }));

@@ -3,9 +3,9 @@ import type { OperationStatus } from '#contract/activity.js';
 import type { Package } from '#contract/packages.js';
 import type { Revision, RevisionLink } from '#contract/revisions.js';
 import { packageRef, revisionRef, type RevisionName } from '#core/lifecycle/refs.js';
-import { stepsFrom } from '#core/lifecycle/steps.js';
 import type { OperationRecord, PackageRecord, RevisionRecord } from './ports/records.js';
 import type { Page } from './ports/store.js';
+import { reviewView } from './reviews/view.js';
 import { isStale } from './revisions/checks.js';
 
 export function pageView<T, View>(page: Page<T>, view: (item: T) => View): Page<View> {
@@ -30,8 +30,6 @@ export function packageView(record: PackageRecord): Package {
 }
 
 export function revisionView(record: RevisionRecord): Revision {
-  const stale = isStale(record);
-  const underReview = record.lifecycle === 'DeletionProposed' ? 'deletion' : 'publication';
   return {
     ...linkTo(record),
     repository: record.repository,
@@ -43,7 +41,7 @@ export function revisionView(record: RevisionRecord): Revision {
     digest: record.digest,
     upstream: record.upstream && linkTo(record.upstream),
     parent: record.parent && linkTo(record.parent),
-    stale,
+    stale: isStale(record),
     origin: record.origin,
     render: {
       status: record.render.status,
@@ -54,12 +52,8 @@ export function revisionView(record: RevisionRecord): Revision {
     conflicts: [...record.conflicts],
     labels: record.labels,
     title: record.title,
-    approvals: record.approvals
-      .filter(({ of }) => of === underReview)
-      .map(({ of, ...approval }) => approval),
-    rejection: record.rejection,
+    ...reviewView(record),
     authors: [...record.authors],
-    actions: stepsFrom(record.lifecycle).filter((step) => step !== (stale ? 'approve' : 'refresh')),
     commit: record.commit,
     createdAt: record.createdAt.toISOString(),
     updatedAt: record.updatedAt.toISOString(),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { RevisionRef } from './common.js';
+import { Labels, RevisionRef } from './common.js';
 import { change, ChangeKind } from './conflicts.js';
 import { mutation, query } from './operation.js';
 import { File, FileInput, Revision, RevisionLink, Version, WRITE_ERRORS } from './revisions.js';
@@ -66,7 +66,11 @@ export const fileOperations = {
       .object({
         from: RevisionLink.nullable(),
         to: RevisionLink,
-        digest: z.string().describe('Of the content shown: send it with an approval'),
+        digest: z.string().describe('Of the content shown'),
+        reviewDigest: z
+          .string()
+          .describe('Of all that would be published: send it with an approval'),
+        labels: Labels.describe('What publishing adds to the labels of the package'),
         files: z.array(FileDiff),
       })
       .meta({ id: 'Diff' }),

@@ -1,24 +1,30 @@
 import { z } from 'zod';
 import { RevisionRef, text, Workspace } from './common.js';
 import { mutation } from './operation.js';
+import { People } from './review-state.js';
 import { Revision } from './revisions.js';
 
-const comment = text(10_000).optional().describe('Why; kept in the audit log');
+const comment = text(10_000).optional().describe("Why; kept with the revision's comments");
 
 const Step = z.strictObject({
   id: RevisionRef,
-  digest: text(100).optional().describe('Refuse unless the content still has this digest'),
+  digest: text(100).optional().describe('Refuse unless this is still its digest or reviewDigest'),
   comment,
 });
 
-const STEP_ERRORS = ['NOT_FOUND', 'ILLEGAL_TRANSITION', 'STALE_DIGEST'] as const;
+const reviewers = People.optional().describe('Whom to ask: users, and groups as group:NAME');
+
+export const STEP_ERRORS = ['NOT_FOUND', 'ILLEGAL_TRANSITION', 'STALE_DIGEST'] as const;
 
 export const lifecycleOperations = {
   proposeRevision: mutation({
     summary: 'Propose a draft for publishing',
-    input: Step.extend({ title: text(200).optional().describe('What reviewers see first') }),
+    input: Step.extend({
+      title: text(200).optional().describe('What reviewers see first'),
+      reviewers,
+    }),
     output: Revision,
-    errors: [...STEP_ERRORS, 'RENDER_FAILED', 'UNRESOLVED_CONFLICTS'],
+    errors: [...STEP_ERRORS, 'NOT_PROPOSABLE', 'RENDER_FAILED', 'UNRESOLVED_CONFLICTS'],
     permission: 'edit',
     http: 'POST /revisions/:id/propose',
     cli: 'revision propose <id>',
@@ -27,14 +33,14 @@ export const lifecycleOperations = {
     summary: 'Approve a proposal; the approval that meets the rule publishes it',
     input: Step,
     output: Revision,
-    errors: [...STEP_ERRORS, 'APPROVAL_NOT_ALLOWED', 'STALE_PARENT'],
+    errors: [...STEP_ERRORS, 'APPROVAL_NOT_ALLOWED', 'REVISION_IN_USE', 'STALE_PARENT'],
     permission: 'approve',
     http: 'POST /revisions/:id/approve',
     cli: 'revision approve <id>',
   }),
   rejectRevision: mutation({
-    summary: 'Reject a proposal or a proposed deletion',
-    input: Step,
+    summary: 'Reject a proposal or a proposed deletion, with a reason',
+    input: Step.extend({ comment: text(10_000).describe('The reason') }),
     output: Revision,
     errors: STEP_ERRORS,
     permission: 'approve',
@@ -61,7 +67,7 @@ export const lifecycleOperations = {
   }),
   proposeDeletion: mutation({
     summary: 'Propose deleting a published revision',
-    input: Step,
+    input: Step.extend({ reviewers }),
     output: Revision,
     errors: [...STEP_ERRORS, 'REVISION_IN_USE'],
     permission: 'edit',

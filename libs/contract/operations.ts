@@ -7,6 +7,7 @@ import { lifecycleOperations } from './lifecycle.js';
 import { mergeOperations } from './merges.js';
 import { packageOperations } from './packages.js';
 import { repositoryOperations } from './repositories.js';
+import { reviewOperations } from './reviews.js';
 import { revisionOperations } from './revisions.js';
 import { tokenOperations } from './tokens.js';
 import { userOperations } from './users.js';
@@ -17,6 +18,7 @@ export const operations = {
   ...revisionOperations,
   ...fileOperations,
   ...lifecycleOperations,
+  ...reviewOperations,
   ...mergeOperations,
   ...definitionOperations,
   ...userOperations,

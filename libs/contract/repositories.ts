@@ -1,18 +1,9 @@
 import { z } from 'zod';
 import { pageOf, paging, RepositoryName, text, Timestamp } from './common.js';
 import { mutation, query } from './operation.js';
+import { ApprovalRule, ApprovalRuleInput } from './review-state.js';
 
-const ApprovalRule = z
-  .object({ count: z.int(), allowSelf: z.boolean() })
-  .meta({ id: 'ApprovalRule' });
-
-const approval = z
-  .strictObject({
-    count: z.int().min(1).max(100).optional().describe('How many people must approve'),
-    allowSelf: z.boolean().optional().describe('Whether those who wrote to a draft count'),
-  })
-  .meta({ id: 'ApprovalRuleInput' })
-  .optional();
+const approval = ApprovalRuleInput.optional();
 
 const description = text(1000).optional().describe('What the repository is for');
 

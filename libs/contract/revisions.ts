@@ -12,6 +12,7 @@ import {
 } from './common.js';
 import { Conflict, OnConflict, Strategy } from './conflicts.js';
 import { mutation, query } from './operation.js';
+import { review } from './review-state.js';
 
 export const RevisionLink = z
   .object({ id: z.string(), ref: z.string() })
@@ -48,22 +49,9 @@ export const Revision = z
     conflicts: z.array(Conflict).describe('Those with no `resolution` are open'),
     labels: Labels.describe('What publishing it adds to the labels of its package'),
     title: z.string().nullable(),
-    approvals: z.array(
-      z
-        .object({
-          by: z.string(),
-          digest: z.string(),
-          comment: z.string().nullable(),
-          at: Timestamp,
-        })
-        .meta({ id: 'Approval' }),
-    ),
-    rejection: z
-      .object({ by: z.string(), comment: z.string().nullable(), at: Timestamp })
-      .meta({ id: 'Rejection' })
-      .nullable(),
+    ...review,
     authors: z.array(z.string()).describe('Everyone who wrote to it'),
-    actions: z.array(z.string()).describe('The steps that its lifecycle allows next'),
+    actions: z.array(z.string()).describe('The steps that the caller may take next'),
     commit: z.string().nullable().describe('The git commit of a published revision'),
     createdAt: Timestamp,
     updatedAt: Timestamp,

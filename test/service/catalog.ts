@@ -30,6 +30,9 @@ export function catalogSuite(stemma: Stemma): void {
     expect((await stemma.call('getRepository', { name })).approval).toEqual({
       count: 2,
       allowSelf: false,
+      approvers: [],
+      requiredChecks: [],
+      autoApprove: null,
     });
     const { id } = await stemma.draft(name, 'app');
     await expect(stemma.call('deleteRepository', { name })).rejects.toMatchObject(

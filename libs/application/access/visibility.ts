@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { RevisionLink } from '#contract/revisions.js';
 import { parseRef } from '#core/lifecycle/refs.js';
 import type { Tables } from '../ports/store.js';
+import { narrowActions } from '../reviews/actions.js';
 import { covers, isEverywhere, reachOf, type Caller, type Reach } from './caller.js';
 
 /** Tables whose lists hold only what the caller may read, and in which lookups find no more. */
@@ -62,4 +63,9 @@ function hide(schema: z.core.$ZodType, value: unknown, readable: Reach): unknown
 export function withoutHiddenLinks<View>(caller: Caller, schema: z.ZodType, view: View): View {
   const readable = reachOf(caller, 'read');
   return isEverywhere(readable) ? view : (hide(schema, view, readable) as View);
+}
+
+/** An output as this caller gets it. It may change the view that it is given. */
+export function shownTo<View>(caller: Caller, schema: z.ZodType, view: View): View {
+  return withoutHiddenLinks(caller, schema, narrowActions(caller, schema, view));
 }

@@ -3,7 +3,7 @@ import { operations, type OperationName } from '#contract/operations.js';
 import { isId } from '#core/lifecycle/refs.js';
 import { isAdmin } from '../access/caller.js';
 import { ANY_CALLER, thePlace, type Touches } from '../access/touches.js';
-import { withoutHiddenLinks } from '../access/visibility.js';
+import { shownTo } from '../access/visibility.js';
 import type { Handlers } from '../context.js';
 import { invalidInput } from '../input.js';
 import { notFound } from '../lookup.js';
@@ -22,7 +22,7 @@ export const activityHandlers: Handlers<keyof typeof activityOperations> = {
       throw notFound(`operation ${id} of yours`);
     }
     const { output } = operations[operation.name as OperationName];
-    const result = withoutHiddenLinks(caller, output, operation.result);
+    const result = shownTo(caller, output, operation.result);
     return operationView({ ...operation, result });
   },
 

@@ -6,6 +6,7 @@ import { encodeFiles, patchSome, replaceAll, type Submission } from '../contents
 import type { Handlers } from '../context.js';
 import { getFiles, getManifest, getRevision } from '../lookup.js';
 import type { Tables } from '../ports/store.js';
+import { reviewDigestOf } from '../reviews/proposal.js';
 import { checkStep, checkVersion } from '../revisions/checks.js';
 import { linkTo } from '../views.js';
 import { runTasks } from '../writes/compute.js';
@@ -58,6 +59,8 @@ export const fileHandlers: Handlers<keyof typeof fileOperations> = {
       ...file,
       resources: file.resources.map((resource) => ({ ...resource, fields: [...resource.fields] })),
     }));
-    return { from: other && linkTo(other), to: linkTo(revision), digest, files };
+    const reviewDigest = reviewDigestOf({ ...revision, digest }, 'publication');
+    const shown = { digest, reviewDigest, labels: revision.labels, files };
+    return { from: other && linkTo(other), to: linkTo(revision), ...shown };
   },
 };

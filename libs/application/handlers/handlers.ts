@@ -3,6 +3,7 @@ import { tokenHandlers, tokenTouches } from '../access/tokens.js';
 import type { Touches } from '../access/touches.js';
 import { userHandlers, userTouches } from '../access/users.js';
 import type { Handlers } from '../context.js';
+import { reviewHandlers, reviewTouches } from '../reviews/handlers.js';
 import { activityHandlers, activityTouches } from './activity.js';
 import { definitionHandlers, definitionTouches } from './definitions.js';
 import { fileHandlers, fileTouches } from './files.js';
@@ -19,6 +20,7 @@ export const handlers: Handlers = {
   ...revisionHandlers,
   ...fileHandlers,
   ...lifecycleHandlers,
+  ...reviewHandlers,
   ...mergeHandlers,
   ...definitionHandlers,
   ...userHandlers,
@@ -34,6 +36,7 @@ export const touches: Touches = {
   ...revisionTouches,
   ...fileTouches,
   ...lifecycleTouches,
+  ...reviewTouches,
   ...mergeTouches,
   ...definitionTouches,
   ...userTouches,

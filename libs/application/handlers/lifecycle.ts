@@ -1,12 +1,12 @@
 import { ProblemError } from '#contract/errors.js';
 import type { lifecycleOperations } from '#contract/lifecycle.js';
 import type { Revision } from '#contract/revisions.js';
-import { mayApprove } from '#core/lifecycle/approval.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
 import { theRevision, type Touches } from '../access/touches.js';
 import { only } from '../attempts.js';
-import type { Handlers, Transaction } from '../context.js';
+import type { Handlers, MutationContext } from '../context.js';
 import { getPublished, getRevision } from '../lookup.js';
+import { mayTake } from '../reviews/actions.js';
 import { newWorkspace } from '../revisions/drafts.js';
 import * as steps from '../revisions/lifecycle.js';
 import { copyOf } from '../revisions/sources.js';
@@ -14,7 +14,7 @@ import { revisionView } from '../views.js';
 
 function single(
   take: steps.StepTaker,
-): (input: steps.StepRequest, transaction: Transaction) => Promise<Revision> {
+): (input: steps.StepRequest, transaction: MutationContext) => Promise<Revision> {
   return async (input, transaction) => {
     const { id } = await getRevision(transaction.tables, input.id);
     return revisionView(only(await take(transaction, [{ ...input, id }])));
@@ -56,8 +56,8 @@ export const lifecycleHandlers: Handlers<keyof typeof lifecycleOperations> = {
       parentId: old.latestId,
     });
     const title = `Roll back to ${revisionRef(old)}`;
-    const proposal = only(await steps.propose(context, [{ id, title, comment }]));
-    if (!mayApprove(proposal.approvalRule, proposal, context.actor)) return revisionView(proposal);
-    return revisionView(only(await steps.approve(context, [{ id, comment }])));
+    const proposal = revisionView(only(await steps.propose(context, [{ id, title, comment }])));
+    if (!mayTake(context.caller, 'approve', proposal)) return proposal;
+    return revisionView(only(await steps.approve(context, [{ id }])));
   },
 };

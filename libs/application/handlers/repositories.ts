@@ -1,18 +1,15 @@
 import { ProblemError } from '#contract/errors.js';
 import type { Repository, repositoryOperations } from '#contract/repositories.js';
-import { DEFAULT_APPROVAL_RULE, type ApprovalRule } from '#core/lifecycle/approval.js';
+import { DEFAULT_APPROVAL_RULE } from '#core/lifecycle/approval.js';
 import { ANY_CALLER, theRepository, theServer, type Touches } from '../access/touches.js';
 import type { Handlers, Transaction } from '../context.js';
 import { getRepository, notFound } from '../lookup.js';
 import type { RepositoryRecord } from '../ports/records.js';
+import { amendRule } from '../reviews/rule.js';
 import { pageView } from '../views.js';
 
 function view(record: RepositoryRecord): Repository {
   return { ...record, createdAt: record.createdAt.toISOString() };
-}
-
-function amend(rule: ApprovalRule, given: Partial<ApprovalRule> = {}): ApprovalRule {
-  return { count: given.count ?? rule.count, allowSelf: given.allowSelf ?? rule.allowSelf };
 }
 
 async function lock({ tables }: Transaction, name: string): Promise<RepositoryRecord> {
@@ -38,7 +35,7 @@ export const repositoryTouches: Touches<keyof typeof repositoryOperations> = {
 
 export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
   async createRepository({ name, description = '', deployment, approval }, context) {
-    const rule = amend(DEFAULT_APPROVAL_RULE, approval);
+    const rule = await amendRule(DEFAULT_APPROVAL_RULE, approval);
     const repository = { name, description, deployment, approval: rule, createdAt: context.now };
     if (!(await context.tables.repositories.insert(repository))) {
       throw new ProblemError('ALREADY_EXISTS', `The repository ${name} exists already.`);
@@ -52,11 +49,12 @@ export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
     pageView(await tables.repositories.list(page), view),
 
   async updateRepository({ name, description, approval }, context) {
+    if (approval) await context.tables.reviews.lockRule(name);
     const before = await lock(context, name);
     const repository = {
       ...before,
       description: description ?? before.description,
-      approval: amend(before.approval, approval),
+      approval: await amendRule(before.approval, approval),
     };
     await context.tables.repositories.update(repository);
     return report(context, 'updated', repository);

@@ -7,6 +7,7 @@ import type { Conflict } from '#core/merge/outcome.js';
 import type { MergeReport, MergeSides, Rendered } from '#core/revision/tasks.js';
 import type { Labels } from '#core/selectors/labels.js';
 import type { Manifest } from '../contents/manifest.js';
+import type { ReviewState } from '../reviews/records.js';
 import type { Plan } from '../writes/plan.js';
 import type { Stored } from './engine.js';
 
@@ -27,19 +28,8 @@ export interface PackageRecord extends PackageKey {
   readonly createdAt: Date;
 }
 
-export interface Review {
-  readonly by: string;
-  readonly comment: string | null;
-  readonly at: string;
-}
-
-export interface Approval extends Review {
-  readonly of: 'publication' | 'deletion';
-  readonly digest: string;
-}
-
 /** The part of a revision that writes and lifecycle steps change. */
-export interface RevisionState {
+export interface RevisionState extends ReviewState {
   readonly id: string;
   readonly number: number | null;
   readonly lifecycle: Lifecycle;
@@ -49,10 +39,6 @@ export interface RevisionState {
   readonly parentId: string | null;
   readonly render: Rendered['render'];
   readonly conflicts: readonly Conflict[];
-  readonly title: string | null;
-  readonly proposedBy: string | null;
-  readonly approvals: readonly Approval[];
-  readonly rejection: Review | null;
   readonly authors: readonly string[];
   readonly commit: string | null;
   readonly updatedAt: Date;

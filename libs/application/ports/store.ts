@@ -13,6 +13,7 @@ import type { LabelRequirement, Labels } from '#core/selectors/labels.js';
 import type { Reach } from '../access/caller.js';
 import type { AccessTables } from '../access/ports.js';
 import type { Contents, Manifest } from '../contents/manifest.js';
+import type { ReviewStore } from '../reviews/store.js';
 import type {
   AuditEntry,
   Author,
@@ -73,6 +74,7 @@ export interface PackageStore {
   findBelow(keys: readonly PackageKey[]): Promise<PackageKey[]>;
   insert(packages: readonly (PackageKey & PackageLabels & { createdAt: Date })[]): Promise<void>;
   setLabels(packages: readonly PackageLabels[]): Promise<void>;
+  /** For labels that are published with a revision. */
   addLabels(packages: readonly PackageLabels[]): Promise<void>;
   /** Brings each one's latest revision, upstream and last number in line with its revisions. */
   followRevisions(ids: readonly string[]): Promise<void>;
@@ -176,6 +178,7 @@ export interface Tables extends AccessTables {
   readonly repositories: RepositoryStore;
   readonly packages: PackageStore;
   readonly revisions: RevisionStore;
+  readonly reviews: ReviewStore;
   readonly blobs: BlobStore;
   readonly definitions: DefinitionStore;
   readonly operations: OperationStore;

@@ -11,6 +11,8 @@ export interface Change {
   readonly event: string;
   readonly state: Partial<RevisionState>;
   readonly detail?: JournalEntry['detail'];
+  /** For what comes from outside, and must not make an author's next write stale. */
+  readonly keepsVersion?: boolean;
 }
 
 export function revisionEntry(
@@ -57,24 +59,29 @@ async function store(
   record(emptied.map((key) => ({ action: 'package.deleted', target: packageRef(key), ...key })));
 }
 
-/** `decide` throws to refuse one. The results are in the order of the requests. */
+/**
+ * `decide` gives a change, or several in turn, and throws to refuse one. The results are in the
+ * order of the requests.
+ */
 export async function changeRevisions<Request extends { readonly id: string }>(
   transaction: Transaction,
   locked: ReadonlyMap<string, RevisionRecord>,
   requests: readonly Request[],
-  decide: (revision: RevisionRecord, request: Request) => Change,
+  decide: (revision: RevisionRecord, request: Request) => Change | readonly Change[],
 ): Promise<Attempt<RevisionRecord>[]> {
   const current = new Map(locked);
   const attempts = requests.map((request) =>
     attempt(() => {
       const revision = current.get(request.id);
       if (!revision) throw notFound(`revision ${request.id}`);
-      const change = decide(revision, request);
-      const version = revision.version + 1;
-      const changed = { ...revision, ...change.state, version, updatedAt: transaction.now };
-      current.set(changed.id, changed);
-      transaction.record([revisionEntry(changed, change)]);
-      return changed.id;
+      for (const change of [decide(revision, request)].flat()) {
+        const before = known(current, revision.id);
+        const version = before.version + (change.keepsVersion ? 0 : 1);
+        const changed = { ...before, ...change.state, version, updatedAt: transaction.now };
+        current.set(changed.id, changed);
+        transaction.record([revisionEntry(changed, change)]);
+      }
+      return revision.id;
     }),
   );
   const ids = [...new Set(succeeded(attempts))];

@@ -29,14 +29,6 @@ export function checkVersion(revision: RevisionRecord, version: number | undefin
   );
 }
 
-export function checkDigest(revision: RevisionRecord, digest: string | undefined): void {
-  if (digest === undefined || digest === revision.digest) return;
-  throw new ProblemError(
-    'STALE_DIGEST',
-    `The content of ${revisionRef(revision)} is not the one with that digest. Review it again.`,
-  );
-}
-
 export function checkNotStale(revision: RevisionRecord): void {
   if (!isStale(revision)) return;
   throw new ProblemError(
@@ -51,6 +43,13 @@ export function checkRendered(revision: RevisionRecord): void {
   const cause = errors[0] ? `: ${describeFinding(errors[0])}` : '.';
   const message = `The render of ${revisionRef(revision)} failed${cause}`;
   throw new ProblemError('RENDER_FAILED', message, errors);
+}
+
+export function checkProposable(revision: RevisionRecord): void {
+  const { blockers } = revision.render;
+  if (!blockers[0]) return;
+  const message = `${revisionRef(revision)} can't be proposed yet: ${describeFinding(blockers[0])}`;
+  throw new ProblemError('NOT_PROPOSABLE', message, blockers);
 }
 
 export function checkNoOpenConflict(revision: RevisionRecord): void {

@@ -14,6 +14,7 @@ import type {
   RevisionState,
 } from '../ports/records.js';
 import type { Tables } from '../ports/store.js';
+import { REWRITTEN, UNREVIEWED } from '../reviews/records.js';
 import { changeRevisions, lockRevisions, revisionEntry, withAuthor } from './change.js';
 import { checkConflictsExist, checkStep, checkVersion } from './checks.js';
 import { place, type Placement } from './placement.js';
@@ -71,10 +72,7 @@ export async function createDrafts(
       version: 1,
       digest: digestOf(draft.manifest),
       conflicts: draft.conflicts ?? [],
-      title: null,
-      proposedBy: null,
-      approvals: [],
-      rejection: null,
+      ...UNREVIEWED,
       authors: [actor],
       commit: null,
       updatedAt: now,
@@ -117,7 +115,7 @@ export async function updateDrafts(
       digest: digestOf(manifest),
       conflicts: update.conflicts ?? revision.conflicts,
       authors: withAuthor(revision, actor),
-      approvals: [],
+      ...REWRITTEN,
     };
     return { event, state: { ...state, render, parentId, upstreamId } };
   });

@@ -1,6 +1,6 @@
 export type Lifecycle = 'Draft' | 'Proposed' | 'Published' | 'DeletionProposed' | 'Deleted';
 
-/** Where each step may start, and where it leads. An approval leads on only if it meets the rule. */
+/** Where each step may start, and where it leads. Approvals and checks lead on once the rule is met. */
 const STEPS = {
   edit: { Draft: 'Draft' },
   refresh: { Draft: 'Draft', Proposed: 'Draft' },
@@ -11,6 +11,8 @@ const STEPS = {
   withdraw: { Proposed: 'Draft', DeletionProposed: 'Published' },
   'propose-deletion': { Published: 'DeletionProposed' },
   'approve-deletion': { DeletionProposed: 'Deleted' },
+  'post-check': { Draft: 'Draft', Proposed: 'Published', DeletionProposed: 'Deleted' },
+  rollback: { Published: 'Published', DeletionProposed: 'DeletionProposed' },
 } as const satisfies Record<string, Partial<Record<Lifecycle, Lifecycle>>>;
 
 export type Step = keyof typeof STEPS;

@@ -14,6 +14,7 @@ import {
 } from 'typeorm';
 import type { ApprovalRule } from '#core/lifecycle/approval.js';
 import { ACCESS_ENTITIES } from './access-entities.js';
+import { CommentEntity } from './review-entities.js';
 
 export function snakeCase(name: string): string {
   return name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
@@ -66,6 +67,7 @@ export class PackageEntity {
   @Column(NAME) @ForeignKey(() => RepositoryEntity) repository!: string;
   @Column(NAME) name!: string;
   @Column('jsonb') labels!: unknown;
+  @Column('jsonb', { default: {} }) publishedLabels!: unknown;
   @Column('timestamptz') createdAt!: Date;
   // These follow from its revisions, and are kept here so that lists can filter by them.
   @Column('integer', { default: 0 }) lastNumber!: number;
@@ -85,6 +87,9 @@ export class PackageEntity {
 @Index(['workspace', 'position'])
 @Index(['upstreamId', 'position'])
 @Index(['parentId'])
+@Index('revisions_proposals_idx', ['position'], {
+  where: `lifecycle IN ('Proposed', 'DeletionProposed')`,
+})
 export class RevisionEntity {
   @PrimaryColumn('uuid') id!: string;
   /** The order of creation, for pages. */
@@ -107,6 +112,11 @@ export class RevisionEntity {
   @Column('text', { nullable: true }) proposedBy!: string | null;
   @Column('json') approvals!: unknown;
   @Column('json', { nullable: true }) rejection!: unknown;
+  @Column('jsonb', { default: [] }) reviewers!: unknown;
+  @Column('json', { default: [] }) checks!: unknown;
+  @Column('boolean', { default: false }) edited!: boolean;
+  @Column('json', { nullable: true }) autoApproval!: unknown;
+  @Column('jsonb', { nullable: true }) approvedUnder!: unknown;
   @Column('json') authors!: unknown;
   @Column('text', { nullable: true }) commit!: string | null;
   @Column('timestamptz') updatedAt!: Date;
@@ -211,6 +221,7 @@ export const ENTITIES = [
   PackageEntity,
   RevisionEntity,
   MergeEntity,
+  CommentEntity,
   BlobEntity,
   DefinitionEntity,
   OperationEntity,

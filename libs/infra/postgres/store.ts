@@ -11,6 +11,7 @@ import { journalStore } from './tables/journal.js';
 import { operationStore } from './tables/operations.js';
 import { packageStore } from './tables/packages.js';
 import { repositoryStore } from './tables/repositories.js';
+import { reviewStore } from './tables/reviews.js';
 import { revisionStore } from './tables/revisions.js';
 
 function tablesOf(db: Session, cache: BlobCache, secrets: SecretBox, requestId?: string): Tables {
@@ -18,6 +19,7 @@ function tablesOf(db: Session, cache: BlobCache, secrets: SecretBox, requestId?:
     repositories: repositoryStore(db),
     packages: packageStore(db),
     revisions: revisionStore(db),
+    reviews: reviewStore(db),
     blobs: blobStore(db, cache),
     definitions: definitionStore(db),
     operations: operationStore(db),

@@ -102,7 +102,7 @@ async function push(
       : await startDraft(client, name, encodeFiles(local), options);
 
   const lines = [`Pushed ${folder} to ${revision.ref}.`];
-  rememberSeen(revision.id, revision.digest);
+  rememberSeen(revision.id, revision.reviewDigest);
   if (options.writeBack) {
     const snapshot = await snapshotOf(client, revision);
     writeFolder(folder, snapshot.files, local);

@@ -7,6 +7,7 @@ import { requirePushed, TARGET_HELP, targetOf, unpushedEdits } from '../checkout
 import { rememberSeen, seenDigest } from '../seen.js';
 import { online } from '../session.js';
 import { diffLines } from '../views/changes.js';
+import { labelLines, outcomeLines } from '../views/reviews.js';
 import { nextStep } from '../views/revision.js';
 
 async function diff(
@@ -18,8 +19,8 @@ async function diff(
   const target = targetOf(argument);
   const edits = unpushedEdits(target);
   const result = await client.call('diffRevision', { id: target.id, against });
-  print(command, result, () => diffLines(result, fields));
-  rememberSeen(result.to.id, result.digest);
+  print(command, result, () => [...diffLines(result, fields), ...labelLines(result)]);
+  rememberSeen(result.to.id, result.reviewDigest);
   if (edits.length > 0)
     printLines([`Not pushed, so not shown: ${edits.join(', ')}`], process.stderr);
 }
@@ -28,13 +29,23 @@ async function propose(
   client: Client,
   command: Command,
   argument: string,
-  { title, comment }: { title?: string; comment?: string },
+  {
+    title,
+    comment,
+    reviewer: reviewers,
+  }: { title?: string; comment?: string; reviewer?: string[] },
 ): Promise<void> {
   const target = targetOf(argument);
   requirePushed(target);
   const digest = target.folder?.checkout.digest;
-  const revision = await client.call('proposeRevision', { id: target.id, digest, title, comment });
-  print(command, revision, () => [`Proposed ${revision.ref}.`, ...nextStep(revision)]);
+  const revision = await client.call('proposeRevision', {
+    id: target.id,
+    digest,
+    title,
+    comment,
+    reviewers,
+  });
+  print(command, revision, () => [...outcomeLines('Proposed', revision), ...nextStep(revision)]);
 }
 
 /** For a reviewer who has not seen the revision: at a terminal, shows it and asks. */
@@ -49,11 +60,11 @@ async function reviewNow(
     throw new CommandError('NOT_REVIEWED', `you have not seen the content of ${ref}`, { hint });
   }
   const shown = await client.call('diffRevision', { id });
-  printLines(diffLines(shown));
+  printLines([...diffLines(shown), ...labelLines(shown)]);
   const terminal = createInterface({ input: process.stdin, output: process.stdout });
   const answer = await terminal.question('\nApprove this? [y/N] ').catch(() => '');
   terminal.close();
-  if (/^y(es)?$/i.test(answer.trim())) return shown.digest;
+  if (/^y(es)?$/i.test(answer.trim())) return shown.reviewDigest;
   throw new CommandError('NOT_REVIEWED', `${ref} was not approved`);
 }
 
@@ -64,18 +75,28 @@ async function approve(
   options: { digest?: string; comment?: string },
 ): Promise<void> {
   const target = targetOf(argument);
-  const { id, ref } = await client.call('getRevision', { id: target.id });
+  const { id, ref, lifecycle } = await client.call('getRevision', { id: target.id });
+  if (lifecycle === 'DeletionProposed' && options.digest === undefined) {
+    const hint = `To approve its deletion: stemma revision approve-deletion ${ref}`;
+    throw new CommandError('ILLEGAL_TRANSITION', `${ref} is published already`, { hint });
+  }
   const digest =
     options.digest ??
     seenDigest(id) ??
     target.folder?.checkout.digest ??
     (await reviewNow(client, command, id, ref));
   const revision = await client.call('approveRevision', { id, digest, comment: options.comment });
-  print(command, revision, () => [
-    revision.lifecycle === 'Published'
-      ? `Approved and published as ${revision.ref}.`
-      : `Approved ${revision.ref}. It needs more approvals.`,
-  ]);
+  print(command, revision, () => outcomeLines('Approved', revision));
+}
+
+async function reject(
+  client: Client,
+  command: Command,
+  argument: string,
+  { comment }: { comment: string },
+): Promise<void> {
+  const revision = await client.call('rejectRevision', { id: targetOf(argument).id, comment });
+  print(command, revision, () => [`Rejected. ${revision.ref} is ${revision.lifecycle} again.`]);
 }
 
 export function addReviewCommands(program: Command): void {
@@ -91,7 +112,12 @@ export function addReviewCommands(program: Command): void {
     .description('Propose a draft for publishing')
     .argument('[revision]', TARGET_HELP, '.')
     .option('-t, --title <text>', 'what reviewers see first')
-    .option('-m, --comment <text>', 'why; kept in the audit log')
+    .option(
+      '-r, --reviewer <name>',
+      'ask a user, or group:NAME (repeatable)',
+      (name: string, earlier: string[] = []) => [...earlier, name],
+    )
+    .option('-m, --comment <text>', 'why; kept with its comments')
     .action(online(propose));
   program
     .command('approve')
@@ -101,6 +127,12 @@ export function addReviewCommands(program: Command): void {
       '--digest <digest>',
       'the reviewed content (default: from your last diff, pull or push)',
     )
-    .option('-m, --comment <text>', 'why; kept in the audit log')
+    .option('-m, --comment <text>', 'why; kept with its comments')
     .action(online(approve));
+  program
+    .command('reject')
+    .description('Send a proposal back to its authors, or refuse a deletion')
+    .argument('[revision]', TARGET_HELP, '.')
+    .requiredOption('-m, --comment <text>', 'the reason')
+    .action(online(reject));
 }

@@ -4,6 +4,7 @@ import { describeFinding } from '#core/findings.js';
 import { CommandError } from '../../failure.js';
 import { print, printLines, wantsJson } from '../../output.js';
 import { conflictLines } from './changes.js';
+import { reviewLines } from './reviews.js';
 import { listLines, recordLines, section } from './values.js';
 
 const openConflicts = ({ conflicts }: Revision): number =>
@@ -17,13 +18,13 @@ function findingLines({ render }: Revision, least: 'info' | 'warning'): string[]
 
 export function revisionLines(revision: Revision): string[] {
   const { ref, id, lifecycle, title, version, digest, upstream, parent, stale } = revision;
-  const { render, labels, authors, approvals, rejection, commit, actions } = revision;
+  const { reviewDigest, render, labels, authors, reviewers, commit, actions } = revision;
   return [
     ...recordLines({
-      ...{ revision: ref, id, lifecycle, title, version, digest, upstream, parent, stale },
-      ...{ render: render.status, labels, authors, approvals: approvals.map(({ by }) => by) },
-      ...{ rejection, commit, actions },
+      ...{ revision: ref, id, lifecycle, title, version, digest, reviewDigest, upstream, parent },
+      ...{ stale, render: render.status, labels, authors, reviewers, commit, actions },
     }),
+    ...reviewLines(revision),
     ...section('Pipeline', findingLines(revision, 'info')),
     ...section('Conflicts', conflictLines(revision.conflicts)),
   ];
@@ -44,7 +45,8 @@ export function revisionTable(revisions: readonly Revision[]): string[] {
 
 export function nextStep(revision: Revision): string[] {
   const { ref, lifecycle } = revision;
-  if (lifecycle === 'Proposed') return [`Next: stemma diff ${ref}, then stemma approve ${ref}`];
+  if (revision.actions.includes('approve'))
+    return [`Next: stemma diff ${ref}, then stemma approve ${ref}`];
   if (lifecycle !== 'Draft') return [];
   if (openConflicts(revision) > 0)
     return [`Next: stemma revision accept-conflicts ${ref} (or resolve-conflicts)`];

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { operations, type OperationName } from '#contract/operations.js';
 import { isList, type Page } from '#contract/reflection/catalog.js';
 import { diffLines, reportLines } from './changes.js';
+import { inboxTable, threadLines } from './reviews.js';
 import { revisionLines, revisionTable } from './revision.js';
 import { listLines, recordLines } from './values.js';
 
@@ -18,6 +19,9 @@ function view<Schema extends z.ZodType>(
 const VIEWS = new Map([
   view(operations.getRevision, revisionLines),
   view(operations.listRevisions, ({ items }) => revisionTable(items)),
+  view(operations.listInbox, ({ items }) => inboxTable(items)),
+  view(operations.listComments, ({ items }) => threadLines(items)),
+  view(operations.addComment, (comment) => threadLines([comment])),
   view(operations.diffRevision, (diff) => diffLines(diff)),
   view(operations.getMergeReport, (report) => reportLines(report).slice(1)),
   view(operations.listPackages, ({ items }) =>

@@ -115,7 +115,9 @@ export function packageStore(db: Session): PackageStore {
       const { given } = db.batch(PackageEntity, ['id', 'labels'], packages);
       await db.rowsFor(
         packages,
-        sql`UPDATE packages p SET labels = p.labels || given.labels FROM ${given} WHERE p.id = given.id`,
+        sql`UPDATE packages p SET labels = p.labels || given.labels,
+              published_labels = p.published_labels || given.labels
+            FROM ${given} WHERE p.id = given.id`,
       );
     },
     async followRevisions(ids) {

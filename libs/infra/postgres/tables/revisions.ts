@@ -22,6 +22,11 @@ const STATE = [
   'proposedBy',
   'approvals',
   'rejection',
+  'reviewers',
+  'checks',
+  'edited',
+  'autoApproval',
+  'approvedUnder',
   'authors',
   'commit',
   'updatedAt',
@@ -37,9 +42,9 @@ const COLUMNS = sql`
   (SELECT approval FROM repositories WHERE name = r.repository) AS approval_rule,
   ${nameOfRevision(sql`r.upstream_id`)} AS upstream, ${nameOfRevision(sql`r.parent_id`)} AS parent`;
 const TABLES = sql`revisions r JOIN packages p ON p.id = r.package_id`;
-const SELECT = sql`SELECT ${COLUMNS} FROM ${TABLES}`;
+export const SELECT = sql`SELECT ${COLUMNS} FROM ${TABLES}`;
 
-const NEWEST_FIRST = newestFirst<RevisionRecord & { position: string }>(
+export const NEWEST_FIRST = newestFirst<RevisionRecord & { position: string }>(
   'revisions',
   sql`r.position`,
   (row) => row.position,

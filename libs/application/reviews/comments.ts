@@ -1,0 +1,65 @@
+import { randomUUID } from 'node:crypto';
+import type { ParsedInput } from '#contract/operations.js';
+import type { Comment } from '#contract/reviews.js';
+import { revisionRef } from '#core/lifecycle/refs.js';
+import { known } from '../attempts.js';
+import type { Transaction } from '../context.js';
+import { invalidInput } from '../input.js';
+import { getManifest, notFound } from '../lookup.js';
+import type { RevisionRecord } from '../ports/records.js';
+import type { Tables } from '../ports/store.js';
+import { lockRevisions, revisionEntry } from '../revisions/change.js';
+import { checkDigest } from './proposal.js';
+import type { CommentRecord } from './records.js';
+
+type CommentRequest = ParsedInput<'addComment'>;
+
+const NEWLINE = 0x0a;
+
+function countLines(bytes: Uint8Array): number {
+  let lines = 0;
+  for (let start = 0; start < bytes.length; lines++) {
+    start = bytes.indexOf(NEWLINE, start) + 1 || bytes.length;
+  }
+  return lines;
+}
+
+async function checkPlace(
+  tables: Tables,
+  revision: RevisionRecord,
+  { file, line }: CommentRequest,
+): Promise<void> {
+  if (file === undefined) {
+    if (line !== undefined) throw invalidInput('line', 'needs a file as well');
+    return;
+  }
+  const entry =
+    (await getManifest(tables, revision.id)).find(({ path }) => path === file) ??
+    (await getManifest(tables, revision.parentId)).find(({ path }) => path === file);
+  if (!entry) throw invalidInput('file', `${revisionRef(revision)} has no file ${file}`);
+  if (line === undefined) return;
+  const lines = countLines(known(await tables.blobs.read([entry.hash]), entry.hash));
+  if (line > lines) throw invalidInput('line', `${file} ends at line ${lines}`);
+}
+
+export function commentView(comment: CommentRecord, revision: RevisionRecord): Comment {
+  const { id, by, at, text, step, file, line, digest } = comment;
+  const outdated = digest !== revision.digest;
+  return { id, by, at: at.toISOString(), text, step, file, line, digest, outdated };
+}
+
+/** A comment leaves the revision's version as it is. */
+export async function addComment(tx: Transaction, request: CommentRequest): Promise<Comment> {
+  const revision = (await lockRevisions(tx, [request])).get(request.id);
+  if (!revision) throw notFound(`revision ${request.id}`);
+  checkDigest(revision, request.digest);
+  await checkPlace(tx.tables, revision, request);
+  const { text, file = null, line = null } = request;
+  const about = { revisionId: revision.id, digest: revision.digest, file, line };
+  const comment = { id: randomUUID(), ...about, by: tx.actor, at: tx.now, text, step: null };
+  await tx.tables.reviews.addComments([comment]);
+  tx.record([
+    revisionEntry(revision, { event: 'commented', detail: { comment: text, file, line } }),
+  ]);
+  return commentView(comment, revision);
+}

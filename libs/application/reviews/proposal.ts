@@ -1,0 +1,98 @@
+/** Where a revision stands in review. It all follows from its own record. */
+import { ProblemError } from '#contract/errors.js';
+import { describeFinding } from '#core/findings.js';
+import { ruleBlockers, type Blocker, type Proposal } from '#core/lifecycle/approval.js';
+import { revisionRef } from '#core/lifecycle/refs.js';
+import { sha256 } from '../contents/manifest.js';
+import type { RevisionRecord } from '../ports/records.js';
+import { isStale } from '../revisions/checks.js';
+import type { Approval, Binding, Check, Subject } from './records.js';
+
+export function subjectOf({ lifecycle }: Pick<RevisionRecord, 'lifecycle'>): Subject {
+  return lifecycle === 'DeletionProposed' ? 'deletion' : 'publication';
+}
+
+/** Covers all that would be published. A deletion's is another, so neither passes for the other. */
+export function reviewDigestOf(revision: RevisionRecord, of = subjectOf(revision)): string {
+  const { id, digest, upstreamId, parentId, labels } = revision;
+  const covered = of === 'deletion' ? [id] : [id, digest, upstreamId, parentId, labels];
+  return `${of}:${sha256(JSON.stringify(covered))}`;
+}
+
+export function bindingOf(revision: RevisionRecord): Binding {
+  const { digest } = revision;
+  return { of: subjectOf(revision), digest, reviewDigest: reviewDigestOf(revision) };
+}
+
+/** Either of a revision's digests will do. */
+export function checkDigest(revision: RevisionRecord, digest: string | undefined): void {
+  if (digest === undefined || digest === revision.digest) return;
+  if (digest === reviewDigestOf(revision)) return;
+  throw new ProblemError(
+    'STALE_DIGEST',
+    `${revisionRef(revision)} is no longer what that digest stands for. Review it again.`,
+  );
+}
+
+/** Whoever wrote to the draft, or asked for the deletion. */
+export function authorsOf(
+  revision: Pick<RevisionRecord, 'lifecycle' | 'authors' | 'proposedBy'>,
+): readonly string[] {
+  if (subjectOf(revision) === 'publication') return revision.authors;
+  return revision.proposedBy === null ? [] : [revision.proposedBy];
+}
+
+export interface BoundProposal extends Proposal {
+  readonly reviewDigest: string;
+  readonly approvals: readonly Approval[];
+  readonly checks: readonly Check[];
+}
+
+export function proposalOf(revision: RevisionRecord): BoundProposal {
+  const { of, reviewDigest } = bindingOf(revision);
+  // A published revision keeps its record, even if it gets another parent through a deletion.
+  const isDecided = revision.lifecycle === 'Published';
+  const isBound = (each: Binding): boolean =>
+    isDecided ? each.of === of : each.reviewDigest === reviewDigest;
+  return {
+    reviewDigest,
+    authors: authorsOf(revision),
+    approvals: revision.approvals.filter(isBound),
+    checks: revision.checks.filter(isBound),
+    autoApproval: of === 'publication' ? revision.autoApproval : null,
+  };
+}
+
+/** What makes `propose` refuse it. */
+export function draftBlockers({ render, conflicts }: RevisionRecord): Blocker[] {
+  const blockers = render.blockers.map((finding): Blocker => {
+    return { code: 'NOT_PROPOSABLE', message: describeFinding(finding) };
+  });
+  if (render.status === 'Failed') {
+    blockers.push({ code: 'RENDER_FAILED', message: 'Its pipeline failed.' });
+  }
+  const open = conflicts.filter(({ resolution }) => !resolution).length;
+  if (open > 0) {
+    const message = `It has ${open} open ${open === 1 ? 'conflict' : 'conflicts'}.`;
+    blockers.push({ code: 'UNRESOLVED_CONFLICTS', message });
+  }
+  return blockers;
+}
+
+function publicationBlockers(revision: RevisionRecord): Blocker[] {
+  const gates = revision.render.openGates.map((name): Blocker => {
+    const message = `The Kptfile's readiness gate ${name} has no condition that is "True".`;
+    return { code: 'GATE_OPEN', name, message };
+  });
+  const message = 'Another revision was published since it started. Refresh it.';
+  return isStale(revision) ? [{ code: 'STALE_PARENT', message }, ...gates] : gates;
+}
+
+/** An open proposal with none is carried out. */
+export function blockersOf(revision: RevisionRecord, proposal: Proposal): Blocker[] {
+  const { lifecycle, approvalRule } = revision;
+  if (lifecycle === 'Published' || lifecycle === 'Deleted') return [];
+  const ofRule = ruleBlockers(approvalRule, proposal);
+  if (lifecycle === 'DeletionProposed') return ofRule;
+  return [...draftBlockers(revision), ...publicationBlockers(revision), ...ofRule];
+}

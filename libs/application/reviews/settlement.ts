@@ -1,0 +1,96 @@
+/** The one place where proposals are carried out, whatever it is that completes the rule. */
+import { ProblemError } from '#contract/errors.js';
+import { missingApprovals, type AutoApproval } from '#core/lifecycle/approval.js';
+import { revisionRef } from '#core/lifecycle/refs.js';
+import { byId, known } from '../attempts.js';
+import { commitOf } from '../contents/git-objects.js';
+import type { Transaction } from '../context.js';
+import { mention } from '../lookup.js';
+import type { RevisionFiles, RevisionRecord } from '../ports/records.js';
+import type { Tables } from '../ports/store.js';
+import type { Change } from '../revisions/change.js';
+import { judgeAutomatically } from './auto-approvals.js';
+import { blockersOf, proposalOf, type BoundProposal } from './proposal.js';
+
+export function checkUnused(
+  tables: Tables,
+  revision: RevisionRecord,
+  dependant: RevisionRecord | undefined,
+): void {
+  if (!dependant) return;
+  const role = dependant.upstreamId === revision.id ? 'upstream' : 'starting point';
+  const message = `${revisionRef(revision)} is the ${role} of ${mention(tables, dependant)}, so it can't be deleted.`;
+  throw new ProblemError('REVISION_IN_USE', message);
+}
+
+export interface Settled {
+  /** The change that was given, with what the rule makes of it. */
+  readonly change: Change;
+  /** The publication or deletion, if nothing blocks it any more. */
+  readonly outcome?: Change;
+}
+
+/** For one batch of locked revisions. */
+export class Settlement {
+  /** By package: what this batch has published. */
+  private readonly latestIds = new Map<string, string>();
+
+  private constructor(
+    private readonly transaction: Transaction,
+    private readonly autoApprovals: ReadonlyMap<string, AutoApproval>,
+    private readonly files: ReadonlyMap<string, RevisionFiles>,
+    readonly dependants: ReadonlyMap<string, RevisionRecord>,
+  ) {}
+
+  static async load(tx: Transaction, revisions: readonly RevisionRecord[]): Promise<Settlement> {
+    const { tables } = tx;
+    const autoApprovals = await judgeAutomatically(tables, revisions);
+    const publishable = revisions.filter(
+      ({ id, lifecycle }) => lifecycle === 'Proposed' || autoApprovals.get(id)?.approved,
+    );
+    const deletable = revisions.filter(({ lifecycle }) => lifecycle === 'DeletionProposed');
+    const files = await tables.revisions.files(publishable.map(({ id }) => id));
+    const dependants = await tables.revisions.dependants(deletable.map(({ id }) => id));
+    return new Settlement(tx, autoApprovals, byId(files), dependants);
+  }
+
+  /** The revision as it stands after the batch's earlier publications. */
+  current(revision: RevisionRecord): RevisionRecord {
+    const latestId = this.latestIds.get(revision.packageId);
+    return latestId ? { ...revision, latestId } : revision;
+  }
+
+  /** `change` must leave the revision Proposed or DeletionProposed. */
+  settle(before: RevisionRecord, change: Change): Settled {
+    const isDeletion = before.lifecycle === 'DeletionProposed';
+    const autoApproval = isDeletion ? before.autoApproval : this.autoApprovals.get(before.id);
+    const state = { ...change.state, autoApproval: autoApproval ?? null };
+    const revision = { ...this.current(before), ...state };
+    const proposal = proposalOf(revision);
+    if (blockersOf(revision, proposal).length > 0 || this.dependants.has(revision.id)) {
+      const rule = revision.approvalRule;
+      const approvedUnder = missingApprovals(rule, proposal) === 0 ? rule : null;
+      return { change: { ...change, state: { ...state, approvedUnder } } };
+    }
+    const detail = {
+      approvedBy: proposal.approvals.map(({ by }) => by),
+      autoApprove: proposal.autoApproval?.approved ? proposal.autoApproval.expression : undefined,
+    };
+    const outcome: Change = isDeletion
+      ? { event: 'deleted', state: { lifecycle: 'Deleted' }, detail }
+      : { event: 'published', state: this.publish(revision, proposal), detail };
+    return { change: { ...change, state }, outcome };
+  }
+
+  private publish(revision: RevisionRecord, { approvals, checks }: BoundProposal): Change['state'] {
+    this.latestIds.set(revision.packageId, revision.id);
+    const stamp = {
+      number: revision.lastNumber + 1,
+      publishedAt: this.transaction.now,
+      // A person answers for it, even where a check came last.
+      publishedBy: approvals.at(-1)?.by ?? revision.proposedBy ?? this.transaction.actor,
+    };
+    const commit = commitOf({ ...revision, ...stamp }, known(this.files, revision.id).manifest).id;
+    return { lifecycle: 'Published', ...stamp, commit, checks, approvedUnder: null };
+  }
+}

@@ -1,0 +1,44 @@
+import type { review } from '#contract/review-state.js';
+import type { Revision } from '#contract/revisions.js';
+import { stepsFrom, type Step } from '#core/lifecycle/steps.js';
+import type { RevisionRecord } from '../ports/records.js';
+import { isStale } from '../revisions/checks.js';
+import { blockersOf, draftBlockers, proposalOf } from './proposal.js';
+
+type ReviewView = Pick<Revision, keyof typeof review | 'actions'>;
+
+function isOpen(step: Step, revision: RevisionRecord): boolean {
+  switch (step) {
+    case 'propose':
+      return draftBlockers(revision).length === 0;
+    case 'approve':
+      return !isStale(revision);
+    case 'refresh':
+      return isStale(revision) && revision.conflicts.every(({ resolution }) => resolution);
+    case 'rollback':
+      return revision.id !== revision.latestId;
+    default:
+      return true;
+  }
+}
+
+/** Its `actions` are those open to anyone. The executor narrows them to the caller's. */
+export function reviewView(revision: RevisionRecord): ReviewView {
+  const { approvalRule, lifecycle, proposedBy, reviewers, rejection } = revision;
+  const proposal = proposalOf(revision);
+  const { reviewDigest, approvals, checks, autoApproval } = proposal;
+  const isCurrent =
+    lifecycle !== 'Proposed' || autoApproval?.expression === approvalRule.autoApprove;
+  return {
+    reviewDigest,
+    approvalRule,
+    proposedBy,
+    reviewers: [...reviewers],
+    approvals: approvals.map(({ by, digest, comment, at }) => ({ by, digest, comment, at })),
+    checks: checks.map(({ of, reviewDigest: boundTo, ...check }) => check),
+    autoApproval: isCurrent ? autoApproval : null,
+    rejection,
+    blockers: blockersOf(revision, proposal),
+    actions: stepsFrom(lifecycle).filter((step) => isOpen(step, revision)),
+  };
+}
