@@ -261,18 +261,23 @@ const REASONS: Partial<Record<Yaml.ErrorCode, string>> = {
   TAB_AS_INDENT: 'a tab is used as indentation; YAML needs spaces',
 };
 
+/** The library builds its tree by recursion, and running out of stack there can end the process. */
+function* tokensOf(text: string, converter: Converter): Generator<Yaml.CST.Token> {
+  const parser = new (yaml().Parser)();
+  for (const lexeme of new (yaml().Lexer)().lex(text)) {
+    yield* parser.next(lexeme);
+    // The document and the scalar being read are on that stack too.
+    if (parser.stack.length > LIMITS.nesting + 2) throw converter.tooDeep(parser.offset);
+  }
+  yield* parser.end();
+}
+
 /** The root of each document that isn't empty. */
 export function parseFully(source: Source, file: string): Written[] {
   const converter = new Converter(source, file);
-  const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, merge: false };
-  let documents: Yaml.Document.Parsed[];
-  try {
-    documents = yaml().parseAllDocuments(source.text, { ...options, resolveKnownTags: false });
-  } catch (error) {
-    throw error instanceof RangeError ? converter.tooDeep(0) : error;
-  }
+  const options = { schema: 'failsafe', uniqueKeys: false, merge: false, resolveKnownTags: false };
+  const documents = [...new (yaml().Composer)(options).compose(tokensOf(source.text, converter))];
   return documents.flatMap(({ errors: [error], contents }) => {
-    if (error && /call stack/i.test(error.message)) throw converter.tooDeep(error.pos[0]);
     if (error) throw converter.fault(error.pos[0], REASONS[error.code] ?? error.message);
     const root = contents && converter.root(contents);
     return root && !(root.node.kind === 'scalar' && root.node.value === null) ? [root] : [];

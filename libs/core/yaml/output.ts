@@ -21,6 +21,11 @@ interface OpenScalar {
   readonly keepsBlanks: boolean;
 }
 
+/** Whether an anchor's value can still stand for a place's. A comment made at that place needs room of its own. */
+function holdsAsBefore(anchored: Node | undefined, value: Node, parsed: Node | undefined): boolean {
+  return value === parsed ? sameValue(anchored, value) : sameContent(anchored, value);
+}
+
 export class Output {
   text = '';
   atLineStart = true;
@@ -110,8 +115,7 @@ export class Output {
     const name = origin?.source === this.home ? origin?.properties?.alias : undefined;
     if (name === undefined) return undefined;
     const target = this.anchors.get(name);
-    const holds = value === origin?.parsed?.value ? sameValue : sameContent;
-    return target && holds(target, value) ? `*${name}` : undefined;
+    return target && holdsAsBefore(target, value, origin?.parsed?.value) ? `*${name}` : undefined;
   }
 
   /** Prints a slot's value by `print`, which is given its anchor and tag, each after a space. */
@@ -139,10 +143,11 @@ export class Output {
     if (!value || !inherited || [...inherited.keys()].some((key) => !entryAt(map, key))) {
       return map.entries;
     }
+    const original = mergedEntries(merge.entry.value);
     const isInherited = (each: Entry): boolean =>
       !each.origin &&
       each.above + each.inline + each.below === '' &&
-      sameValue(inherited.get(each.key), each.value);
+      holdsAsBefore(inherited.get(each.key), each.value, original.get(each.key));
     const own = map.entries.filter((each) => !isInherited(each));
     // go-yaml lets a merge key overwrite what stands before it, so new overrides go after it.
     const firstOverride = own.findIndex((each) => !each.origin && inherited.has(each.key));

@@ -7,7 +7,7 @@ import type { Source } from './origin.js';
 import { parseQuickly } from './quick-parser.js';
 import { decodeText, type TextForm } from './text.js';
 
-const MARKER = /^(?:---|\.\.\.)(?=\s)[^\n]*\n?|^%/gm;
+const MARKER = /^(?:---|\.\.\.)(?=[ \t\r\n])[^\n]*\n?|^%/gm;
 
 /** Splits the text between two roots: the first's foot, the markers, and the second's head. */
 function splitGap(gap: string): [below: string, separator: string, above: string] {

@@ -31,22 +31,19 @@ export function printBlock(
   const isMap = node.kind === 'map';
   const slots = isMap ? out.entriesOf(node) : node.items;
   slots.forEach((slot, index) => {
-    const home = out.homeOrigin(slot, false);
-    const inPlace = home?.column === column ? home : undefined;
+    const inPlace = originAt(out, slot, column);
     if (index > 0 || !isCompact) {
-      printLead(out, slot, inPlace, column, isMap);
+      printLead(out, slot, inPlace, column);
       out.write(' '.repeat(column));
     }
-    if (inPlace?.parsed === slot && !inPlace.linked) {
+    if (inPlace && isCopied(slot, inPlace)) {
       out.copy(inPlace, inPlace.keyStart, inPlace.end);
       noteOpenScalar(out, slot);
       return;
     }
-    const key = isMap
-      ? writtenKey(slot as Entry, slot.origin?.inFlow ? undefined : slot.origin)
-      : '-';
+    const key = isMap ? writtenKey(slot as Entry, slot.origin) : '-';
     out.write(key ?? `${keyText((slot as Entry).key, 'block')}:`);
-    printValue(out, slot, home, column, isMap);
+    printValue(out, slot, column, isMap);
     printBelow(out, slot, inPlace, column);
   });
 }
@@ -62,22 +59,36 @@ function noteOpenScalar(out: Output, slot: Slot): void {
 }
 
 /** Whether the value starts on the line of its dash. */
-function startsCompact(out: Output, slot: Slot): boolean {
-  if (!isBlockCollection(slot.value) || slot.inline !== '') return false;
+function startsCompact(
+  out: Output,
+  slot: Slot,
+  value: MapNode | ListNode,
+  column: number,
+): boolean {
+  const first = value.kind === 'map' ? out.entriesOf(value)[0] : value.items[0];
+  const inPlace = first && originAt(out, first, column);
+  const isInGap =
+    first && !inPlace?.ownLine && (isCopied(first, inPlace) || keepsGap(first, inPlace));
+  if (slot.inline !== '' || (first?.above && !isInGap)) return false;
   const { anchor, tag } = slot.origin?.properties ?? {};
   if (anchor !== undefined || tag !== undefined) return false;
   const home = out.homeOrigin(slot, false);
   return !home || !isBlockCollection(writtenValue(home)) || home.tailStart === home.valueStart;
 }
 
-/** The comments of first keys that share a dash's line, and so have no room above themselves. */
-function hoistedComments(out: Output, slot: Slot): string[] {
-  const { value } = slot;
-  if (!isBlockCollection(value) || !startsCompact(out, slot) || out.aliasFor(slot)) return [];
-  const first = value.kind === 'map' ? out.entriesOf(value)[0] : value.items[0];
-  if (!first) return [];
-  const own = keepsGap(out, first) ? [] : [first.above];
-  return value.kind === 'map' ? own : [...own, ...hoistedComments(out, first)];
+function holdsComments(node: Node): boolean {
+  return slotsOf(node).some(
+    (slot) => slot.above + slot.inline + slot.below !== '' || holdsComments(slot.value),
+  );
+}
+
+/** A one-line flow collection has no room for a comment, so it becomes a block when it gets one. */
+function blockFormOf(node: Node): MapNode | ListNode | undefined {
+  if (node.kind === 'scalar' || slotsOf(node).length === 0) return undefined;
+  if (!node.flow) return node;
+  const { origin } = node;
+  if (origin?.parsed === node || !holdsComments(node)) return undefined;
+  return origin?.source.text.slice(origin.start, origin.end).includes('\n') ? undefined : node;
 }
 
 /** A comment between a key and its value counts as `above`, and stays there while that is unchanged. */
@@ -86,31 +97,29 @@ function gapComments(origin: SlotOrigin | undefined): string {
   return commentsIn(origin.source.text.slice(origin.markEnd, origin.valueStart));
 }
 
-function keepsGap(out: Output, slot: Slot): boolean {
-  const home = out.homeOrigin(slot, false);
-  return home?.parsed === slot && !home.linked && gapComments(home) !== '';
+function keepsGap(slot: Slot, inPlace: SlotOrigin | undefined): boolean {
+  const isSame = slot.value === inPlace?.parsed?.value && slot.above === inPlace.parsed.above;
+  return isSame && !inPlace.linked && isWrittenInline(inPlace) && gapComments(inPlace) !== '';
 }
 
-function printLead(
-  out: Output,
-  slot: Slot,
-  inPlace: SlotOrigin | undefined,
-  column: number,
-  isEntry: boolean,
-): void {
+function isCopied(slot: Slot, inPlace: SlotOrigin | undefined): boolean {
+  return inPlace?.parsed === slot && !inPlace.linked;
+}
+
+function originAt(out: Output, slot: Slot, column: number): SlotOrigin | undefined {
+  const home = out.homeOrigin(slot, false);
+  return home?.column === column ? home : undefined;
+}
+
+function printLead(out: Output, slot: Slot, inPlace: SlotOrigin | undefined, column: number): void {
   const { origin } = slot;
   const hasLead = origin !== undefined && origin.ownLine && !origin.inFlow;
   const written = hasLead
     ? origin.source.text.slice(origin.start, origin.keyStart - origin.column)
     : '';
-  const hoisted = isEntry || inPlace?.parsed === slot ? [] : hoistedComments(out, slot);
-  const above =
-    hoisted.length === 0 ? slot.above : [slot.above, ...hoisted].filter(Boolean).join('\n');
-  if (
-    inPlace &&
-    above === inPlace.parsed?.above &&
-    (keepsGap(out, slot) || !gapComments(inPlace))
-  ) {
+  const { above } = slot;
+  const isLeadWhole = !gapComments(inPlace) || keepsGap(slot, inPlace) || isCopied(slot, inPlace);
+  if (inPlace && above === inPlace.parsed?.above && isLeadWhole) {
     out.writeTrivia(written, column);
   } else if (above !== '' || written !== '') {
     const indent = ' '.repeat(column);
@@ -134,19 +143,14 @@ function printBelow(
   );
 }
 
-function printValue(
-  out: Output,
-  slot: Slot,
-  home: SlotOrigin | undefined,
-  column: number,
-  isEntry: boolean,
-): void {
+function printValue(out: Output, slot: Slot, column: number, isEntry: boolean): void {
   const { value } = slot;
-  const inPlace = home?.column === column ? home : undefined;
+  const [home, inPlace] = [out.homeOrigin(slot, false), originAt(out, slot, column)];
   const written = home?.source.text.slice(home.markEnd, home.valueStart) ?? '';
   const isPlainGap =
     written !== '' && !written.includes('#') && (inPlace || !written.includes('\n'));
-  const gap = home && isWrittenInline(home) && isPlainGap ? written : undefined;
+  const gap =
+    home && isWrittenInline(home) && (isPlainGap || keepsGap(slot, inPlace)) ? written : undefined;
   const endLine = (): void => {
     out.write(out.tail(slot, home));
     const ownBreak = home && home.source.text[home.tailEnd] === '\r' ? '\r\n' : '\n';
@@ -159,9 +163,10 @@ function printValue(
     return endLine();
   }
   out.withProperties(slot, (properties, areUnchanged) => {
-    if (isBlockCollection(value)) {
-      const nested = column + nestedStep(out, slot, value, isEntry);
-      const isCompact = !isEntry && startsCompact(out, slot);
+    const block = blockFormOf(value);
+    if (block) {
+      const nested = column + nestedStep(out, slot, block, isEntry);
+      const isCompact = !isEntry && startsCompact(out, slot, block, nested);
       const wasNested = home && areUnchanged && isBlockCollection(writtenValue(home));
       if (isCompact) out.write(' '.repeat(nested - column - 1));
       else {
@@ -172,7 +177,7 @@ function printValue(
         );
         endLine();
       }
-      return printBlock(out, value, nested, isCompact);
+      return printBlock(out, block, nested, isCompact);
     }
     const step = scalarStep(out, home);
     const lines = value.kind === 'scalar' ? blockScalar(value, step) : undefined;
@@ -186,7 +191,15 @@ function printValue(
     if (isEmpty) out.write(properties);
     else out.write(areUnchanged && gap !== undefined && /\s$/.test(gap) ? gap : `${properties} `);
     const previous = inPlace && isWrittenInline(inPlace) ? writtenValue(inPlace) : undefined;
-    printInline(out, value, { indent: ' '.repeat(column), previous, inFlow: false, isTall: false });
+    if (inPlace && value === previous && value.kind === 'scalar')
+      out.copy(inPlace, inPlace.valueStart, inPlace.valueEnd);
+    else
+      printInline(out, value, {
+        indent: ' '.repeat(column),
+        previous,
+        inFlow: false,
+        isTall: false,
+      });
     endLine();
   });
 }

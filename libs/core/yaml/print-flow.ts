@@ -39,6 +39,8 @@ export function printInline(out: Output, node: Node, position: Position): void {
 interface Shape {
   readonly padding: string;
   readonly spacing: string;
+  /** After a key's colon. */
+  readonly gap: string;
   readonly isTall: boolean;
   readonly indent: string;
   readonly trailingComma: boolean;
@@ -54,13 +56,20 @@ const leadOf = (origin: SlotOrigin | undefined): string | undefined =>
 const indentOf = (origin: SlotOrigin): string =>
   origin.source.text.slice(origin.keyStart - origin.column, origin.keyStart);
 
+/** Where a flow collection's slots were written, its `<<` key included. */
+function writtenOrigins(node: Node | undefined): SlotOrigin[] {
+  const merge = node?.origin?.merge;
+  const own = (node ? slotsOf(node) : []).filter(({ origin }) => origin?.inFlow);
+  return (merge ? own.toSpliced(merge.position, 0, merge.entry) : own).flatMap(({ origin }) =>
+    origin?.inFlow ? origin : [],
+  );
+}
+
 /** How the collection was laid out, so that new slots look like their neighbours. */
 function shapeOf(out: Output, node: MapNode | ListNode, position: Position): Shape {
   const { parsed } = node.origin ?? {};
   const isHome = parsed !== undefined && parsed === position.previous;
-  const origins = (parsed ? slotsOf(parsed) : []).flatMap(({ origin }) =>
-    origin?.inFlow ? [origin] : [],
-  );
+  const origins = writtenOrigins(parsed);
   const [first, second, last] = [origins[0], origins[1], origins.at(-1)];
   const onOwnLine = origins.find((origin) => origin.ownLine);
   const isTall = last ? last.ownLine : position.isTall && out.habits.json;
@@ -68,6 +77,13 @@ function shapeOf(out: Output, node: MapNode | ListNode, position: Position): Sha
   return {
     padding: spacesOnly(leadOf(first), ''),
     spacing: spacesOnly(leadOf(second), ' '),
+    gap:
+      out.habits.json &&
+      first &&
+      first.markEnd === first.valueStart &&
+      first.markEnd > first.keyStart
+        ? ''
+        : ' ',
     isTall,
     indent: isHome && onOwnLine ? indentOf(onOwnLine) : position.indent + step,
     trailingComma: last !== undefined && last.tailStart > last.valueEnd && !out.habits.json,
@@ -89,13 +105,13 @@ function printCollection(out: Output, node: MapNode | ListNode, position: Positi
     const home =
       own && origin && own.start > origin.start && own.end < origin.end ? own : undefined;
     printLead(out, slot, home, shape, index === 0);
-    const indent = home?.ownLine ? indentOf(home) : shape.isTall ? shape.indent : position.indent;
-    printBody(out, slot, node.kind === 'map', home, indent, shape.isTall);
+    const indent = home?.ownLine ? indentOf(home) : shape.indent;
+    printBody(out, slot, node.kind === 'map', home, indent, shape);
     printEnding(out, slot, home, shape, index < slots.length - 1 || shape.trailingComma);
   });
 
-  const last = origin?.parsed && slotsOf(origin.parsed).at(-1)?.origin;
-  const closing = isHome && last?.inFlow ? origin.source.text.slice(last.end, origin.end - 1) : '';
+  const last = writtenOrigins(origin?.parsed).at(-1);
+  const closing = isHome && last ? origin.source.text.slice(last.end, origin.end - 1) : '';
   if (shape.closesOwnLine) out.endLine();
   if (!out.atLineStart) out.write(spacesOnly(closing || shape.padding, ''));
   else if (isHome && last && shape.closesOwnLine && /^\s*$/.test(closing)) out.write(closing);
@@ -131,7 +147,7 @@ function printBody(
   isEntry: boolean,
   home: SlotOrigin | undefined,
   indent: string,
-  isTall: boolean,
+  { isTall, gap: usualGap }: Shape,
 ): void {
   if (home?.parsed && home.parsed.value === slot.value && !home.linked) {
     const isSameKey = (home.parsed as Entry).key === (slot as Entry).key;
@@ -140,10 +156,10 @@ function printBody(
   let gap = '';
   if (isEntry) {
     const each = slot as Entry;
-    const key = writtenKey(each, out.homeOrigin(slot, true));
+    const key = writtenKey(each, each.key === '<<' ? slot.origin : out.homeOrigin(slot, true));
     out.write(key ?? `${keyText(each.key, syntaxOf(out, true))}:`);
     const written = home?.source.text.slice(home.markEnd, home.valueStart);
-    gap = spacesOnly(written, ' ') || (out.habits.json ? '' : ' ');
+    gap = spacesOnly(written, usualGap) || (out.habits.json ? '' : ' ');
   }
   const alias = out.aliasFor(slot);
   if (alias) return out.write(gap + alias);

@@ -73,7 +73,8 @@ function inLineBreaksOf(file: YamlFile, text: string, source: string | undefined
   return isSame ? text : withLineBreak(text, file.form.lineBreak);
 }
 
-function printText(file: YamlFile, isJson: boolean): string {
+/** Unchecked: `printYaml` is the one to call. */
+export function splicedText(file: YamlFile, isJson: boolean): string {
   let text = file.preamble;
   file.documents.forEach((document, index) => {
     const { separator, source } = document.frame;
@@ -112,7 +113,7 @@ export interface PrintedFile {
 }
 
 function printChecked(file: YamlFile, path: string): PrintedFile | undefined {
-  const bytes = encodeText({ text: printText(file, path.endsWith('.json')), form: file.form });
+  const bytes = encodeText({ text: splicedText(file, path.endsWith('.json')), form: file.form });
   try {
     const parsed = parseYaml(bytes, path);
     const isFaithful =
@@ -150,5 +151,5 @@ export function printYaml(file: YamlFile, path: string): PrintedFile {
 /** A node alone as a YAML document, with its comments. */
 export function printNode(node: Node): string {
   const documents = [{ root: node, frame: NEW_FRAME }];
-  return printText({ form: PLAIN_TEXT, preamble: '', documents, trailer: '' }, false);
+  return splicedText({ form: PLAIN_TEXT, preamble: '', documents, trailer: '' }, false);
 }

@@ -16,8 +16,8 @@ const DASH = 45;
 // Tabs, lone carriage returns and the like each have rules of their own.
 // eslint-disable-next-line no-control-regex
 const UNUSUAL_CHARACTER = /[\0-\t\v\f\x0e-\x1f\x7f-\x9f\u2028\u2029\ufeff]|\r(?!\n)/;
-const PLAIN_KEY = /[\w$/][^\s:#]{0,500}(?::[^\s:#]{1,100}){0,4}:(?=\s)/y;
-const QUOTED_KEY = /(?:"[^"\\\n]{0,500}"|'[^'\n]{0,500}'):(?=\s)/y;
+const PLAIN_KEY = /[\w$/][^\s:#]{0,500}(?::[^\s:#]{1,100}){0,4}:(?=[ \t\r\n])/y;
+const QUOTED_KEY = /(?:"[^"\\\n]{0,500}"|'[^'\n]{0,500}'):(?=[ \t\r\n])/y;
 const FLOW_WORD = /(?:[\w$/.*]|-(?=[\w-]))(?:[\w$/.*=@+-]|:(?=[\w/])| +(?=[\w$/]))*/y;
 const SEPARATOR = /---(?: +#.*| *)\r?\n/y;
 const SMALL_MAP = 16;

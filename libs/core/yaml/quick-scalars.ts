@@ -7,7 +7,7 @@ import type { Source } from './origin.js';
 export const UNUSUAL = new Error('not for the quick parser');
 
 const PLAIN_START = /[^-?:,[\]{}#&*!|>'"%@`]|-\S/y;
-const PLAIN_STOP = / #|:\s|\r|\n/g;
+const PLAIN_STOP = / #|:[ \r\n]|\r|\n/g;
 
 function plainLineEnd(text: string, start: number): number {
   PLAIN_STOP.lastIndex = start;
