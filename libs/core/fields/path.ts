@@ -10,7 +10,7 @@ export type FieldPath = readonly Step[];
 
 export const EVERY = { every: true } as const;
 
-const BARE_KEY = /^[^\s.[\]'"\\*]+$/;
+const BARE_KEY = /^(?!\$$)[^\s.[\]'"\\*]+$/;
 const BARE_VALUE = /^[^\s,[\]'"\\]+$/;
 const BARE_NAME = /^[^\s,=[\]'"\\?]+$/;
 

@@ -2,7 +2,7 @@
 import { likeness } from '../fields/likeness.js';
 import { withItems } from '../yaml/edit.js';
 import { sameValue } from '../yaml/equality.js';
-import type { ListNode, Node, Slot } from '../yaml/node.js';
+import { slotsOf, type ListNode, type Node, type Slot } from '../yaml/node.js';
 import { argumentUnits, flagInsertedTwice, flagOf, unitKey, type Unit } from './arguments.js';
 import { addsComments } from './comments.js';
 import type { Field, FieldMerge } from './fields.js';
@@ -22,6 +22,16 @@ function unitLikeness(a: Unit | undefined, b: Unit | undefined, areArguments: bo
   return likeness(a[0].value, b[0].value);
 }
 
+/** A map that kept none of its several fields is another item, which the other side's edit wasn't meant for. */
+function isReplaced([before]: Unit, [after]: Unit): boolean {
+  return (
+    before !== undefined &&
+    after !== undefined &&
+    slotsOf(before.value).length > 1 &&
+    likeness(before.value, after.value) === 0
+  );
+}
+
 /** Why one item makes its whole list a conflict, if it does. */
 function itemFault(piece: Piece, triple: Triple): string | undefined {
   const { base, upstream, local } = triple;
@@ -32,7 +42,9 @@ function itemFault(piece: Piece, triple: Triple): string | undefined {
   if (!base || !upstream || !local) return undefined;
   const keys = new Set([base, upstream, local].map(unitKey));
   const areMaps = [base, upstream, local].every((unit) => unit[0]?.value.kind === 'map');
-  return keys.size === 3 && !areMaps ? OVERLAP : undefined;
+  return keys.size === 3 && (!areMaps || isReplaced(base, upstream) || isReplaced(base, local))
+    ? OVERLAP
+    : undefined;
 }
 
 function isPermutation(a: readonly string[], b: readonly string[]): boolean {
