@@ -17,6 +17,8 @@ import { ProblemFilter, sendProblem } from './problems.js';
 import { limitCallers, limitFailedSignIns } from './rate-limits.js';
 import { endConnectionsOnClose, requestIdOf, traceRequests } from './requests.js';
 import { restControllers } from './rest/controllers.js';
+import { serveEventStreams } from './watch/sse.js';
+import { serveSubscriptions } from './watch/websocket.js';
 
 export interface Api {
   /** Where this machine reaches it. */
@@ -86,6 +88,8 @@ export async function startApi(settings: Settings, { worker }: { worker: boolean
     limitCallers(fastify, settings);
     acceptJsonBodies(fastify);
     endConnectionsOnClose(fastify);
+    serveEventStreams(fastify, service.watches);
+    serveSubscriptions(fastify, service);
     app.useGlobalFilters(new ProblemFilter());
 
     if (worker) await service.startJobs();

@@ -16,9 +16,9 @@ export function print(command: Command, value: unknown, lines: () => readonly st
   else printLines(lines());
 }
 
-export function printJson(value: unknown): void {
+export function printJson(value: unknown, indentation = 2): void {
   // JSON.stringify escapes the C0 controls, and leaves the others that a terminal obeys.
-  const text = JSON.stringify(value, null, 2).replace(
+  const text = JSON.stringify(value, null, indentation).replace(
     /[\u007f-\u009f\p{Bidi_Control}]/gu,
     escapeCharacter,
   );

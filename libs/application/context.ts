@@ -5,6 +5,7 @@ import type { IdentityProvider } from './access/ports.js';
 import type { Engine } from './ports/engine.js';
 import type { Author, JournalEntry } from './ports/records.js';
 import type { Store, Tables } from './ports/store.js';
+import type { Post } from './webhooks/port.js';
 import type { DeferredWrite } from './writes/plan.js';
 
 /** The outside world, as the composition root hands it in. */
@@ -14,6 +15,9 @@ export interface Dependencies {
   readonly identityProvider?: IdentityProvider;
   readonly publicUrl: string;
   readonly writeWaitMs: number;
+  readonly post: Post;
+  /** How long events and webhooks' deliveries are kept. */
+  readonly eventRetentionMs: number;
 }
 
 /** One transaction, on someone's behalf. */

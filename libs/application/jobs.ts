@@ -1,5 +1,6 @@
 import type { Dependencies } from './context.js';
 import type { JobPayloads } from './ports/store.js';
+import { deliver } from './webhooks/deliver.js';
 import { runWrite } from './writes/job.js';
 
 /** A job without a handler fails to compile. `attempt` counts from 1. */
@@ -12,6 +13,7 @@ export type JobHandlers = {
 
 export function jobHandlers(dependencies: Dependencies): JobHandlers {
   return {
+    webhook: ({ name }) => deliver(dependencies, name),
     write: ({ operationId }, attempt) => runWrite(dependencies, operationId, attempt),
   };
 }
@@ -20,6 +22,9 @@ export function jobHandlers(dependencies: Dependencies): JobHandlers {
 const OPERATION_LIFETIME_MS = 24 * 60 * 60 * 1000;
 
 /** Every worker runs this now and then. */
-export function tidyUp({ store }: Dependencies): Promise<void> {
-  return store.tables.operations.deleteFinished(new Date(Date.now() - OPERATION_LIFETIME_MS));
+export async function tidyUp({ store, eventRetentionMs }: Dependencies): Promise<void> {
+  const keptSince = new Date(Date.now() - eventRetentionMs);
+  await store.tables.events.prune(keptSince);
+  await store.tables.deliveries.prune(keptSince);
+  await store.tables.operations.deleteFinished(new Date(Date.now() - OPERATION_LIFETIME_MS));
 }

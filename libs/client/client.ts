@@ -1,11 +1,23 @@
 import type { OperationStatus } from '#contract/activity.js';
 import { ProblemError } from '#contract/errors.js';
+import type { Event, WatchInput } from '#contract/events.js';
 import { operations, type Input, type OperationName, type Output } from '#contract/operations.js';
 import type { ListName, Page } from '#contract/reflection/catalog.js';
 import { send, sleep, type Answer, type CallOptions, type Connection } from './transport.js';
+import { followEvents, type WatchOptions } from './watch.js';
 
 export { ProblemError };
-export type { CallOptions, Connection, Input, ListName, OperationName, Output };
+export type {
+  CallOptions,
+  Connection,
+  Event,
+  Input,
+  ListName,
+  OperationName,
+  Output,
+  WatchInput,
+  WatchOptions,
+};
 
 export type Item<K extends ListName> = Output<K>['items'][number];
 
@@ -29,23 +41,51 @@ export class Client {
     input: Input<K>,
     options: CallOptions = {},
   ): AsyncGenerator<Item<K>> {
-    let cursor: string | null | undefined = input.cursor;
-    do {
-      const page: Page<Item<K>> = await this.call(name, { ...input, cursor }, options);
-      yield* page.items;
-      cursor = page.next;
-    } while (cursor !== null);
+    for await (const page of this.pages(name, input, options)) yield* page.items;
   }
 
-  /** All of a list, in memory. */
+  /** All of a list, in memory, and the version to watch it from. */
+  async list<K extends ListName>(
+    name: K,
+    input: Input<K>,
+    options?: CallOptions,
+  ): Promise<{ items: Item<K>[]; resourceVersion: string }> {
+    const list = { items: [] as Item<K>[], resourceVersion: '' };
+    for await (const { items, resourceVersion } of this.pages(name, input, options)) {
+      list.items.push(...items);
+      list.resourceVersion ||= resourceVersion;
+    }
+    return list;
+  }
+
+  /** All of a list's items, in memory. */
   async all<K extends ListName>(
     name: K,
     input: Input<K>,
     options?: CallOptions,
   ): Promise<Item<K>[]> {
-    const items: Item<K>[] = [];
-    for await (const item of this.items(name, input, options)) items.push(item);
-    return items;
+    return (await this.list(name, input, options)).items;
+  }
+
+  /**
+   * Events, each once and in order, across lost connections. Throws `RESOURCE_VERSION_EXPIRED` when
+   * it can't resume: list again, and watch from the list's version.
+   */
+  watch(input: WatchInput = {}, options: WatchOptions = {}): AsyncGenerator<Event> {
+    return followEvents(this.connection, input, options);
+  }
+
+  private async *pages<K extends ListName>(
+    name: K,
+    input: Input<K>,
+    options?: CallOptions,
+  ): AsyncGenerator<Page<Item<K>>> {
+    let cursor: string | null | undefined = input.cursor;
+    do {
+      const page: Page<Item<K>> = await this.call(name, { ...input, cursor }, options);
+      yield page;
+      cursor = page.next;
+    } while (cursor !== null);
   }
 
   private async follow(accepted: Answer, { signal }: CallOptions): Promise<unknown> {

@@ -1,5 +1,5 @@
 import { ProblemError } from '#contract/errors.js';
-import type { Operation } from '#contract/operation.js';
+import type { Endpoint } from '#contract/operation.js';
 import type { ProblemDetails } from '#contract/problem-details.js';
 import { fieldsOf } from '#contract/reflection/field.js';
 import { API_ROOT, fillPath, routeOf } from '#contract/reflection/route.js';
@@ -56,7 +56,7 @@ function randomKey(): string {
 
 function requestFor(
   { url, token }: Connection,
-  operation: Operation,
+  operation: Endpoint,
   input: object,
   options: CallOptions,
 ): [string, RequestInit] {
@@ -95,43 +95,61 @@ function retryAfterOf({ headers }: Response): number | undefined {
   return Number.isNaN(ms) ? undefined : Math.max(0, ms);
 }
 
-async function exchange(url: string, init: RequestInit): Promise<Answer> {
-  try {
-    const response = await fetch(url, init);
-    const isJson = /^application\/(problem\+)?json/.test(
-      response.headers.get('content-type') ?? '',
-    );
-    const text = await response.text();
-    const body: unknown = isJson ? JSON.parse(text) : undefined;
-    return { status: response.status, body, retryAfterMs: retryAfterOf(response) };
-  } catch (error) {
-    init.signal?.throwIfAborted();
-    const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
-    const reason = cause instanceof Error ? cause.message : String(cause);
-    throw new ProblemError('UNAVAILABLE', `no answer from ${new URL(url).origin}: ${reason}`);
-  }
+/** Throws what a failed `fetch`, or a failed read of its answer, means to the caller. */
+export function unreachable(url: string, error: unknown, signal?: AbortSignal): never {
+  signal?.throwIfAborted();
+  const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
+  const reason = cause instanceof Error ? cause.message : String(cause);
+  throw new ProblemError('UNAVAILABLE', `no answer from ${new URL(url).origin}: ${reason}`);
 }
 
-function problemOf({ status, body }: Answer): ProblemError {
+function typeOf({ headers }: Response): string {
+  return headers.get('content-type') ?? '';
+}
+
+async function jsonOf(response: Response): Promise<unknown> {
+  const text = await response.text();
+  return /^application\/(problem\+)?json/.test(typeOf(response)) ? JSON.parse(text) : undefined;
+}
+
+function problemOf(status: number, body: unknown): ProblemError {
   const { code, detail, results } = (body ?? {}) as Partial<ProblemDetails>;
   if (code !== undefined && detail !== undefined) return new ProblemError(code, detail, results);
   return new ProblemError('UNAVAILABLE', `the answer (HTTP ${status}) is not from a Stemma server`);
 }
 
-/** One operation over REST, tried again for as long as the server asks with `Retry-After`. */
+/** A success of that type, with its body unread. It tries again while the server asks with `Retry-After`. */
+export async function open(
+  connection: Connection,
+  operation: Endpoint,
+  input: object,
+  options: CallOptions,
+  type: string,
+): Promise<Response> {
+  const [url, init] = requestFor(connection, operation, input, options);
+  const fail = (error: unknown): never => unreachable(url, error, options.signal);
+  for (let retries = 0; ; retries++) {
+    const response = await fetch(url, init).catch(fail);
+    if (response.ok && typeOf(response).startsWith(type)) return response;
+    const { status } = response;
+    const body = await jsonOf(response).catch(fail);
+    const retryAfterMs = retryAfterOf(response) ?? Infinity;
+    const isBusy = (status === 429 || status === 503) && retryAfterMs <= LONGEST_WAIT_MS;
+    if (!isBusy || retries === RETRIES) throw problemOf(status, body);
+    await sleep(retryAfterMs, options.signal);
+  }
+}
+
+/** One operation over REST. */
 export async function send(
   connection: Connection,
-  operation: Operation,
+  operation: Endpoint,
   input: object,
   options: CallOptions,
 ): Promise<Answer> {
-  const [url, init] = requestFor(connection, operation, input, options);
-  for (let retries = 0; ; retries++) {
-    const answer = await exchange(url, init);
-    const { status, body, retryAfterMs = Infinity } = answer;
-    if (status < 300 && body !== undefined) return answer;
-    const isBusy = (status === 429 || status === 503) && retryAfterMs <= LONGEST_WAIT_MS;
-    if (!isBusy || retries === RETRIES) throw problemOf(answer);
-    await sleep(retryAfterMs, options.signal);
-  }
+  const response = await open(connection, operation, input, options, 'application/json');
+  const body = await jsonOf(response).catch((error: unknown) =>
+    unreachable(connection.url, error, options.signal),
+  );
+  return { status: response.status, body, retryAfterMs: retryAfterOf(response) };
 }

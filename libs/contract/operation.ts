@@ -27,6 +27,9 @@ export interface Operation<
   readonly kind: 'query' | 'mutation';
 }
 
+/** As much of an operation as places its input in a request. A stream has no more. */
+export type Endpoint = Pick<Operation, 'http' | 'input'>;
+
 export function query<Input extends z.ZodObject, Output extends z.ZodType>(
   declaration: Declaration<Input, Output>,
 ): Operation<Input, Output> & { readonly kind: 'query' } {

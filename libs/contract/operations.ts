@@ -9,6 +9,7 @@ import { packageOperations } from './packages.js';
 import { repositoryOperations } from './repositories.js';
 import { reviewOperations } from './reviews.js';
 import { revisionOperations } from './revisions.js';
+import { webhookOperations } from './webhooks.js';
 import { tokenOperations } from './tokens.js';
 import { userOperations } from './users.js';
 
@@ -24,6 +25,7 @@ export const operations = {
   ...userOperations,
   ...grantOperations,
   ...tokenOperations,
+  ...webhookOperations,
   ...activityOperations,
 };
 

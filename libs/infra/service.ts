@@ -1,8 +1,10 @@
 import type { Logger } from 'pino';
 import { bootstrapAdminToken } from '#application/access/authentication.js';
 import type { Dependencies } from '#application/context.js';
+import { Watches } from '#application/events/watches.js';
 import { createExecutor, type Executor } from '#application/executor.js';
 import { jobHandlers, tidyUp } from '#application/jobs.js';
+import { dispatchEvents } from '#application/webhooks/dispatch.js';
 import { batchRecorder } from './engine/metrics.js';
 import { ThreadedEngine } from './engine/pool.js';
 import { createLogger } from './monitoring/logger.js';
@@ -18,10 +20,12 @@ import { reportBacklog } from './queue/backlog.js';
 import { runJobs } from './queue/runner.js';
 import { openSecretBox } from './secrets.js';
 import type { Settings } from './settings.js';
+import { createPost } from './webhooks/post.js';
 
 /** Everything behind the API and the worker, wired together. Inject it with `SERVICE`. */
 export interface Service {
   readonly executor: Executor;
+  readonly watches: Watches;
   readonly dependencies: Dependencies;
   /** JSON lines on standard error. */
   readonly logger: Logger;
@@ -47,17 +51,28 @@ export async function openService(settings: Settings): Promise<Service> {
   await finishedOperations.start();
   const store = createStore(database.dataSource, finishedOperations, openSecretBox(settings));
   const engine = new ThreadedEngine(settings.threads, logger, batchRecorder(metrics));
-  const { publicUrl, writeWaitMs } = settings;
+  const { publicUrl, writeWaitMs, eventRetentionMs } = settings;
+  const post = createPost(settings.webhookTimeoutMs);
   const identityProvider = settings.oidc && oidcProvider(settings.oidc, logger);
-  const dependencies = { store, engine, identityProvider, publicUrl, writeWaitMs };
+  const dependencies = {
+    store,
+    engine,
+    identityProvider,
+    publicUrl,
+    writeWaitMs,
+    post,
+    eventRetentionMs,
+  };
   const handlers = jobHandlers(dependencies);
   reportBacklog(database.queuePool, Object.keys(handlers), metrics);
   const ping = probe(database.queuePool, 'SELECT 1');
   let isShuttingDown = false;
   let stopJobs: (() => Promise<void>) | undefined;
+  let stopDispatching: typeof stopJobs;
 
   return {
     executor: measuredExecutor(createExecutor(dependencies), metrics),
+    watches: new Watches(store, settings.bookmarkMs),
     dependencies,
     logger,
     metrics,
@@ -72,10 +87,14 @@ export async function openService(settings: Settings): Promise<Service> {
     bootstrapAdminToken: () => bootstrapAdminToken(store, settings.adminToken),
     async startJobs() {
       engine.start();
+      stopDispatching ??= dispatchEvents(store, (err) =>
+        logger.warn({ err }, 'Could not queue events for webhooks'),
+      );
       const work = { handlers, tidyUp: () => tidyUp(dependencies) };
       stopJobs ??= await runJobs(database, work, settings, { logger, metrics });
     },
     async close() {
+      await stopDispatching?.();
       await stopJobs?.();
       await Promise.all([engine.close(), finishedOperations.close()]);
       await database.close();

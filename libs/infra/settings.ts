@@ -20,6 +20,10 @@ export interface Settings {
   readonly writeWaitMs: number;
   /** How long a worker may be silent before its jobs go to others. */
   readonly workerTimeoutMs: number;
+  readonly eventRetentionMs: number;
+  /** The longest that a watch stays silent. */
+  readonly bookmarkMs: number;
+  readonly webhookTimeoutMs: number;
   readonly threads: number;
   /** Where a worker of its own serves health and metrics. */
   readonly workerPort?: number;
@@ -79,6 +83,9 @@ const Environment = z.object({
     .regex(/^[^\s,]{32,}(,[^\s,]{32,})*$/, 'must be keys of at least 32 characters, between commas')
     .optional(),
   STEMMA_LOG_LEVEL: z.enum(LOG_LEVELS, `must be one of ${LOG_LEVELS.join(', ')}`).default('info'),
+  STEMMA_EVENT_RETENTION_HOURS: wholeNumber(1, 87_600).default(168),
+  STEMMA_BOOKMARK_SECONDS: wholeNumber(1, 3600).default(15),
+  STEMMA_WEBHOOK_TIMEOUT_SECONDS: wholeNumber(1, 30).default(10),
   STEMMA_WRITE_WAIT_SECONDS: wholeNumber(0, 3600).default(30),
   STEMMA_WORKER_TIMEOUT_SECONDS: wholeNumber(1, 3600).default(20),
   STEMMA_THREADS: wholeNumber(1, 256).default(Math.min(availableParallelism(), 8)),
@@ -120,6 +127,9 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env): Sett
     secretKeys: data.STEMMA_SECRET_KEY?.split(',') ?? [],
     oidc: oidcSettings(data),
     logLevel: data.STEMMA_LOG_LEVEL,
+    eventRetentionMs: data.STEMMA_EVENT_RETENTION_HOURS * 3_600_000,
+    bookmarkMs: data.STEMMA_BOOKMARK_SECONDS * 1000,
+    webhookTimeoutMs: data.STEMMA_WEBHOOK_TIMEOUT_SECONDS * 1000,
     writeWaitMs: data.STEMMA_WRITE_WAIT_SECONDS * 1000,
     workerTimeoutMs: data.STEMMA_WORKER_TIMEOUT_SECONDS * 1000,
     threads: data.STEMMA_THREADS,

@@ -13,6 +13,7 @@ import type { OperationName } from '#contract/operations.js';
 import { catalog } from '#contract/reflection/catalog.js';
 import { fieldOf } from '#contract/reflection/field.js';
 import { callOf } from '../authentication.js';
+import { subscriptionType } from '../watch/subscription.js';
 import { capitalized, TypeConverter, withoutNulls } from './types.js';
 
 export interface Context {
@@ -59,7 +60,11 @@ export function buildSchema(): GraphQLSchema {
       .map(([name, operation]) => [name, rootField(name, operation, types)] as const);
     return new GraphQLObjectType({ name: capitalized(kind), fields: Object.fromEntries(fields) });
   };
-  const schema = new GraphQLSchema({ query: root('query'), mutation: root('mutation') });
+  const schema = new GraphQLSchema({
+    query: root('query'),
+    mutation: root('mutation'),
+    subscription: subscriptionType(types),
+  });
   assertValidSchema(schema);
   return schema;
 }

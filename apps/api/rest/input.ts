@@ -1,6 +1,6 @@
 import type { FastifyRequest } from 'fastify';
 import { ProblemError } from '#contract/errors.js';
-import type { Operation } from '#contract/operation.js';
+import type { Endpoint } from '#contract/operation.js';
 import { fieldsOf } from '#contract/reflection/field.js';
 import { routeOf } from '#contract/reflection/route.js';
 import { fromText } from '#contract/reflection/text.js';
@@ -21,7 +21,7 @@ function membersOf(body: unknown = {}): [string, unknown][] {
  * Gathers an operation's input from a request. A field in the wrong place is refused: ignoring a
  * misplaced `digest` or `version` would switch off the check that it asks for.
  */
-export function inputReader(operation: Operation): (request: RestRequest) => object {
+export function inputReader(operation: Endpoint): (request: RestRequest) => object {
   const fields = fieldsOf(operation.input, 'input');
   const { rest } = routeOf(operation);
   const typed = (texts: Texts): [string, unknown][] =>

@@ -1,11 +1,13 @@
 import { z } from 'zod';
 import { OperationStatus } from '#contract/activity.js';
 import { ERROR_STATUS, type ErrorCode } from '#contract/errors.js';
-import type { Operation } from '#contract/operation.js';
+import { watch } from '#contract/events.js';
+import type { Endpoint, Operation } from '#contract/operation.js';
 import { ProblemDetails } from '#contract/problem-details.js';
 import { catalog } from '#contract/reflection/catalog.js';
 import type { Direction } from '#contract/reflection/field.js';
 import { API_ROOT, fillPath, routeOf, type Route } from '#contract/reflection/route.js';
+import { describeWatch } from '../watch/openapi.js';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 
@@ -63,7 +65,11 @@ class Components {
   }
 }
 
-function requestOf(operation: Operation, route: Route, components: Components): object {
+function requestOf(
+  operation: Endpoint & { kind?: Operation['kind'] },
+  route: Route,
+  components: Components,
+): { parameters: object[]; requestBody?: object } {
   const {
     properties = {},
     required = [],
@@ -128,6 +134,10 @@ export function openApiDocument(): object {
       responses: responsesOf(operation, route, components),
     };
   }
+  const { parameters } = requestOf(watch, routeOf(watch), components);
+  paths[routeOf(watch).path] = {
+    get: describeWatch(parameters, components.content.bind(components)),
+  };
   const responses = {
     Accepted: {
       description: 'An operation to follow',

@@ -9,6 +9,7 @@ import { addPullCommand } from './verbs/pull.js';
 import { addPushCommand } from './verbs/push.js';
 import { addRebaseCommand } from './verbs/rebase.js';
 import { addReviewCommands } from './verbs/review.js';
+import { addWatchCommand } from './verbs/watch.js';
 
 export function addOnlineCommands(program: Command): void {
   const { version } = createRequire(import.meta.url)('stemma/package.json') as { version: string };
@@ -22,6 +23,7 @@ export function addOnlineCommands(program: Command): void {
   addRebaseCommand(program);
   addReviewCommands(program);
   addBrowseCommands(program);
+  addWatchCommand(program);
   program.commandsGroup('Every operation of the API:');
   addAuditExportCommand(program);
   addOperationCommands(program);

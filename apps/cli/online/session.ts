@@ -14,6 +14,7 @@ const HINTS: Partial<Record<ErrorCode, string>> = {
   NOT_PUBLISHED: 'Publish it first, with `stemma propose` and `stemma approve`.',
   POLICY_VIOLATION: 'Nothing was changed. Undo these edits and try again.',
   RENDER_FAILED: 'Correct what the pipeline reports, and `stemma push` again.',
+  RESOURCE_VERSION_EXPIRED: '`stemma list -o json` gives a new resourceVersion.',
   STALE_DIGEST: 'The content changed since you saw it. Read it again with `stemma diff`.',
   STALE_PARENT: 'Merge the newer revision into a draft with `stemma revision refresh <revision>`.',
   STALE_VERSION: 'Someone else changed the draft. `stemma pull` their change, then try again.',

@@ -4,6 +4,7 @@ import type { Touches } from '../access/touches.js';
 import { userHandlers, userTouches } from '../access/users.js';
 import type { Handlers } from '../context.js';
 import { reviewHandlers, reviewTouches } from '../reviews/handlers.js';
+import { webhookHandlers, webhookTouches } from '../webhooks/handlers.js';
 import { activityHandlers, activityTouches } from './activity.js';
 import { definitionHandlers, definitionTouches } from './definitions.js';
 import { fileHandlers, fileTouches } from './files.js';
@@ -26,6 +27,7 @@ export const handlers: Handlers = {
   ...userHandlers,
   ...grantHandlers,
   ...tokenHandlers,
+  ...webhookHandlers,
   ...activityHandlers,
 };
 
@@ -42,5 +44,6 @@ export const touches: Touches = {
   ...userTouches,
   ...grantTouches,
   ...tokenTouches,
+  ...webhookTouches,
   ...activityTouches,
 };

@@ -14,6 +14,8 @@ import type { Reach } from '../access/caller.js';
 import type { AccessTables } from '../access/ports.js';
 import type { Contents, Manifest } from '../contents/manifest.js';
 import type { ReviewStore } from '../reviews/store.js';
+import type { EventStore } from '../events/port.js';
+import type { DeliveryStore, WebhookStore } from '../webhooks/port.js';
 import type {
   AuditEntry,
   Author,
@@ -165,6 +167,7 @@ export interface JournalStore {
 
 /** Each job's payload, by its name. */
 export interface JobPayloads {
+  webhook: { readonly name: string };
   write: { readonly operationId: string };
 }
 
@@ -183,6 +186,9 @@ export interface Tables extends AccessTables {
   readonly definitions: DefinitionStore;
   readonly operations: OperationStore;
   readonly journal: JournalStore;
+  readonly events: EventStore;
+  readonly webhooks: WebhookStore;
+  readonly deliveries: DeliveryStore;
   readonly jobs: JobQueue;
 }
 
@@ -193,4 +199,6 @@ export interface Store {
   transaction<T>(work: (tables: Tables) => Promise<T>, requestId?: string): Promise<T>;
   /** Calls back when the operation may have finished; a call can be lost. Returns the way to stop. */
   watchOperation(id: string, wake: () => void): () => void;
+  /** Likewise, when there may be new events. */
+  watchEvents(wake: () => void): () => void;
 }

@@ -7,6 +7,7 @@ export const catalog = Object.entries(operations) as readonly [OperationName, Op
 export interface Page<Item = unknown> {
   readonly items: readonly Item[];
   readonly next: string | null;
+  readonly resourceVersion: string;
 }
 
 export type ListName = { [K in OperationName]: Output<K> extends Page ? K : never }[OperationName];

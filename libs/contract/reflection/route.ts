@@ -1,4 +1,4 @@
-import type { HttpMethod, Operation } from '../operation.js';
+import type { Endpoint, HttpMethod } from '../operation.js';
 
 export const API_ROOT = '/api/v1';
 
@@ -13,7 +13,7 @@ export interface Route {
 
 const PARAMETER = /:(\w+)/g;
 
-export function routeOf({ http }: Operation): Route {
+export function routeOf({ http }: Endpoint): Route {
   const [method, path] = http.split(' ') as [HttpMethod, string];
   return {
     method,

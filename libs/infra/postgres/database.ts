@@ -60,7 +60,7 @@ export async function openDatabase(settings: Settings, logger: Logger): Promise<
   const server = await serverFor(settings, logger);
   const { connection } = server;
   const warn = (error: unknown): void => logger.warn({ err: error }, 'Lost a database connection');
-  const queuePool = new pg.Pool({ ...connection, max: 5 });
+  const queuePool = new pg.Pool({ ...connection, max: 6 });
   queuePool.on('error', warn).on('connect', (client) => client.on('error', warn));
   const dataSource = new DataSource({
     type: 'postgres',

@@ -15,6 +15,7 @@ import {
 import type { ApprovalRule } from '#core/lifecycle/approval.js';
 import { ACCESS_ENTITIES } from './access-entities.js';
 import { CommentEntity } from './review-entities.js';
+import { DeliveryEntity, WebhookEntity } from './webhook-entities.js';
 
 export function snakeCase(name: string): string {
   return name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
@@ -229,6 +230,8 @@ export const ENTITIES = [
   AuditRecordEntity,
   EventEntity,
   EventCounterEntity,
+  WebhookEntity,
+  DeliveryEntity,
   ...ACCESS_ENTITIES,
   WorkerEntity,
 ];

@@ -7,12 +7,15 @@ import { reportingOutage, Session, sql } from './sql.js';
 import { accessTables } from './tables/access.js';
 import { blobStore, createBlobCache, type BlobCache } from './tables/blobs.js';
 import { definitionStore } from './tables/definitions.js';
-import { journalStore } from './tables/journal.js';
+import { deliveryStore } from './tables/deliveries.js';
+import { eventStore } from './tables/events.js';
+import { journalStore, NEW_EVENTS } from './tables/journal.js';
 import { operationStore } from './tables/operations.js';
 import { packageStore } from './tables/packages.js';
 import { repositoryStore } from './tables/repositories.js';
 import { reviewStore } from './tables/reviews.js';
 import { revisionStore } from './tables/revisions.js';
+import { webhookStore } from './tables/webhooks.js';
 
 function tablesOf(db: Session, cache: BlobCache, secrets: SecretBox, requestId?: string): Tables {
   return {
@@ -24,6 +27,9 @@ function tablesOf(db: Session, cache: BlobCache, secrets: SecretBox, requestId?:
     definitions: definitionStore(db),
     operations: operationStore(db),
     journal: journalStore(db),
+    events: eventStore(db),
+    webhooks: webhookStore(db, secrets),
+    deliveries: deliveryStore(db),
     ...accessTables(db),
     readable: EVERYWHERE,
     jobs: {
@@ -50,5 +56,6 @@ export function createStore(
         ),
       ),
     watchOperation: (id, wake) => finishedOperations.watch(id, wake),
+    watchEvents: (wake) => finishedOperations.watch(NEW_EVENTS, wake),
   };
 }

@@ -1,3 +1,4 @@
+import type { TaskList } from 'graphile-worker';
 import type { Logger } from 'pino';
 import type { JobHandlers } from '#application/jobs.js';
 import type { Metrics } from '../monitoring/metrics.js';
@@ -9,6 +10,8 @@ import { Shift } from './shift.js';
 import { tasksOf } from './tasks.js';
 
 const TIDY_EVERY_MS = 10 * 60 * 1000;
+/** How many webhooks a worker posts to at once. */
+const WEBHOOK_SLOTS = 8;
 
 export interface Work {
   readonly handlers: JobHandlers;
@@ -62,30 +65,39 @@ export async function runJobs(
   if (isEmbedded) await db.run(sql`DELETE FROM workers`);
 
   const tasks = tasksOf(handlers, logger, metrics);
-  const options = {
-    // Twice the threads, so that they stay busy while other jobs wait for the database.
-    concurrency: settings.threads * 2,
-    pollInterval: 1000,
-    noHandleSignals: true,
-    noPreparedStatements: isEmbedded,
-    logger: queueLogger(logger),
-  };
-  let shift = new Shift(options, tasks.list, queuePool);
-  let isStopping = false;
   const { workerTimeoutMs } = settings;
-  const stopBeating = repeat(workerTimeoutMs / 4, logger, async () => {
-    await beat(db, shift.id, workerTimeoutMs);
-    if (!shift.isBroken || isStopping) return;
-    logger.info('The database is back: taking jobs again');
-    void shift.end();
-    shift = new Shift(options, tasks.list, queuePool);
-    await beat(db, shift.id, workerTimeoutMs);
-  });
-  const stopTidying = repeat(TIDY_EVERY_MS, logger, tidyUp);
-  return async () => {
-    isStopping = true;
-    await shift.end();
-    await tasks.finished();
-    await Promise.all([stopBeating(), stopTidying()]);
+  const runLane = (list: TaskList, concurrency: number): Stop => {
+    const options = {
+      concurrency,
+      pollInterval: 1000,
+      noHandleSignals: true,
+      noPreparedStatements: isEmbedded,
+      logger: queueLogger(logger),
+    };
+    let shift = new Shift(options, list, queuePool);
+    let isStopping = false;
+    const stopBeating = repeat(workerTimeoutMs / 4, logger, async () => {
+      await beat(db, shift.id, workerTimeoutMs);
+      if (!shift.isBroken || isStopping) return;
+      logger.info('The database is back: taking jobs again');
+      void shift.end();
+      shift = new Shift(options, list, queuePool);
+      await beat(db, shift.id, workerTimeoutMs);
+    });
+    return async () => {
+      isStopping = true;
+      await shift.end();
+      await tasks.finished();
+      await stopBeating();
+    };
   };
+  const { webhook, ...others } = tasks.list;
+  const stops = [
+    // Twice the threads, so that they stay busy while other jobs wait for the database.
+    runLane(others, settings.threads * 2),
+    // Slots of their own, so that a receiver that hangs holds up no write.
+    runLane({ webhook }, WEBHOOK_SLOTS),
+    repeat(TIDY_EVERY_MS, logger, tidyUp),
+  ];
+  return async () => void (await Promise.all(stops.map((stop) => stop())));
 }

@@ -25,7 +25,7 @@ async function runList(
   input: Input<ListName>,
 ): Promise<void> {
   const page = command.opts().all
-    ? { items: await client.all(name, input), next: null }
+    ? { ...(await client.list(name, input)), next: null }
     : await client.call(name, input);
   const more = page.next === null ? [] : [`There is more: add --all, or --cursor ${page.next}`];
   print(command, page, () => [...outputLines(name, page), ...more]);

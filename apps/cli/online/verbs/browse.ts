@@ -29,18 +29,16 @@ async function list(
       'the filters choose among packages: name a repository, or nothing',
     );
   }
-  const items = isPackage
-    ? await client.all('listRevisions', { ...parsePackage(scope), limit })
-    : await client.all('listPackages', {
+  const list = isPackage
+    ? await client.list('listRevisions', { ...parsePackage(scope), limit })
+    : await client.list('listPackages', {
         repository: scope,
         labelSelector: selector,
         upstream,
         outdated,
         limit,
       });
-  print(command, { items }, () =>
-    outputLines(isPackage ? 'listRevisions' : 'listPackages', { items }),
-  );
+  print(command, list, () => outputLines(isPackage ? 'listRevisions' : 'listPackages', list));
 }
 
 function lineageLines(chain: readonly Revision[], downstreams: readonly Revision[]): string[] {

@@ -30,6 +30,14 @@ const VIEWS = new Map([
   view(operations.listAuditRecords, ({ items }) =>
     listLines(items, ['at', 'actor', 'action', 'target']),
   ),
+  view(operations.listWebhookDeliveries, ({ items }) =>
+    listLines(
+      items.map(({ id, createdAt, action, state, attempts }) => {
+        const answer = attempts.at(-1)?.status ?? attempts.at(-1)?.error ?? null;
+        return { id, createdAt, action, state, attempts: attempts.length, answer };
+      }),
+    ),
+  ),
   view(operations.getFiles, ({ files }) =>
     listLines(
       files.map(({ path, content, encoding, executable = false }) => ({

@@ -5,6 +5,10 @@ import { AuditRecordEntity } from '../entities.js';
 import { newestFirst, readPage } from '../paging.js';
 import { within } from '../reach.js';
 import { allOf, equals, sql, type Session, type Sql } from '../sql.js';
+import { OPERATIONS_CHANNEL } from './operations.js';
+
+/** The notification that tells of them. It carries none: readers go to the table. */
+export const NEW_EVENTS = 'events';
 
 const NEWEST_FIRST = newestFirst<AuditEntry>('audit', sql`id`, (row) => row.id);
 
@@ -42,7 +46,8 @@ export function journalStore(db: Session): JournalStore {
               INSERT INTO audit_records (at, actor, request_id, ${columns})
               SELECT ${at}, ${actor}, ${requestId}, * FROM ${given} RETURNING *
             ), counter AS (
-              UPDATE event_counter SET last = last + (SELECT count(*) FROM audited) RETURNING last
+              UPDATE event_counter SET last = last + (SELECT count(*) FROM audited)
+              RETURNING last, pg_notify(${OPERATIONS_CHANNEL}, ${NEW_EVENTS})
             )
             INSERT INTO events (number, at, actor, ${columns})
             SELECT last + 1 - row_number() OVER (ORDER BY id DESC), at, actor, ${columns}

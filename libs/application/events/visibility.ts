@@ -1,0 +1,26 @@
+import { enters, may, reachOf, type Caller } from '../access/caller.js';
+import { kindOf } from './filter.js';
+import type { EventRecord } from './port.js';
+
+/** A grant on a path names a package too, but isn't about one. */
+function isAboutPackage(event: EventRecord): boolean {
+  return event.package !== null && kindOf(event) !== 'grant';
+}
+
+/** A kind of event that isn't known here is for administrators. */
+export function maySee(caller: Caller, event: EventRecord): boolean {
+  if (isAboutPackage(event)) return may(caller, 'read', event);
+  switch (kindOf(event)) {
+    case 'repository':
+      return enters(reachOf(caller, 'read'), event.target);
+    case 'definition':
+      return true;
+    default:
+      return may(caller, 'administer', event);
+  }
+}
+
+/** Errs on the safe side: the others are few. */
+export function mayChangeAccess(event: EventRecord): boolean {
+  return !isAboutPackage(event);
+}

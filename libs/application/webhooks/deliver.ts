@@ -1,0 +1,64 @@
+/** A webhook's job. It has one at a time, so it gets its events in order and takes one slot at most. */
+import { ProblemError } from '#contract/errors.js';
+import type { Dependencies } from '../context.js';
+import { signedHeaders } from './messages.js';
+import type { Answer, DeliveryRecord } from './port.js';
+
+const MINUTE = 60;
+/** The wait after each failed attempt. When there is none left, the delivery has failed. */
+const RETRY_SECONDS = [1, 5, 30, 2 * MINUTE, 10 * MINUTE, 30 * MINUTE, 60 * MINUTE, 120 * MINUTE];
+
+/** After this the job goes to the back of the queue, so a long line holds up no other, nor a shutdown. */
+const TURN_MS = 2000;
+
+type Send = (delivery: DeliveryRecord) => Promise<Answer>;
+
+async function senderFor({ store, post }: Dependencies, name: string): Promise<Send | undefined> {
+  const { webhooks } = store.tables;
+  try {
+    const [webhook, secret] = [await webhooks.find(name), await webhooks.secretOf(name)];
+    if (!webhook || !secret) return undefined;
+    return (delivery) => {
+      const headers = signedHeaders(delivery, secret, new Date());
+      return post({ url: webhook.url, headers, body: delivery.body });
+    };
+  } catch (error) {
+    if (!(error instanceof ProblemError && error.code === 'NOT_CONFIGURED')) throw error;
+    // The delivery log is where an administrator will look for it.
+    return () => Promise.resolve({ status: null, response: null, error: error.message });
+  }
+}
+
+async function attempt(
+  { store }: Dependencies,
+  delivery: DeliveryRecord,
+  send: Send,
+): Promise<void> {
+  const { id, webhook, manual } = delivery;
+  const [at, started] = [new Date().toISOString(), performance.now()];
+  const answer = await send(delivery);
+  const durationMs = Math.round(performance.now() - started);
+  const attempts = [...delivery.attempts, { at, durationMs, ...answer }];
+  const isAccepted = answer.status !== null && answer.status >= 200 && answer.status < 300;
+  const wait = isAccepted || manual ? undefined : RETRY_SECONDS[delivery.attempts.length];
+  const state = isAccepted ? 'Succeeded' : wait === undefined ? 'Failed' : 'Pending';
+  await store.tables.deliveries.update({ id, state, attempts }, (wait ?? 0) * 1000);
+  // The receiver is back.
+  if (isAccepted && manual) await store.tables.deliveries.hasten(webhook);
+}
+
+/** Run twice, it may send a message twice, under the same id. */
+export async function deliver(dependencies: Dependencies, name: string): Promise<void> {
+  const { store } = dependencies;
+  const send = await senderFor(dependencies, name);
+  if (!send) return;
+  const deadline = performance.now() + TURN_MS;
+  do {
+    const delivery = await store.tables.deliveries.due(name);
+    if (!delivery) break;
+    await attempt(dependencies, delivery, send);
+  } while (performance.now() < deadline);
+  await store.transaction(async ({ webhooks, deliveries }) => {
+    if (await webhooks.lock(name)) await deliveries.schedule(name);
+  });
+}

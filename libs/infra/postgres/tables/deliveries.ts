@@ -1,0 +1,73 @@
+import type { JobPayloads } from '#application/ports/store.js';
+import type { DeliveryRecord, DeliveryStore } from '#application/webhooks/port.js';
+import { newestFirst, readPage } from '../paging.js';
+import { allOf, equals, sql, type Session, type Sql } from '../sql.js';
+import { DeliveryEntity } from '../webhook-entities.js';
+
+const NEWEST_FIRST = newestFirst<DeliveryRecord>('deliveries', sql`id`, (row) => row.id);
+const JOB: keyof JobPayloads = 'webhook';
+
+function oldestPending(webhook: string, manual: boolean): Sql {
+  return sql`SELECT * FROM webhook_deliveries
+    WHERE webhook = ${webhook} AND state = 'Pending' AND manual = ${manual} ORDER BY id LIMIT 1`;
+}
+
+function firstInLine(webhook: string): Sql {
+  return sql`(
+    SELECT * FROM ((${oldestPending(webhook, true)}) UNION ALL (${oldestPending(webhook, false)})) AS heads
+    WHERE manual OR NOT (SELECT paused FROM webhooks WHERE name = ${webhook})
+    ORDER BY manual DESC LIMIT 1
+  ) AS first`;
+}
+
+export function deliveryStore(db: Session): DeliveryStore {
+  return {
+    find: (webhook, id) =>
+      db.first(sql`SELECT * FROM webhook_deliveries WHERE webhook = ${webhook} AND id = ${id}`),
+    list({ webhook, state }, page) {
+      const condition = allOf([equals(sql`webhook`, webhook), equals(sql`state`, state)]);
+      const select = sql`SELECT * FROM webhook_deliveries WHERE ${condition}`;
+      return readPage(db, select, NEWEST_FIRST, page);
+    },
+    async add(deliveries) {
+      const keys = ['webhook', 'messageId', 'action', 'body', 'manual'] as const;
+      const { columns, given } = db.batch(DeliveryEntity, keys, deliveries);
+      const rows = await db.rowsFor<{ id: string }>(
+        deliveries,
+        sql`INSERT INTO webhook_deliveries (state, attempts, due_at, created_at, ${columns})
+            SELECT 'Pending', '[]', now(), now(), * FROM ${given} RETURNING id`,
+      );
+      return rows.map(({ id }) => id);
+    },
+    due: (webhook) => db.first(sql`SELECT * FROM ${firstInLine(webhook)} WHERE due_at <= now()`),
+    update: ({ id, state, attempts }, dueInMs) =>
+      db.run(
+        sql`UPDATE webhook_deliveries SET state = ${state}, attempts = ${JSON.stringify(attempts)},
+              due_at = now() + ${dueInMs} * interval '1 ms'
+            WHERE id = ${id} AND json_array_length(attempts) < ${attempts.length}`,
+      ),
+    hasten: (webhook) =>
+      db.run(
+        sql`UPDATE webhook_deliveries SET due_at = now()
+            WHERE id = (SELECT id FROM (${oldestPending(webhook, false)}) AS oldest)`,
+      ),
+    schedule(webhook) {
+      const key = `${JOB} ${webhook}`;
+      // The key keeps one job waiting, and the queue's name keeps it from overtaking a running one.
+      return db.run(
+        sql`SELECT graphile_worker.add_job(${JOB}, ${JSON.stringify({ name: webhook })}::json,
+              queue_name => ${key}, job_key => ${key}, run_at => greatest(due_at, now()))
+            FROM ${firstInLine(webhook)}`,
+      );
+    },
+    async prune(before) {
+      await db.run(
+        sql`DELETE FROM webhook_deliveries WHERE due_at < ${before} AND state <> 'Pending'`,
+      );
+      await db.run(
+        sql`UPDATE webhook_deliveries SET state = 'Failed', due_at = now()
+            WHERE due_at < ${before} AND state = 'Pending'`,
+      );
+    },
+  };
+}

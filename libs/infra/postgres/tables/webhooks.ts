@@ -1,0 +1,64 @@
+import type { WebhookRecord, WebhookStore } from '#application/webhooks/port.js';
+import type { SecretBox } from '../../secrets.js';
+import { byName, readPage } from '../paging.js';
+import { sql, type Session } from '../sql.js';
+
+const COLUMNS = sql`name, url, filter, paused, created_at`;
+
+const ownerOf = (name: string): string => `webhook ${name}`;
+
+export function webhookStore(db: Session, secrets: SecretBox): WebhookStore {
+  return {
+    find: (name) => db.first(sql`SELECT ${COLUMNS} FROM webhooks WHERE name = ${name}`),
+    lock: (name) =>
+      db.first(sql`SELECT ${COLUMNS} FROM webhooks WHERE name = ${name} FOR NO KEY UPDATE`),
+    list: (page) =>
+      readPage<WebhookRecord>(
+        db,
+        sql`SELECT ${COLUMNS} FROM webhooks WHERE true`,
+        byName('webhooks'),
+        page,
+      ),
+    async insert({ name, url, filter, paused, createdAt }, secret) {
+      const inserted = await db.rows(
+        sql`INSERT INTO webhooks (${COLUMNS}, sealed_secret, position)
+            VALUES (${name}, ${url}, ${JSON.stringify(filter)}, ${paused}, ${createdAt},
+              ${secrets.seal(secret, ownerOf(name))}, (SELECT last FROM event_counter))
+            ON CONFLICT DO NOTHING RETURNING 1`,
+      );
+      return inserted.length > 0;
+    },
+    update: ({ name, url, filter, paused }) =>
+      db.run(
+        sql`UPDATE webhooks SET url = ${url}, filter = ${JSON.stringify(filter)}, paused = ${paused}
+            WHERE name = ${name}`,
+      ),
+    delete: (name) => db.run(sql`DELETE FROM webhooks WHERE name = ${name}`),
+    async secretOf(name) {
+      const row = await db.first<{ sealedSecret: string }>(
+        sql`SELECT sealed_secret FROM webhooks WHERE name = ${name}`,
+      );
+      return row && secrets.open(row.sealedSecret, ownerOf(name));
+    },
+    setSecret: (name, secret) =>
+      db.run(
+        sql`UPDATE webhooks SET sealed_secret = ${secrets.seal(secret, ownerOf(name))}
+            WHERE name = ${name}`,
+      ),
+    async behind() {
+      const rows = await db.rows<{ name: string }>(
+        sql`SELECT name FROM webhooks WHERE position < (SELECT last FROM event_counter)`,
+      );
+      return rows.map(({ name }) => name);
+    },
+    async claim(name) {
+      const row = await db.first<WebhookRecord & { position: string }>(
+        sql`SELECT ${COLUMNS}, position FROM webhooks WHERE name = ${name}
+            FOR NO KEY UPDATE SKIP LOCKED`,
+      );
+      return row && { ...row, position: Number(row.position) };
+    },
+    advance: (name, position) =>
+      db.run(sql`UPDATE webhooks SET position = ${position} WHERE name = ${name}`),
+  };
+}
