@@ -1,6 +1,7 @@
 import { CreateSchema1798156800000 } from './1798156800000-create-schema.js';
 import { AddAccess1798156810000 } from './1798156810000-add-access.js';
 import { AddReviews1798156820000 } from './1798156820000-add-reviews.js';
+import { AddFunctionServices1798156840000 } from './1798156840000-add-function-services.js';
 import { AddWebhooks1798156850000 } from './1798156850000-add-webhooks.js';
 
 /** A migration that has been released never changes: add another. */
@@ -8,5 +9,6 @@ export const MIGRATIONS = [
   CreateSchema1798156800000,
   AddAccess1798156810000,
   AddReviews1798156820000,
+  AddFunctionServices1798156840000,
   AddWebhooks1798156850000,
 ];

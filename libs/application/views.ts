@@ -29,6 +29,11 @@ export function packageView(record: PackageRecord): Package {
   };
 }
 
+export function renderView(render: RevisionRecord['render']): Revision['render'] {
+  const { status, results, blockers, openGates } = render;
+  return { status, results: [...results], blockers: [...blockers], openGates: [...openGates] };
+}
+
 export function revisionView(record: RevisionRecord): Revision {
   return {
     ...linkTo(record),
@@ -43,12 +48,7 @@ export function revisionView(record: RevisionRecord): Revision {
     parent: record.parent && linkTo(record.parent),
     stale: isStale(record),
     origin: record.origin,
-    render: {
-      status: record.render.status,
-      results: [...record.render.results],
-      blockers: [...record.render.blockers],
-      openGates: [...record.render.openGates],
-    },
+    render: renderView(record.render),
     conflicts: [...record.conflicts],
     labels: record.labels,
     title: record.title,

@@ -13,7 +13,7 @@ const ResourceDiff = z
   })
   .meta({ id: 'ResourceDiff' });
 
-const FileDiff = z
+export const FileDiff = z
   .object({
     file: z.string(),
     change: ChangeKind,

@@ -3,6 +3,7 @@ import { activityOperations } from './activity.js';
 import { definitionOperations } from './definitions.js';
 import { fileOperations } from './files.js';
 import { grantOperations } from './grants.js';
+import { functionOperations } from './functions.js';
 import { lifecycleOperations } from './lifecycle.js';
 import { mergeOperations } from './merges.js';
 import { packageOperations } from './packages.js';
@@ -22,6 +23,7 @@ export const operations = {
   ...reviewOperations,
   ...mergeOperations,
   ...definitionOperations,
+  ...functionOperations,
   ...userOperations,
   ...grantOperations,
   ...tokenOperations,

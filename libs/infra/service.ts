@@ -49,8 +49,18 @@ export async function openService(settings: Settings): Promise<Service> {
   const database = await openDatabase(settings, logger);
   const finishedOperations = new Listener(database.connection, OPERATIONS_CHANNEL, logger);
   await finishedOperations.start();
-  const store = createStore(database.dataSource, finishedOperations, openSecretBox(settings));
-  const engine = new ThreadedEngine(settings.threads, logger, batchRecorder(metrics));
+  const store = createStore(
+    database.dataSource,
+    finishedOperations,
+    openSecretBox(settings),
+    settings,
+  );
+  const engine = new ThreadedEngine(
+    settings,
+    store.tables.functionServices,
+    logger,
+    batchRecorder(metrics),
+  );
   const { publicUrl, writeWaitMs, eventRetentionMs } = settings;
   const post = createPost(settings.webhookTimeoutMs);
   const identityProvider = settings.oidc && oidcProvider(settings.oidc, logger);

@@ -1,6 +1,12 @@
 import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import { z } from 'zod';
+import {
+  checkPrograms,
+  FunctionSettingsError,
+  readFunctionSettings,
+  type OutsideFunctionOptions,
+} from './functions/settings.js';
 import { OidcEnvironment, oidcSettings, type OidcSettings } from './oidc/settings.js';
 
 export interface Settings {
@@ -25,6 +31,8 @@ export interface Settings {
   readonly bookmarkMs: number;
   readonly webhookTimeoutMs: number;
   readonly threads: number;
+  readonly threadHeapMebibytes: number;
+  readonly functions: OutsideFunctionOptions;
   /** Where a worker of its own serves health and metrics. */
   readonly workerPort?: number;
   /** How long the API still serves after it has said that it isn't ready. */
@@ -89,6 +97,8 @@ const Environment = z.object({
   STEMMA_WRITE_WAIT_SECONDS: wholeNumber(0, 3600).default(30),
   STEMMA_WORKER_TIMEOUT_SECONDS: wholeNumber(1, 3600).default(20),
   STEMMA_THREADS: wholeNumber(1, 256).default(Math.min(availableParallelism(), 8)),
+  // Four times what a Starlark script may allocate, so that the script's own limit comes first.
+  STEMMA_THREAD_HEAP_MIB: wholeNumber(64, 65_536).default(2048),
   STEMMA_WORKER_PORT: wholeNumber(0, 65_535).optional(),
   STEMMA_SHUTDOWN_DELAY_SECONDS: wholeNumber(0, 600).default(0),
   STEMMA_REQUESTS_PER_MINUTE: wholeNumber(0, 1e9).default(120_000),
@@ -106,6 +116,16 @@ const Environment = z.object({
 export function addressOf(host: string, port: number): string {
   const reachable = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
   return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}`;
+}
+
+function functionSettings(environment: NodeJS.ProcessEnv): OutsideFunctionOptions {
+  try {
+    const options = readFunctionSettings(environment);
+    checkPrograms(options);
+    return options;
+  } catch (error) {
+    throw error instanceof FunctionSettingsError ? new StartupError(error.message) : error;
+  }
 }
 
 /** An empty variable counts as unset. Messages never quote a value, which may be a secret. */
@@ -133,6 +153,8 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env): Sett
     writeWaitMs: data.STEMMA_WRITE_WAIT_SECONDS * 1000,
     workerTimeoutMs: data.STEMMA_WORKER_TIMEOUT_SECONDS * 1000,
     threads: data.STEMMA_THREADS,
+    threadHeapMebibytes: data.STEMMA_THREAD_HEAP_MIB,
+    functions: functionSettings(environment),
     workerPort: data.STEMMA_WORKER_PORT,
     shutdownDelayMs: data.STEMMA_SHUTDOWN_DELAY_SECONDS * 1000,
     requestsPerMinute: data.STEMMA_REQUESTS_PER_MINUTE,

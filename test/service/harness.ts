@@ -91,7 +91,11 @@ export class Stemma {
   }
 }
 
-export async function settingsFor(kind: DatabaseKind, dataDir?: string): Promise<Settings> {
+export async function settingsFor(
+  kind: DatabaseKind,
+  dataDir?: string,
+  more = {},
+): Promise<Settings> {
   if (kind === 'embedded' && dataDir) await fillDataDir(dataDir);
   return readSettings({
     DATABASE_URL: kind === 'postgres' ? await createDatabase() : undefined,
@@ -100,14 +104,19 @@ export async function settingsFor(kind: DatabaseKind, dataDir?: string): Promise
     STEMMA_SECRET_KEY: 'a-key-that-is-only-for-these-tests',
     STEMMA_THREADS: '1',
     STEMMA_WRITE_WAIT_SECONDS: '120',
+    ...more,
   });
 }
 
 /** One service for the suite, with its worker running. */
-export function useStemma(kind: DatabaseKind): Stemma {
+export function useStemma(kind: DatabaseKind, more = {}): Stemma {
   const stemma = new Stemma();
   beforeAll(async () => {
-    stemma.settings = await settingsFor(kind, mkdtempSync(path.join(tmpdir(), 'stemma-service-')));
+    stemma.settings = await settingsFor(
+      kind,
+      mkdtempSync(path.join(tmpdir(), 'stemma-service-')),
+      more,
+    );
     stemma.service = await openService(stemma.settings);
     await stemma.service.startJobs();
   });

@@ -1,4 +1,5 @@
 import { Option, type Command } from 'commander';
+import { addFunctionCommands } from './fn-commands.js';
 import type { MergeFlags } from './merge.js';
 import type { RenderFlags } from './render.js';
 
@@ -42,4 +43,6 @@ export function addOfflineCommands(program: Command): void {
     .action(async (flags: MergeFlags, command: Command) => {
       (await import('./merge.js')).merge(flags, command);
     });
+
+  addFunctionCommands(program);
 }

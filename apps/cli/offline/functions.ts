@@ -1,7 +1,38 @@
 import { builtInFunctions } from '#core/functions/built-in.js';
+import type { ListedFunction } from '#core/functions/listing.js';
 import type { FunctionRunner } from '#core/pipeline/function.js';
+import { CommandError } from '../failure.js';
+
+interface Outside {
+  readonly runner: FunctionRunner;
+  readonly listing: ListedFunction[];
+}
+
+/** The outside runtimes cost start-up time, so only a setting loads them. */
+async function loadOutside(): Promise<Outside | undefined> {
+  const isAsked = Object.entries(process.env).some(
+    ([name, value]) => name.startsWith('STEMMA_FUNCTION_') && value,
+  );
+  if (!isAsked) return undefined;
+  const { listFunctions, runnerFor } = await import('#infra/functions/available.js');
+  const { FunctionSettingsError, readFunctionSettings } =
+    await import('#infra/functions/settings.js');
+  try {
+    const options = readFunctionSettings(process.env);
+    return { runner: runnerFor(options), listing: listFunctions(options) };
+  } catch (error) {
+    if (!(error instanceof FunctionSettingsError)) throw error;
+    throw new CommandError('INVALID_INPUT', error.message);
+  }
+}
 
 /** What can run on this machine. */
-export function availableFunctions(): Promise<FunctionRunner> {
-  return Promise.resolve(builtInFunctions);
+export async function availableFunctions(): Promise<FunctionRunner> {
+  return (await loadOutside())?.runner ?? builtInFunctions;
+}
+
+export async function listAvailableFunctions(): Promise<ListedFunction[]> {
+  return (
+    (await loadOutside())?.listing ?? (await import('#core/functions/listing.js')).listBuiltIns()
+  );
 }

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { inheritanceFrom } from '#core/control/inheritance.js';
 import type { ControlledOutcome } from '#core/control/render.js';
-import { describeFinding } from '#core/findings.js';
 import { requireKptfile, sameFile } from '#core/package/files.js';
 import { readPackage, writePackage } from '#core/package/package.js';
 import { finish } from '#core/revision/governance.js';
@@ -10,6 +9,7 @@ import { renderWrite } from '#core/revision/write.js';
 import { CommandError } from '../failure.js';
 import { readFolder } from '../folder.js';
 import { changeLines } from '../online/views/changes.js';
+import { resultLines } from '../online/views/functions.js';
 import { indent, print } from '../output.js';
 import { save, type Destination } from './destination.js';
 import { availableFunctions } from './functions.js';
@@ -71,7 +71,7 @@ export async function render(folder: string, flags: RenderFlags, command: Comman
       `${each.role} ${each.function}`,
       ...indent(changeLines(each.changes)),
     ]),
-    ...results.map((result) => `${result.severity}: ${describeFinding(result)}`),
+    ...resultLines(results),
     `Rendered ${folder}: ${changed.length > 0 ? `${flags.dryRun ? 'would change' : 'changed'} ${changed.join(', ')}` : 'nothing changed'}.`,
   ]);
 }

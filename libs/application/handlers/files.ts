@@ -1,6 +1,6 @@
 import type { fileOperations } from '#contract/files.js';
 import { theRevision, type Touches } from '../access/touches.js';
-import { only } from '../attempts.js';
+import { diffManifests } from '../contents/diff.js';
 import { hashesOf, type Manifest } from '../contents/manifest.js';
 import { encodeFiles, patchSome, replaceAll, type Submission } from '../contents/transfer.js';
 import type { Handlers } from '../context.js';
@@ -9,7 +9,6 @@ import type { Tables } from '../ports/store.js';
 import { reviewDigestOf } from '../reviews/proposal.js';
 import { checkStep, checkVersion } from '../revisions/checks.js';
 import { linkTo } from '../views.js';
-import { runTasks } from '../writes/compute.js';
 import { DeferredWrite, updateOf } from '../writes/plan.js';
 
 async function edit(
@@ -52,13 +51,7 @@ export const fileHandlers: Handlers<keyof typeof fileOperations> = {
     const other = against ? await getRevision(tables, against) : revision.parent;
     const { manifest: after, digest } = await getFiles(tables, revision.id);
     const trees = { before: await getManifest(tables, other?.id ?? null), after };
-    const { outputs } = await runTasks<'diff'>(context, [
-      { task: { name: 'diff', trees, values: {} }, ancestors: [] },
-    ]);
-    const files = only(outputs).map((file) => ({
-      ...file,
-      resources: file.resources.map((resource) => ({ ...resource, fields: [...resource.fields] })),
-    }));
+    const files = await diffManifests(context, trees);
     const reviewDigest = reviewDigestOf({ ...revision, digest }, 'publication');
     const shown = { digest, reviewDigest, labels: revision.labels, files };
     return { from: other && linkTo(other), to: linkTo(revision), ...shown };

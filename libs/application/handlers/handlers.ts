@@ -3,6 +3,7 @@ import { tokenHandlers, tokenTouches } from '../access/tokens.js';
 import type { Touches } from '../access/touches.js';
 import { userHandlers, userTouches } from '../access/users.js';
 import type { Handlers } from '../context.js';
+import { functionHandlers, functionTouches } from '../functions/handlers.js';
 import { reviewHandlers, reviewTouches } from '../reviews/handlers.js';
 import { webhookHandlers, webhookTouches } from '../webhooks/handlers.js';
 import { activityHandlers, activityTouches } from './activity.js';
@@ -24,6 +25,7 @@ export const handlers: Handlers = {
   ...reviewHandlers,
   ...mergeHandlers,
   ...definitionHandlers,
+  ...functionHandlers,
   ...userHandlers,
   ...grantHandlers,
   ...tokenHandlers,
@@ -41,6 +43,7 @@ export const touches: Touches = {
   ...reviewTouches,
   ...mergeTouches,
   ...definitionTouches,
+  ...functionTouches,
   ...userTouches,
   ...grantTouches,
   ...tokenTouches,

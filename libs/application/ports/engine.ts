@@ -1,4 +1,5 @@
 /** The engine, off the event loop. It is given manifests where its tasks take files. */
+import type { ListedFunction } from '#core/functions/listing.js';
 import type { FileTree } from '#core/package/files.js';
 import type { EngineTasks } from '#core/revision/tasks.js';
 import type { Attempt } from '../attempts.js';
@@ -49,6 +50,8 @@ export interface BatchResult<Name extends TaskName> {
 }
 
 export interface Engine {
+  /** What a step can name. */
+  functions(): Promise<ListedFunction[]>;
   /** Runs the batch on one thread. Run several at once to use them all. */
   run<Name extends TaskName>(batch: Batch<Name>): Promise<BatchResult<Name>>;
 }

@@ -13,6 +13,7 @@ import type { LabelRequirement, Labels } from '#core/selectors/labels.js';
 import type { Reach } from '../access/caller.js';
 import type { AccessTables } from '../access/ports.js';
 import type { Contents, Manifest } from '../contents/manifest.js';
+import type { FunctionServiceStore } from '../functions/ports.js';
 import type { ReviewStore } from '../reviews/store.js';
 import type { EventStore } from '../events/port.js';
 import type { DeliveryStore, WebhookStore } from '../webhooks/port.js';
@@ -184,6 +185,7 @@ export interface Tables extends AccessTables {
   readonly reviews: ReviewStore;
   readonly blobs: BlobStore;
   readonly definitions: DefinitionStore;
+  readonly functionServices: FunctionServiceStore;
   readonly operations: OperationStore;
   readonly journal: JournalStore;
   readonly events: EventStore;

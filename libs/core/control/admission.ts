@@ -31,9 +31,8 @@ export interface Admission {
 
 export function addedStep(added: AddedStep, role: StepRole): Step {
   const { name, image, configMap, config, selectors = [], exclude = [] } = added;
-  const resource = config
-    ? fromJson(config)
-    : configMap && inlineConfig(new Map(Object.entries(configMap)));
+  const data = new Map(Object.entries(configMap ?? {}));
+  const resource = config ? fromJson(config) : data.size > 0 ? inlineConfig(data) : undefined;
   const read = (all: readonly JsonObject[]): Step['selectors'] =>
     all.map((each) => readSelector(fromJson(each)));
   const entry = { name, image, selectors: read(selectors), exclude: read(exclude) };

@@ -99,11 +99,7 @@ export class StepRunner {
   ): FunctionOutput | Promise<FunctionOutput> {
     const run = this.options.functions.find(step);
     if (run) return run({ resources, config, step, schemas: this.options.schemas });
-    const message = step.image
-      ? `nothing here can run the image ${step.image}: it is not built in. An operator can provide ` +
-        'it as an allowed program, as a function service, or by turning the container runtime on'
-      : `the program "${step.exec}" is not allowed to run. An operator can add it to the allowed programs`;
-    throw new FunctionError('FUNCTION_UNAVAILABLE', message);
+    throw new FunctionError('FUNCTION_UNAVAILABLE', howToProvide(step));
   }
 
   private accept(mutation: Mutation): readonly PipelineResource[] {
@@ -133,6 +129,18 @@ export class StepRunner {
   }
 }
 
+function howToProvide({ image, exec }: Step): string {
+  if (!image)
+    return `the program "${exec}" is not allowed to run. The operator can list it in STEMMA_FUNCTION_PROGRAMS`;
+  return (
+    `nothing here can run the image ${image}: it is not built in (see \`stemma fn list\`). ` +
+    'The operator can provide it as a program (STEMMA_FUNCTION_IMAGE_PROGRAMS), a container ' +
+    '(STEMMA_FUNCTION_CONTAINER_ENGINE, STEMMA_FUNCTION_CONTAINER_IMAGES) or an HTTP service ' +
+    '(STEMMA_FUNCTION_SERVICES, or STEMMA_FUNCTION_REGISTERED_SERVICES=on and then ' +
+    '`stemma function register-service`)'
+  );
+}
+
 /** A config file is seen as earlier steps left it, unless they removed it. */
 function configOf(
   { step, configFile }: PlannedStep,
@@ -142,9 +150,10 @@ function configOf(
   return (current.find(({ file }) => file === configFile.file) ?? configFile).root;
 }
 
+/** What a function printed is the reason for its failure only where it gave no other. */
 function resultsOf({ results = [], failed, stderr }: FunctionOutput): readonly Finding[] {
   const printed = stderr?.trim();
-  if (failed && (printed || !results.some(({ severity }) => severity === 'error'))) {
+  if (failed && !results.some(({ severity }) => severity === 'error')) {
     const message = printed || 'the function reported a failure';
     return [...results, { severity: 'error', code: 'FUNCTION_FAILED', message }];
   }

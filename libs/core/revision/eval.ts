@@ -17,7 +17,7 @@ export interface Evaluated {
   readonly results: readonly Finding[];
 }
 
-export function stepFor(call: FunctionCall): Step {
+function stepFor(call: FunctionCall): Step {
   return { ...addedStep(call, 'mutator'), configPath: call.configPath };
 }
 

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import type { Logger } from 'pino';
 import { Piscina } from 'piscina';
+import type { FunctionServiceStore } from '#application/functions/ports.js';
 import type {
   Batch,
   BatchResult,
@@ -9,6 +10,10 @@ import type {
   TaskOutput,
 } from '#application/ports/engine.js';
 import { ProblemError } from '#contract/errors.js';
+import type { ListedFunction } from '#core/functions/listing.js';
+import { listFunctions } from '../functions/available.js';
+import type { OutsideFunctionOptions } from '../functions/settings.js';
+import type { Settings } from '../settings.js';
 import type { BatchRecorder } from './metrics.js';
 import type { Reply } from './thread.js';
 
@@ -19,7 +24,8 @@ export class ThreadedEngine implements Engine {
   private pool?: Piscina<unknown, Reply>;
 
   constructor(
-    private readonly threads: number,
+    private readonly settings: Settings,
+    private readonly services: FunctionServiceStore,
     private readonly logger: Logger,
     private readonly record: BatchRecorder,
   ) {}
@@ -30,7 +36,9 @@ export class ThreadedEngine implements Engine {
       // By its import name, which always means the built file.
       filename: createRequire(import.meta.url).resolve('#infra/engine/thread.js'),
       minThreads: 1,
-      maxThreads: this.threads,
+      maxThreads: this.settings.threads,
+      // A thread that reaches it ends alone, and the pool starts another.
+      resourceLimits: { maxOldGenerationSizeMb: this.settings.threadHeapMebibytes },
       // An idle thread holds the parses that make the next write quick.
       idleTimeout: 10 * 60 * 1000,
     });
@@ -38,11 +46,27 @@ export class ThreadedEngine implements Engine {
     return this.pool;
   }
 
+  private async functionOptions(): Promise<OutsideFunctionOptions> {
+    return { ...this.settings.functions, registered: await this.services.endpoints() };
+  }
+
+  async functions(): Promise<ListedFunction[]> {
+    return listFunctions(await this.functionOptions());
+  }
+
   async run<Name extends TaskName>(batch: Batch<Name>): Promise<BatchResult<Name>> {
+    const functions = await this.functionOptions();
     const signal = AbortSignal.timeout(TIME_LIMIT_SECONDS * 1000);
     const reply = await this.start()
-      .run(batch, { signal })
+      .run({ ...batch, functions }, { signal })
       .catch((error: unknown) => {
+        if ((error as NodeJS.ErrnoException).code === 'ERR_WORKER_OUT_OF_MEMORY') {
+          const limit = `${this.settings.threadHeapMebibytes} MiB (STEMMA_THREAD_HEAP_MIB)`;
+          throw new ProblemError(
+            'LIMIT_EXCEEDED',
+            `The work needed more memory than the limit of ${limit}.`,
+          );
+        }
         if (!signal.aborted) throw error;
         const message = `The work took longer than the limit of ${TIME_LIMIT_SECONDS} seconds.`;
         throw new ProblemError('LIMIT_EXCEEDED', message);

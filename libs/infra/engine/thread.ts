@@ -3,19 +3,23 @@ import { known, refusalIn } from '#application/attempts.js';
 import type { Contents } from '#application/contents/manifest.js';
 import { treesOf, type Batch } from '#application/ports/engine.js';
 import type { Problem } from '#contract/common.js';
-import { builtInFunctions } from '#core/functions/built-in.js';
 import { engineTasks } from '#core/revision/engine.js';
 import type { JsonObject } from '#core/yaml/json.js';
+import { runnerFor } from '../functions/available.js';
+import type { OutsideFunctionOptions } from '../functions/settings.js';
 import { takeFunctionRuns, tallied, type FunctionRuns } from './function-runs.js';
 import { manifestFor, TaskTrees } from './trees.js';
+
+/** Services are registered while threads live, so each batch says what may run. */
+export interface Work extends Batch {
+  readonly functions: OutsideFunctionOptions;
+}
 
 export interface Reply {
   readonly outputs: ({ readonly output: unknown } | { readonly refusal: Problem })[];
   readonly contents: Contents;
   readonly functionRuns: readonly FunctionRuns[];
 }
-
-const engine = engineTasks(tallied(builtInFunctions));
 
 /** The same objects for as long as the registered set is the same, so they are compiled once. */
 let registered = { key: '', definitions: [] as readonly JsonObject[] };
@@ -30,7 +34,7 @@ function definitionsOf({ definitions: hashes, contents }: Batch): readonly JsonO
 }
 
 async function runTask(
-  batch: Batch,
+  batch: Work,
   { task, ancestors }: Batch['tasks'][number],
   made: Map<string, Uint8Array>,
 ): Promise<unknown> {
@@ -41,13 +45,14 @@ async function runTask(
     ancestors: trees.ancestors,
     definitions: definitionsOf(batch),
   };
+  const engine = engineTasks(tallied(runnerFor(batch.functions)));
   // `Task` has checked the parts of the input against the task's name.
   const output = await engine[task.name](input as never);
   if (!('files' in output)) return output;
   return { ...output, files: manifestFor(output.files, batch.contents, made) };
 }
 
-export default async function runBatch(batch: Batch): Promise<Reply> {
+export default async function runBatch(batch: Work): Promise<Reply> {
   const made = new Map<string, Uint8Array>();
   const outputs: Reply['outputs'] = [];
   for (const each of batch.tasks) {

@@ -34,12 +34,21 @@ function render(step: object, settings: Record<string, string>, texts = files) {
   );
 }
 
-function failure(code: string, message: RegExp, ...before: object[]) {
+function failure(code: string, message: RegExp) {
   return {
     status: 'Failed',
     files,
-    results: [...before, { code, message: expect.stringMatching(message) }],
+    results: [{ code, message: expect.stringMatching(message) }],
   };
+}
+
+/** The function's own result is the error, and how it ended is only noted. */
+function rejection(ending: RegExp) {
+  const results = [
+    { severity: 'error', message: 'too few' },
+    { severity: 'info', message: expect.stringMatching(ending) },
+  ];
+  return { status: 'Failed', files, results };
 }
 
 /** A shell script, which can leave notes in `"$0.notes"`. */
@@ -103,9 +112,7 @@ describe('a program', () => {
   });
 
   it('gives its results when it fails', async () => {
-    expect(await run(`echo '${REJECTION}'; exit 1`)).toMatchObject(
-      failure('FUNCTION_FAILED', /status 1$/, { message: 'too few' }),
-    );
+    expect(await run(`echo '${REJECTION}'; exit 1`)).toMatchObject(rejection(/status 1$/));
   });
 
   it('is stopped when it hangs', async () => {
@@ -213,11 +220,7 @@ describe('a service', () => {
       (_, response) => response.writeHead(500).end('broken'),
       failure('FUNCTION_FAILED', /500: broken/),
     ],
-    [
-      'results',
-      (_, response) => response.writeHead(422).end(REJECTION),
-      failure('FUNCTION_FAILED', /422$/, { message: 'too few' }),
-    ],
+    ['results', (_, response) => response.writeHead(422).end(REJECTION), rejection(/422$/)],
     [
       'a redirect',
       (_, response) => response.writeHead(307, { location: '/other' }).end(),

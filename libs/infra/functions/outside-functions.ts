@@ -41,7 +41,7 @@ function forExec(line: string, { programs, limits }: OutsideFunctionOptions): Ex
 }
 
 function forImage(image: string, options: OutsideFunctionOptions): Exchange | undefined {
-  const { imagePrograms, services, containers, limits } = options;
+  const { imagePrograms, services, registered, containers, limits } = options;
   const matches = (pattern: string): boolean => matchesImage(pattern, image);
   const targetIn = (mappings: readonly Mapping[]): string | undefined =>
     mappings.find(([pattern]) => matches(pattern))?.[1];
@@ -49,7 +49,9 @@ function forImage(image: string, options: OutsideFunctionOptions): Exchange | un
   const path = targetIn(imagePrograms);
   if (path !== undefined) return programExchange(path, [], limits);
   const url = targetIn(services);
-  if (url !== undefined) return serviceExchange(url, limits);
+  if (url !== undefined) return serviceExchange({ url }, limits);
+  const endpoint = registered?.find((each) => matches(each.image));
+  if (endpoint) return serviceExchange(endpoint, limits);
   if (!containers) return undefined;
   const isAllowed = containers.images.length === 0 || containers.images.some(matches);
   return isAllowed ? containerExchange(image, containers, limits) : undefined;

@@ -1,15 +1,22 @@
 import { request as requestHttp, type IncomingMessage } from 'node:http';
 import { request as requestHttps } from 'node:https';
+import type { FunctionEndpoint } from '#application/functions/ports.js';
 import { FunctionError } from '#core/pipeline/function.js';
 import { outputBytes, outputLimit, timeLimit, type Exchange, type Reply } from './exchange.js';
 import type { RunLimits } from './settings.js';
 
+type Address = Pick<FunctionEndpoint, 'url' | 'token' | 'fault'>;
+
 /** Posts the ResourceList. A redirect is a failure, and no message shows the URL or its password. */
-export function serviceExchange(url: string, limits: RunLimits): Exchange {
+export function serviceExchange(address: Address, limits: RunLimits): Exchange {
   return async (resourceList) => {
+    if (address.fault) throw new FunctionError('FUNCTION_UNAVAILABLE', address.fault);
     const signal = AbortSignal.timeout(limits.seconds * 1000);
     try {
-      return await readReply(await post(new URL(url), resourceList, signal), limits);
+      const reply = await readReply(await post(address, resourceList, signal), limits);
+      // A refusal may quote the request's headers, and its text is shown to whoever renders.
+      if (!address.token || !reply.failure) return reply;
+      return { ...reply, output: reply.output.replaceAll(address.token, '(token)') };
     } catch (error) {
       if (signal.aborted) return { output: '', stderr: '', limit: timeLimit(limits) };
       const { code } = error as NodeJS.ErrnoException;
@@ -19,11 +26,16 @@ export function serviceExchange(url: string, limits: RunLimits): Exchange {
   };
 }
 
-function post(url: URL, body: string, signal: AbortSignal): Promise<IncomingMessage> {
-  const request = url.protocol === 'https:' ? requestHttps : requestHttp;
+function post(
+  { url, token }: Address,
+  body: string,
+  signal: AbortSignal,
+): Promise<IncomingMessage> {
+  const request = url.startsWith('https:') ? requestHttps : requestHttp;
   const headers = {
     'content-type': 'application/yaml',
     accept: 'application/yaml, application/json',
+    ...(token && { authorization: `Bearer ${token}` }),
   };
   return new Promise((resolve, reject) => {
     // A connection of its own: a kept one may have been closed by the service since.

@@ -9,6 +9,7 @@ describe('the settings', () => {
       programs: [],
       imagePrograms: [],
       services: [],
+      allowsRegistered: false,
       containers: undefined,
       limits: { seconds: 60, outputMebibytes: 64 },
     });
@@ -33,6 +34,7 @@ describe('the settings', () => {
         ['a:v2', 'https://example.com/?x=1'],
         ['b', 'http://example.com'],
       ],
+      allowsRegistered: false,
       containers: { engine: 'podman', images: ['example.com:5000/'], memoryMebibytes: 512 },
       limits: { seconds: 5, outputMebibytes: 64 },
     });

@@ -1,5 +1,7 @@
 /** What the operator lets run outside this process. Everything is off until it is named here. */
+import { accessSync, constants } from 'node:fs';
 import { basename, isAbsolute } from 'node:path';
+import type { FunctionEndpoint } from '#application/functions/ports.js';
 import { isImageReference } from './images.js';
 
 /** Plain data, so that it can be handed to a worker thread. */
@@ -10,6 +12,10 @@ export interface OutsideFunctionOptions {
   readonly imagePrograms: readonly Mapping[];
   /** An image, and the URL of the service that stands for it. */
   readonly services: readonly Mapping[];
+  /** Whether admins may register services through the API. */
+  readonly allowsRegistered: boolean;
+  /** Those that they have; the server adds them for each batch. */
+  readonly registered?: readonly FunctionEndpoint[];
   readonly containers: ContainerOptions | undefined;
   readonly limits: RunLimits;
 }
@@ -57,12 +63,29 @@ export function readFunctionSettings(environment: Environment): OutsideFunctionO
     programs: setting('PROGRAMS', listOf(readProgram)),
     imagePrograms: setting('IMAGE_PROGRAMS', listOf(imageTo(readPath))),
     services: setting('SERVICES', listOf(imageTo(readUrl))),
+    allowsRegistered: setting('REGISTERED_SERVICES', readSwitch),
     containers: engine ? { engine, images, memoryMebibytes } : undefined,
     limits: {
       seconds: setting('TIMEOUT_SECONDS', count(60, 3600)),
       outputMebibytes: setting('MAX_OUTPUT_MIB', count(64, 256)),
     },
   };
+}
+
+/** So that a server with a mistyped path stops at once, and not at some later render. */
+export function checkPrograms({ programs, imagePrograms }: OutsideFunctionOptions): void {
+  for (const [name, mappings] of Object.entries({
+    PROGRAMS: programs,
+    IMAGE_PROGRAMS: imagePrograms,
+  })) {
+    for (const [, path] of mappings) {
+      try {
+        accessSync(path, constants.X_OK);
+      } catch {
+        throw new FunctionSettingsError(PREFIX + name, `${path} is missing or not executable`);
+      }
+    }
+  }
 }
 
 class BadValue extends Error {}
@@ -82,6 +105,11 @@ function count(fallback: number, most: number): (text: string) => number {
     if (/^[1-9]\d*$/.test(text) && Number(text) <= most) return Number(text);
     throw new BadValue(`"${text}" is not a whole number from 1 to ${most}`);
   };
+}
+
+function readSwitch(text: string): boolean {
+  if (['', 'off', 'on'].includes(text)) return text === 'on';
+  throw new BadValue(`"${text}" is neither on nor off`);
 }
 
 function split(item: string): Mapping | undefined {

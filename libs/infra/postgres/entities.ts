@@ -14,6 +14,7 @@ import {
 } from 'typeorm';
 import type { ApprovalRule } from '#core/lifecycle/approval.js';
 import { ACCESS_ENTITIES } from './access-entities.js';
+import { FunctionServiceEntity } from './function-entities.js';
 import { CommentEntity } from './review-entities.js';
 import { DeliveryEntity, WebhookEntity } from './webhook-entities.js';
 
@@ -225,6 +226,7 @@ export const ENTITIES = [
   CommentEntity,
   BlobEntity,
   DefinitionEntity,
+  FunctionServiceEntity,
   OperationEntity,
   UploadEntity,
   AuditRecordEntity,

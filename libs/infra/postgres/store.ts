@@ -2,6 +2,7 @@ import type { DataSource } from 'typeorm';
 import { EVERYWHERE } from '#application/access/caller.js';
 import type { Store, Tables } from '#application/ports/store.js';
 import type { SecretBox } from '../secrets.js';
+import type { Settings } from '../settings.js';
 import type { Listener } from './listener.js';
 import { reportingOutage, Session, sql } from './sql.js';
 import { accessTables } from './tables/access.js';
@@ -9,6 +10,7 @@ import { blobStore, createBlobCache, type BlobCache } from './tables/blobs.js';
 import { definitionStore } from './tables/definitions.js';
 import { deliveryStore } from './tables/deliveries.js';
 import { eventStore } from './tables/events.js';
+import { functionServiceStore } from './tables/function-services.js';
 import { journalStore, NEW_EVENTS } from './tables/journal.js';
 import { operationStore } from './tables/operations.js';
 import { packageStore } from './tables/packages.js';
@@ -17,7 +19,13 @@ import { reviewStore } from './tables/reviews.js';
 import { revisionStore } from './tables/revisions.js';
 import { webhookStore } from './tables/webhooks.js';
 
-function tablesOf(db: Session, cache: BlobCache, secrets: SecretBox, requestId?: string): Tables {
+function tablesOf(
+  db: Session,
+  cache: BlobCache,
+  secrets: SecretBox,
+  settings: Settings,
+  requestId?: string,
+): Tables {
   return {
     repositories: repositoryStore(db),
     packages: packageStore(db),
@@ -25,6 +33,7 @@ function tablesOf(db: Session, cache: BlobCache, secrets: SecretBox, requestId?:
     reviews: reviewStore(db),
     blobs: blobStore(db, cache),
     definitions: definitionStore(db),
+    functionServices: functionServiceStore(db, secrets, settings.functions.allowsRegistered),
     operations: operationStore(db),
     journal: journalStore(db),
     events: eventStore(db),
@@ -45,14 +54,15 @@ export function createStore(
   dataSource: DataSource,
   finishedOperations: Listener,
   secrets: SecretBox,
+  settings: Settings,
 ): Store {
   const cache = createBlobCache();
   return {
-    tables: tablesOf(new Session(dataSource), cache, secrets),
+    tables: tablesOf(new Session(dataSource), cache, secrets, settings),
     transaction: (work, requestId) =>
       reportingOutage(() =>
         dataSource.transaction(({ queryRunner }) =>
-          work(tablesOf(new Session(dataSource, queryRunner), cache, secrets, requestId)),
+          work(tablesOf(new Session(dataSource, queryRunner), cache, secrets, settings, requestId)),
         ),
       ),
     watchOperation: (id, wake) => finishedOperations.watch(id, wake),

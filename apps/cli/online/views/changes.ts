@@ -116,7 +116,12 @@ export function reportLines(report: MergeReport): string[] {
   ];
 }
 
-function patchLines({ file, change, patch, executable }: Diff['files'][number]): string[] {
+export function patchLines({
+  file,
+  change,
+  patch,
+  executable,
+}: Omit<Diff['files'][number], 'resources'>): string[] {
   const mode =
     executable === undefined ? [] : [`${file} is ${executable ? 'now' : 'no longer'} executable`];
   return [

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { operations, type OperationName } from '#contract/operations.js';
 import { isList, type Page } from '#contract/reflection/catalog.js';
 import { diffLines, reportLines } from './changes.js';
+import { functionTable, previewLines } from './functions.js';
 import { inboxTable, threadLines } from './reviews.js';
 import { revisionLines, revisionTable } from './revision.js';
 import { listLines, recordLines } from './values.js';
@@ -24,6 +25,8 @@ const VIEWS = new Map([
   view(operations.addComment, (comment) => threadLines([comment])),
   view(operations.diffRevision, (diff) => diffLines(diff)),
   view(operations.getMergeReport, (report) => reportLines(report).slice(1)),
+  view(operations.listFunctions, ({ functions }) => functionTable(functions)),
+  view(operations.previewFunction, ({ files, render }) => previewLines(files, render.results)),
   view(operations.listPackages, ({ items }) =>
     listLines(items, ['ref', 'latest', 'upstream', 'outdated', 'labels']),
   ),

@@ -1,0 +1,19 @@
+import type { Output } from '#contract/operations.js';
+import { only } from '../attempts.js';
+import type { QueryContext } from '../context.js';
+import { runTasks } from '../writes/compute.js';
+import type { Contents, Manifest } from './manifest.js';
+
+/** `unstored` holds the contents that the database doesn't have. */
+export async function diffManifests(
+  context: QueryContext,
+  trees: { readonly before: Manifest; readonly after: Manifest },
+  unstored?: Contents,
+): Promise<Output<'diffRevision'>['files']> {
+  const task = { name: 'diff', trees, values: {} } as const;
+  const { outputs } = await runTasks<'diff'>(context, [{ task, ancestors: [] }], unstored);
+  return only(outputs).map((file) => ({
+    ...file,
+    resources: file.resources.map((resource) => ({ ...resource, fields: [...resource.fields] })),
+  }));
+}

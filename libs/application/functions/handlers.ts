@@ -1,0 +1,87 @@
+import { ProblemError } from '#contract/errors.js';
+import type { functionOperations, FunctionService } from '#contract/functions.js';
+import { CATALOG } from '#core/functions/built-in.js';
+import { catalogName } from '#core/pipeline/image.js';
+import { ANY_CALLER, theRevision, theServer, type Touches } from '../access/touches.js';
+import type { Handlers } from '../context.js';
+import { invalidInput } from '../input.js';
+import { getRevision, notFound } from '../lookup.js';
+import { checkStep, checkVersion } from '../revisions/checks.js';
+import { pageView } from '../views.js';
+import { DeferredWrite } from '../writes/plan.js';
+import { checkImage, readObject } from './call.js';
+import { planEval, previewEval } from './eval.js';
+import type { FunctionServiceRecord } from './ports.js';
+
+function serviceView(service: FunctionServiceRecord): FunctionService {
+  const { configSchema, updatedAt } = service;
+  return {
+    ...service,
+    configSchema: configSchema ?? undefined,
+    updatedAt: updatedAt.toISOString(),
+  };
+}
+
+function checkService({ image, url }: { image: string; url: string }): void {
+  checkImage(image);
+  if (CATALOG.has(catalogName(image) ?? ''))
+    throw invalidInput('image', 'is built in, so a service would never be asked');
+  // The URL is stored and shown as it is, so it gets no place for a secret.
+  if (!/^https?:\/\/[^\s@?#]+$/.test(url) || !URL.canParse(url))
+    throw invalidInput(
+      'url',
+      'must be an http or https URL with no credentials, query or fragment',
+    );
+}
+
+export const functionTouches: Touches<keyof typeof functionOperations> = {
+  listFunctions: ANY_CALLER,
+  evalFunction: theRevision,
+  previewFunction: theRevision,
+  registerFunctionService: theServer,
+  listFunctionServices: theServer,
+  deleteFunctionService: theServer,
+};
+
+export const functionHandlers: Handlers<keyof typeof functionOperations> = {
+  listFunctions: async (_, { engine }) => ({ functions: await engine.functions() }),
+
+  async evalFunction(input, { tables }) {
+    const draft = await getRevision(tables, input.id);
+    checkStep(draft, 'edit');
+    checkVersion(draft, input.version);
+    return new DeferredWrite(await planEval(tables, draft, input));
+  },
+
+  async previewFunction(input, context) {
+    const revision = await getRevision(context.tables, input.id);
+    return previewEval(context, await planEval(context.tables, revision, input));
+  },
+
+  async registerFunctionService(input, { tables, now, record }) {
+    if (!tables.functionServices.isOn) {
+      const message =
+        'Registered function services are off. The operator turns them on with STEMMA_FUNCTION_REGISTERED_SERVICES=on.';
+      throw new ProblemError('NOT_CONFIGURED', message);
+    }
+    checkService(input);
+    const { name, image, url, token, summary = null } = input;
+    const configSchema = readObject('configSchema', input.configSchema) ?? null;
+    const hasToken = token !== undefined;
+    const service = { name, image, url, hasToken, summary, configSchema, updatedAt: now };
+    if (!(await tables.functionServices.save(service, token)))
+      throw new ProblemError('ALREADY_EXISTS', `Another service stands for ${image}.`);
+    record([{ action: 'function-service.registered', target: name, detail: { image } }]);
+    return serviceView(service);
+  },
+
+  listFunctionServices: async (page, { tables }) =>
+    pageView(await tables.functionServices.list(page), serviceView),
+
+  async deleteFunctionService({ name }, { tables, record }) {
+    const deleted = await tables.functionServices.delete(name);
+    if (!deleted) throw notFound(`function service ${name}`);
+    record([{ action: 'function-service.deleted', target: name }]);
+    return serviceView(deleted);
+  },
+};
