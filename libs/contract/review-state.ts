@@ -1,10 +1,14 @@
 /** The approval rule, and where a revision stands under it. */
 import { z } from 'zod';
 import { text, Timestamp } from './common.js';
+import { SubjectName } from './users.js';
 
-export const People = z
-  .array(text(300).regex(/^(?!group:$)\S(.*\S)?$/, 'must be a user, or a group as group:NAME'))
-  .max(100);
+const Person = text(300).refine(
+  (name) => SubjectName.safeParse(name.replace(/^group:/, '')).success,
+  "must be a user's name, or a group's as group:NAME",
+);
+
+export const People = z.array(Person).max(100);
 
 export const CheckName = z
   .string()

@@ -1,9 +1,11 @@
 import { describe } from 'vitest';
 import { describeOnBothDatabases } from '../support/postgres.js';
+import { approvalSuite } from './approvals.js';
 import { catalogSuite } from './catalog.js';
 import { useStemma } from './harness.js';
 import { lifecycleSuite } from './lifecycle.js';
 import { mergeSuite } from './merges.js';
+import { reviewSuite } from './reviews.js';
 import { writeSuite } from './writes.js';
 
 // In one file, so that the suites share a database: making an embedded one takes seconds.
@@ -12,5 +14,7 @@ describeOnBothDatabases('the service', (kind) => {
   describe('catalog', () => catalogSuite(stemma));
   describe('writes', () => writeSuite(stemma));
   describe('lifecycle', () => lifecycleSuite(stemma));
+  describe('approvals', () => approvalSuite(stemma));
+  describe('reviews', () => reviewSuite(stemma));
   describe('merges', () => mergeSuite(stemma));
 });

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { operations, type OperationName } from '#contract/operations.js';
 import { Revision } from '#contract/revisions.js';
-import { isApprover, isSelfReview } from '#core/lifecycle/approval.js';
+import { counts } from '#core/lifecycle/approval.js';
 import type { Step } from '#core/lifecycle/steps.js';
 import { may, type Caller } from '../access/caller.js';
 import { authorsOf } from './proposal.js';
@@ -24,11 +24,8 @@ const OPERATION: Record<Step, OperationName> = {
 export function mayTake(caller: Caller, step: Step, revision: Revision): boolean {
   if (!may(caller, operations[OPERATION[step]].permission, revision)) return false;
   if (step !== 'approve' && step !== 'approve-deletion') return true;
-  const { approvalRule } = revision;
-  return (
-    isApprover(approvalRule, { by: caller.name, groups: caller.groups }) &&
-    !isSelfReview(approvalRule, authorsOf(revision), caller.name)
-  );
+  const person = { by: caller.name, groups: caller.groups };
+  return counts(revision.approvalRule, authorsOf(revision), person);
 }
 
 type Finder = (value: unknown) => Revision[];

@@ -1,6 +1,6 @@
 /** The one place where proposals are carried out, whatever it is that completes the rule. */
 import { ProblemError } from '#contract/errors.js';
-import { missingApprovals, type AutoApproval } from '#core/lifecycle/approval.js';
+import { countedApprovers, missingApprovals, type AutoApproval } from '#core/lifecycle/approval.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
 import { byId, known } from '../attempts.js';
 import { commitOf } from '../contents/git-objects.js';
@@ -73,7 +73,7 @@ export class Settlement {
       return { change: { ...change, state: { ...state, approvedUnder } } };
     }
     const detail = {
-      approvedBy: proposal.approvals.map(({ by }) => by),
+      approvedBy: countedApprovers(revision.approvalRule, proposal),
       autoApprove: proposal.autoApproval?.approved ? proposal.autoApproval.expression : undefined,
     };
     const outcome: Change = isDeletion
@@ -82,13 +82,15 @@ export class Settlement {
     return { change: { ...change, state }, outcome };
   }
 
-  private publish(revision: RevisionRecord, { approvals, checks }: BoundProposal): Change['state'] {
+  private publish(revision: RevisionRecord, proposal: BoundProposal): Change['state'] {
+    const { checks } = proposal;
+    const approver = countedApprovers(revision.approvalRule, proposal).at(-1);
     this.latestIds.set(revision.packageId, revision.id);
     const stamp = {
       number: revision.lastNumber + 1,
       publishedAt: this.transaction.now,
       // A person answers for it, even where a check came last.
-      publishedBy: approvals.at(-1)?.by ?? revision.proposedBy ?? this.transaction.actor,
+      publishedBy: approver ?? revision.proposedBy ?? this.transaction.actor,
     };
     const commit = commitOf({ ...revision, ...stamp }, known(this.files, revision.id).manifest).id;
     return { lifecycle: 'Published', ...stamp, commit, checks, approvedUnder: null };

@@ -77,12 +77,16 @@ export function counts(rule: ApprovalRule, authors: readonly string[], person: P
   return isApprover(rule, person) && !isSelfReview(rule, authors, person.by);
 }
 
+/** Those whose approvals count, in the order in which they approved. */
+export function countedApprovers(rule: ApprovalRule, { authors, approvals }: Proposal): string[] {
+  return [...new Set(approvals.filter((each) => counts(rule, authors, each)).map(({ by }) => by))];
+}
+
 /** Judged by the rule as it is now, so that a tighter rule holds open proposals too. */
 export function missingApprovals(rule: ApprovalRule, proposal: Proposal): number {
-  const { authors, approvals, autoApproval } = proposal;
+  const { autoApproval } = proposal;
   if (autoApproval?.approved && autoApproval.expression === rule.autoApprove) return 0;
-  const counted = approvals.filter((approval) => counts(rule, authors, approval));
-  return Math.max(0, rule.count - new Set(counted.map(({ by }) => by)).size);
+  return Math.max(0, rule.count - countedApprovers(rule, proposal).length);
 }
 
 function approvalBlockers(rule: ApprovalRule, proposal: Proposal): Blocker[] {
