@@ -13,7 +13,8 @@ const alias = Object.entries(imports).map(([name, target]) => ({
 }));
 
 export default defineConfig({
-  resolve: { alias },
+  // Nest and Mercurius load GraphQL's CommonJS build, and a schema only works with its own copy.
+  resolve: { alias: [...alias, { find: /^graphql$/, replacement: 'graphql/index.js' }] },
   test: {
     include: ['{apps,libs,test}/**/*.spec.ts'],
     globalSetup: ['test/support/postgres-setup.ts'],

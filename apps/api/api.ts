@@ -11,6 +11,7 @@ import { requirePostgres, type Settings } from '#infra/settings.js';
 import { AuditController } from './audit.controller.js';
 import { Authentication } from './authentication.js';
 import { acceptJsonBodies, BODY_LIMIT_MIB } from './body.js';
+import { ExplorerController } from './graphql/explorer.controller.js';
 import { graphqlModule } from './graphql/module.js';
 import { HealthController } from './health.controller.js';
 import { ProblemFilter, sendProblem } from './problems.js';
@@ -36,7 +37,7 @@ class ApiModule {
     return {
       module: ApiModule,
       imports: [ServiceModule.forRoot(settings), graphqlModule()],
-      controllers: [HealthController, AuditController, ...restControllers()],
+      controllers: [HealthController, ExplorerController, AuditController, ...restControllers()],
     };
   }
 }

@@ -15,6 +15,8 @@ import { transact, type Dependencies, type MutationContext, type QueryContext } 
 import { handlers, touches } from './handlers/handlers.js';
 import { invalidInput, parseInput } from './input.js';
 import type { OperationRecord } from './ports/records.js';
+import type { Page } from './ports/store.js';
+import { relations, type Relation, type RelationName } from './relations/relations.js';
 import { operationView } from './views.js';
 import { DeferredWrite } from './writes/plan.js';
 import { waitForOperation } from './writes/waiting.js';
@@ -29,13 +31,26 @@ export interface Call {
   readonly respondAsync?: boolean;
 }
 
+export interface Answer<Value = unknown> {
+  readonly output: Value;
+  /** Of a page's items. */
+  readonly cursors?: () => string[];
+}
+
 export type Outcome<K extends OperationName> =
-  | { readonly done: true; readonly output: Output<K> }
+  | ({ readonly done: true } & Answer<Output<K>>)
   | { readonly done: false; readonly operation: OperationStatus };
 
 export interface Executor {
   /** Throws `ProblemError` for a refusal. Anything else that it throws is a fault of the server. */
   execute<K extends OperationName>(name: K, rawInput: unknown, call: Call): Promise<Outcome<K>>;
+  /** One relation of many objects at once. A key has no answer where the caller may not read it. */
+  follow(
+    name: RelationName,
+    keys: string[],
+    rawArgs: unknown,
+    caller: Caller,
+  ): Promise<Map<string, Answer>>;
   /** Throws `UNAUTHENTICATED`. */
   authenticate(token: string | undefined): Promise<Caller>;
 }
@@ -113,6 +128,12 @@ function mutate({ store, publicUrl }: Dependencies, request: Request): Promise<O
   });
 }
 
+function answer(caller: Caller, schema: z.ZodType, result: unknown): Answer {
+  const output = shownTo(caller, schema, schema.parse(result));
+  const { cursors } = result as Partial<Page<unknown>>;
+  return cursors ? { output, cursors } : { output };
+}
+
 async function run<K extends OperationName>(
   dependencies: Dependencies,
   request: Request & { readonly name: K },
@@ -121,7 +142,7 @@ async function run<K extends OperationName>(
   const { kind, output } = operations[request.name];
   const done = (result: unknown): Outcome<K> => ({
     done: true,
-    output: shownTo(request.caller, output, output.parse(result)) as Output<K>,
+    ...(answer(request.caller, output, result) as Answer<Output<K>>),
   });
   if (kind === 'query') {
     return done(await handle(request, { caller: request.caller, tables: store.tables, engine }));
@@ -136,6 +157,12 @@ async function run<K extends OperationName>(
 export function createExecutor(dependencies: Dependencies): Executor {
   return {
     authenticate: (token) => authenticate(dependencies, token),
+    async follow(name, keys, rawArgs, caller) {
+      const relation: Relation = relations[name];
+      const args = { ...parseInput(relation.args, rawArgs) };
+      const found = await relation.load(keys, seenBy(caller, dependencies.store.tables), args);
+      return new Map([...found].map(([key, view]) => [key, answer(caller, relation.output, view)]));
+    },
     async execute(name, rawInput, call) {
       const input = parseInput(operations[name].input, rawInput);
       try {

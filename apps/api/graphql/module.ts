@@ -6,8 +6,10 @@ import { getOperationAST, parse } from 'graphql';
 import type { Executor } from '#application/executor.js';
 import { ProblemError } from '#contract/errors.js';
 import { EXECUTOR } from '#infra/service.module.js';
+import type { Context } from './context.js';
 import { formatErrors } from './errors.js';
-import { buildSchema, type Context } from './schema.js';
+import { checkLimits } from './limits.js';
+import { buildSchema } from './schema.js';
 
 const PARSE_OPTIONS = { maxTokens: 10_000 };
 
@@ -32,9 +34,13 @@ export function graphqlModule(): DynamicModule {
       context: (request: FastifyRequest): Context => ({ request, executor }),
       errorFormatter: (execution, { reply }) => formatErrors(execution, reply),
       graphiql: false,
-      queryDepth: 15,
       graphql: { parseOptions: PARSE_OPTIONS },
-      hooks: { preParsing: (_schema, source, { reply }) => checkSource(source, reply.request) },
+      hooks: {
+        preParsing: (_schema, source, { reply }) => checkSource(source, reply.request),
+        preValidation: (schema, document) => checkLimits(schema, document),
+        preExecution: (schema, document, _context, variables?: Record<string, unknown> | null) =>
+          checkLimits(schema, document, variables ?? {}),
+      },
     }),
   });
 }

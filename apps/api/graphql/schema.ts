@@ -1,4 +1,3 @@
-import type { FastifyRequest } from 'fastify';
 import {
   assertValidSchema,
   GraphQLError,
@@ -7,29 +6,26 @@ import {
   getNullableType,
   type GraphQLFieldConfig,
 } from 'graphql';
-import type { Executor } from '#application/executor.js';
 import type { Operation } from '#contract/operation.js';
 import type { OperationName } from '#contract/operations.js';
 import { catalog } from '#contract/reflection/catalog.js';
 import { fieldOf } from '#contract/reflection/field.js';
 import { callOf } from '../authentication.js';
 import { subscriptionType } from '../watch/subscription.js';
-import { capitalized, TypeConverter, withoutNulls } from './types.js';
-
-export interface Context {
-  readonly request: FastifyRequest;
-  readonly executor: Executor;
-}
+import { argumentsFor, connectionFields, inputOf, sourceOf } from './connections.js';
+import type { Context } from './context.js';
+import { COST } from './limits.js';
+import { relationFields } from './relations.js';
+import { capitalized, TypeConverter } from './types.js';
 
 function rootField(
   name: OperationName,
   operation: Operation,
   types: TypeConverter<Context>,
-): GraphQLFieldConfig<unknown, Context> {
-  const input = fieldOf(operation.input, 'input');
+): GraphQLFieldConfig<unknown, Context, Record<string, unknown>> {
   return {
     description: operation.summary,
-    args: types.inputFields(operation.input, capitalized(name)),
+    ...argumentsFor(operation.input, capitalized(name), COST.operation, types),
     // Nullable, so that one refusal doesn't erase the answers of the fields beside it.
     type: getNullableType(
       types.output(fieldOf(operation.output, 'output'), `${capitalized(name)}Result`),
@@ -38,11 +34,11 @@ function rootField(
       const call = callOf(request);
       // A request has one key, and may hold several mutations.
       const idempotencyKey = call.idempotencyKey && `${call.idempotencyKey}/${path.key}`;
-      const outcome = await executor.execute(name, withoutNulls(args, input), {
+      const outcome = await executor.execute(name, inputOf(args, operation.input), {
         ...call,
         idempotencyKey,
       });
-      if (outcome.done) return outcome.output;
+      if (outcome.done) return sourceOf(outcome);
       const { id } = outcome.operation;
       throw new GraphQLError(`the write goes on: follow it with getOperation(id: "${id}")`, {
         extensions: { code: 'PENDING', operation: id },
@@ -53,7 +49,10 @@ function rootField(
 
 /** Throws where an operation has a shape that GraphQL can't express. */
 export function buildSchema(): GraphQLSchema {
-  const types = new TypeConverter<Context>();
+  const types: TypeConverter<Context> = new TypeConverter((name, object) => ({
+    ...connectionFields(name, object, types),
+    ...relationFields(name, types),
+  }));
   const root = (kind: Operation['kind']): GraphQLObjectType => {
     const fields = catalog
       .filter(([, operation]) => operation.kind === kind)

@@ -70,6 +70,7 @@ export class TypeConverter<Context> {
   constructor(
     private readonly relationsOf: (
       type: string,
+      object: z.ZodObject,
     ) => GraphQLFieldConfigMap<unknown, Context> = () => ({}),
   ) {}
 
@@ -106,7 +107,7 @@ export class TypeConverter<Context> {
       ...mapFields(fieldsOf(object, 'output'), (field, key) => ({
         type: this.output(field, name + capitalized(key)),
       })),
-      ...this.relationsOf(name),
+      ...this.relationsOf(name, object),
     });
     return remembered(this.outputs, object.shape, () => new GraphQLObjectType({ name, fields }));
   }

@@ -12,7 +12,7 @@ import { getPackage, getRepository, getRevision, parsePackageRef } from '../look
 import type { PackageFilter, Tables } from '../ports/store.js';
 import { packageView, pageView } from '../views.js';
 
-function requirementsOf(selector: string): LabelRequirement[] {
+export function requirementsOf(selector: string): LabelRequirement[] {
   try {
     return parseLabelSelector(selector);
   } catch (error) {

@@ -8,7 +8,7 @@ import type { RepositoryRecord } from '../ports/records.js';
 import { amendRule } from '../reviews/rule.js';
 import { pageView } from '../views.js';
 
-function view(record: RepositoryRecord): Repository {
+export function repositoryView(record: RepositoryRecord): Repository {
   return { ...record, createdAt: record.createdAt.toISOString() };
 }
 
@@ -21,7 +21,7 @@ async function lock({ tables }: Transaction, name: string): Promise<RepositoryRe
 function report({ record }: Transaction, event: string, repository: RepositoryRecord): Repository {
   const { name, createdAt, ...detail } = repository;
   record([{ action: `repository.${event}`, target: name, repository: name, detail }]);
-  return view(repository);
+  return repositoryView(repository);
 }
 
 export const repositoryTouches: Touches<keyof typeof repositoryOperations> = {
@@ -43,10 +43,10 @@ export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
     return report(context, 'created', repository);
   },
 
-  getRepository: async ({ name }, { tables }) => view(await getRepository(tables, name)),
+  getRepository: async ({ name }, { tables }) => repositoryView(await getRepository(tables, name)),
 
   listRepositories: async (page, { tables }) =>
-    pageView(await tables.repositories.list(page), view),
+    pageView(await tables.repositories.list(page), repositoryView),
 
   async updateRepository({ name, description, approval }, context) {
     if (approval) await context.tables.reviews.lockRule(name);

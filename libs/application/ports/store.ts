@@ -42,10 +42,14 @@ export interface Page<T> {
   readonly next: string | null;
   /** The last event that the list's first page reflects. */
   readonly resourceVersion: string;
+  /** For each item, the cursor of what follows it. */
+  readonly cursors?: () => string[];
 }
 
 export interface RepositoryStore {
   find(name: string): Promise<RepositoryRecord | undefined>;
+  /** Those that exist, in any order. */
+  get(names: readonly string[]): Promise<RepositoryRecord[]>;
   /** Keeps others from adding packages to them. Gives those that exist. */
   lock(names: readonly string[]): Promise<RepositoryRecord[]>;
   list(page: PageRequest, within?: Reach): Promise<Page<RepositoryRecord>>;
@@ -73,6 +77,13 @@ export interface PackageStore {
   find(keys: readonly PackageKey[]): Promise<PackageRecord[]>;
   lock(keys: readonly PackageKey[]): Promise<void>;
   list(filter: PackageFilter, page: PageRequest): Promise<Page<PackageRecord>>;
+  /** A page for each value of that filter. */
+  listEach(
+    by: 'repository' | 'upstreamPackageId',
+    values: readonly string[],
+    filter: PackageFilter,
+    page: PageRequest,
+  ): Promise<Map<string, Page<PackageRecord>>>;
   /** For each key, one package below its path, if there is one. */
   findBelow(keys: readonly PackageKey[]): Promise<PackageKey[]>;
   insert(packages: readonly (PackageKey & PackageLabels & { createdAt: Date })[]): Promise<void>;
@@ -114,6 +125,13 @@ export interface RevisionStore {
   /** Keeps them from being deleted. Gives the ids of those that exist. */
   hold(ids: readonly string[]): Promise<Set<string>>;
   list(filter: RevisionFilter, page: PageRequest): Promise<Page<RevisionRecord>>;
+  /** A page for each value of that filter. */
+  listEach(
+    by: 'packageId' | 'upstreamId',
+    values: readonly string[],
+    filter: RevisionFilter,
+    page: PageRequest,
+  ): Promise<Map<string, Page<RevisionRecord>>>;
   listUpstreams(id: string, page: PageRequest, within?: Reach): Promise<Page<RevisionRecord>>;
   /** With the version and digest that go with them. */
   files(ids: readonly string[]): Promise<(RevisionFiles & { version: number; digest: string })[]>;

@@ -56,18 +56,48 @@ function writeCursor<Row>(order: Order<Row>, { resourceVersion, key }: Cursor): 
   return Buffer.from(`${resourceVersion}:${order.name}:${key}`).toString('base64url');
 }
 
+/** Ends a WHERE clause: the page's rows, and one more to tell whether there is a next page. */
+export function windowOf<Row>(order: Order<Row>, { limit, cursor }: PageRequest): Sql {
+  const after = cursor ? order.after(readCursor(order, cursor).key) : sql`true`;
+  return sql`AND ${after} ORDER BY ${order.by} LIMIT ${limit + 1}`;
+}
+
+/** What a statement adds to each row. A page with no rows gives one row that has only this. */
+interface Placing {
+  readonly placeInPage: string | null;
+  readonly lastEvent: string;
+  readonly ownerKey: string | null;
+}
+
 /** In one statement, so that the rows hold exactly the changes that the counter has counted. */
-async function readWithVersion<Row>(
-  session: Session,
-  select: Sql,
-): Promise<{ rows: Row[]; version: string }> {
-  const found = await session.rows<{ placeInPage: string | null; lastEvent: string }>(
-    sql`SELECT page.*, counter.last AS last_event FROM event_counter AS counter
-        LEFT JOIN (SELECT *, row_number() OVER () AS place_in_page FROM (${select}) AS chosen) AS page
-        ON true WHERE counter.id = 1 ORDER BY place_in_page`,
+function readPlaced(session: Session, owners: Sql, select: Sql): Promise<Placing[]> {
+  return session.rows<Placing>(
+    sql`SELECT page.*, owner.key AS owner_key,
+          (SELECT last FROM event_counter WHERE id = 1) AS last_event
+        FROM ${owners} AS owner (key) LEFT JOIN LATERAL
+          (SELECT *, row_number() OVER () AS place_in_page FROM (${select}) AS chosen) AS page
+        ON true ORDER BY place_in_page`,
   );
-  const rows = found.flatMap(({ placeInPage, lastEvent, ...row }) => (placeInPage ? [row] : []));
-  return { rows: rows as Row[], version: found[0]?.lastEvent ?? '0' };
+}
+
+function pageFrom<Row>(
+  found: Placing[],
+  order: Order<Row>,
+  { limit, cursor }: PageRequest,
+): Page<Row> {
+  const rows = found.flatMap(({ placeInPage, lastEvent, ownerKey, ...row }) =>
+    placeInPage ? [row as Row] : [],
+  );
+  // A watch from a later page's own version would miss changes to the pages before it.
+  const resourceVersion = cursor
+    ? readCursor(order, cursor).resourceVersion
+    : (found[0]?.lastEvent ?? '0');
+  const cursorOf = (row: Row): string =>
+    writeCursor(order, { resourceVersion, key: order.keyOf(row) });
+  const items = rows.slice(0, limit);
+  const last = rows.length > limit ? items.at(-1) : undefined;
+  const next = last ? cursorOf(last) : null;
+  return { items, next, resourceVersion, cursors: () => items.map(cursorOf) };
 }
 
 /** `select` ends in a WHERE clause. */
@@ -75,17 +105,28 @@ export async function readPage<Row>(
   session: Session,
   select: Sql,
   order: Order<Row>,
-  { limit, cursor }: PageRequest,
+  page: PageRequest,
 ): Promise<Page<Row>> {
-  const from = cursor ? readCursor(order, cursor) : undefined;
-  const after = from ? order.after(from.key) : sql`true`;
-  const { rows, version } = await readWithVersion<Row>(
+  const found = await readPlaced(
     session,
-    sql`${select} AND ${after} ORDER BY ${order.by} LIMIT ${limit + 1}`,
+    sql`(SELECT NULL)`,
+    sql`${select} ${windowOf(order, page)}`,
   );
-  // A watch from a later page's own version would miss changes to the pages before it.
-  const resourceVersion = from?.resourceVersion ?? version;
-  const last = rows.length > limit ? rows[limit - 1] : undefined;
-  const next = last ? writeCursor(order, { resourceVersion, key: order.keyOf(last) }) : null;
-  return { items: rows.slice(0, limit), next, resourceVersion };
+  return pageFrom(found, order, page);
+}
+
+/** A page for each key, which `select` knows as the text `owner.key`. */
+export async function readPages<Row>(
+  session: Session,
+  keys: readonly string[],
+  select: Sql,
+  order: Order<Row>,
+  page: PageRequest,
+): Promise<Map<string, Page<Row>>> {
+  const groups = new Map<string, Placing[]>(keys.map((key) => [key, []]));
+  const owners = sql`unnest(${[...groups.keys()]}::text[])`;
+  for (const row of await readPlaced(session, owners, sql`${select} ${windowOf(order, page)}`)) {
+    groups.get(row.ownerKey ?? '')?.push(row);
+  }
+  return new Map([...groups].map(([key, found]) => [key, pageFrom(found, order, page)]));
 }

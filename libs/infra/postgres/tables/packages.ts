@@ -3,7 +3,7 @@ import type { PackageFilter, PackageStore } from '#application/ports/store.js';
 import { packageRef, type PackageKey } from '#core/lifecycle/refs.js';
 import type { LabelRequirement } from '#core/selectors/labels.js';
 import { PackageEntity } from '../entities.js';
-import { readPage, type Order } from '../paging.js';
+import { readPage, readPages, type Order } from '../paging.js';
 import { within } from '../reach.js';
 import { allOf, equals, join, sql, type Session, type Sql } from '../sql.js';
 import { nameOfRevision } from './names.js';
@@ -96,6 +96,14 @@ export function packageStore(db: Session): PackageStore {
       );
     },
     list: (filter, page) => readPage(db, sql`${SELECT} WHERE ${conditionOf(filter)}`, ORDER, page),
+    listEach(by, values, filter, page) {
+      const owned =
+        by === 'repository'
+          ? sql`p.repository = owner.key`
+          : sql`p.upstream_package_id = owner.key::uuid`;
+      const select = sql`${SELECT} WHERE ${owned} AND ${conditionOf(filter)}`;
+      return readPages(db, values, select, ORDER, page);
+    },
     // "0" is the byte after "/".
     findBelow: (keys) =>
       db.rowsFor(

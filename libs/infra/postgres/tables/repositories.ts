@@ -10,6 +10,7 @@ const COLUMNS = ['name', 'description', 'deployment', 'approval', 'createdAt'] a
 export function repositoryStore(db: Session): RepositoryStore {
   return {
     find: (name) => db.first(sql`SELECT * FROM repositories WHERE name = ${name}`),
+    get: (names) => db.rowsFor(names, sql`SELECT * FROM repositories WHERE name = ANY(${names})`),
     lock: (names) =>
       db.rowsFor(
         names,

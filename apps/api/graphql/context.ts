@@ -1,0 +1,18 @@
+import type { FastifyRequest } from 'fastify';
+import type { GraphQLResolveInfo } from 'graphql';
+import type { Executor } from '#application/executor.js';
+
+export interface Context {
+  readonly request: FastifyRequest;
+  readonly executor: Executor;
+}
+
+/** A value that the fields of one execution share. Each execution has its own object of variables. */
+export function perExecution<Value>(make: () => Value): (info: GraphQLResolveInfo) => Value {
+  const values = new WeakMap<object, Value>();
+  return ({ variableValues }) => {
+    const value = values.get(variableValues) ?? make();
+    values.set(variableValues, value);
+    return value;
+  };
+}

@@ -1,0 +1,169 @@
+/** What one document may ask for. The walk itself ends at the limit of fields, whatever it is given. */
+import {
+  getNamedType,
+  getNullableType,
+  isListType,
+  isObjectType,
+  Kind,
+  SchemaMetaFieldDef,
+  TypeMetaFieldDef,
+  valueFromASTUntyped,
+  type DocumentNode,
+  type FieldNode,
+  type FragmentDefinitionNode,
+  type GraphQLField,
+  type GraphQLNamedType,
+  type GraphQLResolveInfo,
+  type GraphQLSchema,
+  type OperationDefinitionNode,
+  type SelectionNode,
+  type SelectionSetNode,
+} from 'graphql';
+import { ProblemError } from '#contract/errors.js';
+import { perExecution } from './context.js';
+
+declare module 'graphql' {
+  // eslint-disable-next-line @typescript-eslint/no-unused-vars -- a merged interface repeats them
+  interface GraphQLFieldExtensions<_TSource, _TContext, _TArgs> {
+    /** By default `COST.field`. */
+    cost?: number;
+    /** Of a field that gives a page, where no argument says otherwise. */
+    pageSize?: number;
+  }
+}
+
+export const COST = { field: 1, object: 10, files: 100, operation: 100 };
+
+const LIMITS = { depth: 15, fields: 2000, cost: 300_000, contentMiB: 128 };
+const LARGEST_PAGE = 1000;
+/** What is assumed of a list that isn't paged, such as a revision's conflicts. */
+const LIST_LENGTH = 5;
+
+type Variables = Readonly<Record<string, unknown>>;
+
+interface Place {
+  /** Unknown in a document that validation is going to refuse. */
+  readonly type: GraphQLNamedType | null | undefined;
+  readonly depth: number;
+  /** Where `type` is a page. */
+  readonly pageSize?: number;
+}
+
+function refuse(message: string): never {
+  throw new ProblemError('LIMIT_EXCEEDED', message);
+}
+
+function fieldAt({ type }: Place, name: string): GraphQLField<unknown, unknown> | undefined {
+  const meta = [SchemaMetaFieldDef, TypeMetaFieldDef].find((field) => field.name === name);
+  return meta ?? (isObjectType(type) ? type.getFields()[name] : undefined);
+}
+
+class Walk {
+  /** Those that no selection has used so far. */
+  readonly unused: Set<FragmentDefinitionNode>;
+  private readonly fragments: Map<string, FragmentDefinitionNode>;
+  private readonly open = new Set<FragmentDefinitionNode>();
+  private selections = 0;
+  private variables?: Variables;
+
+  constructor(
+    private readonly schema: GraphQLSchema,
+    { definitions }: DocumentNode,
+  ) {
+    this.unused = new Set(definitions.filter((each) => each.kind === Kind.FRAGMENT_DEFINITION));
+    this.fragments = new Map([...this.unused].map((each) => [each.name.value, each]));
+  }
+
+  /** With no variables, the least that it can cost. */
+  operation(node: OperationDefinitionNode, given: Variables | undefined): number {
+    const defaults = (node.variableDefinitions ?? []).map(
+      ({ variable, defaultValue }) =>
+        [variable.name.value, defaultValue && valueFromASTUntyped(defaultValue)] as const,
+    );
+    this.variables = given && { ...Object.fromEntries(defaults), ...given };
+    return this.all(node.selectionSet, { type: this.schema.getRootType(node.operation), depth: 0 });
+  }
+
+  fragment(node: FragmentDefinitionNode | undefined, place: Place): number {
+    // Validation explains an unknown fragment and a cycle.
+    if (!node || this.open.has(node)) return 0;
+    this.unused.delete(node);
+    this.open.add(node);
+    const cost = this.all(node.selectionSet, place);
+    this.open.delete(node);
+    return cost;
+  }
+
+  private all(set: SelectionSetNode | undefined, place: Place): number {
+    let cost = 0;
+    for (const selection of set?.selections ?? []) cost += this.one(selection, place);
+    return cost;
+  }
+
+  /** The schema has no interfaces or unions, so a fragment never changes the type. */
+  private one(selection: SelectionNode, place: Place): number {
+    if (++this.selections > LIMITS.fields) {
+      refuse(
+        `The document is over the limit of ${LIMITS.fields} fields, with its fragments written out.`,
+      );
+    }
+    if (selection.kind === Kind.FIELD) return this.field(selection, place);
+    if (selection.kind === Kind.INLINE_FRAGMENT) return this.all(selection.selectionSet, place);
+    return this.fragment(this.fragments.get(selection.name.value), place);
+  }
+
+  private field(node: FieldNode, place: Place): number {
+    const depth = place.depth + 1;
+    if (depth > LIMITS.depth) {
+      refuse(`${node.name.value} is nested past the depth limit of ${LIMITS.depth}.`);
+    }
+    const field = fieldAt(place, node.name.value);
+    const { cost = COST.field, pageSize: usual } = field?.extensions ?? {};
+    const pageSize = usual && this.pageSize(node, usual);
+    const isList = field && isListType(getNullableType(field.type));
+    const inner = this.all(node.selectionSet, { type: getNamedType(field?.type), depth, pageSize });
+    const times = isList ? (place.pageSize ?? LIST_LENGTH) : 1;
+    return cost + (pageSize ?? 0) * COST.object + times * inner;
+  }
+
+  private pageSize(node: FieldNode, usual: number): number {
+    const asked = (node.arguments ?? []).filter(({ name }) => /^(first|limit)$/.test(name.value));
+    if (!this.variables && asked.some(({ value }) => value.kind === Kind.VARIABLE)) return 1;
+    const size = asked
+      .map(({ value }) => valueFromASTUntyped(value, this.variables))
+      .find((value) => typeof value === 'number');
+    // The field refuses a size that is out of range, and so reads nothing.
+    return size === undefined ? usual : size >= 1 && size <= LARGEST_PAGE ? size : 1;
+  }
+}
+
+/**
+ * Throws `LIMIT_EXCEEDED`. Call it with no variables before validation, some of whose rules take
+ * quadratic or exponential time, and with them before execution.
+ */
+export function checkLimits(
+  schema: GraphQLSchema,
+  document: DocumentNode,
+  variables?: Variables,
+): void {
+  const walk = new Walk(schema, document);
+  for (const definition of document.definitions) {
+    if (definition.kind !== Kind.OPERATION_DEFINITION) continue;
+    const cost = walk.operation(definition, variables);
+    if (cost <= LIMITS.cost) continue;
+    refuse(
+      `The query costs ${cost}, over the cost limit of ${LIMITS.cost}. Ask for smaller pages or fewer fields.`,
+    );
+  }
+  for (const fragment of walk.unused) walk.fragment(fragment, { type: undefined, depth: 0 });
+}
+
+const sentIn = perExecution(() => ({ characters: 0 }));
+
+/** A file's size shows only once it is read, so an answer's content is counted as it goes in. */
+export function countContent(content: string, info: GraphQLResolveInfo): string {
+  const sent = sentIn(info);
+  sent.characters += content.length;
+  if (sent.characters <= LIMITS.contentMiB * 2 ** 20) return content;
+  refuse(`The answer is over the limit of ${LIMITS.contentMiB} MiB of file content.`);
+}
