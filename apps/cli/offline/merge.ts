@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { inheritanceFrom } from '#core/control/inheritance.js';
+import { inheritanceFrom, lockedPaths } from '#core/control/inheritance.js';
 import { changesFromUpstream } from '#core/merge/changes.js';
 import { mergePackages, readSides } from '#core/merge/merge.js';
-import type { MergeOptions } from '#core/merge/options.js';
+
 import type { OnConflict } from '#core/merge/outcome.js';
 import { writePackage } from '#core/package/package.js';
 import { CommandError } from '../failure.js';
@@ -22,9 +22,7 @@ export function merge(flags: MergeFlags, command: Command): void {
   const base = flags.base === undefined ? new Map() : readFolder(flags.base);
   const trees = { base, upstream: readFolder(flags.upstream), local: readFolder(flags.local) };
   const sides = readSides(trees);
-  const policy = inheritanceFrom([trees.upstream]);
-  const locks: MergeOptions['locks'] = (resource) =>
-    policy.locks.get(resource)?.map(({ path }) => path) ?? [];
+  const locks = lockedPaths(inheritanceFrom([trees.upstream]), sides.upstream);
   const standing = flags.onConflict === 'upstream' ? 'upstream' : 'local';
   const outcome = mergePackages(sides, { standing, mode: 'folders', locks });
 

@@ -1,5 +1,5 @@
 /** What a package is held to by its ancestors. It is read from their revisions, never from its own copy. */
-import { formatPath } from '../fields/path.js';
+import { formatPath, type FieldPath } from '../fields/path.js';
 import { candidatesOf, Matching, type Candidate } from '../merge/match.js';
 import { isInside, type FileTree } from '../package/files.js';
 import type { Selector } from '../package/kptfile.js';
@@ -143,4 +143,21 @@ export function inheritanceFrom(ancestors: readonly FileTree[]): Inheritance {
     chains.set(files, chain);
   }
   return chain ?? NO_INHERITANCE;
+}
+
+/** The locked paths of each resource of `upstream`, which holds the same files as the first ancestor. */
+export function lockedPaths(
+  inheritance: Inheritance,
+  upstream: Package,
+): (resource: Resource) => FieldPath[] {
+  const paths = new Map<Resource | undefined, FieldPath[]>();
+  inheritance.upstream?.resources.forEach((resource, index) => {
+    const locks = inheritance.locks.get(resource);
+    if (locks)
+      paths.set(
+        upstream.resources[index],
+        locks.map(({ path }) => path),
+      );
+  });
+  return (resource) => paths.get(resource) ?? [];
 }

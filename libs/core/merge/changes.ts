@@ -7,6 +7,7 @@ import type { Schema } from '../schema/schema.js';
 import { withoutBookkeeping } from './bookkeeping.js';
 import type { MergeOutcome } from './merge.js';
 import type { Change } from './outcome.js';
+import type { ResourceMerge } from './resource.js';
 
 /** The fields that differ between two forms of a resource, marks aside. */
 export function resourceChanges(
@@ -34,13 +35,21 @@ export function describeChanges(
   }));
 }
 
-export function changesFromUpstream(outcome: MergeOutcome, local: Package): Change[] {
+/** `renamed` gives what later steps made of a result, so that a report calls it by one name. */
+export function changesFromUpstream(
+  outcome: MergeOutcome,
+  local: Package,
+  renamed?: (merge: ResourceMerge) => Resource | undefined,
+): Change[] {
   const changes: Change[] = [];
   const accounted = new Set(outcome.otherFiles);
   for (const [merge, result] of outcome.resources) {
     const own = merge.sides.local;
     if (own) accounted.add(own.file);
-    for (const change of describeChanges(own, result, merge.schema)) changes.push(change);
+    for (const change of describeChanges(own, result, merge.schema)) {
+      const final = renamed?.(merge);
+      changes.push(final ? { ...change, resource: describeResource(final.root) } : change);
+    }
   }
   const gone = [...local.files.keys()].filter((path) => !accounted.has(path));
   for (const file of [...outcome.otherFiles, ...gone]) {

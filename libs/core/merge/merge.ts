@@ -14,11 +14,12 @@ import { isKptfile, isNamed, type Resource } from '../package/resource.js';
 import { schemasOf } from '../package/schemas.js';
 import { Ledger } from './ledger.js';
 import { candidatesOf, matchResources, type Candidate } from './match.js';
+import type { MergeSetting } from './matched.js';
 import type { MergeOptions } from './options.js';
 import { mergeOtherFile } from './other-files.js';
 import type { Conflict, Note, Side } from './outcome.js';
 import { ResourceFiles } from './resource-files.js';
-import { ResourceMerge, type MergeSetting } from './resource.js';
+import { ResourceMerge } from './resource.js';
 import { allSides, eachSide, type Three } from './sides.js';
 import { filesIn, settleSubpackages } from './subpackages.js';
 

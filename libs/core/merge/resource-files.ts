@@ -47,7 +47,7 @@ export class ResourceFiles {
     const [before = [], now = []] = [this.documents.base.get(path), this.documents.local.get(path)];
     const isSame = (resource: Resource, index: number): boolean => {
       const merge = this.merges.get(resource);
-      return merge !== undefined && merge.sides.base === before[index] && merge.isUntouched;
+      return merge !== undefined && merge.sides.base === before[index] && !merge.isEdited('local');
     };
     if (now.length === 0 || before.length !== now.length || !now.every(isSame)) return false;
     const unmarked = (file: PackageFile, resources: readonly Resource[]): PackageFile =>

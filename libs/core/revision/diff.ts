@@ -1,17 +1,20 @@
 /** The difference between two revisions, by file, resource and field. */
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { changeKind, diffFields, plainChange } from '../fields/diff.js';
+import { resourceChanges } from '../merge/changes.js';
 import { candidatesOf, Matching } from '../merge/match.js';
 import { fileValue } from '../merge/other-files.js';
 import { comparePaths, sameBytes, sameFile, type PackageFile } from '../package/files.js';
+import { OVERRIDES } from '../package/overrides.js';
 import { readPackage, type Package } from '../package/package.js';
 import { describeResource, type Resource } from '../package/resource.js';
 import { schemaOf, schemasOf } from '../package/schemas.js';
 import type { SchemaRegistry } from '../schema/registry.js';
 import { splitLines } from '../yaml/lines.js';
+import { nodeAt } from '../yaml/node.js';
 import { decodeText } from '../yaml/text.js';
 import { definitionsOf } from './governance.js';
-import type { DiffInput, FileDiff, ResourceDiff } from './tasks.js';
+import type { DiffInput, FieldDiff, FileDiff, ResourceDiff } from './tasks.js';
 
 /** The search for the shortest patch is quadratic in this. */
 const MOST_EDITED_LINES = 4000;
@@ -46,6 +49,18 @@ function patchOf(
   return `--- ${from}\n+++ ${to}\n@@ -${range(removed)} +${range(added)} @@\n${signed('-', removed)}${signed('+', added)}`;
 }
 
+/** Identity marks are bookkeeping, but an override is something that a reviewer must see. */
+function fieldDiffs(old: Resource, now: Resource, schemas: SchemaRegistry): FieldDiff[] {
+  const path = ['metadata', 'annotations', OVERRIDES];
+  const overrides = diffFields(
+    nodeAt(old.root, ...path),
+    nodeAt(now.root, ...path),
+    undefined,
+    path,
+  );
+  return [...resourceChanges(old, now, schemaOf(now.root, schemas)), ...overrides].map(plainChange);
+}
+
 function resourceDiffs(
   before: Package,
   after: Package,
@@ -58,10 +73,7 @@ function resourceDiffs(
   const { partners } = new Matching(olds, news).byIdentity().byName().byContent();
   const byFile = new Map<string, ResourceDiff[]>();
   const add = (shown: Resource, old: Resource | undefined, now: Resource | undefined): void => {
-    const fields =
-      old && now
-        ? diffFields(old.root, now.root, schemaOf(now.root, schemas)).map(plainChange)
-        : [];
+    const fields = old && now ? fieldDiffs(old, now, schemas) : [];
     const hasMoved = old !== undefined && old.file !== shown.file;
     if (old && now && fields.length === 0 && !hasMoved) return;
     const diff = {

@@ -1,5 +1,6 @@
 /** A rebase or a refresh: merge, hold to the policy, render, report. */
 import { NO_EDITS } from '../control/edits.js';
+import { lockedPaths } from '../control/inheritance.js';
 import {
   describeOverruled,
   renderControlled,
@@ -52,14 +53,13 @@ export class Merger {
 
   private once(options: Pick<MergeOptions, 'standing' | 'choices' | 'rendering'>): MergeOutcome {
     const { inheritance, definitions } = this.governance;
-    const locks: MergeOptions['locks'] = (resource) =>
-      inheritance.locks.get(resource)?.map(({ path }) => path) ?? [];
+
     const isRebase = this.mode === 'rebase';
     return mergePackages(this.sides, {
       ...options,
       mode: this.mode,
       definitions,
-      locks: isRebase ? locks : undefined,
+      locks: isRebase ? lockedPaths(inheritance, this.sides.upstream) : undefined,
       holdsOverrides: isRebase,
     });
   }
@@ -193,8 +193,9 @@ export async function rebasePackage(
   if (input.onConflict === 'fail' && open.length > 0)
     throw refusal('MERGE_CONFLICT', open.map(conflictFinding));
 
+  const finals = new Map(merges.map((merge, id) => [merge, render.finalForms[id]]));
   const report = {
-    fromUpstream: changesFromUpstream(outcome, sides.local),
+    fromUpstream: changesFromUpstream(outcome, sides.local, (merge) => finals.get(merge)),
     fromFunctions: render.status === 'Failed' ? [] : functionChanges(render.written),
     masked: maskedChanges(render, merged.resources, merges),
     notes: outcome.notes,

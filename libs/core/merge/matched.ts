@@ -1,0 +1,73 @@
+/** One resource as the three sides have it, and how a merge's report speaks of it. */
+import { formatPath, type FieldPath } from '../fields/path.js';
+import { describeResource, type Resource } from '../package/resource.js';
+import { schemaOf } from '../package/schemas.js';
+import type { SchemaRegistry } from '../schema/registry.js';
+import type { Schema } from '../schema/schema.js';
+import { toJson } from '../yaml/json.js';
+import type { MapNode } from '../yaml/node.js';
+import { withoutBookkeeping } from './bookkeeping.js';
+import type { Values } from './fields.js';
+import type { Clash, Ledger } from './ledger.js';
+import type { Match } from './match.js';
+import type { MergeOptions } from './options.js';
+import type { Place } from './outcome.js';
+import { withOwnedFields } from './owned-fields.js';
+import { eachSide, type Three } from './sides.js';
+
+export interface MergeSetting {
+  readonly options: MergeOptions;
+  readonly schemas: SchemaRegistry;
+  readonly ledger: Ledger;
+}
+
+export class Matched {
+  readonly sides: Three<Resource | undefined>;
+  /** Each side's fields as they are compared: no marks, and local's values where those are local's. */
+  readonly plain: Three<MapNode | undefined>;
+  /** Names it as its blueprint knows it. */
+  readonly identity: string;
+  /** Upstream's file, unless local moved it. */
+  readonly file: string;
+  readonly schema: Schema | undefined;
+  readonly locks: readonly FieldPath[];
+
+  constructor(
+    readonly match: Match,
+    readonly setting: MergeSetting,
+  ) {
+    this.sides = eachSide(match, (candidate) => candidate?.resource);
+    const { base, upstream, local } = this.sides;
+    const { options, schemas } = setting;
+    this.plain = eachSide(this.sides, (resource) => {
+      const root = resource && withoutBookkeeping(resource.root);
+      return root && local && options.mode !== 'refresh' ? withOwnedFields(root, local) : root;
+    });
+    const known = match.base ?? match.upstream ?? match.local;
+    this.identity = `${known?.folder}/${known?.id}`;
+    const newest = upstream ?? local ?? base;
+    this.file = (local && local.file !== base?.file ? local : newest)?.file ?? '';
+    this.schema = schemaOf(newest?.root, schemas);
+    this.locks = (upstream && options.locks?.(upstream)) ?? [];
+  }
+
+  place(path: FieldPath): Place {
+    const { base, upstream, local } = this.sides;
+    const root = (local ?? upstream ?? base)?.root;
+    const resource = root && describeResource(root);
+    return {
+      file: this.file,
+      ...(resource && { resource }),
+      ...(path.length > 0 && { path: formatPath(path) }),
+    };
+  }
+
+  clashAt(path: FieldPath, reason: string, nodes: Values): Clash {
+    const values = eachSide(nodes, (node) => node && toJson(node));
+    return { ...this.place(path), identity: this.identity, reason, values };
+  }
+
+  note(path: FieldPath, message: string): void {
+    this.setting.ledger.note(this.place(path), message);
+  }
+}

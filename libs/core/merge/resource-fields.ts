@@ -1,0 +1,156 @@
+/** The fields of a resource that both sides have: locks, overrides and functions decide before people must. */
+import { locate, putAt, valueAt, type Located } from '../fields/access.js';
+import type { FieldChange } from '../fields/diff.js';
+import { formatPath, overlaps, startsWith, type FieldPath } from '../fields/path.js';
+import { overrideLines, overridesOf } from '../package/overrides.js';
+import { isKptfile } from '../package/resource.js';
+import { sameContent, sameValue } from '../yaml/equality.js';
+import { fromJson } from '../yaml/json.js';
+import { item, type MapNode, type Node } from '../yaml/node.js';
+import { reconcile } from '../yaml/reconcile.js';
+import { withoutBookkeeping } from './bookkeeping.js';
+import { addsComments } from './comments.js';
+import { FieldMerge, type FieldHost, type Values } from './fields.js';
+import { functionWrote } from './function-values.js';
+import type { Choice } from './ledger.js';
+import { LOCKED, withLockedValues } from './locks.js';
+import type { Matched } from './matched.js';
+import { POINTER_KEYS } from './owned-fields.js';
+import { eachSide } from './sides.js';
+
+/** The lists whose items grant access: a blend of two could allow what neither did. */
+const RULE_LISTS: ReadonlyMap<string, readonly string[]> = new Map([
+  ['Role', ['rules']],
+  ['ClusterRole', ['rules']],
+  ['NetworkPolicy', ['spec.ingress', 'spec.egress']],
+]);
+
+/** Whatever is chosen, the lines that it shares with local's value keep their bytes. */
+function chosenValue(choice: Choice, { upstream, local }: Values): Node | undefined {
+  if (choice === 'local') return local;
+  if (choice !== 'upstream' && choice.value === undefined) return undefined;
+  const chosen = choice === 'upstream' ? upstream : fromJson(choice.value);
+  const isSpelt = chosen === upstream && chosen?.kind === 'scalar';
+  return chosen && local && !isSpelt ? reconcile(local, chosen) : chosen;
+}
+
+export class ResourceFields implements FieldHost {
+  /** Upstream's changes that gave way to an override, each from local's value to upstream's. */
+  readonly heldByOverrides: FieldChange[] = [];
+  private readonly changedKeys: [from: string, to: string][] = [];
+
+  constructor(private readonly matched: Matched) {}
+
+  merge(upstream: MapNode, local: MapNode): MapNode {
+    const { plain, schema, locks, setting } = this.matched;
+    const merged = sameContent(plain.base, upstream)
+      ? local
+      : new FieldMerge(this).map(plain.base, this.withOverridden(upstream), local, {
+          path: [],
+          schema,
+        });
+    return withLockedValues(merged, upstream, locks, schema, ({ path, before, after }) => {
+      const values = { base: valueAt(plain.base, path, schema), upstream: after, local: before };
+      if (!this.isFunctionValue(path, values))
+        setting.ledger.overrule(this.matched.clashAt(path, LOCKED, values));
+    });
+  }
+
+  /** The override lines merge as a set, and follow the keys that `merge` saw change. */
+  overrideLines(): string[] {
+    const { base, upstream, local } = eachSide(this.matched.sides, (each) =>
+      overrideLines(each?.root),
+    );
+    if (upstream.length + local.length === 0) return [];
+    const isKept = (line: string): boolean =>
+      !base.includes(line) || (local.includes(line) && upstream.includes(line));
+    // Inner keys come later, and are named below the outer ones' new values.
+    const follow = (line: string): string =>
+      this.changedKeys.reduce(
+        (path, [from, to]) => (path.startsWith(from) ? to + path.slice(from.length) : path),
+        line,
+      );
+    return [...new Set([...local, ...upstream].filter(isKept).map(follow))];
+  }
+
+  /** Upstream as if it had left alone the fields that local overrides, locked ones aside. */
+  private withOverridden(upstream: MapNode): MapNode {
+    const { plain, sides, schema, setting } = this.matched;
+    if (!setting.options.holdsOverrides || !plain.base) return upstream;
+    const inherited = overrideLines(sides.base?.root);
+    const own = overridesOf(sides.local?.root).filter(
+      ({ line, fault }) => !fault && !inherited.includes(line),
+    );
+    let root = upstream;
+    for (const { path, slot } of own.flatMap((override) =>
+      locate(plain.local, override.path, schema),
+    )) {
+      const [before, after] = [valueAt(plain.base, path, schema), valueAt(root, path, schema)];
+      if (sameValue(before, after) || sameValue(after, slot?.value)) continue;
+      const isLocked = this.lockedPlaces().some((lock) => overlaps(lock.path, path));
+      if (isLocked || !valueAt(root, path.slice(0, -1), schema)) continue;
+      this.heldByOverrides.push({ path, before: slot?.value, after });
+      root = putAt(root, path, before, schema);
+    }
+    return root;
+  }
+
+  private lockedPlaces(): Located[] {
+    const { locks, plain, schema } = this.matched;
+    return locks.flatMap((lock) => locate(plain.upstream, lock, schema));
+  }
+
+  private isFunctionValue(path: FieldPath, values: Values): boolean {
+    const { sides, schema, setting } = this.matched;
+    const source = sides.base ?? sides.upstream;
+    const rendered = source && setting.options.rendering?.(source);
+    if (!rendered) return false;
+    const [before, { local }] = [sides.base ? values.base : values.upstream, values];
+    if (local && (sameValue(local, before) || addsComments(before && item(before), item(local))))
+      return false;
+    return functionWrote(withoutBookkeeping(rendered), path, schema, before, local);
+  }
+
+  clash(path: FieldPath, reason: string, values: Values): Node | undefined {
+    if (this.isFunctionValue(path, values)) return values.upstream;
+    const { ledger } = this.matched.setting;
+    const decides = ({ path: locked, slot }: Located): boolean =>
+      startsWith(path, locked) || (slot !== undefined && !values.local && startsWith(locked, path));
+    if (!this.lockedPlaces().some(decides))
+      return chosenValue(ledger.decide(this.matched.clashAt(path, reason, values)), values);
+    ledger.overrule(this.matched.clashAt(path, `${reason}, and ${LOCKED}`, values));
+    return chosenValue('upstream', values);
+  }
+
+  note(path: FieldPath, message: string): void {
+    this.matched.note(path, message);
+  }
+
+  keyChanged(from: FieldPath, to: FieldPath): void {
+    this.changedKeys.push([formatPath(from), formatPath(to)]);
+  }
+
+  private get isKptfile(): boolean {
+    const { local } = this.matched.sides;
+    return local !== undefined && isKptfile(local);
+  }
+
+  isAtomic(path: FieldPath): boolean {
+    if (this.isKptfile) return POINTER_KEYS.includes(formatPath(path));
+    const lists = RULE_LISTS.get(this.matched.match.local?.own.kind ?? '');
+    return (
+      lists !== undefined &&
+      typeof path.at(-1) === 'object' &&
+      lists.includes(formatPath(path.slice(0, -1)))
+    );
+  }
+
+  isPipeline(path: FieldPath): boolean {
+    return this.isKptfile && path.length === 2 && path[0] === 'pipeline';
+  }
+
+  isNew(path: FieldPath): boolean {
+    const holder = path.slice(0, path.findLastIndex((step) => typeof step !== 'string') + 1);
+    return valueAt(this.matched.plain.base, holder, this.matched.schema) === undefined;
+  }
+}
