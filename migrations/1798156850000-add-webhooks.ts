@@ -26,7 +26,7 @@ export class AddWebhooks1798156850000 implements MigrationInterface {
         created_at timestamptz NOT NULL
       );
       CREATE INDEX ON webhook_deliveries (webhook, id);
-      CREATE INDEX ON webhook_deliveries (webhook, state, manual, id);
+      CREATE INDEX ON webhook_deliveries (webhook, state, manual DESC, id);
       CREATE INDEX ON webhook_deliveries (due_at);`);
   }
 

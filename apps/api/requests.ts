@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
+import type { Socket } from 'node:net';
 import type { FastifyInstance } from 'fastify';
 import type { Service } from '#infra/service.js';
 
@@ -36,8 +37,14 @@ export function traceRequests(fastify: FastifyInstance, { logger, metrics }: Ser
 /** Else a connection that was busy when shutdown began would hold it up until it timed out. */
 export function endConnectionsOnClose(fastify: FastifyInstance): void {
   let isClosing = false;
+  const sockets = new Set<Socket>();
+  fastify.server.on('connection', (socket) => {
+    if (!sockets.has(socket)) sockets.add(socket.on('close', () => sockets.delete(socket)));
+  });
   fastify.addHook('preClose', (done) => {
     isClosing = true;
+    // Node doesn't count these as idle. Browsers open them ahead, and so does `fetch` after a watch.
+    for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
     done();
   });
   fastify.addHook('onSend', (_request, reply, _payload, done) => {

@@ -9,7 +9,10 @@ const message = (event: string, id: number) =>
   `id: ${id}\nevent: ${event}\ndata: {"resourceVersion":"${id}"}\n\n`;
 
 const streaming = (response: ServerResponse, seconds = 600) =>
-  response.writeHead(200, { 'content-type': 'text/event-stream', 'stemma-bookmark-seconds': seconds });
+  response.writeHead(200, {
+    'content-type': 'text/event-stream',
+    'stemma-bookmark-seconds': seconds,
+  });
 
 const refusing =
   (status: number, code: string, headers = {}): Turn =>
@@ -20,7 +23,8 @@ const refusing =
 
 async function serverTaking(...turns: Turn[]) {
   const { url, requests } = await receiver((response, earlier) => turns[earlier]!(response));
-  const versions = () => requests.map((each) => new URL(url + each.url).searchParams.get('resourceVersion'));
+  const versions = () =>
+    requests.map((each) => new URL(url + each.url).searchParams.get('resourceVersion'));
   return { client: new Client({ url }), versions };
 }
 
@@ -30,7 +34,8 @@ it('resumes from the last whole message, whatever ended the connection, until it
     refusing(429, 'RATE_LIMITED', { 'retry-after': '0' }),
     (response) => streaming(response).end(message('change', 1) + message('change', 2).slice(0, -1)),
     (response) => response.destroy(),
-    (response) => streaming(response).end(message('change', 2) + message('bookmark', 5) + unavailable),
+    (response) =>
+      streaming(response).end(message('change', 2) + message('bookmark', 5) + unavailable),
     refusing(410, 'RESOURCE_VERSION_EXPIRED'),
   );
   const seen: string[] = [];
@@ -57,7 +62,9 @@ it('throws when its first connection fails', async () => {
 });
 
 it('ends at its signal', async () => {
-  const { client } = await serverTaking((response) => streaming(response).write(message('bookmark', 1)));
+  const { client } = await serverTaking((response) =>
+    streaming(response).write(message('bookmark', 1)),
+  );
   const stop = new AbortController();
   const options = { signal: stop.signal, onBookmark: () => stop.abort(new Error('enough')) };
   await expect(client.watch({}, options).next()).rejects.toThrow('enough');

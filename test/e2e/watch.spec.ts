@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { get, request, type IncomingMessage } from 'node:http';
+import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { createClient } from 'graphql-ws';
@@ -19,11 +20,11 @@ const WATCH = `subscription ($from: String) {
 describeWith('postgres', 'watches over the network', () => {
   const server = useServer('postgres', {
     STEMMA_BOOKMARK_SECONDS: '1',
-    STEMMA_REQUESTS_PER_MINUTE: '0',
   });
   const authorization = `Bearer ${server.token}`;
   const create = (name: string) => server.client.call('createRepository', { name });
-  const now = async () => (await server.client.call('listRepositories', { limit: 1 })).resourceVersion;
+  const now = async () =>
+    (await server.client.call('listRepositories', { limit: 1 })).resourceVersion;
 
   async function anotherApi() {
     const api = server.spawn(['serve', '--no-worker']);
@@ -41,11 +42,15 @@ describeWith('postgres', 'watches over the network', () => {
   async function stream(query: string, headers = {}, url = server.url) {
     const sent = get(`${url}/api/v1/watch${query}`, { headers: { authorization, ...headers } });
     onTestFinished(() => void sent.destroy());
+    sent.on('error', () => undefined);
     const [response] = (await once(sent, 'response')) as [IncomingMessage];
     return response;
   }
 
-  function subscribe(query: string, { from = undefined as string | undefined, token = server.token, url = server.url } = {}) {
+  function subscribe(
+    query: string,
+    { from = undefined as string | undefined, token = server.token, url = server.url } = {},
+  ) {
     const client = createClient({
       url: `${url.replace('http', 'ws')}/graphql`,
       webSocketImpl: WebSocket,
@@ -86,7 +91,8 @@ describeWith('postgres', 'watches over the network', () => {
     const namesOf = (writer: number) =>
       Array.from({ length: writes / writers }, (_, n) => `w${writer}-${n}`);
     const writing = Array.from({ length: writers }, async (_, writer) => {
-      for (const name of namesOf(writer)) await clients[writer % 2]!.call('createRepository', { name });
+      for (const name of namesOf(writer))
+        await clients[writer % 2]!.call('createRepository', { name });
     });
     await Promise.all([watching(), ...writing]);
 
@@ -109,7 +115,8 @@ describeWith('postgres', 'watches over the network', () => {
     let body = '';
     response.on('data', (chunk) => (body += chunk));
     await eventually(() => expect(body.split('\n\n').length).toBeGreaterThan(3));
-    const bookmark = (id: string) => `id: ${id}\nevent: bookmark\ndata: {"resourceVersion":"${id}"}`;
+    const bookmark = (id: string) =>
+      `id: ${id}\nevent: bookmark\ndata: {"resourceVersion":"${id}"}`;
     expect(body.split('\n\n').slice(0, 3)).toEqual([
       bookmark(from),
       expect.stringMatching(`^id: ${to}\nevent: change\ndata: {.*"target":"resumed".*}$`),
@@ -147,7 +154,12 @@ describeWith('postgres', 'watches over the network', () => {
   });
 
   it('answers a request that offers another upgrade as if it had not', async () => {
-    const headers = { authorization, connection: 'upgrade', upgrade: 'h2c', 'content-type': 'application/json' };
+    const headers = {
+      authorization,
+      connection: 'upgrade',
+      upgrade: 'h2c',
+      'content-type': 'application/json',
+    };
     const sent = request(`${server.url}/api/v1/repositories`, { method: 'POST', headers });
     const [response] = await once(sent.end('{"name": "h2c"}'), 'response');
     expect(JSON.parse(await text(response))).toMatchObject({ name: 'h2c' });
@@ -157,7 +169,8 @@ describeWith('postgres', 'watches over the network', () => {
     const { id, secret } = await server.client.call('createToken', { name: 'brief' });
     const subscription = subscribe(WATCH, { token: secret! });
     await subscription.next();
-    const onBookmark = () => void server.client.call('revokeToken', { id });
+    let revoked: Promise<unknown> | undefined;
+    const onBookmark = () => void (revoked ??= server.client.call('revokeToken', { id }));
     const watcher = new Client({ url: server.url, token: secret! });
     await expect(watcher.watch({}, { onBookmark }).next()).rejects.toMatchObject({
       code: 'UNAUTHENTICATED',
@@ -171,10 +184,13 @@ describeWith('postgres', 'watches over the network', () => {
     const from = await now();
     await create('other');
     await create('printed');
-    const cli = new StemmaProcess(['watch', 'printed', '--from', from, '--action', 'repository.*', '-o', 'json'], {
-      STEMMA_URL: server.url,
-      STEMMA_TOKEN: server.token,
-    });
+    const cli = new StemmaProcess(
+      ['watch', 'printed', '--from', from, '--action', 'repository.*', '-o', 'json'],
+      {
+        STEMMA_URL: server.url,
+        STEMMA_TOKEN: server.token,
+      },
+    );
     onTestFinished(async () => void (await cli.stop()));
     const [line] = await cli.printed(/^.*\n/);
     expect(JSON.parse(line)).toMatchObject({ action: 'repository.created', target: 'printed' });
@@ -182,11 +198,22 @@ describeWith('postgres', 'watches over the network', () => {
 
   it("posts from the worker's process, and keeps the secret out of the database and the logs", async () => {
     const { url, requests } = await receiver();
-    const { secret } = await server.cliJson('webhook', 'create', 'chat', url, '--filter-repository', 'posted');
+    const { secret } = await server.cliJson(
+      'webhook',
+      'create',
+      'chat',
+      url,
+      '--filter-repository',
+      'posted',
+    );
     await create('posted');
     await eventually(() => expect(requests).toHaveLength(1));
-    const stored = await sql(`SELECT each::text FROM webhooks each UNION ALL SELECT each::text FROM operations each`);
-    expect(JSON.stringify(stored) + server.api!.stderr + server.worker!.stderr).not.toContain(secret.slice(6));
+    const stored = await sql(
+      `SELECT each::text FROM webhooks each UNION ALL SELECT each::text FROM operations each`,
+    );
+    expect(JSON.stringify(stored) + server.api!.stderr + server.worker!.stderr).not.toContain(
+      secret.slice(6),
+    );
     await server.client.call('deleteWebhook', { name: 'chat' });
   });
 
@@ -211,13 +238,14 @@ describeWith('postgres', 'watches over the network', () => {
       SELECT last - n, now(), 'admin', 'test.filled', 'x', to_json(repeat('x', 20000))
       FROM counter, generate_series(0, 999) n`);
     const stalled = await stream(`?resourceVersion=${from}`, {}, url);
-    const closed = new Promise((resolve) => stalled.on('error', resolve));
+    const closed = new Promise((resolve) => stalled.socket.on('close', resolve));
     // A write is how a client that doesn't read learns that the other end has gone.
     const nudge = setInterval(() => stalled.socket.write('\r\n'), 200);
-    stalled.socket.on('close', () => stalled.resume());
     await closed.finally(() => clearInterval(nudge));
 
     await stream(`?resourceVersion=${from}`, {}, url);
+    const unused = connect(Number(new URL(url).port), '127.0.0.1').on('error', () => undefined);
+    await once(unused, 'connect');
     const idle = text(await stream('', {}, url));
     const subscription = subscribe(WATCH, { url });
     await subscription.next();

@@ -19,7 +19,11 @@ export function burst(stemma: Stemma, repository: string, count: number) {
 }
 
 export function watchSuite(stemma: Stemma) {
-  async function open(input: WatchInput, caller = administrator('admin'), watches = stemma.service.watches) {
+  async function open(
+    input: WatchInput,
+    caller = administrator('admin'),
+    watches = stemma.service.watches,
+  ) {
     const stop = new AbortController();
     const batches = watches.follow(input, caller, stop.signal);
     const close = async () => {

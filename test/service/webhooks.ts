@@ -55,7 +55,9 @@ export function webhookSuite(stemma: Stemma) {
       await log(name),
     ]);
     expect(shown).not.toContain(secret!.slice(6));
-    expect(JSON.stringify(await stemma.call('listAuditRecords', {}))).not.toMatch(/whsec_|private-path/);
+    expect(JSON.stringify(await stemma.call('listAuditRecords', {}))).not.toMatch(
+      /whsec_|private-path/,
+    );
 
     const rotated = await stemma.call('rotateWebhookSecret', { name });
     expect(rotated.secret).not.toBe(secret);

@@ -33,14 +33,16 @@ export function dispatchEvents(
   const stopping = new AbortController();
   const stopWatching = store.watchEvents(bell.ring);
   const round = async (): Promise<void> => {
+    let isBehind = false;
     for (const name of await store.tables.webhooks.behind()) {
-      if (await store.transaction((tables) => takeEvents(tables, name))) bell.ring();
+      if (await store.transaction((tables) => takeEvents(tables, name))) isBehind = true;
     }
+    if (isBehind) bell.ring();
+    else await new Promise((resolve) => setTimeout(resolve, GATHER_MS));
   };
   const run = async (): Promise<void> => {
     while (!stopping.signal.aborted) {
       await round().catch(report);
-      await new Promise((resolve) => setTimeout(resolve, GATHER_MS));
       await bell.sleep(POLL_MS);
     }
   };

@@ -7,16 +7,13 @@ import { DeliveryEntity } from '../webhook-entities.js';
 const NEWEST_FIRST = newestFirst<DeliveryRecord>('deliveries', sql`id`, (row) => row.id);
 const JOB: keyof JobPayloads = 'webhook';
 
-function oldestPending(webhook: string, manual: boolean): Sql {
-  return sql`SELECT * FROM webhook_deliveries
-    WHERE webhook = ${webhook} AND state = 'Pending' AND manual = ${manual} ORDER BY id LIMIT 1`;
-}
-
+/** Only one index has this order, so the planner can't choose to walk through the finished ones. */
 function firstInLine(webhook: string): Sql {
   return sql`(
-    SELECT * FROM ((${oldestPending(webhook, true)}) UNION ALL (${oldestPending(webhook, false)})) AS heads
-    WHERE manual OR NOT (SELECT paused FROM webhooks WHERE name = ${webhook})
-    ORDER BY manual DESC LIMIT 1
+    SELECT * FROM webhook_deliveries
+    WHERE webhook = ${webhook} AND state = 'Pending'
+      AND manual >= (SELECT paused FROM webhooks WHERE name = ${webhook})
+    ORDER BY manual DESC, id LIMIT 1
   ) AS first`;
 }
 
@@ -49,7 +46,7 @@ export function deliveryStore(db: Session): DeliveryStore {
     hasten: (webhook) =>
       db.run(
         sql`UPDATE webhook_deliveries SET due_at = now()
-            WHERE id = (SELECT id FROM (${oldestPending(webhook, false)}) AS oldest)`,
+            WHERE webhook = ${webhook} AND state = 'Pending' AND due_at > now()`,
       ),
     schedule(webhook) {
       const key = `${JOB} ${webhook}`;
