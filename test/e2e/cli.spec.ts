@@ -132,6 +132,22 @@ describe('the CLI', () => {
     expect(await server.cliJson('approve', ref)).toMatchObject({ lifecycle: 'Published' });
   });
 
+  it('shows a review, and approves no deletion in place of a publication', async () => {
+    const { client } = server;
+    await client.call('createRepository', { name: 'held', approval: { requiredChecks: ['lint'] } });
+    const input = { repository: 'held', package: 'app', files: [KPTFILE] };
+    const { id, ref, digest } = await client.call('createRevision', input);
+    const said = async (...args: string[]) => (await server.cli(args)).stdout;
+    expect(await said('propose', ref, '-t', 'First', '-r', 'admin')).toMatch(/Blocked:\n.*lint/);
+    expect(await said('inbox', '--requested')).toMatch(/held\/app@\S+ +First +admin +lint, approval/);
+    await server.cliJson('reject', ref, '-m', 'Not yet\n\u001b[2J');
+    expect(await said('revision', 'comments', ref)).toMatch(/\(reject\)\n {2}Not yet\n {2}\\u001b/);
+    await client.call('postCheck', { id, digest, name: 'lint', status: 'Passed' });
+    await publish(id);
+    await client.call('proposeDeletion', { id });
+    expect(await refusal('approve', ref)).toEqual([1, 'ILLEGAL_TRANSITION']);
+  });
+
   it('fails a push whose pipeline fails, and keeps the draft', async () => {
     write(
       'failing/Kptfile',

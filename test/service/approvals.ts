@@ -215,6 +215,9 @@ export function approvalSuite(stemma: Stemma): void {
       return autoApproval?.reason;
     };
     expect(await reason(create({ a: 'two', b: 'two' }))).toMatch(/is false/);
+    const { id, version } = await create({ a: 'two', b: 'earlier' });
+    const files = [configMap({ a: 'later', b: 'earlier' })];
+    expect(await reason(stemma.call('patchFiles', { id, version, files }))).toMatch(/is false/);
     expect(await reason(create({ a: 'two' }, { tier: 'dev' }, 'plain'))).toMatch(/labels/);
     const labels = { tier: 'dev' };
     await stemma.call('setPackageLabels', { ref: `${repository}/plain`, labels });
