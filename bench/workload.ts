@@ -1,7 +1,7 @@
 /** The fleet that the benchmarks share: clones of examples/webapp, each with its own edits. */
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { ROOT } from './support/processes.js';
 
 export type BlueprintVersion = 'v1' | 'v2';
 
@@ -13,7 +13,7 @@ export interface SiteEdit {
 }
 
 export function blueprintFolder(version: BlueprintVersion): string {
-  return fileURLToPath(new URL(`../../examples/webapp/${version}`, import.meta.url));
+  return path.join(ROOT, 'examples/webapp', version);
 }
 
 export function blueprintTexts(version: BlueprintVersion): Record<string, string> {

@@ -3,6 +3,7 @@ import { AddAccess1798156810000 } from './1798156810000-add-access.js';
 import { AddReviews1798156820000 } from './1798156820000-add-reviews.js';
 import { AddFunctionServices1798156840000 } from './1798156840000-add-function-services.js';
 import { AddWebhooks1798156850000 } from './1798156850000-add-webhooks.js';
+import { AddBulkUpdates1798156870000 } from './1798156870000-add-bulk-updates.js';
 
 /** A migration that has been released never changes: add another. */
 export const MIGRATIONS = [
@@ -11,4 +12,5 @@ export const MIGRATIONS = [
   AddReviews1798156820000,
   AddFunctionServices1798156840000,
   AddWebhooks1798156850000,
+  AddBulkUpdates1798156870000,
 ];

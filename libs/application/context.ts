@@ -12,6 +12,8 @@ import type { DeferredWrite } from './writes/plan.js';
 export interface Dependencies {
   readonly store: Store;
   readonly engine: Engine;
+  /** Threads of its own, so that no interactive write waits for a bulk update's batch. */
+  readonly bulkEngine: Engine;
   readonly identityProvider?: IdentityProvider;
   readonly publicUrl: string;
   readonly writeWaitMs: number;

@@ -1,4 +1,5 @@
 import type { Dependencies } from './context.js';
+import { bulkJobHandlers } from './fleet/jobs.js';
 import type { JobPayloads } from './ports/store.js';
 import { deliver } from './webhooks/deliver.js';
 import { runWrite } from './writes/job.js';
@@ -13,6 +14,7 @@ export type JobHandlers = {
 
 export function jobHandlers(dependencies: Dependencies): JobHandlers {
   return {
+    ...bulkJobHandlers(dependencies),
     webhook: ({ name }) => deliver(dependencies, name),
     write: ({ operationId }, attempt) => runWrite(dependencies, operationId, attempt),
   };

@@ -31,7 +31,7 @@ export const FunctionService = z
   .meta({ id: 'FunctionService' });
 export type FunctionService = z.infer<typeof FunctionService>;
 
-const ResourceMatch = z
+export const ResourceMatch = z
   .strictObject({
     apiVersion: z.string().optional(),
     kind: z.string().optional(),

@@ -27,7 +27,7 @@ export const MergeReport = z
   .meta({ id: 'MergeReport' });
 export type MergeReport = z.infer<typeof MergeReport>;
 
-const Resolution = z
+export const Resolution = z
   .strictObject({
     id: z.string().describe("The conflict's id"),
     take: z.enum(['local', 'upstream', 'value']),

@@ -1,5 +1,7 @@
 import type { z } from 'zod';
 import { activityOperations } from './activity.js';
+import { bulkGroupOperations } from './bulk-groups.js';
+import { bulkUpdateOperations } from './bulk-updates.js';
 import { definitionOperations } from './definitions.js';
 import { fileOperations } from './files.js';
 import { grantOperations } from './grants.js';
@@ -22,6 +24,8 @@ export const operations = {
   ...lifecycleOperations,
   ...reviewOperations,
   ...mergeOperations,
+  ...bulkUpdateOperations,
+  ...bulkGroupOperations,
   ...definitionOperations,
   ...functionOperations,
   ...userOperations,

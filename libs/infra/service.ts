@@ -55,11 +55,13 @@ export async function openService(settings: Settings): Promise<Service> {
     openSecretBox(settings),
     settings,
   );
-  const engine = new ThreadedEngine(
+  const recordBatch = batchRecorder(metrics);
+  const engine = new ThreadedEngine(settings, store.tables.functionServices, logger, recordBatch);
+  const bulkEngine = new ThreadedEngine(
     settings,
     store.tables.functionServices,
     logger,
-    batchRecorder(metrics),
+    recordBatch,
   );
   const { publicUrl, writeWaitMs, eventRetentionMs } = settings;
   const post = createPost(settings.webhookTimeoutMs);
@@ -67,6 +69,7 @@ export async function openService(settings: Settings): Promise<Service> {
   const dependencies = {
     store,
     engine,
+    bulkEngine,
     identityProvider,
     publicUrl,
     writeWaitMs,
@@ -106,7 +109,7 @@ export async function openService(settings: Settings): Promise<Service> {
     async close() {
       await stopDispatching?.();
       await stopJobs?.();
-      await Promise.all([engine.close(), finishedOperations.close()]);
+      await Promise.all([engine.close(), bulkEngine.close(), finishedOperations.close()]);
       await database.close();
     },
   };

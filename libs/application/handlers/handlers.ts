@@ -3,6 +3,8 @@ import { tokenHandlers, tokenTouches } from '../access/tokens.js';
 import type { Touches } from '../access/touches.js';
 import { userHandlers, userTouches } from '../access/users.js';
 import type { Handlers } from '../context.js';
+import { bulkGroupHandlers, bulkGroupTouches } from '../fleet/group-handlers.js';
+import { bulkUpdateHandlers, bulkUpdateTouches } from '../fleet/update-handlers.js';
 import { functionHandlers, functionTouches } from '../functions/handlers.js';
 import { reviewHandlers, reviewTouches } from '../reviews/handlers.js';
 import { webhookHandlers, webhookTouches } from '../webhooks/handlers.js';
@@ -24,6 +26,8 @@ export const handlers: Handlers = {
   ...lifecycleHandlers,
   ...reviewHandlers,
   ...mergeHandlers,
+  ...bulkUpdateHandlers,
+  ...bulkGroupHandlers,
   ...definitionHandlers,
   ...functionHandlers,
   ...userHandlers,
@@ -42,6 +46,8 @@ export const touches: Touches = {
   ...lifecycleTouches,
   ...reviewTouches,
   ...mergeTouches,
+  ...bulkUpdateTouches,
+  ...bulkGroupTouches,
   ...definitionTouches,
   ...functionTouches,
   ...userTouches,

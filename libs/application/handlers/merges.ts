@@ -28,7 +28,9 @@ async function getMerge(tables: Tables, revision: RevisionRecord): Promise<Merge
   throw notFound(`report for ${revisionRef(revision)}: no rebase or refresh made it`);
 }
 
-function readResolutions(given: ParsedInput<'resolveConflicts'>['resolutions']): Resolution[] {
+export function readResolutions(
+  given: ParsedInput<'resolveConflicts'>['resolutions'],
+): Resolution[] {
   if (byId(given).size < given.length) throw invalidInput('resolutions', 'names a conflict twice');
   return given.map(({ id, take, value }) => {
     checkNesting('resolutions', value);

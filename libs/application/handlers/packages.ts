@@ -23,7 +23,7 @@ export function requirementsOf(selector: string): LabelRequirement[] {
 }
 
 /** Here `repo/package` stands for all of its revisions, not for the latest. */
-async function upstreamFilter(tables: Tables, text: string): Promise<PackageFilter> {
+export async function upstreamFilter(tables: Tables, text: string): Promise<PackageFilter> {
   const ref = parseRef(text);
   return ref && 'package' in ref && ref.workspace === undefined
     ? { upstreamPackageId: (await getPackage(tables, ref)).id }

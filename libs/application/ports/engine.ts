@@ -1,7 +1,7 @@
 /** The engine, off the event loop. It is given manifests where its tasks take files. */
 import type { ListedFunction } from '#core/functions/listing.js';
+import type { AllTasks } from '#core/fleet/tasks.js';
 import type { FileTree } from '#core/package/files.js';
-import type { EngineTasks } from '#core/revision/tasks.js';
 import type { Attempt } from '../attempts.js';
 import type { Contents, Manifest } from '../contents/manifest.js';
 
@@ -9,9 +9,9 @@ type StoredValue<V> = V extends FileTree ? Manifest : V;
 
 export type Stored<T> = { readonly [K in keyof T]: StoredValue<T[K]> };
 
-export type TaskName = keyof EngineTasks;
-type InputOf<Name extends TaskName> = Parameters<EngineTasks[Name]>[0];
-type OutputOf<Name extends TaskName> = Awaited<ReturnType<EngineTasks[Name]>>;
+export type TaskName = keyof AllTasks;
+type InputOf<Name extends TaskName> = Parameters<AllTasks[Name]>[0];
+type OutputOf<Name extends TaskName> = Awaited<ReturnType<AllTasks[Name]>>;
 
 type TreeKeys<T> = {
   [K in keyof T]-?: NonNullable<T[K]> extends FileTree ? K : never;

@@ -13,6 +13,7 @@ import type { LabelRequirement, Labels } from '#core/selectors/labels.js';
 import type { Reach } from '../access/caller.js';
 import type { AccessTables } from '../access/ports.js';
 import type { Contents, Manifest } from '../contents/manifest.js';
+import type { BulkJobs, BulkStore } from '../fleet/ports.js';
 import type { FunctionServiceStore } from '../functions/ports.js';
 import type { ReviewStore } from '../reviews/store.js';
 import type { EventStore } from '../events/port.js';
@@ -185,7 +186,7 @@ export interface JournalStore {
 }
 
 /** Each job's payload, by its name. */
-export interface JobPayloads {
+export interface JobPayloads extends BulkJobs {
   webhook: { readonly name: string };
   write: { readonly operationId: string };
 }
@@ -201,6 +202,7 @@ export interface Tables extends AccessTables {
   readonly packages: PackageStore;
   readonly revisions: RevisionStore;
   readonly reviews: ReviewStore;
+  readonly bulk: BulkStore;
   readonly blobs: BlobStore;
   readonly definitions: DefinitionStore;
   readonly functionServices: FunctionServiceStore;

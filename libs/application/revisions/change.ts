@@ -3,6 +3,7 @@ import { ProblemError } from '#contract/errors.js';
 import { packageRef, revisionRef } from '#core/lifecycle/refs.js';
 import { attempt, byId, known, succeeded, type Attempt } from '../attempts.js';
 import type { Transaction } from '../context.js';
+import { wakeBulkUpdates } from '../fleet/schedule.js';
 import { notFound } from '../lookup.js';
 import type { JournalEntry, RevisionRecord, RevisionState } from '../ports/records.js';
 
@@ -55,6 +56,10 @@ async function store(
       .map(({ packageId, labels }) => ({ id: packageId, labels })),
   );
   await tables.packages.followRevisions([...published, ...deleted].map((each) => each.packageId));
+  await wakeBulkUpdates(
+    tables,
+    [...published, ...deleted].map(({ id }) => id),
+  );
   const emptied = await tables.packages.deleteEmpty(deleted.map(({ packageId }) => packageId));
   record(emptied.map((key) => ({ action: 'package.deleted', target: packageRef(key), ...key })));
 }

@@ -1,6 +1,7 @@
 /** Storing what the engine made, for any number of drafts in a fixed number of statements. */
 import { randomBytes, randomUUID } from 'node:crypto';
 import { ProblemError } from '#contract/errors.js';
+import type { Review } from '#core/fleet/tasks.js';
 import { packageRef } from '#core/lifecycle/refs.js';
 import type { Conflict } from '#core/merge/outcome.js';
 import { byId, known, succeeded, type Attempt } from '../attempts.js';
@@ -24,6 +25,8 @@ export interface DraftContent extends Omit<RevisionFiles, 'id'> {
   /** Absent where the write leaves them as they are. */
   readonly conflicts?: readonly Conflict[];
   readonly merge?: MergeRecord;
+  /** Where a bulk update asked for one. */
+  readonly review?: Review;
 }
 
 /** A change to a draft, valid only while the draft is at this version. */

@@ -48,6 +48,7 @@ function contentOf({ task }: Plan, output: TaskOutput<WriteTaskName>): DraftCont
     render,
     lastRendered: (render.status === 'Failed' && previous) || null,
     conflicts: 'conflicts' in output ? output.conflicts : undefined,
+    review: 'review' in output ? output.review : undefined,
     merge:
       task.name === 'merge' && 'report' in output
         ? { sides: { ...task.trees, mode: task.values.mode }, report: output.report }
@@ -71,12 +72,12 @@ export async function computePlans<Target extends Placement | DraftUpdate>(
   const parents = byId(
     await means.tables.revisions.files(plans.flatMap(({ target }) => target.parentId ?? [])),
   );
-  const tasks = plans.map(({ task, target: { upstreamId, parentId } }) => {
+  const tasks = plans.map(({ task, unstored = [], target: { upstreamId, parentId } }) => {
     // An upstream that was deleted meanwhile has no ancestry; the commit refuses the draft.
     const ancestors = (upstreamId && ancestry.get(upstreamId)) || [];
     return {
       task: withTrees(task, { baseline: parents.get(parentId ?? '')?.manifest }),
-      ancestors: ancestors.map(({ manifest }) => manifest),
+      ancestors: [...unstored, ...ancestors.map(({ manifest }) => manifest)],
     };
   });
   const { outputs, contents } = await runTasks<WriteTaskName>(means, tasks, uploads);

@@ -1,18 +1,20 @@
 /** A write that needs the engine, worked out as far as it can be without it. Plain JSON. */
 import type { UpstreamPointer } from '#core/revision/tasks.js';
 import { gitTag } from '../contents/git-objects.js';
-import type { Contents } from '../contents/manifest.js';
+import type { Contents, Manifest } from '../contents/manifest.js';
 import type { Task } from '../ports/engine.js';
 import type { RevisionRecord } from '../ports/records.js';
 import type { DraftUpdate } from '../revisions/drafts.js';
 import type { Placement } from '../revisions/placement.js';
 
-export type WriteTaskName = 'write' | 'eval' | 'clone' | 'merge' | 'resolve';
+export type WriteTaskName = 'write' | 'eval' | 'edit' | 'clone' | 'merge' | 'resolve';
 
 export interface Plan<Target extends Placement | DraftUpdate = Placement | DraftUpdate> {
   readonly task: Task<WriteTaskName>;
   /** The draft to make, or the one to change. */
   readonly target: Target;
+  /** In a preview, the upstreams that lie between it and the target's, and are no revisions yet. */
+  readonly unstored?: readonly Manifest[];
 }
 
 /** What a handler returns in place of a revision, to leave the rest to a worker. */

@@ -3,6 +3,7 @@ import { known, refusalIn } from '#application/attempts.js';
 import type { Contents } from '#application/contents/manifest.js';
 import { treesOf, type Batch } from '#application/ports/engine.js';
 import type { Problem } from '#contract/common.js';
+import { withFleetTasks } from '#core/fleet/tasks.js';
 import { engineTasks } from '#core/revision/engine.js';
 import type { JsonObject } from '#core/yaml/json.js';
 import { runnerFor } from '../functions/available.js';
@@ -45,7 +46,7 @@ async function runTask(
     ancestors: trees.ancestors,
     definitions: definitionsOf(batch),
   };
-  const engine = engineTasks(tallied(runnerFor(batch.functions)));
+  const engine = withFleetTasks(engineTasks(tallied(runnerFor(batch.functions))));
   // `Task` has checked the parts of the input against the task's name.
   const output = await engine[task.name](input as never);
   if (!('files' in output)) return output;

@@ -60,13 +60,14 @@ export async function openDatabase(settings: Settings, logger: Logger): Promise<
   const server = await serverFor(settings, logger);
   const { connection } = server;
   const warn = (error: unknown): void => logger.warn({ err: error }, 'Lost a database connection');
-  const queuePool = new pg.Pool({ ...connection, max: 6 });
+  const queuePool = new pg.Pool({ ...connection, max: 7 });
   queuePool.on('error', warn).on('connect', (client) => client.on('error', warn));
   const dataSource = new DataSource({
     type: 'postgres',
     driver: pg,
     extra: connection,
-    poolSize: 10,
+    // A bulk update's chunks may hold one for each thread.
+    poolSize: 10 + settings.threads,
     poolErrorHandler: warn,
     entities: ENTITIES,
     namingStrategy: new PostgresNaming(),

@@ -14,6 +14,7 @@ import {
 } from 'typeorm';
 import type { ApprovalRule } from '#core/lifecycle/approval.js';
 import { ACCESS_ENTITIES } from './access-entities.js';
+import { BULK_ENTITIES } from './bulk-entities.js';
 import { FunctionServiceEntity } from './function-entities.js';
 import { CommentEntity } from './review-entities.js';
 import { DeliveryEntity, WebhookEntity } from './webhook-entities.js';
@@ -235,5 +236,6 @@ export const ENTITIES = [
   WebhookEntity,
   DeliveryEntity,
   ...ACCESS_ENTITIES,
+  ...BULK_ENTITIES,
   WorkerEntity,
 ];

@@ -7,6 +7,7 @@ import type { Listener } from './listener.js';
 import { reportingOutage, Session, sql } from './sql.js';
 import { accessTables } from './tables/access.js';
 import { blobStore, createBlobCache, type BlobCache } from './tables/blobs.js';
+import { bulkStore } from './tables/bulk-updates.js';
 import { definitionStore } from './tables/definitions.js';
 import { deliveryStore } from './tables/deliveries.js';
 import { eventStore } from './tables/events.js';
@@ -31,6 +32,7 @@ function tablesOf(
     packages: packageStore(db),
     revisions: revisionStore(db),
     reviews: reviewStore(db),
+    bulk: bulkStore(db),
     blobs: blobStore(db, cache),
     definitions: definitionStore(db),
     functionServices: functionServiceStore(db, secrets, settings.functions.allowsRegistered),

@@ -48,7 +48,7 @@ function labelCondition({ key, operator, values }: LabelRequirement): Sql {
   }
 }
 
-function conditionOf(filter: PackageFilter): Sql {
+export function conditionOf(filter: PackageFilter): Sql {
   return allOf([
     equals(sql`p.repository`, filter.repository),
     equals(sql`p.upstream_id`, filter.upstreamId),
@@ -64,7 +64,7 @@ function keyRows(keys: readonly PackageKey[]): Sql {
   return sql`unnest(${repositories}::text[], ${names}::text[]) AS given (repository, name)`;
 }
 
-function isAmong(keys: readonly PackageKey[]): Sql {
+export function isAmong(keys: readonly PackageKey[]): Sql {
   return sql`(p.repository, p.name) IN (SELECT * FROM ${keyRows(keys)})`;
 }
 

@@ -1,0 +1,105 @@
+/** Makes the workload's sites in this process, through the service's own batch functions. */
+import { administrator } from '#application/access/caller.js';
+import { known, only, type Attempt } from '#application/attempts.js';
+import { hashesOf, type Contents, type Manifest } from '#application/contents/manifest.js';
+import { encodeFiles, patchSome, type Submission } from '#application/contents/transfer.js';
+import { transact, type Dependencies } from '#application/context.js';
+import { slices } from '#application/fleet/schedule.js';
+import { getManifest, getPublished } from '#application/lookup.js';
+import { createDrafts } from '#application/revisions/drafts.js';
+import { approve, propose } from '#application/revisions/lifecycle.js';
+import type { Placement } from '#application/revisions/placement.js';
+import { computePlans } from '#application/writes/compute.js';
+import { pointerTo, type Plan } from '#application/writes/plan.js';
+import type { Input, OperationName } from '#contract/operations.js';
+import type { Service } from '#infra/service.js';
+import { blueprintTexts, siteEdits, type BlueprintVersion } from '../workload.js';
+
+const AUTHOR = { actor: 'admin', requestId: 'set-up' };
+
+export interface FleetPlan {
+  /** The repository of the blueprint `webapp`. */
+  readonly blueprints: string;
+  readonly repository: string;
+  readonly sites: number;
+}
+
+function all<T>(attempts: readonly Attempt<T>[]): T[] {
+  return attempts.map((each) => only([each]));
+}
+
+export function blueprintFiles(version: BlueprintVersion): { path: string; content: string }[] {
+  return Object.entries(blueprintTexts(version)).map(([path, content]) => ({ path, content }));
+}
+
+function edited(site: number, manifest: Manifest, contents: Contents): Submission {
+  const texts = new Map(encodeFiles(manifest, contents).map((it) => [it.path, it.content]));
+  for (const { file, from, to } of siteEdits(site)) {
+    if (!known(texts, file).includes(from)) throw new Error(`${file} doesn't hold "${from}"`);
+    texts.set(file, known(texts, file).replace(from, to));
+  }
+  const files = [...texts].map(([path, content]) => ({ path, content }));
+  return patchSome(manifest, files, []);
+}
+
+/** Clones, edits and publishes. */
+async function addSites(
+  { store, engine, publicUrl }: Dependencies,
+  { blueprints, repository }: FleetPlan,
+  sites: readonly number[],
+): Promise<void> {
+  const { tables } = store;
+  const blueprint = await getPublished(tables, `${blueprints}/webapp@v1`);
+  const upstream = await getManifest(tables, blueprint.id);
+  const pointer = pointerTo(publicUrl, blueprint);
+  const lineage = { origin: 'clone', parentId: null, upstreamId: blueprint.id } as const;
+  const clones = sites.map((site): Plan<Placement> => {
+    const name = `site-${site}`;
+    const values = { pointer, package: name, deployment: true, context: {} };
+    const labels = { tier: site % 10 === 1 ? 'canary' : 'edge' };
+    const target = { repository, package: name, workspace: 'first', labels, ...lineage };
+    return { task: { name: 'clone', trees: { upstream }, values }, target };
+  });
+  const cloned = await computePlans({ tables, engine }, clones);
+  const uploads = new Map([...(await tables.blobs.read(hashesOf([upstream]))), ...cloned.contents]);
+  const writes = all(cloned.drafts).map((draft, index): Plan<Placement> => {
+    const { manifest: previous, repository, package: name, workspace, labels } = draft;
+    const submission = edited(sites[index] ?? 0, previous, uploads);
+    for (const [hash, bytes] of submission.uploads) uploads.set(hash, bytes);
+    return {
+      task: { name: 'write', trees: { files: submission.manifest, previous }, values: {} },
+      target: { repository, package: name, workspace, labels, ...lineage },
+    };
+  });
+  const { drafts, contents } = await computePlans({ tables, engine }, writes, uploads);
+  await transact(store, AUTHOR, async (transaction) => {
+    const ids = all(await createDrafts(transaction, all(drafts), contents)).map(({ id }) => ({
+      id,
+    }));
+    all(await propose(transaction, ids));
+    all(await approve(transaction, ids));
+  });
+}
+
+/** Publishes both versions of the blueprint, and the sites as edited clones of v1. Needs jobs to run. */
+export async function seedFleet(service: Service, plan: FleetPlan): Promise<void> {
+  const call = { caller: administrator(AUTHOR.actor), requestId: AUTHOR.requestId };
+  const execute = async <K extends OperationName>(name: K, input: Input<K>): Promise<void> => {
+    const { done } = await service.executor.execute(name, input, call);
+    if (!done) throw new Error(`${name} did not finish`);
+  };
+  await execute('createRepository', { name: plan.blueprints });
+  await execute('createRepository', { name: plan.repository, deployment: true });
+  for (const version of ['v1', 'v2'] as const) {
+    const place = { repository: plan.blueprints, package: 'webapp', workspace: `to-${version}` };
+    await execute('createRevision', { ...place, files: blueprintFiles(version) });
+    const id = `${plan.blueprints}/webapp@${place.workspace}`;
+    await execute('proposeRevision', { id });
+    await execute('approveRevision', { id });
+  }
+  const batches = slices([...Array(plan.sites).keys()], 100).values();
+  const lane = async (): Promise<void> => {
+    for (const sites of batches) await addSites(service.dependencies, plan, sites);
+  };
+  await Promise.all([lane(), lane(), lane()]);
+}

@@ -1,0 +1,132 @@
+/** Running some targets as one batch: plan each, compute all with no transaction open, commit once. */
+import { ProblemError } from '#contract/errors.js';
+import { callerNamed } from '../access/authentication.js';
+import { may, type Caller } from '../access/caller.js';
+import { attempt, known, refusalIn, succeeded, type Attempt } from '../attempts.js';
+import type { Contents } from '../contents/manifest.js';
+import { transact, type Dependencies } from '../context.js';
+import { treesOf } from '../ports/engine.js';
+import { computePlans } from '../writes/compute.js';
+import type { Plan } from '../writes/plan.js';
+import { commitChunk, Stopped } from './commit.js';
+import { planResolution, planTarget } from './planning.js';
+import type { Chunk, TargetRecord, UpdateRecord } from './ports.js';
+import { judge, refused, type Result } from './results.js';
+import { enqueue } from './schedule.js';
+import { Sources } from './sources.js';
+
+/** Past this, a chunk is taken to be what kills its workers. */
+export const MOST_ATTEMPTS = 5;
+/** Of the distinct files in one batch. */
+export const MOST_BYTES = 16 * 2 ** 20;
+
+interface Run {
+  readonly dependencies: Dependencies;
+  readonly update: UpdateRecord;
+  readonly chunk: Chunk;
+  readonly targets: readonly TargetRecord[];
+  readonly caller: Caller | undefined;
+}
+
+interface Computed {
+  readonly results: readonly Result[];
+  readonly contents: Contents;
+}
+
+function allRefused({ targets }: Run, reason: ProblemError): Computed {
+  return { results: targets.map((target) => refused(target, reason)), contents: new Map() };
+}
+
+function sizeOf(plans: readonly Plan[]): number {
+  const manifests = new Set(plans.flatMap(({ task }) => [...treesOf(task).values()]));
+  const sizes = new Map([...manifests].flat().map(({ hash, size }) => [hash, size]));
+  return [...sizes.values()].reduce((sum, size) => sum + size, 0);
+}
+
+function plan({ chunk }: Run, target: TargetRecord, sources: Sources): Plan {
+  const { caller } = sources;
+  if (!may(caller, 'edit', target)) {
+    throw new ProblemError('FORBIDDEN', `${caller.name} may no longer edit it.`);
+  }
+  return chunk.resolving
+    ? planResolution(target, chunk.resolving.resolutions, sources)
+    : planTarget(target, sources);
+}
+
+async function compute(run: Run): Promise<Computed> {
+  const { dependencies, update, targets, caller } = run;
+  if (!caller) return allRefused(run, new ProblemError('FORBIDDEN', 'Its author is disabled.'));
+  const sources = await Sources.load(dependencies, update, caller, targets);
+  const attempts = targets.map((target) => ({
+    target,
+    planned: attempt(() => plan(run, target, sources)),
+  }));
+  const plans = succeeded(attempts.map(({ planned }): Attempt<Plan> => planned));
+  if (plans.length > 1 && sizeOf(plans) > MOST_BYTES) {
+    throw new ProblemError('LIMIT_EXCEEDED', 'These packages are too large for one batch.');
+  }
+  const means = { tables: dependencies.store.tables, engine: dependencies.bulkEngine };
+  const { drafts, contents } = await computePlans(means, plans);
+  const draftOf = new Map(plans.map((each, index) => [each, drafts[index]]));
+  const results = attempts.map(({ target, planned }): Result => {
+    if (planned instanceof ProblemError) return refused(target, planned);
+    const draft = known(draftOf, planned);
+    if (!draft) throw new Error('the engine gave too few results');
+    const result = judge(target, draft, sources.find(target.latestId), update.settings);
+    if (update.settings.until === 'Preview' && target.isFollowed && result.draft) {
+      const { manifest, upstreamId } = result.draft;
+      result.preview = { manifests: [manifest, ...(planned.unstored ?? [])], upstreamId };
+    }
+    return result;
+  });
+  return { results, contents };
+}
+
+async function commit(run: Run, computed: Computed): Promise<void> {
+  const { dependencies, update, chunk, caller } = run;
+  try {
+    await transact(dependencies.store, chunk.resolving?.author ?? update, (transaction) =>
+      commitChunk({ ...transaction, caller }, update, chunk, computed),
+    );
+  } catch (error) {
+    if (!(error instanceof Stopped)) throw error;
+  }
+}
+
+/** Runs each target of a batch that broke on its own, so that only the one at fault fails. */
+async function isolate(run: Run, refusal?: ProblemError): Promise<void> {
+  const { dependencies, chunk, targets, update } = run;
+  if (targets.length > 1) {
+    const positions = targets.map(({ position }) => position);
+    return enqueue(dependencies.store.tables, { ...chunk, positions }, 1);
+  }
+  const message = `The work on it broke off and changed nothing. The worker's log has the cause (bulk update ${update.id}).`;
+  return commit(run, allRefused(run, refusal ?? new ProblemError('INTERNAL', message)));
+}
+
+/** Safe to run twice, even at once. It throws to be tried again. */
+export async function runChunk(
+  dependencies: Dependencies,
+  chunk: Chunk,
+  attemptNumber: number,
+): Promise<void> {
+  const { tables } = dependencies.store;
+  const update = await tables.bulk.find(chunk.updateId);
+  if (!update || (!chunk.resolving && update.state !== 'Running')) return;
+  const targets = (await tables.bulk.targets(update.id, chunk.positions)).filter(
+    ({ stage }) => stage === (chunk.resolving ? 'resolving' : 'queued'),
+  );
+  if (targets.length === 0) return;
+  const caller = await callerNamed(tables, (chunk.resolving?.author ?? update).actor);
+  const run = { dependencies, update, chunk, targets, caller };
+  if (attemptNumber > MOST_ATTEMPTS) return isolate(run);
+  try {
+    await commit(run, await compute(run));
+  } catch (error) {
+    const refusal = refusalIn(error);
+    if (refusal?.code === 'UNAVAILABLE') throw error;
+    await isolate(run, refusal);
+    // So that the queue logs it. The next attempt finds nothing left to do.
+    if (!refusal && targets.length === 1) throw error;
+  }
+}

@@ -1,0 +1,51 @@
+/** An update spans packages, so its handlers check access here and then target by target. */
+import { ProblemError } from '#contract/errors.js';
+import { isId } from '#core/lifecycle/refs.js';
+import { isEverywhere, reachOf, type Caller } from '../access/caller.js';
+import { notFound } from '../lookup.js';
+import type { Tables } from '../ports/store.js';
+import type { UpdateRecord } from './ports.js';
+
+interface Asker {
+  readonly tables: Tables;
+  readonly caller: Caller;
+}
+
+/** It is there for whoever started it, and for those who may read any of its packages. */
+export async function getUpdate({ tables, caller }: Asker, id: string): Promise<UpdateRecord> {
+  const update = isId(id) ? await tables.bulk.find(id) : undefined;
+  if (update && (update.actor === caller.name || isEverywhere(tables.readable))) return update;
+  if (update && (await tables.bulk.hasTarget(id, 'inside', tables.readable))) return update;
+  throw notFound(`bulk update ${id}`);
+}
+
+export async function lockUpdate(tables: Tables, update: UpdateRecord): Promise<UpdateRecord> {
+  return (await tables.bulk.lock(update.id)) ?? update;
+}
+
+/** Steering it takes the right to edit all of its packages. */
+export async function lockToSteer(asker: Asker, id: string): Promise<UpdateRecord> {
+  const { tables, caller } = asker;
+  const update = await getUpdate(asker, id);
+  const reach = reachOf(caller, 'edit');
+  if (!isEverywhere(reach) && (await tables.bulk.hasTarget(id, 'outside', reach))) {
+    const message = `${caller.name} needs the role editor on every package of this bulk update.`;
+    throw new ProblemError('FORBIDDEN', message);
+  }
+  if (update.progress.isSelecting && update.actor !== caller.name && !isEverywhere(reach)) {
+    throw new ProblemError('FORBIDDEN', `Its packages aren't known yet. Ask ${update.actor}.`);
+  }
+  return lockUpdate(tables, update);
+}
+
+export function checkState(
+  update: UpdateRecord,
+  step: string,
+  ...states: UpdateRecord['state'][]
+): void {
+  if (states.includes(update.state)) return;
+  throw new ProblemError(
+    'ILLEGAL_TRANSITION',
+    `A bulk update that is ${update.state} can't be ${step}.`,
+  );
+}

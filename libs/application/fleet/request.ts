@@ -1,0 +1,121 @@
+/** From a request to an update's settings. Whatever is wrong with it is refused here. */
+import { randomBytes } from 'node:crypto';
+import type { BulkRequest } from '#contract/bulk-updates.js';
+import { ExpressionError } from '#core/cel/errors.js';
+import { parsePath } from '#core/fields/path.js';
+import { revisionRef } from '#core/lifecycle/refs.js';
+import { isImageReference, parseImage } from '#core/pipeline/image.js';
+import type { Json } from '#core/yaml/json.js';
+import { readFunctionCall } from '../functions/call.js';
+import { requirementsOf } from '../handlers/packages.js';
+import { checkNesting, invalidInput } from '../input.js';
+import { getPublished } from '../lookup.js';
+import type { Tables } from '../ports/store.js';
+import type { TargetOperation, UpdateSettings } from './ports.js';
+
+type Operations = Required<BulkRequest['operation']>;
+
+interface Described {
+  readonly operation: TargetOperation;
+  readonly title: string;
+}
+
+export function newBulkWorkspace(): string {
+  return `bulk-${randomBytes(4).toString('hex')}`;
+}
+
+function requireOne(path: string, choices: Record<string, unknown>): void {
+  if (Object.values(choices).filter((each) => each !== undefined).length === 1) return;
+  throw invalidInput(path, `give exactly one of ${Object.keys(choices).join(', ')}`);
+}
+
+async function checkTest(path: string, source: string | undefined): Promise<void> {
+  if (source === undefined) return;
+  const { packageTest } = await import('#core/fleet/package-test.js');
+  try {
+    packageTest(source);
+  } catch (error) {
+    throw error instanceof ExpressionError ? invalidInput(path, error.message) : error;
+  }
+}
+
+function checkImage(path: string, image: string | undefined): void {
+  if (image === undefined || isImageReference(image)) return;
+  throw invalidInput(path, `${JSON.stringify(image)} is not an image reference`);
+}
+
+async function readRebase(
+  tables: Tables,
+  { to, onConflict, strategy }: Operations['rebase'],
+  select: BulkRequest['select'],
+): Promise<Described> {
+  const target = to === undefined ? undefined : await getPublished(tables, to);
+  const mayAdopt = select.upstream !== undefined || select.names !== undefined;
+  return {
+    operation: { kind: 'rebase', to: target?.id ?? null, onConflict, strategy, mayAdopt },
+    title: `Rebase onto ${target ? revisionRef(target) : 'the latest upstream'}`,
+  };
+}
+
+function readSet({ select, path, value, remove }: Operations['set']): Described {
+  requireOne('operation.set', { value, remove: remove || undefined });
+  const states = (part: string | object): boolean => Object.keys(part).length > 0;
+  if (!Object.values(select).some(states)) {
+    throw invalidInput('operation.set.select', 'must say which resources to change');
+  }
+  parsePath(path);
+  return {
+    operation: { kind: 'set', edit: { select, path, value: value as Json | undefined } },
+    title: `${remove ? 'Remove' : 'Set'} ${path}`,
+  };
+}
+
+function readFunctionImage(move: Operations['functionImage']): Described {
+  checkImage('operation.functionImage.from', move.from);
+  checkImage('operation.functionImage.to', move.to);
+  const { tag, digest } = parseImage(move.to);
+  if (!tag && !digest) throw invalidInput('operation.functionImage.to', 'needs a tag or a digest');
+  return { operation: { kind: 'functionImage', move }, title: `Move to ${move.to}` };
+}
+
+function readFunction(input: Operations['function']): Described {
+  const call = readFunctionCall(input);
+  return { operation: { kind: 'function', call }, title: `Run ${call.image}` };
+}
+
+async function readOperation(tables: Tables, request: BulkRequest): Promise<Described> {
+  const { rebase, function: call, set, functionImage } = request.operation;
+  requireOne('operation', { rebase, function: call, set, functionImage });
+  checkNesting('operation', request.operation);
+  if (set) return readSet(set);
+  if (call) return readFunction(call);
+  if (functionImage) return readFunctionImage(functionImage);
+  return readRebase(tables, rebase ?? {}, request.select);
+}
+
+export async function readRequest(tables: Tables, request: BulkRequest): Promise<UpdateSettings> {
+  const { until, workspace = newBulkWorkspace(), expect, waves = [] } = request;
+  const { names, ...select } = request.select;
+  if (!Object.values(request.select).some(Boolean)) {
+    throw invalidInput('select', 'give a repository, labelSelector, upstream, names or where');
+  }
+  waves.forEach(({ labelSelector, count, percent }, index) => {
+    requireOne(`waves.${index}`, { labelSelector, count, percent });
+    requirementsOf(labelSelector ?? '');
+  });
+  await checkTest('select.where', select.where);
+  await checkTest('expect', expect);
+  const { operation, title } = await readOperation(tables, request);
+  return {
+    // The names are those of its targets, which each reader sees only as far as they may.
+    asked: { select: { ...select, named: names?.length }, operation: request.operation },
+    operation,
+    cascade: request.operation.rebase?.cascade ?? false,
+    title: request.title ?? [...title].slice(0, 200).join(''),
+    until,
+    workspace,
+    expect: expect ?? null,
+    waves,
+    undoes: null,
+  };
+}

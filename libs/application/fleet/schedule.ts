@@ -1,0 +1,120 @@
+/** What an update does next. All of it runs under the update's lock. */
+import type { Outcome } from '#contract/bulk-updates.js';
+import type { Transaction } from '../context.js';
+import type { JournalEntry } from '../ports/records.js';
+import type { Tables } from '../ports/store.js';
+import type { Chunk, Progress, UpdateRecord } from './ports.js';
+
+/** Large enough to share each statement's cost, and small enough to hold no lock for long. */
+export const CHUNK_SIZE = 50;
+
+export function slices<T>(items: readonly T[], size: number): T[][] {
+  const count = Math.ceil(items.length / size);
+  return Array.from({ length: count }, (_, at) => items.slice(at * size, (at + 1) * size));
+}
+
+export function enqueue(tables: Tables, work: Chunk, size = CHUNK_SIZE): Promise<void> {
+  const chunks = slices(work.positions, size).map((positions) => ({ ...work, positions }));
+  return tables.bulk.enqueue(chunks);
+}
+
+export function withProgress(update: UpdateRecord, change: Partial<Progress>): UpdateRecord {
+  return { ...update, progress: { ...update.progress, ...change } };
+}
+
+/** Moves some targets from one outcome's count to another's. */
+export function recount(
+  { ...counts }: Progress['counts'],
+  from: Outcome,
+  to: Outcome,
+  number = 1,
+): Progress['counts'] {
+  counts[from] -= number;
+  counts[to] += number;
+  return counts;
+}
+
+export function updateEntry(
+  { id, state, progress }: UpdateRecord,
+  event: string,
+  detail?: JournalEntry['detail'],
+): JournalEntry {
+  const { counts, wave } = progress;
+  return { action: `bulk-update.${event}`, target: id, detail: { state, counts, wave, ...detail } };
+}
+
+/** How many more may fail or conflict before it pauses. Below 0, it must. */
+export function failuresLeft({ settings, progress }: UpdateRecord): number {
+  const { maxFailures, tolerated, counts } = progress;
+  if (maxFailures === null || settings.until === 'Preview') return Infinity;
+  return maxFailures + tolerated - counts.failed - counts.conflicted;
+}
+
+function shutGate({ wave, waves }: Progress): string | undefined {
+  const current = waves[wave - 1];
+  if (!current) return undefined;
+  const check = current.checks.find(({ status }) => status !== 'Passed');
+  if (check) return `Wave ${wave} needs the check ${check.name}, which is ${check.status}.`;
+  if (current.manual && !current.openedBy) return `Wave ${wave} needs its gate opened by hand.`;
+  return undefined;
+}
+
+/** Queues all that may run, and starts each wave whose turn has come. */
+async function release(transaction: Transaction, update: UpdateRecord): Promise<UpdateRecord> {
+  const { tables, record } = transaction;
+  const { id, progress, settings } = update;
+  const positions = await tables.bulk.release(id, progress.wave);
+  await enqueue(tables, { updateId: id, positions });
+  const { isBusy, isHeld } = await tables.bulk.activity(id, progress.wave);
+  if (isBusy) return withProgress(update, { waiting: false, message: null });
+
+  const waitingFor = (message: string): UpdateRecord =>
+    withProgress(update, { waiting: true, message });
+  if (progress.wave >= progress.waves.length) {
+    return waitingFor('The rest need their upstreams to be published.');
+  }
+  if (settings.until !== 'Preview') {
+    const obstacle = isHeld ? `Wave ${progress.wave} needs to be published.` : shutGate(progress);
+    if (obstacle) return waitingFor(obstacle);
+  }
+  const next = withProgress(update, { wave: progress.wave + 1 });
+  record([updateEntry(next, 'wave-started')]);
+  return release(transaction, next);
+}
+
+async function decide(transaction: Transaction, update: UpdateRecord): Promise<UpdateRecord> {
+  const { state, progress } = update;
+  if (state === 'Cancelled' || progress.isSelecting) return update;
+  if (progress.counts.pending === 0) {
+    const done = withProgress(update, { waiting: false, message: null });
+    if (state === 'Done') return done;
+    const finished = { ...done, state: 'Done', finishedAt: transaction.now } as const;
+    transaction.record([updateEntry(finished, 'finished')]);
+    return finished;
+  }
+  if (state === 'Paused') return update;
+  if (state === 'Running' && failuresLeft(update) < 0) {
+    const { failed, conflicted } = progress.counts;
+    const message = `${failed} failed and ${conflicted} conflicted, which is more than maxFailures allows.`;
+    const paused = withProgress({ ...update, state: 'Paused' }, { waiting: false, message });
+    transaction.record([updateEntry(paused, 'paused', { message })]);
+    return paused;
+  }
+  return release(transaction, { ...update, state: 'Running', finishedAt: null });
+}
+
+/** Takes the steps that follow from a change to the update, and stores it. */
+export async function advance(
+  transaction: Transaction,
+  update: UpdateRecord,
+): Promise<UpdateRecord> {
+  const next = await decide(transaction, update);
+  await transaction.tables.bulk.save(next);
+  return next;
+}
+
+/** For the transaction that publishes or deletes these revisions. */
+export async function wakeBulkUpdates(tables: Tables, ids: readonly string[]): Promise<void> {
+  for (const targets of await tables.bulk.awaiting(ids))
+    await tables.jobs.add('bulkFollow', targets);
+}

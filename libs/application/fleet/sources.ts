@@ -1,0 +1,113 @@
+/** All that planning a chunk's targets needs, read in a fixed number of statements. */
+import type { ReviewRequest } from '#core/fleet/tasks.js';
+import type { Caller } from '../access/caller.js';
+import { byId, known } from '../attempts.js';
+import type { Manifest } from '../contents/manifest.js';
+import type { Dependencies } from '../context.js';
+import { notFound } from '../lookup.js';
+import type { MergeRecord, RevisionRecord } from '../ports/records.js';
+import type { Ancestor, Tables } from '../ports/store.js';
+import type { TargetOperation, TargetRecord, UpdateRecord, UpdateSettings } from './ports.js';
+
+function distinct<T>(values: readonly (T | null | undefined)[]): T[] {
+  return [...new Set(values)].filter((value) => value !== null && value !== undefined);
+}
+
+export class Sources {
+  private parents = new Map<number, TargetRecord>();
+  private revisions = new Map<string, RevisionRecord>();
+  private files = new Map<string, { readonly manifest: Manifest }>();
+  private ancestry = new Map<string, Ancestor[]>();
+  private merges = new Map<string, MergeRecord>();
+
+  private constructor(
+    readonly settings: UpdateSettings,
+    readonly caller: Caller,
+    readonly publicUrl: string,
+  ) {}
+
+  static async load(
+    { store: { tables }, publicUrl }: Dependencies,
+    update: UpdateRecord,
+    caller: Caller,
+    targets: readonly TargetRecord[],
+  ): Promise<Sources> {
+    const sources = new Sources(update.settings, caller, publicUrl);
+    const drafts = distinct(targets.map(({ revisionId }) => revisionId));
+    await (drafts.length > 0
+      ? sources.loadDrafts(tables, drafts)
+      : sources.loadPublished(tables, update.id, targets));
+    return sources;
+  }
+
+  operationOf(target: TargetRecord): TargetOperation {
+    const operation = target.operation ?? this.settings.operation;
+    if (!operation) throw new Error(`target ${target.position} has no operation`);
+    return operation;
+  }
+
+  reviewOf(target: TargetRecord): ReviewRequest {
+    return { package: target.package, expect: this.settings.expect ?? undefined };
+  }
+
+  parentOf({ parent }: TargetRecord): TargetRecord | undefined {
+    return parent === null ? undefined : known(this.parents, parent);
+  }
+
+  find(id: string | null): RevisionRecord | undefined {
+    return this.revisions.get(id ?? '');
+  }
+
+  get(id: string | null): RevisionRecord {
+    return this.present(this.revisions, id);
+  }
+
+  /** No revision has no files. */
+  manifestOf(id: string | null): Manifest {
+    return id === null ? [] : this.present(this.files, id).manifest;
+  }
+
+  mergeOf(id: string): MergeRecord {
+    return this.present(this.merges, id);
+  }
+
+  ancestorsOf(id: string): readonly Ancestor[] {
+    return known(this.ancestry, id);
+  }
+
+  private present<T>(loaded: ReadonlyMap<string, T>, id: string | null): T {
+    const found = loaded.get(id ?? '');
+    if (!found) throw notFound(`revision ${id} any more`);
+    return found;
+  }
+
+  private async loadDrafts(tables: Tables, ids: readonly string[]): Promise<void> {
+    this.revisions = byId(await tables.revisions.get(ids));
+    this.files = byId(await tables.revisions.files(ids));
+    this.merges = byId(await tables.bulk.merges(ids));
+  }
+
+  private async loadPublished(
+    tables: Tables,
+    updateId: string,
+    targets: readonly TargetRecord[],
+  ): Promise<void> {
+    const parents = await tables.bulk.targets(updateId, distinct(targets.map((it) => it.parent)));
+    this.parents = new Map(parents.map((parent) => [parent.position, parent]));
+    const operations = targets.map((target) => this.operationOf(target));
+    const upstreams = distinct([
+      ...parents.map(({ revisionId, latestId }) => revisionId ?? latestId),
+      ...operations.map((each) => (each.kind === 'rebase' ? each.to : null)),
+    ]);
+    const reverted = distinct(
+      operations.map((it) => (it.kind === 'revert' ? it.revisionId : null)),
+    );
+    const locals = distinct(targets.map(({ latestId }) => latestId));
+    this.revisions = byId(await tables.revisions.get([...locals, ...upstreams, ...reverted]));
+    const earlier = distinct(reverted.map((id) => this.find(id)?.parentId));
+    for (const each of await tables.revisions.get(earlier)) this.revisions.set(each.id, each);
+    const bases = locals.map((id) => this.find(id)?.upstreamId);
+    this.files = byId(await tables.revisions.files(distinct([...this.revisions.keys(), ...bases])));
+    this.ancestry = await tables.revisions.ancestry(upstreams);
+  }
+}

@@ -1,0 +1,161 @@
+import type { BulkUpdate, bulkUpdateOperations } from '#contract/bulk-updates.js';
+import { ProblemError } from '#contract/errors.js';
+import { reachOf } from '../access/caller.js';
+import { ANY_CALLER, type Touches } from '../access/touches.js';
+import type { Handlers, MutationContext } from '../context.js';
+import { notFound } from '../lookup.js';
+import type { JournalEntry } from '../ports/records.js';
+import { pageView } from '../views.js';
+import { createUpdate, fixTargets } from './creation.js';
+import { checkState, getUpdate, lockToSteer } from './lookup.js';
+import type { Progress, UpdateRecord } from './ports.js';
+import { readRequest } from './request.js';
+import { advance, enqueue, recount, updateEntry, withProgress } from './schedule.js';
+import { findCandidates, select } from './selection.js';
+import { undo } from './undo.js';
+import { targetView, updateView } from './views.js';
+
+type Name = keyof typeof bulkUpdateOperations;
+type WaveState = Progress['waves'][number];
+
+export const bulkUpdateTouches: Touches<Name> = {
+  startBulkUpdate: ANY_CALLER,
+  getBulkUpdate: ANY_CALLER,
+  listBulkUpdates: ANY_CALLER,
+  listBulkTargets: ANY_CALLER,
+  pauseBulkUpdate: ANY_CALLER,
+  resumeBulkUpdate: ANY_CALLER,
+  cancelBulkUpdate: ANY_CALLER,
+  retryBulkUpdate: ANY_CALLER,
+  undoBulkUpdate: ANY_CALLER,
+  openWaveGate: ANY_CALLER,
+  postWaveCheck: ANY_CALLER,
+};
+
+async function steer(
+  context: MutationContext,
+  update: UpdateRecord,
+  event: string,
+  detail?: JournalEntry['detail'],
+): Promise<BulkUpdate> {
+  context.record([updateEntry(update, event, detail)]);
+  return updateView(await advance(context, update));
+}
+
+async function withWave(
+  context: MutationContext,
+  { id, wave: number }: { id: string; wave: number },
+  change: (wave: WaveState) => WaveState,
+): Promise<UpdateRecord> {
+  const update = await lockToSteer(context, id);
+  checkState(update, 'let through a gate', 'Running', 'Paused');
+  const { waves, wave: current } = update.progress;
+  const wave = waves[number - 1];
+  if (!wave) throw notFound(`wave ${number} in this bulk update`);
+  if (number !== current) {
+    const message = `Wave ${number} ${number > current ? 'has not started' : 'is over'}.`;
+    throw new ProblemError('ILLEGAL_TRANSITION', message);
+  }
+  return withProgress(update, { waves: waves.with(number - 1, change(wave)) });
+}
+
+export const bulkUpdateHandlers: Handlers<Name> = {
+  async startBulkUpdate(request, context) {
+    const { tables, caller } = context;
+    if (reachOf(caller, 'edit').length === 0) {
+      throw new ProblemError('FORBIDDEN', `${caller.name} needs the role editor on some package.`);
+    }
+    const settings = await readRequest(tables, request);
+    const from = await findCandidates(tables, request.select);
+    const update = await createUpdate(context, settings, request.maxFailures);
+    const { where } = request.select;
+    if (where !== undefined) {
+      await tables.jobs.add('bulkSelect', { updateId: update.id, where, from });
+      return updateView(update);
+    }
+    const selection = await select(tables, caller, settings, from);
+    return updateView(await fixTargets(context, update, selection));
+  },
+
+  getBulkUpdate: async ({ id }, context) => updateView(await getUpdate(context, id)),
+
+  async listBulkUpdates({ state, ...page }, { tables, caller }) {
+    const filter = { state, actor: caller.name, within: tables.readable };
+    return pageView(await tables.bulk.list(filter, page), updateView);
+  },
+
+  async listBulkTargets({ id, outcome, group, wave, ...page }, context) {
+    const { tables } = context;
+    await getUpdate(context, id);
+    const filter = { outcome, group, wave, within: tables.readable };
+    return pageView(await tables.bulk.listTargets(id, filter, page), targetView);
+  },
+
+  async pauseBulkUpdate({ id }, context) {
+    const update = await lockToSteer(context, id);
+    checkState(update, 'paused', 'Running');
+    const progress = { waiting: false, message: `Paused by ${context.actor}.` };
+    return steer(context, withProgress({ ...update, state: 'Paused' }, progress), 'paused');
+  },
+
+  async resumeBulkUpdate({ id, maxFailures }, context) {
+    const update = await lockToSteer(context, id);
+    checkState(update, 'resumed', 'Paused');
+    const { counts } = update.progress;
+    await enqueue(context.tables, {
+      updateId: id,
+      positions: await context.tables.bulk.queued(id),
+    });
+    const progress = {
+      maxFailures: maxFailures ?? update.progress.maxFailures,
+      tolerated: counts.failed + counts.conflicted,
+      message: null,
+    };
+    return steer(context, withProgress({ ...update, state: 'Running' }, progress), 'resumed');
+  },
+
+  async cancelBulkUpdate({ id }, context) {
+    const update = await lockToSteer(context, id);
+    checkState(update, 'cancelled', 'Running', 'Paused');
+    const cancelled = { ...update, state: 'Cancelled', finishedAt: context.now } as const;
+    const progress = { waiting: false, message: `Cancelled by ${context.actor}.` };
+    return steer(context, withProgress(cancelled, progress), 'cancelled');
+  },
+
+  async retryBulkUpdate({ id }, context) {
+    const update = await lockToSteer(context, id);
+    checkState(update, 'retried', 'Running', 'Paused', 'Done');
+    const reopened = await context.tables.bulk.reopenFailed(id);
+    if (reopened === 0) throw new ProblemError('ILLEGAL_TRANSITION', 'No package has failed.');
+    await context.tables.bulk.unblock(id);
+    const counts = recount(update.progress.counts, 'failed', 'pending', reopened);
+    const progress = { counts, tolerated: counts.conflicted };
+    return steer(context, withProgress(update, progress), 'retried');
+  },
+
+  undoBulkUpdate: async ({ id, until }, context) =>
+    updateView(await undo(context, await lockToSteer(context, id), until)),
+
+  async openWaveGate(input, context) {
+    const update = await withWave(context, input, (wave) => {
+      if (wave.manual) return { ...wave, openedBy: context.actor };
+      throw new ProblemError(
+        'ILLEGAL_TRANSITION',
+        `Wave ${wave.number} has no gate to open by hand.`,
+      );
+    });
+    return steer(context, update, 'gate-opened');
+  },
+
+  async postWaveCheck({ name, status, message = null, ...input }, context) {
+    const update = await withWave(context, input, (wave) => {
+      const index = wave.checks.findIndex((check) => check.name === name);
+      if (index < 0) throw notFound(`check ${name} in the gate of wave ${wave.number}`);
+      return {
+        ...wave,
+        checks: wave.checks.with(index, { name, status, message, by: context.actor }),
+      };
+    });
+    return steer(context, update, 'checked', { name, status, message });
+  },
+};

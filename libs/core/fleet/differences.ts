@@ -1,0 +1,163 @@
+/** What a change consists of, told so that it reads the same in every copy that underwent it. */
+import { pairEqual } from '../fields/align.js';
+import { diffFields, type FieldChange } from '../fields/diff.js';
+import { formatPath, type Step } from '../fields/path.js';
+import { withoutBookkeeping } from '../merge/bookkeeping.js';
+import { fileValue } from '../merge/other-files.js';
+import type { PackageFile } from '../package/files.js';
+import { yamlOf } from '../package/package.js';
+import type { Resource } from '../package/resource.js';
+import { keyedItems } from '../fields/lists.js';
+import { stepSchema } from '../fields/access.js';
+import type { Schema } from '../schema/schema.js';
+import type { Json } from '../yaml/json.js';
+import type { Node } from '../yaml/node.js';
+import type { Masked } from './placeholders.js';
+
+export const DIFFERENCE_KINDS = [
+  'resource',
+  'field',
+  'item',
+  'lines',
+  'order',
+  'comments',
+  'location',
+  'file',
+  'executable',
+] as const;
+
+export interface Difference {
+  readonly kind: (typeof DIFFERENCE_KINDS)[number];
+  /** Only where the change is to no one resource. */
+  readonly file?: string;
+  /** As its blueprint knows it. */
+  readonly resource?: string;
+  readonly path?: string;
+  readonly removed?: Json;
+  readonly added?: Json;
+}
+
+/** A difference, and where its placeholders stand. */
+export interface Marked extends Difference {
+  readonly marks?: readonly (readonly string[] | undefined)[];
+}
+
+type Hunk = Record<'removed' | 'added', string[]>;
+
+/** Each run of lines that went or came. Where it stands is left out: a copy's own lines shift it. */
+function hunks(olds: readonly string[], news: readonly string[]): Hunk[] {
+  const found: Hunk[] = [];
+  let [oldStart, newStart] = [0, 0];
+  [...pairEqual(olds, news), news.length].forEach((partner, index) => {
+    if (partner < 0) return;
+    if (index > oldStart || partner > newStart) {
+      found.push({ removed: olds.slice(oldStart, index), added: news.slice(newStart, partner) });
+    }
+    [oldStart, newStart] = [index + 1, partner + 1];
+  });
+  return found;
+}
+
+function lineDifferences(before: string, after: string): Difference[] {
+  return hunks(before.split('\n'), after.split('\n')).map((hunk) => ({ kind: 'lines', ...hunk }));
+}
+
+function textOf(node: Node | undefined): string | undefined {
+  return node?.kind === 'scalar' && typeof node.value === 'string' ? node.value : undefined;
+}
+
+function orderOf(list: Node | undefined, schema: Schema | undefined): string[] {
+  const items = list?.kind === 'list' ? keyedItems(list, schema) : undefined;
+  return items?.map(({ id }) => id) ?? [];
+}
+
+export function valueDifference(
+  kind: Difference['kind'],
+  removed: Masked | undefined,
+  added: Masked | undefined,
+): Marked {
+  const marks = [removed?.marks, added?.marks];
+  return { kind, removed: removed?.value, added: added?.value, marks };
+}
+
+function describeField(
+  { path, before, after, isReorder }: FieldChange,
+  schema: Schema | undefined,
+  mask: (node: Node) => Masked,
+): Marked[] {
+  const last = path.at(-1);
+  const isItem = typeof last === 'object' && 'index' in last;
+  const at = { path: formatPath(isItem ? path.slice(0, -1) : path) };
+  if (isReorder) {
+    const list = path.reduce(stepSchema, schema);
+    const moves = hunks(orderOf(before, list), orderOf(after, list));
+    return moves.map((hunk) => ({ kind: 'order', ...at, ...hunk }));
+  }
+  const [old, now] = [textOf(before), textOf(after)];
+  if (old !== undefined && now !== undefined && (old + now).includes('\n')) {
+    return lineDifferences(old, now).map((lines) => ({ ...lines, path: formatPath(path) }));
+  }
+  const kind = isItem ? 'item' : 'field';
+  return [{ ...valueDifference(kind, before && mask(before), after && mask(after)), ...at }];
+}
+
+export function fieldDifferences(
+  before: Resource,
+  after: Resource,
+  schema: Schema | undefined,
+  mask: (node: Node) => Masked,
+): Marked[] {
+  const changes = diffFields(before.root, after.root, schema);
+  return changes.flatMap((change) => describeField(change, schema, mask));
+}
+
+/** Each with its place, since a comment such as `# kpt-set:` acts on the field that it stands by. */
+function commentsOf(resource: Resource | undefined): string[] {
+  if (!resource) return [];
+  const comments = [resource.frame.above, resource.frame.below].filter((text) => text.trim());
+  const path: Step[] = [];
+  const visit = (node: Node): void => {
+    if (node.kind === 'scalar') return;
+    for (const slot of node.kind === 'map' ? node.entries : node.items) {
+      path.push('key' in slot ? String(slot.key) : { every: true });
+      if (slot.above || slot.inline || slot.below) {
+        const texts = [slot.above, slot.inline, slot.below].filter(Boolean);
+        comments.push(`${formatPath(path)} ${texts.join('\n')}`);
+      }
+      visit(slot.value);
+      path.pop();
+    }
+  };
+  visit(withoutBookkeeping(resource.root));
+  return comments;
+}
+
+export function commentDifferences(before: Resource | undefined, after: Resource): Difference[] {
+  return hunks(commentsOf(before), commentsOf(after)).map((hunk) => ({
+    kind: 'comments',
+    ...hunk,
+  }));
+}
+
+/** Of the text before a file's first document and after its last. */
+export function outerDifferences(
+  path: string,
+  before: PackageFile | undefined,
+  after: PackageFile,
+): Difference[] {
+  const [olds = [], news = []] = [before, after].map((file) => {
+    const yaml = file && yamlOf(path, file);
+    return [yaml?.preamble ?? '', yaml?.trailer ?? ''].filter(Boolean);
+  });
+  return hunks(olds, news).map((hunk) => ({ kind: 'comments', ...hunk }));
+}
+
+/** Of a file read as text. */
+export function textDifferences(
+  before: PackageFile | undefined,
+  after: PackageFile | undefined,
+): Difference[] {
+  const [removed, added] = [fileValue(before), fileValue(after)];
+  if (removed === undefined || added === undefined) return [{ kind: 'file', removed, added }];
+  return lineDifferences(removed, added);
+}

@@ -1,0 +1,216 @@
+/** The key under which packages that changed alike are reviewed together. */
+import { createHash } from 'node:crypto';
+import { valueAt } from '../fields/access.js';
+import { parsePath } from '../fields/path.js';
+import type { Finding } from '../findings.js';
+import { candidatesOf, Matching, type Candidate } from '../merge/match.js';
+import type { Conflict, Place } from '../merge/outcome.js';
+import { sameBytes, sameFile, type FileTree } from '../package/files.js';
+import { readPackage, type Package } from '../package/package.js';
+import { describeResource, isKptfile, isNamed, type Resource } from '../package/resource.js';
+import { schemaOf, schemasOf } from '../package/schemas.js';
+import type { SchemaRegistry } from '../schema/registry.js';
+import { fromJson, type Json } from '../yaml/json.js';
+import { slotsOf, type MapNode, type Node } from '../yaml/node.js';
+import {
+  commentDifferences,
+  fieldDifferences,
+  outerDifferences,
+  textDifferences,
+  valueDifference,
+  type Difference,
+  type Marked,
+} from './differences.js';
+import { ALL_OPEN, Placeholders, type Open } from './placeholders.js';
+
+/** What all the members of a group have in common. */
+export interface GroupChange {
+  readonly differences: readonly Difference[];
+  readonly conflicts: readonly Conflict[];
+  /** Warnings and errors. */
+  readonly findings: readonly Finding[];
+}
+
+export interface DistinctChange {
+  readonly key: string;
+  readonly change: GroupChange;
+  /** What the placeholders stand for in this package. */
+  readonly values: Readonly<Record<string, string>>;
+}
+
+export interface ChangedPackage {
+  /** Its path in its repository. */
+  readonly package: string;
+  readonly before: FileTree;
+  readonly after: FileTree;
+  /** The fields that functions wrote. */
+  readonly written: readonly Place[] | 'all';
+  readonly conflicts: readonly Conflict[];
+  readonly findings: readonly Finding[];
+  readonly definitions: readonly MapNode[];
+}
+
+/** Stable, so that the hunks of one text stay in their order. */
+function sortedBy<T>(items: readonly T[], keyOf: (item: T) => string): T[] {
+  const keyed = items.map((item) => ({ item, key: keyOf(item) }));
+  return keyed.sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key))).map(({ item }) => item);
+}
+
+function addTree(node: Node | undefined, nodes: Set<Node>): void {
+  if (!node) return;
+  nodes.add(node);
+  for (const { value } of slotsOf(node)) addTree(value, nodes);
+}
+
+class Comparison {
+  readonly placeholders: Placeholders;
+  private readonly before: Package;
+  private readonly after: Package;
+  private readonly schemas: SchemaRegistry;
+  private readonly found: Marked[] = [];
+  /** The files whose new bytes a change to one of their resources accounts for. */
+  private readonly explained = new Set<string>();
+
+  constructor(private readonly input: ChangedPackage) {
+    this.before = readPackage(input.before);
+    this.after = readPackage(input.after);
+    this.schemas = schemasOf([this.after, this.before], input.definitions);
+    this.placeholders = new Placeholders(input.package, this.after);
+  }
+
+  differences(): Marked[] {
+    const { before, after } = this.input;
+    const paths = new Set([...after.keys(), ...before.keys()]);
+    for (const path of paths) if (sameFile(before.get(path), after.get(path))) paths.delete(path);
+    const [olds = [], news = []] = [this.before, this.after].map(({ resources, folders }) =>
+      candidatesOf(
+        resources.filter(({ file }) => paths.has(file)),
+        folders,
+      ),
+    );
+    const { partners } = new Matching(olds, news).byIdentity().byName().byContent();
+    const kept = new Set(partners.values());
+    for (const now of news) this.compareResource(partners.get(now), now);
+    for (const old of olds) if (!kept.has(old)) this.noteRemoval(old);
+    const [held, holds] = [olds, news].map((all) => new Set(all.map((it) => it.resource.file)));
+    for (const path of paths) this.compareFile(path, held?.has(path), holds?.has(path));
+    return sortedBy(this.found, ({ file, resource, path }) => [file, resource, path].join('\0'));
+  }
+
+  /** A resource that a report names by its own name, as its blueprint knows it. */
+  labelOf(name: string | undefined): string | undefined {
+    if (name === undefined) return undefined;
+    for (const { resources, folders } of [this.after, this.before]) {
+      const named = resources.filter(({ root }) => describeResource(root) === name);
+      const [candidate] = candidatesOf(named, folders);
+      if (candidate) return this.label(candidate);
+    }
+    return this.placeholders.inMessage(name);
+  }
+
+  private label({ resource, folder, identity, isMarked }: Candidate): string {
+    if (isKptfile(resource) || !isNamed(resource.root)) return resource.file;
+    const { group, kind, namespace = '', name } = identity;
+    const names = [namespace, name].filter(Boolean);
+    const shared = isMarked ? names : names.map((each) => this.placeholders.for(each));
+    const label = [group ? `${kind}.${group}` : kind, ...shared].join('/');
+    return folder ? `${folder}: ${label}` : label;
+  }
+
+  private add(candidate: Candidate, differences: readonly Marked[]): void {
+    if (differences.length === 0) return;
+    const resource = this.label(candidate);
+    this.explained.add(candidate.resource.file);
+    for (const difference of differences) this.found.push({ resource, ...difference });
+  }
+
+  /** Goes by file and kind, since a later function may have renamed the resource. */
+  private writtenIn(old: Resource | undefined, now: Resource): Open {
+    const { written } = this.input;
+    if (written === 'all') return ALL_OPEN;
+    const [kind] = describeResource(now.root).split('/');
+    const schema = schemaOf(now.root, this.schemas);
+    const nodes = new Set<Node>();
+    for (const { file, resource, path } of written) {
+      if (file !== now.file || resource?.split('/')[0] !== kind) continue;
+      if (path === undefined && resource !== describeResource(now.root)) continue;
+      const steps = path === undefined ? [] : parsePath(path);
+      for (const side of [old, now]) addTree(valueAt(side?.root, steps, schema), nodes);
+    }
+    return nodes;
+  }
+
+  private compareResource(old: Candidate | undefined, now: Candidate): void {
+    const [before, after] = [old?.resource, now.resource];
+    const open = this.writtenIn(before, after);
+    const mask = (node: Node): ReturnType<Placeholders['mask']> =>
+      this.placeholders.mask(node, open);
+    const values = before
+      ? fieldDifferences(before, after, schemaOf(after.root, this.schemas), mask)
+      : [valueDifference('resource', undefined, mask(after.root))];
+    const moves: Marked[] =
+      before && before.file !== after.file
+        ? [{ kind: 'location', removed: before.file, added: after.file }]
+        : [];
+    if (before && moves.length > 0) this.explained.add(before.file);
+    this.add(now, [...values, ...moves, ...commentDifferences(before, after)]);
+  }
+
+  /** Who wrote its values is no longer known, and none of them stays. */
+  private noteRemoval(old: Candidate): void {
+    const removed = this.placeholders.mask(old.resource.root, ALL_OPEN);
+    this.add(old, [valueDifference('resource', removed, undefined)]);
+  }
+
+  private compareFile(file: string, heldResources = false, holdsResources = false): void {
+    const [old, now] = [this.input.before.get(file), this.input.after.get(file)];
+    const isRead = (!old || heldResources) && (!now || holdsResources);
+    let differences: Difference[] = [];
+    if (isRead && this.explained.has(file))
+      differences = now ? outerDifferences(file, old, now) : [];
+    else if (!sameBytes(old, now)) differences = textDifferences(old, now);
+    if (now && now.executable !== (old?.executable ?? false)) {
+      differences.push({ kind: 'executable', added: now.executable });
+    }
+    for (const difference of differences) this.found.push({ file, ...difference });
+  }
+}
+
+function sharedConflict(conflict: Conflict, comparison: Comparison): Conflict {
+  const { id, file, resource, path, reason, took, resolution } = conflict;
+  const isWhole = resource !== undefined && path === undefined;
+  const [base, upstream, local] = [conflict.base, conflict.upstream, conflict.local].map(
+    (value): Json | undefined =>
+      isWhole && value ? comparison.placeholders.mask(fromJson(value), ALL_OPEN).value : value,
+  );
+  const place = { file, resource: comparison.labelOf(resource), path };
+  return { id, ...place, reason, base, upstream, local, took, resolution };
+}
+
+function sharedFinding(finding: Finding, comparison: Comparison): Finding {
+  const { severity, code, function: step, file, path } = finding;
+  const place = { file, resource: comparison.labelOf(finding.resource), path };
+  const message = comparison.placeholders.inMessage(finding.message);
+  return { severity, code, function: step, ...place, message };
+}
+
+export function distinctChange(input: ChangedPackage): DistinctChange {
+  const comparison = new Comparison(input);
+  const marked = comparison.differences();
+  const conflicts = sortedBy(
+    input.conflicts.map((conflict) => sharedConflict(conflict, comparison)),
+    ({ id }) => id,
+  );
+  const findings = sortedBy(
+    input.findings
+      .filter(({ severity }) => severity !== 'info')
+      .map((finding) => sharedFinding(finding, comparison)),
+    (finding) => JSON.stringify(finding),
+  );
+  const whole = JSON.stringify([marked, conflicts, findings]);
+  return {
+    key: createHash('sha256').update(whole).digest('hex').slice(0, 32),
+    change: { differences: marked.map(({ marks, ...shown }) => shown), conflicts, findings },
+    values: Object.fromEntries(comparison.placeholders.used),
+  };
+}

@@ -1,0 +1,95 @@
+/** The edits that a bulk update makes in a person's stead. */
+import { refusal } from '../errors.js';
+import { locate, putAt, valueAt } from '../fields/access.js';
+import { parsePath, type FieldPath } from '../fields/path.js';
+import { readSelector } from '../package/kptfile.js';
+import type { Package } from '../package/package.js';
+import { describeResource, isKptfile, withRoot, type Resource } from '../package/resource.js';
+import { schemaOf } from '../package/schemas.js';
+import { catalogName, parseImage } from '../pipeline/image.js';
+import { matchesSelector } from '../pipeline/selectors.js';
+import type { SchemaRegistry } from '../schema/registry.js';
+import type { Schema } from '../schema/schema.js';
+import { setKey, setString, updateAt, withItems, withValue } from '../yaml/edit.js';
+import { fromJson, type Json, type JsonObject } from '../yaml/json.js';
+import { isNull, textAt, type Node } from '../yaml/node.js';
+import { reconcile } from '../yaml/reconcile.js';
+
+export interface FieldEdit {
+  /** A selector in a Kptfile's form. */
+  readonly select: JsonObject;
+  readonly path: string;
+  /** Without one, the field is removed. */
+  readonly value?: Json;
+}
+
+export interface ImageMove {
+  /** By default, any version of the function that `to` names. */
+  readonly from?: string;
+  readonly to: string;
+}
+
+/** Whether making the path would overwrite a value on the way. */
+function isBlocked(root: Node, path: FieldPath, schema: Schema | undefined): boolean {
+  return path.some((step, depth) => {
+    const holder = valueAt(root, path.slice(0, depth), schema);
+    return typeof step === 'string' && holder && holder.kind !== 'map' && !isNull(holder);
+  });
+}
+
+function withField(resource: Resource, edit: FieldEdit, schemas: SchemaRegistry): Resource {
+  const schema = schemaOf(resource.root, schemas);
+  const wanted = edit.value === undefined ? undefined : fromJson(edit.value);
+  let { root } = resource;
+  // From the last, so that removing an item doesn't move those still to come.
+  for (const { path, slot } of locate(root, parsePath(edit.path), schema).reverse()) {
+    if (wanted && isBlocked(root, path, schema)) {
+      const place = { file: resource.file, resource: describeResource(root), path: edit.path };
+      const message = 'the path leads through a value that is not a map';
+      throw refusal('INVALID_FIELD_PATH', [{ severity: 'error', ...place, message }]);
+    }
+    root = putAt(root, path, wanted && slot ? reconcile(slot.value, wanted) : wanted, schema);
+  }
+  return withRoot(resource, root);
+}
+
+export function setField(pkg: Package, edit: FieldEdit, schemas: SchemaRegistry): Package {
+  const selector = readSelector(fromJson(edit.select));
+  const resources = pkg.resources.map((resource, id) =>
+    matchesSelector(selector, { ...resource, id, folder: '', index: undefined })
+      ? withField(resource, edit, schemas)
+      : resource,
+  );
+  return { ...pkg, resources };
+}
+
+function functionName(image: string): string {
+  return catalogName(image) ?? parseImage(image).name;
+}
+
+function movedStep(step: Node, { from, to }: ImageMove): Node {
+  const image = textAt(step, 'image');
+  if (step.kind !== 'map' || !image || functionName(image) !== functionName(from ?? to))
+    return step;
+  const [own, wanted] = [parseImage(image), parseImage(from ?? '')];
+  if (wanted.tag && wanted.tag !== (textAt(step, 'tag') ?? own.tag)) return step;
+  if (wanted.digest && wanted.digest !== own.digest) return step;
+  // A step's `tag` would go before the new image's own.
+  return setKey(setString(step, ['image'], to), 'tag', undefined);
+}
+
+export function moveImage(pkg: Package, move: ImageMove): Package {
+  const moveAll = (steps: Node | undefined): Node | undefined =>
+    steps?.kind === 'list'
+      ? withItems(
+          steps,
+          steps.items.map((slot) => withValue(slot, movedStep(slot.value, move))),
+        )
+      : steps;
+  const resources = pkg.resources.map((resource) => {
+    if (!isKptfile(resource)) return resource;
+    const mutated = updateAt(resource.root, ['pipeline', 'mutators'], moveAll);
+    return withRoot(resource, updateAt(mutated, ['pipeline', 'validators'], moveAll));
+  });
+  return { ...pkg, resources };
+}

@@ -1,0 +1,65 @@
+/** A package's own values, which differ from copy to copy without making its change a different one. */
+import { contextOf } from '../control/inputs.js';
+import { baseName } from '../package/files.js';
+import type { Package } from '../package/package.js';
+import { toJson, type Json } from '../yaml/json.js';
+import { nodeAt, textAt, type Node } from '../yaml/node.js';
+
+/** The nodes in which an own value may give way to its placeholder. */
+export type Open = Pick<ReadonlySet<Node>, 'has'>;
+
+export const ALL_OPEN: Open = { has: () => true };
+
+export interface Masked {
+  readonly value: Json;
+  /** Which of its scalars are placeholders, so that no text can pass for one. */
+  readonly marks: readonly string[];
+}
+
+export class Placeholders {
+  /** The value of each placeholder that was given out. */
+  readonly used = new Map<string, string>();
+  private readonly names = new Map<string, string>();
+  private readonly name: string;
+
+  constructor(path: string, pkg: Package) {
+    this.name = baseName(path);
+    this.names.set(this.name, 'name');
+    const data = nodeAt(contextOf(pkg)?.root, 'data');
+    const keys = data?.kind === 'map' ? data.entries.map(({ key }) => key).sort() : [];
+    for (const key of keys) {
+      const value = textAt(data, key);
+      if (value && !this.names.has(value)) this.names.set(value, `context.${key}`);
+    }
+  }
+
+  /** The placeholder for a text, or else the text. */
+  for(text: string): string {
+    const name = this.names.get(text);
+    if (name === undefined) return text;
+    this.used.set(name, text);
+    return `\${${name}}`;
+  }
+
+  /** In a message, only the package's name is sure to mean the package. */
+  inMessage(message: string): string {
+    return message.replace(/[\w-]+/g, (word) => (word === this.name ? this.for(word) : word));
+  }
+
+  mask(root: Node, open: Open): Masked {
+    const marks: string[] = [];
+    let position = 0;
+    const convert = (node: Node, isAboveOpen: boolean): Json => {
+      const isOpen = isAboveOpen || open.has(node);
+      if (node.kind === 'list') return node.items.map(({ value }) => convert(value, isOpen));
+      if (node.kind === 'map') {
+        return Object.fromEntries(node.entries.map((at) => [at.key, convert(at.value, isOpen)]));
+      }
+      position++;
+      if (!isOpen || !this.names.has(node.text)) return toJson(node);
+      marks.push(`${position} ${typeof node.value}`);
+      return this.for(node.text);
+    };
+    return { value: convert(root, false), marks };
+  }
+}

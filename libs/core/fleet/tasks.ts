@@ -1,0 +1,130 @@
+/** What bulk updates ask of the engine: its own writes, each with a review, and a few more. */
+import { ExpressionError } from '../cel/errors.js';
+import type { Finding } from '../findings.js';
+import type { Conflict, Place } from '../merge/outcome.js';
+import type { FileTree } from '../package/files.js';
+import { readPackage, writePackage } from '../package/package.js';
+import { schemasOf } from '../package/schemas.js';
+import { changedPaths } from '../revision/changed-paths.js';
+import { definitionsOf } from '../revision/governance.js';
+import type {
+  CloneInput,
+  EngineTasks,
+  EvalInput,
+  Merged,
+  MergeInput,
+  Rendered,
+  Resolved,
+  ResolveInput,
+  Setting,
+} from '../revision/tasks.js';
+import { distinctChange, type ChangedPackage, type DistinctChange } from './distinct-change.js';
+import { moveImage, setField, type FieldEdit, type ImageMove } from './edits.js';
+
+export interface ReviewRequest {
+  /** The package's path in its repository. */
+  readonly package: string;
+  /** A CEL test on the result. */
+  readonly expect?: string;
+  /** What functions wrote in an earlier render of the same draft. */
+  readonly written?: readonly Place[];
+}
+
+export interface TestResult {
+  readonly passed: boolean;
+  /** Why the test could not be evaluated. */
+  readonly fault?: string;
+}
+
+export interface Review extends DistinctChange {
+  readonly expectation?: TestResult;
+}
+
+export interface EditInput extends Setting {
+  /** Rendered already. */
+  readonly files: FileTree;
+  readonly edit: { readonly set: FieldEdit } | { readonly functionImage: ImageMove };
+}
+
+interface TestInput {
+  readonly files: FileTree;
+  readonly expression: string;
+}
+
+type Reviewed<Input, Output> = (
+  input: Input & { readonly review?: ReviewRequest },
+) => Promise<Output & { readonly review?: Review }>;
+
+export interface AllTasks extends Omit<EngineTasks, 'clone' | 'merge' | 'resolve' | 'eval'> {
+  readonly clone: Reviewed<CloneInput, Rendered>;
+  readonly merge: Reviewed<MergeInput, Merged>;
+  readonly resolve: Reviewed<ResolveInput, Resolved>;
+  readonly eval: Reviewed<EvalInput, Rendered>;
+  readonly edit: Reviewed<EditInput, Rendered>;
+  readonly test: (input: TestInput) => Promise<TestResult>;
+}
+
+async function test({ files, expression }: TestInput): Promise<TestResult> {
+  const { packageTest } = await import('./package-test.js');
+  try {
+    return { passed: packageTest(expression)(files) };
+  } catch (error) {
+    if (!(error instanceof ExpressionError)) throw error;
+    return { passed: false, fault: error.message };
+  }
+}
+
+async function withReview<Output extends Rendered & { conflicts?: readonly Conflict[] }>(
+  input: Setting & { readonly review?: ReviewRequest },
+  output: Output,
+  written: ChangedPackage['written'],
+  warnings: readonly Finding[] = [],
+): Promise<Output & { review?: Review }> {
+  if (!input.review) return output;
+  const { files, conflicts = [], render } = output;
+  const { package: name, expect: expression } = input.review;
+  const change = distinctChange({
+    package: name,
+    before: input.baseline ?? new Map(),
+    after: files,
+    written,
+    conflicts,
+    findings: [...render.results, ...warnings],
+    definitions: definitionsOf(input),
+  });
+  const expectation = expression === undefined ? undefined : await test({ files, expression });
+  return { ...output, review: { ...change, expectation } };
+}
+
+function maskedWarnings({ report }: Merged): Finding[] {
+  return report.masked.map(({ file, resource, path, message }) => {
+    return { severity: 'warning', code: 'MASKED_CHANGE', file, resource, path, message };
+  });
+}
+
+export function withFleetTasks(engine: EngineTasks): AllTasks {
+  return {
+    ...engine,
+    test,
+    clone: async (input) => withReview(input, await engine.clone(input), 'all'),
+    eval: async (input) => withReview(input, await engine.eval(input), 'all'),
+    resolve: async (input) =>
+      withReview(input, await engine.resolve(input), input.review?.written ?? []),
+
+    async merge(input) {
+      const merged = await engine.merge(input);
+      return withReview(input, merged, merged.report.fromFunctions, maskedWarnings(merged));
+    },
+
+    async edit({ edit, ...input }) {
+      const pkg = readPackage(input.files);
+      const schemas = schemasOf([pkg], definitionsOf(input));
+      const files = writePackage(
+        'set' in edit ? setField(pkg, edit.set, schemas) : moveImage(pkg, edit.functionImage),
+      );
+      const rendered = await engine.write({ ...input, files, previous: input.files });
+      const { places } = changedPaths(readPackage(files), readPackage(rendered.files), schemas);
+      return withReview(input, rendered, places);
+    },
+  };
+}
