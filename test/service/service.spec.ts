@@ -1,6 +1,7 @@
 import { describe } from 'vitest';
 import { describeOnBothDatabases } from '../support/postgres.js';
 import { approvalSuite } from './approvals.js';
+import { accessSuite } from './access.js';
 import { catalogSuite } from './catalog.js';
 import { useStemma } from './harness.js';
 import { lifecycleSuite } from './lifecycle.js';
@@ -17,4 +18,5 @@ describeOnBothDatabases('the service', (kind) => {
   describe('approvals', () => approvalSuite(stemma));
   describe('reviews', () => reviewSuite(stemma));
   describe('merges', () => mergeSuite(stemma));
+  describe('access', () => accessSuite(stemma));
 });

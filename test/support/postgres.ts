@@ -2,9 +2,13 @@ import { cpSync, existsSync } from 'node:fs';
 import path from 'node:path';
 import { describe, inject } from 'vitest';
 import { createDatabaseOn } from '../../bench/support/postgres.js';
+import { findProgram } from '../../bench/support/programs.js';
 import { describeWith } from './components.js';
 
 export type DatabaseKind = 'embedded' | 'postgres';
+
+/** For a suite that needs just one of them. */
+export const QUICKEST_DATABASE: DatabaseKind = findProgram('postgres') ? 'postgres' : 'embedded';
 
 async function shared(kind: DatabaseKind): Promise<string> {
   const response = await fetch(`${inject('databaseMaker')}/${kind}`);

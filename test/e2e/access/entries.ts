@@ -1,0 +1,154 @@
+/** Who may call each operation, stated apart from the code that decides it. A new one needs a line. */
+import type { Input, OperationName } from '#contract/operations.js';
+import type { Role } from '#contract/permissions.js';
+import type { Revision } from '#contract/revisions.js';
+import { configMap, KPTFILE } from '../../service/harness.js';
+import { FOLDER, HOME, HOME_MARKER, userOf, type CallerName, type World } from './world.js';
+
+export const OK = 200;
+
+export type Entry<Given> = readonly [
+  /** The least role on HOME; or `root`, for the server's admin; or `anyone` who is signed in. */
+  needs: Role | 'root' | 'anyone',
+  /** Makes what the call needs to succeed. */
+  input: (world: World) => Given | Promise<Given>,
+  /** Where a status isn't the usual: 403 with too low a role, 404 with none there. */
+  exceptions?: Partial<Record<CallerName, number>>,
+];
+
+/** The neighbour knows of the repository, so is told that the role is missing. */
+const IN_REPOSITORY = { neighbour: 403 };
+/** For what exists only for those who may use it. */
+const ADMINS_ONLY = { viewer: 404, editor: 404, approver: 404 };
+const ROOT_ONLY = { ...ADMINS_ONLY, admin: 404, outsider: 404, neighbour: 404 };
+
+const none = () => ({});
+const named = (world: World) => ({ name: world.name() });
+const home = () => ({ name: HOME });
+const shared = (world: World) => ({ id: world.shared.ref });
+const packageOf = (revision: Revision) => ({ ref: `${revision.repository}/${revision.package}` });
+const files = [KPTFILE, configMap({ a: HOME_MARKER })];
+
+type State = 'draft' | 'proposed' | 'published' | 'deletionProposed' | 'superseded' | 'conflicted';
+
+/** A new revision in that state, and the rest of the input. */
+function a<Rest extends object>(state: State, rest?: (revision: Revision) => Rest) {
+  return async (world: World) => {
+    const revision = await world[state]();
+    return { id: revision.ref, ...rest?.(revision) } as { id: string } & Rest;
+  };
+}
+
+const because = () => ({ comment: HOME_MARKER });
+const edit = ({ version }: Revision) => ({ version, files: files.slice(1) });
+
+function definition(world: World) {
+  const [group, names] = [`${world.name()}.example.com`, { kind: 'Thing', plural: 'things' }];
+  const versions = [{ name: 'v1', schema: { openAPIV3Schema: { type: 'object' } } }];
+  return {
+    definition: {
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      metadata: { name: `things.${group}` },
+      spec: { group, names, scope: 'Namespaced', versions },
+    },
+  };
+}
+
+/** The field that names what an operation has just made. */
+function made<K extends OperationName, Key extends string>(
+  name: K,
+  input: (world: World) => Input<K> | Promise<Input<K>>,
+  key: Key,
+) {
+  return async (world: World) => {
+    const output = await world.call(name, await input(world));
+    return { [key]: (output as Record<string, unknown>)[key] } as Record<Key, string>;
+  };
+}
+
+const group = made('createGroup', named, 'name');
+const member = async (world: World) => ({ ...(await group(world)), user: 'admin' });
+const grant = (world: World) =>
+  ({ role: 'viewer', user: 'admin', repository: HOME, path: `${FOLDER}/${world.name()}` }) as const;
+
+async function operation(world: World) {
+  const input = { ...world.place(), files };
+  const { body } = await world.server.rest('POST', '/revisions', input, {
+    prefer: 'respond-async',
+  });
+  return { id: body.id };
+}
+
+export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
+  createRepository: ['root', named],
+  getRepository: ['viewer', home, { neighbour: OK }],
+  listRepositories: ['anyone', none],
+  updateRepository: ['admin', home, IN_REPOSITORY],
+  // Its admin gets as far as the rule that it must be empty.
+  deleteRepository: ['admin', home, { ...IN_REPOSITORY, admin: 409, root: 409 }],
+
+  listPackages: ['anyone', none],
+  getPackage: ['viewer', (w) => packageOf(w.shared)],
+  setPackageLabels: ['approver', async (w) => ({ ...packageOf(await w.draft()), labels: {} })],
+
+  createRevision: ['editor', (w) => ({ ...w.place(), files }), IN_REPOSITORY],
+  getRevision: ['viewer', shared],
+  listRevisions: ['anyone', none],
+  listUpstreams: ['viewer', shared],
+  listDownstreams: ['viewer', shared],
+  getFiles: ['viewer', shared],
+  replaceFiles: [
+    'editor',
+    async (w) => {
+      const { ref: id, version } = await w.call('createRevision', { ...w.place(), files });
+      return { id, version, files };
+    },
+  ],
+  patchFiles: ['editor', a('draft', edit)],
+  diffRevision: ['viewer', a('conflicted')],
+
+  proposeRevision: ['editor', a('draft')],
+  approveRevision: ['approver', a('proposed')],
+  rejectRevision: ['approver', a('proposed', because)],
+  withdrawRevision: ['editor', a('proposed')],
+  discardRevision: ['editor', a('draft')],
+  proposeDeletion: ['editor', a('published')],
+  approveDeletion: ['approver', a('deletionProposed')],
+  rollbackRevision: ['approver', a('superseded')],
+
+  getMergeReport: ['viewer', a('conflicted')],
+  acceptConflicts: ['editor', a('conflicted')],
+  resolveConflicts: [
+    'editor',
+    a('conflicted', ({ conflicts }) => ({
+      resolutions: conflicts.map(({ id }) => ({ id, take: 'local' as const })),
+    })),
+  ],
+  refreshRevision: ['editor', a('draft')],
+
+  registerDefinition: ['root', definition],
+  listDefinitions: ['anyone', none],
+  deleteDefinition: ['root', made('registerDefinition', definition, 'name')],
+
+  createUser: ['root', named],
+  getUser: ['root', () => ({ name: userOf('viewer') })],
+  listUsers: ['root', none],
+  updateUser: ['root', made('createUser', named, 'name')],
+  createGroup: ['root', named],
+  getGroup: ['root', group],
+  listGroups: ['root', none],
+  deleteGroup: ['root', group],
+  addGroupMember: ['root', member],
+  removeGroupMember: ['root', member],
+  createGrant: ['admin', grant, IN_REPOSITORY],
+  listGrants: ['anyone', none],
+  deleteGrant: ['admin', made('createGrant', grant, 'id'), ADMINS_ONLY],
+  createToken: ['anyone', named],
+  listTokens: ['anyone', none],
+  revokeToken: ['root', made('createToken', named, 'id'), ROOT_ONLY],
+
+  getOperation: ['root', operation, ROOT_ONLY],
+  listAuditRecords: ['admin', () => ({ repository: HOME, limit: 1000 }), IN_REPOSITORY],
+  whoami: ['anyone', none],
+};

@@ -1,0 +1,78 @@
+import { beforeAll, describe, expect, it } from 'vitest';
+import { ROLES, type Role } from '#contract/permissions.js';
+import { catalog } from '#contract/reflection/catalog.js';
+import { QUICKEST_DATABASE } from '../../support/postgres.js';
+import { useServer } from '../../support/server.js';
+import { ENTRIES, OK, type Entry } from './entries.js';
+import { graphql, rest, type Answer } from './transports.js';
+import { CALLERS, FOLDER, HOME, HOME_MARKER, VAULT, World, type CallerName } from './world.js';
+
+type Given = Record<string, unknown>;
+
+const isStranger = (caller: CallerName) => caller === 'outsider' || caller === 'neighbour';
+
+function expectedStatus([needs, , exceptions]: Entry<Given>, caller: CallerName): number {
+  if (caller === 'nobody') return 401;
+  if (exceptions?.[caller]) return exceptions[caller];
+  if (needs === 'anyone' || caller === 'root') return OK;
+  if (needs === 'root') return 403;
+  if (isStranger(caller)) return 404;
+  return ROLES.indexOf(caller as Role) >= ROLES.indexOf(needs) ? OK : 403;
+}
+
+/** What the caller must not be told. A name that they sent themselves may come back. */
+function secretsFrom(caller: CallerName, input: Given): string[] {
+  if (caller === 'root') return [];
+  if (caller !== 'nobody' && !isStranger(caller)) return [VAULT];
+  const names = caller === 'neighbour' ? [FOLDER] : [FOLDER, HOME];
+  return [VAULT, HOME_MARKER, ...names.filter((name) => !JSON.stringify(input).includes(name))];
+}
+
+function leaks({ text }: Answer, secrets: string[]): string[] {
+  // A clone's Kptfile is its own content, and holds the address of its upstream.
+  const told = text.replaceAll(`/git/${VAULT}.git`, '');
+  return secrets.flatMap((secret) => new RegExp(`.{0,80}${secret}.{0,40}`).exec(told) ?? []);
+}
+
+/** The same text, about things that don't exist. */
+function aboutNothing(text: string, caller: CallerName): string {
+  return text
+    .replaceAll(caller === 'outsider' ? HOME : FOLDER, 'missing')
+    .replace(/\b[0-9a-f]{8}(?=-|[0-9a-f]{16})/g, '12345678');
+}
+
+const server = useServer(QUICKEST_DATABASE);
+const world = new World(server);
+beforeAll(() => world.build());
+
+describe.each([
+  ['REST', rest(server)],
+  ['GraphQL', graphql(server)],
+])('access over %s', (_transport, send) => {
+  it.each(catalog)('%s', async (name, { kind }) => {
+    const entry = ENTRIES[name] as Entry<Given> | undefined;
+    if (!entry) throw new Error(`say who may call ${name}, in entries.ts`);
+    let input: Given | undefined;
+    for (const caller of CALLERS) {
+      input ??= await entry[1](world);
+      const token = world.tokens.get(caller);
+      const answer = await send(name, input, token);
+      expect(answer.status, `as ${caller}: ${answer.message}`).toBe(expectedStatus(entry, caller));
+      expect(leaks(answer, secretsFrom(caller, input)), `as ${caller}`).toEqual([]);
+      if (answer.status === 404) {
+        const missing = JSON.parse(aboutNothing(JSON.stringify(input), caller));
+        const { message } = await send(name, missing, token);
+        expect(message, `as ${caller}`).toBe(aboutNothing(answer.message!, caller));
+      }
+      // A refusal must leave things so that the next caller's request can still succeed.
+      if (kind === 'mutation' && answer.status === OK) input = undefined;
+    }
+  });
+
+  it("shows the server's admin what the others must not see", async () => {
+    const id = world.shared.ref;
+    for (const name of ['getRevision', 'listUpstreams', 'listDownstreams'] as const) {
+      expect(leaks(await send(name, { id }, world.tokens.get('root')), [VAULT])).toHaveLength(1);
+    }
+  });
+});
