@@ -2,21 +2,21 @@ import { Readable } from 'node:stream';
 import { Controller, Get, Inject, Req, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { exportAudit } from '#application/access/audit-export.js';
-import { operations } from '#contract/operations.js';
-import { API_ROOT } from '#contract/reflection/route.js';
+import { auditExport } from '#contract/activity.js';
+import { API_ROOT, routeOf } from '#contract/reflection/route.js';
 import type { Service } from '#infra/service.js';
 import { SERVICE } from '#infra/service.module.js';
 import { callOf } from './authentication.js';
 import { inputReader, type RestRequest } from './rest/input.js';
 
-const readFilter = inputReader(operations.listAuditRecords);
+const readFilter = inputReader(auditExport);
 
 @Controller(API_ROOT)
 export class AuditController {
   constructor(@Inject(SERVICE) private readonly service: Service) {}
 
   /** A failure after the first page breaks the connection, so a cut export never looks whole. */
-  @Get('audit/export')
+  @Get(routeOf(auditExport).path)
   async export(@Req() request: RestRequest, @Res() reply: FastifyReply): Promise<void> {
     const { executor, dependencies } = this.service;
     const { tables } = dependencies.store;

@@ -58,6 +58,13 @@ export const AuditFilter = z.strictObject({
 });
 export type AuditFilter = z.infer<typeof AuditFilter>;
 
+/** A stream, so no operation. It may be called by those who may list the same records. */
+export const auditExport = {
+  summary: 'Export every matching audit record as a line of JSON, newest first',
+  input: AuditFilter,
+  http: 'GET /audit/export',
+} as const;
+
 export const activityOperations = {
   getOperation: query({
     summary: 'Follow a write that was answered with 202',

@@ -11,11 +11,11 @@ import { problem, useStemma } from './harness.js';
 
 describe('signing in with OIDC', () => {
   const provider = new TestProvider();
-  const environment = () => ({
-    STEMMA_OIDC_ISSUER: provider.issuer,
-    STEMMA_OIDC_AUDIENCE: AUDIENCE,
+  const environment = { STEMMA_OIDC_ISSUER: '', STEMMA_OIDC_AUDIENCE: AUDIENCE };
+  beforeAll(async () => {
+    await provider.start();
+    environment.STEMMA_OIDC_ISSUER = provider.issuer;
   });
-  beforeAll(() => provider.start());
   afterAll(() => provider.stop());
   const stemma = useStemma(QUICKEST_DATABASE, environment);
 
@@ -29,7 +29,7 @@ describe('signing in with OIDC', () => {
 
   /** As a process that has just started with other settings. */
   function executorWith(settings: object) {
-    const { oidc } = readSettings({ ...environment(), ...settings });
+    const { oidc } = readSettings({ ...environment, ...settings });
     const identityProvider = oidcProvider(oidc!, pino({ level: 'silent' }));
     return createExecutor({ ...stemma.service.dependencies, identityProvider });
   }
@@ -146,6 +146,6 @@ describe('signing in with OIDC', () => {
     [{ STEMMA_OIDC_ALGORITHMS: 'RS256,HS256' }, /public-key/],
     [{ STEMMA_OIDC_ALGORITHMS: 'none' }, /public-key/],
   ])('refuses to start with %j', (settings, reason) => {
-    expect(() => readSettings({ ...environment(), ...settings })).toThrow(reason);
+    expect(() => readSettings({ ...environment, ...settings })).toThrow(reason);
   });
 });

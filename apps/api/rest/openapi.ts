@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { OperationStatus } from '#contract/activity.js';
+import { auditExport, AuditRecord, OperationStatus } from '#contract/activity.js';
 import { ERROR_STATUS, type ErrorCode } from '#contract/errors.js';
 import { watch } from '#contract/events.js';
 import type { Endpoint, Operation } from '#contract/operation.js';
@@ -119,6 +119,20 @@ function responsesOf(operation: Operation, route: Route, components: Components)
   return responses;
 }
 
+function describeAuditExport(components: Components): object {
+  const content = components.content(AuditRecord, 'application/x-ndjson');
+  return {
+    operationId: 'exportAudit',
+    summary: auditExport.summary,
+    tags: ['audit'],
+    ...requestOf(auditExport, routeOf(auditExport), components),
+    responses: {
+      200: { description: 'One record a line', content },
+      default: { $ref: '#/components/responses/Problem' },
+    },
+  };
+}
+
 export function openApiDocument(): object {
   const components = new Components();
   const paths: Record<string, Record<string, object>> = {};
@@ -138,6 +152,7 @@ export function openApiDocument(): object {
   paths[routeOf(watch).path] = {
     get: describeWatch(parameters, components.content.bind(components)),
   };
+  paths[routeOf(auditExport).path] = { get: describeAuditExport(components) };
   const responses = {
     Accepted: {
       description: 'An operation to follow',

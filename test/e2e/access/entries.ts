@@ -72,6 +72,25 @@ const member = async (world: World) => ({ ...(await group(world)), user: 'admin'
 const grant = (world: World) =>
   ({ role: 'viewer', user: 'admin', repository: HOME, path: `${FOLDER}/${world.name()}` }) as const;
 
+const setLabels = { image: 'set-labels:v0.2', configMap: { mark: HOME_MARKER } };
+
+/** Addresses are the test server's own. */
+function functionService(world: World) {
+  const name = world.name();
+  return { name, image: `example.com/${name}`, url: world.server.url };
+}
+
+function newWebhook(world: World) {
+  return { ...named(world), url: world.server.url, filter: { action: ['none.*'] }, paused: true };
+}
+
+const webhook = made('createWebhook', newWebhook, 'name');
+
+async function delivery(world: World) {
+  const { name } = await webhook(world);
+  return { name, id: (await world.call('pingWebhook', { name })).id };
+}
+
 async function operation(world: World) {
   const input = { ...world.place(), files };
   const { body } = await world.server.rest('POST', '/revisions', input, {
@@ -117,6 +136,14 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   approveDeletion: ['approver', a('deletionProposed')],
   rollbackRevision: ['approver', a('superseded')],
 
+  postCheck: [
+    'approver',
+    a('proposed', ({ digest }) => ({ name: 'ci', status: 'Passed' as const, digest })),
+  ],
+  addComment: ['editor', (w) => ({ ...shared(w), text: HOME_MARKER })],
+  listComments: ['viewer', shared],
+  listInbox: ['anyone', none],
+
   getMergeReport: ['viewer', a('conflicted')],
   acceptConflicts: ['editor', a('conflicted')],
   resolveConflicts: [
@@ -130,6 +157,24 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   registerDefinition: ['root', definition],
   listDefinitions: ['anyone', none],
   deleteDefinition: ['root', made('registerDefinition', definition, 'name')],
+
+  listFunctions: ['anyone', none],
+  evalFunction: ['editor', a('draft', () => setLabels)],
+  previewFunction: ['editor', a('draft', () => setLabels)],
+  registerFunctionService: ['root', functionService],
+  listFunctionServices: ['root', none],
+  deleteFunctionService: ['root', made('registerFunctionService', functionService, 'name')],
+
+  createWebhook: ['root', newWebhook],
+  getWebhook: ['root', webhook],
+  listWebhooks: ['root', none],
+  updateWebhook: ['root', webhook],
+  rotateWebhookSecret: ['root', webhook],
+  deleteWebhook: ['root', webhook],
+  pingWebhook: ['root', webhook],
+  listWebhookDeliveries: ['root', webhook],
+  getWebhookDelivery: ['root', delivery],
+  redeliverWebhook: ['root', delivery],
 
   createUser: ['root', named],
   getUser: ['root', () => ({ name: userOf('viewer') })],

@@ -1,10 +1,11 @@
 import { beforeAll, describe, expect, it } from 'vitest';
+import { Client } from '#client/client.js';
 import { ROLES, type Role } from '#contract/permissions.js';
 import { catalog } from '#contract/reflection/catalog.js';
 import { QUICKEST_DATABASE } from '../../support/postgres.js';
 import { useServer } from '../../support/server.js';
 import { ENTRIES, OK, type Entry } from './entries.js';
-import { graphql, rest, type Answer } from './transports.js';
+import { graphql, rest } from './transports.js';
 import { CALLERS, FOLDER, HOME, HOME_MARKER, VAULT, World, type CallerName } from './world.js';
 
 type Given = Record<string, unknown>;
@@ -28,7 +29,7 @@ function secretsFrom(caller: CallerName, input: Given): string[] {
   return [VAULT, HOME_MARKER, ...names.filter((name) => !JSON.stringify(input).includes(name))];
 }
 
-function leaks({ text }: Answer, secrets: string[]): string[] {
+function leaks(text: string, secrets: string[]): string[] {
   // A clone's Kptfile is its own content, and holds the address of its upstream.
   const told = text.replaceAll(`/git/${VAULT}.git`, '');
   return secrets.flatMap((secret) => new RegExp(`.{0,80}${secret}.{0,40}`).exec(told) ?? []);
@@ -41,7 +42,7 @@ function aboutNothing(text: string, caller: CallerName): string {
     .replace(/\b[0-9a-f]{8}(?=-|[0-9a-f]{16})/g, '12345678');
 }
 
-const server = useServer(QUICKEST_DATABASE);
+const server = useServer(QUICKEST_DATABASE, { STEMMA_FUNCTION_REGISTERED_SERVICES: 'on' });
 const world = new World(server);
 beforeAll(() => world.build());
 
@@ -58,7 +59,7 @@ describe.each([
       const token = world.tokens.get(caller);
       const answer = await send(name, input, token);
       expect(answer.status, `as ${caller}: ${answer.message}`).toBe(expectedStatus(entry, caller));
-      expect(leaks(answer, secretsFrom(caller, input)), `as ${caller}`).toEqual([]);
+      expect(leaks(answer.text, secretsFrom(caller, input)), `as ${caller}`).toEqual([]);
       if (answer.status === 404) {
         const missing = JSON.parse(aboutNothing(JSON.stringify(input), caller));
         const { message } = await send(name, missing, token);
@@ -72,7 +73,28 @@ describe.each([
   it("shows the server's admin what the others must not see", async () => {
     const id = world.shared.ref;
     for (const name of ['getRevision', 'listUpstreams', 'listDownstreams'] as const) {
-      expect(leaks(await send(name, { id }, world.tokens.get('root')), [VAULT])).toHaveLength(1);
+      const { text } = await send(name, { id }, world.tokens.get('root'));
+      expect(leaks(text, [VAULT])).toHaveLength(1);
     }
   });
+});
+
+it('shows in a watch of all that has happened only what the caller may read', async () => {
+  // Everyone sees this event, so it marks the end.
+  const last = await world.call('registerDefinition', await ENTRIES.registerDefinition![1](world));
+  async function watchAs(caller: CallerName): Promise<string> {
+    const client = new Client({ url: server.url, token: world.tokens.get(caller) });
+    const events = [];
+    for await (const event of client.watch({ resourceVersion: '0' })) {
+      if (event.target === last.name) break;
+      events.push(event);
+    }
+    return JSON.stringify(events);
+  }
+  await expect(watchAs('nobody')).rejects.toMatchObject({ code: 'UNAUTHENTICATED' });
+  for (const caller of CALLERS.filter((each) => each !== 'nobody')) {
+    const text = await watchAs(caller);
+    expect(leaks(text, secretsFrom(caller, {})), `as ${caller}`).toEqual([]);
+    expect(text.includes(world.shared.ref), `as ${caller}`).toBe(!isStranger(caller));
+  }
 });

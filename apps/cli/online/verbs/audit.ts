@@ -1,6 +1,6 @@
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
-import { AuditFilter } from '#contract/activity.js';
+import { auditExport } from '#contract/activity.js';
 import { fieldsOf } from '#contract/reflection/field.js';
 import { terminalSafe } from '../../output.js';
 import { commandAt } from '../generated/commands.js';
@@ -8,10 +8,8 @@ import { flagsFor, readFlags } from '../generated/flags.js';
 import { online } from '../session.js';
 
 export function addAuditExportCommand(program: Command): void {
-  const command = commandAt(program, ['audit', 'export']).description(
-    'Print every matching audit record as a line of JSON, newest first',
-  );
-  const flags = flagsFor(fieldsOf(AuditFilter, 'input'));
+  const command = commandAt(program, ['audit', 'export']).description(auditExport.summary);
+  const flags = flagsFor(fieldsOf(auditExport.input, 'input'));
   for (const option of flags.flatMap(({ options }) => options)) command.addOption(option);
   command.action(
     online(async (client) => {
