@@ -23,7 +23,8 @@ function expectedTexts(site: number, version: BlueprintVersion): Map<string, str
     texts.set(file, texts.get(file)?.replace(old, to) ?? '');
   }
   for (const [file, text] of texts) {
-    texts.set(file, text.replace(/\b(name|namespace): example$/gm, `$1: site-${site}`));
+    // Like kpt's, set-namespace leaves a RoleBinding's subjects, which are indented further.
+    texts.set(file, text.replace(/^( {2}name(space)?): example$/gm, `$1: site-${site}`));
   }
   return texts;
 }
