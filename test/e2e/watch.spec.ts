@@ -91,8 +91,18 @@ describeWith('postgres', 'watches over the network', () => {
     const namesOf = (writer: number) =>
       Array.from({ length: writes / writers }, (_, n) => `w${writer}-${n}`);
     const writing = Array.from({ length: writers }, async (_, writer) => {
-      for (const name of namesOf(writer))
-        await clients[writer % 2]!.call('createRepository', { name });
+      // Each field is a write with its own transaction, at far less cost than a request each.
+      for (const names = namesOf(writer); names.length > 0;) {
+        const fields = names
+          .splice(0, 50)
+          .map((name, n) => `w${n}: createRepository(name: "${name}") { name }`);
+        const answer = await fetch(`${urls[writer % 2]}/graphql`, {
+          method: 'POST',
+          headers: { authorization, 'content-type': 'application/json' },
+          body: JSON.stringify({ query: `mutation { ${fields.join(' ')} }` }),
+        });
+        expect(await answer.json()).not.toHaveProperty('errors');
+      }
     });
     await Promise.all([watching(), ...writing]);
 

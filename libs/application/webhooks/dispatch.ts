@@ -1,4 +1,5 @@
 /** Workers turn events into deliveries after the commit, so webhooks cost a write nothing. */
+import { refusalIn } from '../attempts.js';
 import { Bell } from '../events/bell.js';
 import { EVENT_BATCH, POLL_MS } from '../events/feed.js';
 import { eventView, matches } from '../events/filter.js';
@@ -42,7 +43,10 @@ export function dispatchEvents(
   };
   const run = async (): Promise<void> => {
     while (!stopping.signal.aborted) {
-      await round().catch(report);
+      await round().catch((error: unknown) => {
+        // An outage is reported where it is noticed first, and not once a second.
+        if (refusalIn(error)?.code !== 'UNAVAILABLE') report(error);
+      });
       await bell.sleep(POLL_MS);
     }
   };
