@@ -1,6 +1,7 @@
 import { CreateSchema1798156800000 } from './1798156800000-create-schema.js';
 import { AddAccess1798156810000 } from './1798156810000-add-access.js';
 import { AddReviews1798156820000 } from './1798156820000-add-reviews.js';
+import { AddControl1798156830000 } from './1798156830000-add-control.js';
 import { AddFunctionServices1798156840000 } from './1798156840000-add-function-services.js';
 import { AddWebhooks1798156850000 } from './1798156850000-add-webhooks.js';
 import { AddBulkUpdates1798156870000 } from './1798156870000-add-bulk-updates.js';
@@ -10,6 +11,7 @@ export const MIGRATIONS = [
   CreateSchema1798156800000,
   AddAccess1798156810000,
   AddReviews1798156820000,
+  AddControl1798156830000,
   AddFunctionServices1798156840000,
   AddWebhooks1798156850000,
   AddBulkUpdates1798156870000,

@@ -71,3 +71,8 @@ export type Handler<K extends OperationName> = (
 export type Handlers<Names extends OperationName = OperationName> = {
   readonly [K in Names]: Handler<K>;
 };
+
+/** Checks of a mutation's input that need the engine, and so run before its transaction. */
+export type Trials = {
+  readonly [K in OperationName]?: (input: ParsedInput<K>, context: QueryContext) => Promise<void>;
+};

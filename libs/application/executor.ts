@@ -12,7 +12,7 @@ import { seenBy, shownTo } from './access/visibility.js';
 import { refusalIn } from './attempts.js';
 import { sha256 } from './contents/manifest.js';
 import { transact, type Dependencies, type MutationContext, type QueryContext } from './context.js';
-import { handlers, touches } from './handlers/handlers.js';
+import { handlers, touches, trials } from './handlers/handlers.js';
 import { invalidInput, parseInput } from './input.js';
 import type { OperationRecord } from './ports/records.js';
 import type { Page } from './ports/store.js';
@@ -61,7 +61,11 @@ interface Request extends Call {
 }
 
 /** The one check of access, then the handler. The types have matched each to its own operation. */
-async function handle(request: Request, context: QueryContext | MutationContext): Promise<unknown> {
+async function handle(
+  request: Request,
+  context: QueryContext | MutationContext,
+  step: unknown = handlers[request.name],
+): Promise<unknown> {
   const { name, input, caller } = request;
   const { permission } = operations[name];
   const tables = seenBy(caller, context.tables);
@@ -69,7 +73,7 @@ async function handle(request: Request, context: QueryContext | MutationContext)
   if (touch !== ANY_CALLER && !may(caller, permission, {})) {
     authorize(caller, permission, await touch(input, tables));
   }
-  const handler = handlers[name] as (input: object, context: object) => Promise<unknown>;
+  const handler = step as (input: object, context: object) => Promise<unknown>;
   return handler(input, { ...context, tables });
 }
 
@@ -144,9 +148,9 @@ async function run<K extends OperationName>(
     done: true,
     ...(answer(request.caller, output, result) as Answer<Output<K>>),
   });
-  if (kind === 'query') {
-    return done(await handle(request, { caller: request.caller, tables: store.tables, engine }));
-  }
+  const reading = { caller: request.caller, tables: store.tables, engine };
+  if (kind === 'query') return done(await handle(request, reading));
+  if (trials[request.name]) await handle(request, reading, trials[request.name]);
   const started = await mutate(dependencies, request);
   const operation = await waitForOperation(store, started, request.respondAsync ? 0 : writeWaitMs);
   if (operation.error) throw ProblemError.from(operation.error);

@@ -2,6 +2,8 @@ import type { z } from 'zod';
 import { activityOperations } from './activity.js';
 import { bulkGroupOperations } from './bulk-groups.js';
 import { bulkUpdateOperations } from './bulk-updates.js';
+import { blameOperations } from './blame.js';
+import { controlOperations } from './control.js';
 import { definitionOperations } from './definitions.js';
 import { fileOperations } from './files.js';
 import { grantOperations } from './grants.js';
@@ -26,6 +28,8 @@ export const operations = {
   ...mergeOperations,
   ...bulkUpdateOperations,
   ...bulkGroupOperations,
+  ...controlOperations,
+  ...blameOperations,
   ...definitionOperations,
   ...functionOperations,
   ...userOperations,

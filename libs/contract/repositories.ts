@@ -1,9 +1,12 @@
 import { z } from 'zod';
+import { AdmissionPolicy, AdmissionPolicyInput } from './admission.js';
 import { pageOf, paging, RepositoryName, text, Timestamp } from './common.js';
 import { mutation, query } from './operation.js';
 import { ApprovalRule, ApprovalRuleInput } from './review-state.js';
 
 const approval = ApprovalRuleInput.optional();
+
+const policy = AdmissionPolicyInput.optional();
 
 const description = text(1000).optional().describe('What the repository is for');
 
@@ -13,6 +16,7 @@ export const Repository = z
     description: z.string(),
     deployment: z.boolean(),
     approval: ApprovalRule,
+    policy: AdmissionPolicy,
     createdAt: Timestamp,
   })
   .meta({ id: 'Repository' });
@@ -26,6 +30,7 @@ export const repositoryOperations = {
       description,
       deployment: z.boolean().default(false).describe('Its packages go to clusters'),
       approval,
+      policy,
     }),
     output: Repository,
     errors: ['ALREADY_EXISTS'],
@@ -52,8 +57,8 @@ export const repositoryOperations = {
     cli: 'repo list',
   }),
   updateRepository: mutation({
-    summary: "Change a repository's description or approval rule",
-    input: z.strictObject({ name: RepositoryName, description, approval }),
+    summary: "Change a repository's description, approval rule or policy",
+    input: z.strictObject({ name: RepositoryName, description, approval, policy }),
     output: Repository,
     errors: ['NOT_FOUND'],
     permission: 'administer',

@@ -68,6 +68,7 @@ const Blocker = z
   .object({
     code: z.enum([
       'RENDER_FAILED',
+      'STALE_RENDER',
       'NOT_PROPOSABLE',
       'UNRESOLVED_CONFLICTS',
       'STALE_PARENT',

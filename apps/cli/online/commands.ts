@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { addServerCommands } from '../server/commands.js';
 import { addOperationCommands } from './generated/commands.js';
 import { addAuditExportCommand } from './verbs/audit.js';
+import { addBlameCommands } from './verbs/blame.js';
 import { addBrowseCommands } from './verbs/browse.js';
 import { addCloneCommand } from './verbs/clone.js';
 import { addPullCommand } from './verbs/pull.js';
@@ -23,6 +24,7 @@ export function addOnlineCommands(program: Command): void {
   addRebaseCommand(program);
   addReviewCommands(program);
   addBrowseCommands(program);
+  addBlameCommands(program);
   addWatchCommand(program);
   program.commandsGroup('Every operation of the API:');
   addAuditExportCommand(program);

@@ -3,7 +3,7 @@ import { ProblemError } from '#contract/errors.js';
 import { packageRef, revisionRef } from '#core/lifecycle/refs.js';
 import { isPublished } from '#core/lifecycle/steps.js';
 import type { Resolution } from '#core/revision/tasks.js';
-import { covers, reachOf } from '../access/caller.js';
+import { covers, may, reachOf } from '../access/caller.js';
 import { notFound } from '../lookup.js';
 import type { RevisionRecord } from '../ports/records.js';
 import { checkDigest } from '../reviews/proposal.js';
@@ -106,6 +106,7 @@ function planRevert(
   return {
     task: { name: 'merge', trees, values: { mode: 'refresh', onConflict: 'local', review } },
     origin: 'rollback',
+    sourceId: earlier.id,
     upstreamId: hasMoved ? earlier.upstreamId : local.upstreamId,
   };
 }
@@ -145,7 +146,8 @@ export function planTarget(target: TargetRecord, sources: Sources): Plan<Placeme
   const { origin, upstreamId, ...plan } = planOperation(target, local, operation, sources);
   const { workspace } = sources.settings;
   const place = { repository: target.repository, package: target.package, workspace, labels: {} };
-  return { ...plan, target: { ...place, origin, parentId: local.id, upstreamId } };
+  const mayLift = may(sources.caller, 'administer', target);
+  return { ...plan, mayLift, target: { ...place, origin, parentId: local.id, upstreamId } };
 }
 
 export function planResolution(

@@ -11,7 +11,7 @@ import type { Tables } from '../ports/store.js';
 import type { DraftUpdate } from '../revisions/drafts.js';
 import { renderView } from '../views.js';
 import { computePlans } from '../writes/compute.js';
-import { updateOf, type Plan } from '../writes/plan.js';
+import { editOf, updateOf, type Plan } from '../writes/plan.js';
 import { readFunctionCall } from './call.js';
 
 type EvalPlan = Plan<DraftUpdate> & { readonly task: Task<'eval'> };
@@ -21,9 +21,8 @@ export async function planEval(
   revision: RevisionRecord,
   call: FunctionCallInput,
 ): Promise<EvalPlan> {
-  const values = { function: readFunctionCall(call) };
-  const { manifest, lastRendered } = await getFiles(tables, revision.id);
-  const trees = { files: manifest, previous: lastRendered ?? manifest };
+  const { trees, values: ofEdit } = editOf(revision, await getFiles(tables, revision.id));
+  const values = { ...ofEdit, function: readFunctionCall(call) };
   return { task: { name: 'eval', trees, values }, target: updateOf(revision, 'edited') };
 }
 

@@ -9,7 +9,7 @@ import type { Tables } from '../ports/store.js';
 import { reviewDigestOf } from '../reviews/proposal.js';
 import { checkStep, checkVersion } from '../revisions/checks.js';
 import { linkTo } from '../views.js';
-import { DeferredWrite, updateOf } from '../writes/plan.js';
+import { DeferredWrite, editOf, updateOf } from '../writes/plan.js';
 
 async function edit(
   tables: Tables,
@@ -21,9 +21,8 @@ async function edit(
   checkVersion(draft, version);
   const stored = await getFiles(tables, draft.id);
   const { manifest, uploads } = submit(stored.manifest);
-  const trees = { files: manifest, previous: stored.lastRendered ?? stored.manifest };
   const target = updateOf(draft, 'edited');
-  return new DeferredWrite({ task: { name: 'write', trees, values: {} }, target }, uploads);
+  return new DeferredWrite({ task: editOf(draft, stored, manifest), target }, uploads);
 }
 
 export const fileTouches: Touches<keyof typeof fileOperations> = {

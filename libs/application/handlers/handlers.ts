@@ -2,9 +2,11 @@ import { grantHandlers, grantTouches } from '../access/grants.js';
 import { tokenHandlers, tokenTouches } from '../access/tokens.js';
 import type { Touches } from '../access/touches.js';
 import { userHandlers, userTouches } from '../access/users.js';
-import type { Handlers } from '../context.js';
 import { bulkGroupHandlers, bulkGroupTouches } from '../fleet/group-handlers.js';
 import { bulkUpdateHandlers, bulkUpdateTouches } from '../fleet/update-handlers.js';
+import type { Handlers, Trials } from '../context.js';
+import { blameHandlers, blameTouches } from '../control/blame.js';
+import { controlHandlers, controlTouches, controlTrials } from '../control/handlers.js';
 import { functionHandlers, functionTouches } from '../functions/handlers.js';
 import { reviewHandlers, reviewTouches } from '../reviews/handlers.js';
 import { webhookHandlers, webhookTouches } from '../webhooks/handlers.js';
@@ -28,6 +30,8 @@ export const handlers: Handlers = {
   ...mergeHandlers,
   ...bulkUpdateHandlers,
   ...bulkGroupHandlers,
+  ...controlHandlers,
+  ...blameHandlers,
   ...definitionHandlers,
   ...functionHandlers,
   ...userHandlers,
@@ -48,6 +52,8 @@ export const touches: Touches = {
   ...mergeTouches,
   ...bulkUpdateTouches,
   ...bulkGroupTouches,
+  ...controlTouches,
+  ...blameTouches,
   ...definitionTouches,
   ...functionTouches,
   ...userTouches,
@@ -56,3 +62,5 @@ export const touches: Touches = {
   ...webhookTouches,
   ...activityTouches,
 };
+
+export const trials: Trials = { ...controlTrials };

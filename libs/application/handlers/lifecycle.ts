@@ -6,7 +6,6 @@ import { theRevision, type Touches } from '../access/touches.js';
 import { only } from '../attempts.js';
 import type { Handlers, MutationContext } from '../context.js';
 import { getPublished, getRevision } from '../lookup.js';
-import { mayTake } from '../reviews/actions.js';
 import { newWorkspace } from '../revisions/drafts.js';
 import * as steps from '../revisions/lifecycle.js';
 import { copyOf } from '../revisions/sources.js';
@@ -47,17 +46,14 @@ export const lifecycleHandlers: Handlers<keyof typeof lifecycleOperations> = {
       const message = `${revisionRef(old)} is the latest revision. Name the one to go back to.`;
       throw new ProblemError('ILLEGAL_TRANSITION', message);
     }
-    const { id } = await copyOf(context, old, {
+    const placement = {
       repository: old.repository,
       package: old.package,
       workspace,
       labels: {},
       origin: 'rollback',
       parentId: old.latestId,
-    });
-    const title = `Roll back to ${revisionRef(old)}`;
-    const proposal = revisionView(only(await steps.propose(context, [{ id, title, comment }])));
-    if (!mayTake(context.caller, 'approve', proposal)) return proposal;
-    return revisionView(only(await steps.approve(context, [{ id }])));
+    } as const;
+    return copyOf(context, old, placement, { title: `Roll back to ${revisionRef(old)}`, comment });
   },
 };

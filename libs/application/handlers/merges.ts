@@ -8,7 +8,7 @@ import { theRevision, type Touches } from '../access/touches.js';
 import { byId, only } from '../attempts.js';
 import type { Handlers } from '../context.js';
 import { checkNesting, invalidInput } from '../input.js';
-import { getManifest, getRevision, notFound } from '../lookup.js';
+import { getFiles, getManifest, getRevision, notFound } from '../lookup.js';
 import type { MergeRecord, RevisionRecord } from '../ports/records.js';
 import type { Tables } from '../ports/store.js';
 import {
@@ -84,7 +84,8 @@ export const mergeHandlers: Handlers<keyof typeof mergeOperations> = {
     checkVersion(draft, input.version);
     checkConflictsExist(draft, [...byId(resolutions).keys()]);
     const { mode, ...sides } = (await getMerge(tables, draft)).sides;
-    const trees = { ...sides, files: await getManifest(tables, draft.id) };
+    const { manifest, lastRendered } = await getFiles(tables, draft.id);
+    const trees = { ...sides, files: manifest, previous: lastRendered ?? undefined };
     return new DeferredWrite({
       task: { name: 'resolve', trees, values: { mode, conflicts: draft.conflicts, resolutions } },
       target: updateOf(draft, 'resolved'),

@@ -3,13 +3,18 @@ import type { Repository, repositoryOperations } from '#contract/repositories.js
 import { DEFAULT_APPROVAL_RULE } from '#core/lifecycle/approval.js';
 import { ANY_CALLER, theRepository, theServer, type Touches } from '../access/touches.js';
 import type { Handlers, Transaction } from '../context.js';
+import { amendPolicy, policyView } from '../control/steps.js';
 import { getRepository, notFound } from '../lookup.js';
 import type { RepositoryRecord } from '../ports/records.js';
 import { amendRule } from '../reviews/rule.js';
 import { pageView } from '../views.js';
 
 export function repositoryView(record: RepositoryRecord): Repository {
-  return { ...record, createdAt: record.createdAt.toISOString() };
+  return {
+    ...record,
+    policy: policyView(record.policy),
+    createdAt: record.createdAt.toISOString(),
+  };
 }
 
 async function lock({ tables }: Transaction, name: string): Promise<RepositoryRecord> {
@@ -34,9 +39,16 @@ export const repositoryTouches: Touches<keyof typeof repositoryOperations> = {
 };
 
 export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
-  async createRepository({ name, description = '', deployment, approval }, context) {
+  async createRepository({ name, description = '', deployment, approval, policy }, context) {
     const rule = await amendRule(DEFAULT_APPROVAL_RULE, approval);
-    const repository = { name, description, deployment, approval: rule, createdAt: context.now };
+    const repository = {
+      name,
+      description,
+      deployment,
+      approval: rule,
+      policy: amendPolicy(null, policy),
+      createdAt: context.now,
+    };
     if (!(await context.tables.repositories.insert(repository))) {
       throw new ProblemError('ALREADY_EXISTS', `The repository ${name} exists already.`);
     }
@@ -48,13 +60,14 @@ export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
   listRepositories: async (page, { tables }) =>
     pageView(await tables.repositories.list(page), repositoryView),
 
-  async updateRepository({ name, description, approval }, context) {
-    if (approval) await context.tables.reviews.lockRule(name);
+  async updateRepository({ name, description, approval, policy }, context) {
+    if (approval ?? policy) await context.tables.reviews.lockRule(name);
     const before = await lock(context, name);
     const repository = {
       ...before,
       description: description ?? before.description,
       approval: await amendRule(before.approval, approval),
+      policy: amendPolicy(before.policy, policy),
     };
     await context.tables.repositories.update(repository);
     return report(context, 'updated', repository);

@@ -38,7 +38,7 @@ export const revisionHandlers: Handlers<keyof typeof revisionOperations> = {
       if (copy) {
         const source = await getPublished(context.tables, copy.revision);
         const placement = { ...destination, origin: 'copy', parentId: source.id } as const;
-        return revisionView(await copyOf(context, source, placement));
+        return copyOf(context, source, placement);
       }
     }
     throw invalidInput('input', 'give exactly one of files, clone, copy and rebase');

@@ -1,6 +1,7 @@
 /** The engine, off the event loop. It is given manifests where its tasks take files. */
 import type { ListedFunction } from '#core/functions/listing.js';
 import type { AllTasks } from '#core/fleet/tasks.js';
+import type { Prior } from '#core/blame/trace.js';
 import type { FileTree } from '#core/package/files.js';
 import type { Attempt } from '../attempts.js';
 import type { Contents, Manifest } from '../contents/manifest.js';
@@ -22,7 +23,10 @@ export type Task<Name extends TaskName = TaskName> = {
   [N in Name]: {
     readonly name: N;
     readonly trees: Stored<Pick<InputOf<N>, TreeKeys<InputOf<N>>>>;
-    readonly values: Omit<InputOf<N>, TreeKeys<InputOf<N>> | 'ancestors' | 'definitions'>;
+    readonly values: Omit<
+      InputOf<N>,
+      TreeKeys<InputOf<N>> | 'ancestors' | 'formerAncestors' | 'priors' | 'definitions'
+    >;
   };
 }[Name];
 
@@ -31,12 +35,22 @@ export function treesOf(task: { readonly trees: object }): Map<string, Manifest>
   return new Map(trees.flatMap(([name, manifest]) => (manifest ? [[name, manifest]] : [])));
 }
 
-export type TaskOutput<Name extends TaskName> = Name extends 'diff'
+export type TaskOutput<Name extends TaskName> = Name extends 'diff' | 'liftedRules' | 'stepFaults'
   ? OutputOf<Name>
   : Stored<OutputOf<Name>>;
 
+export type StoredPrior = Stored<Prior>;
+
+/** A task, with the revisions that it is told of. */
+export interface Run<Name extends TaskName = TaskName> {
+  readonly task: Task<Name>;
+  readonly ancestors: readonly Manifest[];
+  readonly formerAncestors?: readonly Manifest[];
+  readonly priors?: readonly StoredPrior[];
+}
+
 export interface Batch<Name extends TaskName = TaskName> {
-  readonly tasks: readonly { readonly task: Task<Name>; readonly ancestors: readonly Manifest[] }[];
+  readonly tasks: readonly Run<Name>[];
   /** The hashes of the registered definitions. */
   readonly definitions: readonly string[];
   /** Everything that the above name. */

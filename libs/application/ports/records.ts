@@ -1,5 +1,6 @@
 /** What the store holds. */
 import type { Problem } from '#contract/common.js';
+import type { Blame } from '#core/blame/origins.js';
 import type { ApprovalRule } from '#core/lifecycle/approval.js';
 import type { PackageKey, RevisionName } from '#core/lifecycle/refs.js';
 import type { Lifecycle } from '#core/lifecycle/steps.js';
@@ -7,6 +8,7 @@ import type { Conflict } from '#core/merge/outcome.js';
 import type { MergeReport, MergeSides, Rendered } from '#core/revision/tasks.js';
 import type { Labels } from '#core/selectors/labels.js';
 import type { Manifest } from '../contents/manifest.js';
+import type { RepositoryPolicy } from '../control/ports.js';
 import type { ReviewState } from '../reviews/records.js';
 import type { Plan } from '../writes/plan.js';
 import type { Stored } from './engine.js';
@@ -16,6 +18,8 @@ export interface RepositoryRecord {
   readonly description: string;
   readonly deployment: boolean;
   readonly approval: ApprovalRule;
+  /** Null where it has no steps. */
+  readonly policy: RepositoryPolicy | null;
   readonly createdAt: Date;
 }
 
@@ -37,7 +41,7 @@ export interface RevisionState extends ReviewState {
   readonly digest: string;
   readonly upstreamId: string | null;
   readonly parentId: string | null;
-  readonly render: Rendered['render'];
+  readonly render: Rendered['render'] & { readonly admissionStamp?: string };
   readonly conflicts: readonly Conflict[];
   readonly authors: readonly string[];
   readonly commit: string | null;
@@ -64,6 +68,8 @@ export interface RevisionRecord extends RevisionState, RevisionIdentity, Revisio
   readonly parent: RevisionName | null;
   readonly latestId: string | null;
   readonly approvalRule: ApprovalRule;
+  /** Stands for the steps that its repository adds now. Its render holds the one it was made with. */
+  readonly admissionStamp: string | null;
 }
 
 export interface RevisionFiles {
@@ -71,6 +77,7 @@ export interface RevisionFiles {
   readonly manifest: Manifest;
   /** The last content that rendered, while the manifest's own render has failed. */
   readonly lastRendered: Manifest | null;
+  readonly blame: Blame;
 }
 
 export interface MergeRecord {

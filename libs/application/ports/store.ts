@@ -15,6 +15,7 @@ import type { AccessTables } from '../access/ports.js';
 import type { Contents, Manifest } from '../contents/manifest.js';
 import type { BulkJobs, BulkStore } from '../fleet/ports.js';
 import type { FunctionServiceStore } from '../functions/ports.js';
+import type { AdmissionStore } from '../control/ports.js';
 import type { ReviewStore } from '../reviews/store.js';
 import type { EventStore } from '../events/port.js';
 import type { DeliveryStore, WebhookStore } from '../webhooks/port.js';
@@ -106,8 +107,12 @@ export interface RevisionFilter {
   readonly upstreamId?: string;
 }
 
+export interface StoredFiles
+  extends RevisionFiles, Pick<RevisionRecord, 'repository' | 'version' | 'digest' | 'upstreamId'> {}
+
 export interface Ancestor {
   readonly id: string;
+  readonly number: number;
   readonly packageId: string;
   readonly manifest: Manifest;
 }
@@ -135,7 +140,7 @@ export interface RevisionStore {
   ): Promise<Map<string, Page<RevisionRecord>>>;
   listUpstreams(id: string, page: PageRequest, within?: Reach): Promise<Page<RevisionRecord>>;
   /** With the version and digest that go with them. */
-  files(ids: readonly string[]): Promise<(RevisionFiles & { version: number; digest: string })[]>;
+  files(ids: readonly string[]): Promise<StoredFiles[]>;
   /** For each id: that revision, its upstream, and so on. */
   ancestry(ids: readonly string[]): Promise<Map<string, Ancestor[]>>;
   takenWorkspaces(keys: readonly WorkspaceKey[]): Promise<WorkspaceKey[]>;
@@ -206,6 +211,7 @@ export interface Tables extends AccessTables {
   readonly blobs: BlobStore;
   readonly definitions: DefinitionStore;
   readonly functionServices: FunctionServiceStore;
+  readonly admission: AdmissionStore;
   readonly operations: OperationStore;
   readonly journal: JournalStore;
   readonly events: EventStore;

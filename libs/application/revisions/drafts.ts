@@ -2,6 +2,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { ProblemError } from '#contract/errors.js';
 import type { Review } from '#core/fleet/tasks.js';
+import { NEW_EDIT, signed, wholly, type Blame } from '#core/blame/origins.js';
 import { packageRef } from '#core/lifecycle/refs.js';
 import type { Conflict } from '#core/merge/outcome.js';
 import { byId, known, succeeded, type Attempt } from '../attempts.js';
@@ -9,6 +10,7 @@ import { contentsIn, digestOf, type Contents } from '../contents/manifest.js';
 import type { Transaction } from '../context.js';
 import { notFound } from '../lookup.js';
 import type {
+  JournalEntry,
   MergeRecord,
   RevisionFiles,
   RevisionRecord,
@@ -20,20 +22,24 @@ import { changeRevisions, lockRevisions, revisionEntry, withAuthor } from './cha
 import { checkConflictsExist, checkStep, checkVersion } from './checks.js';
 import { place, type Placement } from './placement.js';
 
-export interface DraftContent extends Omit<RevisionFiles, 'id'> {
+export interface DraftContent extends Omit<RevisionFiles, 'id' | 'blame'> {
+  /** With none, all of it is the edit of whoever stores it. */
+  readonly blame?: Blame;
   readonly render: RevisionState['render'];
   /** Absent where the write leaves them as they are. */
   readonly conflicts?: readonly Conflict[];
   readonly merge?: MergeRecord;
   /** Where a bulk update asked for one. */
   readonly review?: Review;
+  /** The inherited rules that its change of upstream frees the package from. */
+  readonly liftedRules?: readonly string[];
 }
 
 /** A change to a draft, valid only while the draft is at this version. */
 export interface DraftUpdate {
   readonly id: string;
   readonly version: number;
-  readonly event: 'edited' | 'resolved' | 'refreshed';
+  readonly event: 'edited' | 'resolved' | 'refreshed' | 'rendered' | 'detached';
   readonly parentId: string | null;
   readonly upstreamId: string | null;
 }
@@ -42,12 +48,30 @@ export function newWorkspace(): string {
   return `draft-${randomBytes(4).toString('hex')}`;
 }
 
+/** Puts the actor's name to the draft's new edits. */
+function withSignature<Draft extends DraftContent & { id: string }>(
+  draft: Draft,
+  { actor: by, now }: Pick<Transaction, 'actor' | 'now'>,
+): Draft & RevisionFiles {
+  const signature = { by, at: now.toISOString(), revision: draft.id };
+  return { ...draft, blame: signed(draft.blame ?? wholly(NEW_EDIT), signature) };
+}
+
+function liftEntries(
+  revision: RevisionRecord,
+  { liftedRules: rules }: DraftContent,
+): JournalEntry[] {
+  if (!rules?.length) return [];
+  const detail = { upstreamId: revision.upstreamId, rules };
+  return [revisionEntry(revision, { event: 'rules-lifted', detail })];
+}
+
 async function storeContents(
   tables: Tables,
   drafts: readonly (DraftContent & { id: string })[],
   contents: Contents,
 ): Promise<void> {
-  const manifests = drafts.map(({ manifest }) => manifest);
+  const manifests = drafts.flatMap(({ manifest, lastRendered }) => [manifest, lastRendered ?? []]);
   await tables.blobs.write(contentsIn(manifests, contents));
   await tables.revisions.saveMerges(
     drafts.flatMap(({ id, merge }) => (merge ? [{ id, ...merge }] : [])),
@@ -69,7 +93,7 @@ export async function createDrafts(
   await tables.packages.insert(packages);
   await tables.revisions.insert(
     placed.map((draft) => ({
-      ...draft,
+      ...withSignature(draft, { actor, now }),
       number: null,
       lifecycle: 'Draft',
       version: 1,
@@ -98,6 +122,7 @@ export async function createDrafts(
       revisionEntry(known(created, id), { event: 'created', detail: { origin, upstreamId } }),
     ),
   );
+  record(placed.flatMap((draft) => liftEntries(known(created, draft.id), draft)));
   return attempts.map((each) => (each instanceof ProblemError ? each : known(created, each.id)));
 }
 
@@ -114,7 +139,10 @@ export async function updateDrafts(
     checkVersion(revision, version);
     if (parentId !== null && !held.has(parentId)) throw notFound(`revision ${parentId} any more`);
     const state = {
-      lifecycle: checkStep(revision, event === 'refreshed' ? 'refresh' : 'edit'),
+      lifecycle: checkStep(
+        revision,
+        event === 'refreshed' || event === 'rendered' ? 'refresh' : 'edit',
+      ),
       digest: digestOf(manifest),
       conflicts: update.conflicts ?? revision.conflicts,
       authors: withAuthor(revision, actor),
@@ -123,7 +151,9 @@ export async function updateDrafts(
     return { event, state: { ...state, render, parentId, upstreamId } };
   });
   const accepted = updates.filter((_, index) => !(attempts[index] instanceof ProblemError));
-  await tables.revisions.updateFiles(accepted);
+  await tables.revisions.updateFiles(accepted.map((each) => withSignature(each, transaction)));
+  const changed = byId(succeeded(attempts));
+  transaction.record(accepted.flatMap((each) => liftEntries(known(changed, each.id), each)));
   await storeContents(tables, accepted, contents);
   return attempts;
 }

@@ -3,6 +3,7 @@ import { ProblemError } from '#contract/errors.js';
 import { isApprover, isSelfReview, type Person } from '#core/lifecycle/approval.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
 import type { Step } from '#core/lifecycle/steps.js';
+import { checkAdmitted } from '../control/admission.js';
 import { invalidInput } from '../input.js';
 import type { RevisionRecord } from '../ports/records.js';
 import { authorsOf, bindingOf, reviewDigestOf } from '../reviews/proposal.js';
@@ -18,6 +19,7 @@ export type { StepRequest, StepTaker } from './step.js';
 export const propose = step('propose', async (transaction, revisions) => {
   const settlement = await Settlement.load(transaction, revisions);
   return ({ revision, request, lifecycle, review }) => {
+    checkAdmitted(revision);
     checkRendered(revision);
     checkNoOpenConflict(revision);
     checkProposable(revision);
@@ -49,6 +51,7 @@ const addApproval: Prepare = async (transaction, revisions) => {
   const person = { by: transaction.actor, groups: transaction.caller?.groups ?? [] };
   return ({ revision, review }) => {
     checkNotStale(settlement.current(revision));
+    if (revision.lifecycle === 'Proposed') checkAdmitted(revision);
     checkUnused(transaction.tables, revision, settlement.dependants.get(revision.id));
     checkNotSelfReview(revision, person.by);
     checkApprover(revision, person);

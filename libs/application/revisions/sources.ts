@@ -1,19 +1,29 @@
 /** The ways to start a draft. Each checks what it can, and plans the rest. */
 import { ProblemError } from '#contract/errors.js';
 import type { ParsedInput } from '#contract/operations.js';
-import type { File } from '#contract/revisions.js';
+import type { File, Revision } from '#contract/revisions.js';
 import { packageRef, revisionRef } from '#core/lifecycle/refs.js';
-import { covers } from '../access/caller.js';
+import { covers, may } from '../access/caller.js';
 import { known, only } from '../attempts.js';
 import type { Contents } from '../contents/manifest.js';
 import { replaceAll } from '../contents/transfer.js';
-import type { MutationContext, Transaction } from '../context.js';
-import { getManifest, getPublished, getRepository, getRevision, mention } from '../lookup.js';
+import type { MutationContext } from '../context.js';
+import { isAdmitted } from '../control/admission.js';
+import {
+  getFiles,
+  getManifest,
+  getPublished,
+  getRepository,
+  getRevision,
+  mention,
+} from '../lookup.js';
 import type { RevisionRecord } from '../ports/records.js';
 import type { Tables } from '../ports/store.js';
-import { DeferredWrite, pointerTo, type Plan } from '../writes/plan.js';
+import { revisionView } from '../views.js';
+import { DeferredWrite, editOf, pointerTo, type Plan } from '../writes/plan.js';
 import { createDrafts } from './drafts.js';
 import { place, type Placement } from './placement.js';
+import { carryOutRollback, type Rollback } from './rollback.js';
 
 type Sources = Required<ParsedInput<'createRevision'>>;
 
@@ -65,22 +75,42 @@ export async function fromClone(
   });
 }
 
-/** A published revision is rendered already, so its copy needs no engine. */
+/** A published revision needs the engine only if it would now be held to other rules. */
 export async function copyOf(
-  transaction: Transaction,
+  context: MutationContext,
   source: RevisionRecord,
   placement: Omit<Placement, 'upstreamId'>,
-): Promise<RevisionRecord> {
+  rollback?: Rollback,
+): Promise<Revision | DeferredWrite> {
+  const { tables, caller } = context;
   if (packageRef(source) !== packageRef(placement)) {
     const message = `${revisionRef(source)} is no revision of ${packageRef(placement)}. Clone it to start another package.`;
     throw new ProblemError('INVALID_LINEAGE', message);
   }
-  const manifest = await getManifest(transaction.tables, source.id);
-  const { upstreamId } = source;
+  const stored = await getFiles(tables, source.id);
+  const latest = await getFiles(tables, source.latestId ?? source.id);
+  const target = { ...placement, upstreamId: source.upstreamId };
+  if (!isAdmitted(source) || latest.upstreamId !== source.upstreamId) {
+    const { credential, ...asker } = caller;
+    return defer(tables, {
+      task: editOf(source, stored),
+      target,
+      sourceId: source.id,
+      formerUpstreamId: latest.upstreamId,
+      mayLift: may(caller, 'administer', source),
+      rollback: rollback && { ...rollback, caller: asker },
+    });
+  }
   const changedPaths = { places: [], isComplete: placement.parentId === source.id };
-  const render = { ...source.render, changedPaths };
-  const draft = { ...placement, upstreamId, manifest, lastRendered: null, render };
-  return only(await createDrafts(transaction, [draft], new Map()));
+  const { manifest, blame } = stored;
+  const content = {
+    manifest,
+    blame,
+    lastRendered: null,
+    render: { ...source.render, changedPaths },
+  };
+  const copy = only(await createDrafts(context, [{ ...target, ...content }], new Map()));
+  return rollback ? carryOutRollback(context, copy.id, rollback) : revisionView(copy);
 }
 
 async function rebaseTarget(
@@ -118,7 +148,7 @@ async function rebaseBaseId(
 }
 
 export async function fromRebase(
-  { tables, publicUrl }: MutationContext,
+  { tables, caller, publicUrl }: MutationContext,
   destination: Destination,
   { to, base, onConflict = 'local', strategy }: Sources['rebase'],
 ): Promise<DeferredWrite> {
@@ -133,5 +163,6 @@ export async function fromRebase(
   return defer(tables, {
     task: { name: 'merge', trees, values: { mode: 'rebase', pointer, onConflict, strategy } },
     target: { ...destination, origin: 'rebase', parentId: local.id, upstreamId: target.id },
+    mayLift: may(caller, 'administer', local),
   });
 }

@@ -1,7 +1,8 @@
 /** Running tasks on the engine. Never inside a transaction. */
 import { ProblemError } from '#contract/errors.js';
-import { byId, known, type Attempt } from '../attempts.js';
+import { known, type Attempt } from '../attempts.js';
 import { hashesOf, type Contents } from '../contents/manifest.js';
+import { Lifts } from '../control/lifting.js';
 import {
   treesOf,
   type Batch,
@@ -13,6 +14,7 @@ import {
 import type { Tables } from '../ports/store.js';
 import type { DraftContent, DraftUpdate } from '../revisions/drafts.js';
 import type { Placement } from '../revisions/placement.js';
+import { loadLineages, type Lineage } from './lineage.js';
 import type { Plan, WriteTaskName } from './plan.js';
 
 interface Means {
@@ -27,26 +29,35 @@ export async function runTasks<Name extends TaskName>(
   uploads: Contents = new Map(),
 ): Promise<BatchResult<Name>> {
   const definitions = await tables.definitions.hashes();
-  const manifests = tasks.flatMap(({ task, ancestors }) => [
+  const manifests = tasks.flatMap(({ task, ancestors, formerAncestors = [], priors = [] }) => [
     ...treesOf(task).values(),
     ...ancestors,
+    ...formerAncestors,
+    ...priors.map(({ files }) => files),
   ]);
   const needed = [...hashesOf([...new Set(manifests)]), ...definitions];
   const stored = await tables.blobs.read(needed.filter((hash) => !uploads.has(hash)));
   return engine.run({ tasks, definitions, contents: new Map([...stored, ...uploads]) });
 }
 
-function withTrees<T extends Plan['task']>(task: T, trees: Partial<T['trees']>): T {
-  return { ...task, trees: { ...task.trees, ...trees } };
+function withLineage<T extends Plan['task']>(task: T, { parent, admission }: Lineage): T {
+  const trees = { ...task.trees, baseline: parent?.manifest };
+  return { ...task, trees, values: { ...task.values, admission } };
 }
 
-function contentOf({ task }: Plan, output: TaskOutput<WriteTaskName>): DraftContent {
-  const { files: manifest, render } = output;
+function contentOf(
+  { task }: Plan,
+  output: TaskOutput<WriteTaskName>,
+  { stamp }: Lineage,
+): DraftContent {
+  const { files: manifest, render, blame } = output;
   const previous = task.name === 'write' || task.name === 'eval' ? task.trees.previous : undefined;
+  const lastRendered = 'lastRendered' in output ? output.lastRendered : previous;
   return {
     manifest,
-    render,
-    lastRendered: (render.status === 'Failed' && previous) || null,
+    blame,
+    render: stamp === null ? render : { ...render, admissionStamp: stamp },
+    lastRendered: (render.status === 'Failed' && lastRendered) || null,
     conflicts: 'conflicts' in output ? output.conflicts : undefined,
     review: 'review' in output ? output.review : undefined,
     merge:
@@ -67,24 +78,23 @@ export async function computePlans<Target extends Placement | DraftUpdate>(
   plans: readonly Plan<Target>[],
   uploads: Contents = new Map(),
 ): Promise<Computed<Target>> {
-  const upstreamIds = plans.flatMap(({ target }) => target.upstreamId ?? []);
-  const ancestry = await means.tables.revisions.ancestry(upstreamIds);
-  const parents = byId(
-    await means.tables.revisions.files(plans.flatMap(({ target }) => target.parentId ?? [])),
-  );
-  const tasks = plans.map(({ task, unstored = [], target: { upstreamId, parentId } }) => {
-    // An upstream that was deleted meanwhile has no ancestry; the commit refuses the draft.
-    const ancestors = (upstreamId && ancestry.get(upstreamId)) || [];
-    return {
-      task: withTrees(task, { baseline: parents.get(parentId ?? '')?.manifest }),
-      ancestors: [...unstored, ...ancestors.map(({ manifest }) => manifest)],
-    };
-  });
+  const lineageOf = await loadLineages(means.tables, plans);
+  const work = plans.map((plan) => ({ plan, lineage: lineageOf(plan) }));
+  const tasks = work.map(({ plan, lineage }) => ({
+    task: withLineage(plan.task, lineage),
+    ancestors: [...(plan.unstored ?? []), ...lineage.ancestors.map(({ manifest }) => manifest)],
+    priors: lineage.priors,
+  }));
   const { outputs, contents } = await runTasks<WriteTaskName>(means, tasks, uploads);
   const outputAt = new Map(outputs.entries());
-  const drafts = plans.map((plan, index) => {
+  const lifts = new Lifts((comparisons) => runTasks<'liftedRules'>(means, comparisons));
+  const drafts: Computed<Target>['drafts'] = [];
+  for (const [index, { plan, lineage }] of work.entries()) {
     const output = known(outputAt, index);
-    return output instanceof ProblemError ? output : { ...plan.target, ...contentOf(plan, output) };
-  });
+    const liftedRules = await lifts.check(lineage.formerAncestors, lineage.ancestors, plan.mayLift);
+    if (liftedRules instanceof ProblemError) drafts.push(liftedRules);
+    else if (output instanceof ProblemError) drafts.push(output);
+    else drafts.push({ ...plan.target, ...contentOf(plan, output, lineage), liftedRules });
+  }
   return { drafts, contents: new Map([...uploads, ...contents]) };
 }

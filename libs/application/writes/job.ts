@@ -4,6 +4,7 @@ import { only, refusalIn } from '../attempts.js';
 import { transact, type Dependencies } from '../context.js';
 import type { OperationRecord } from '../ports/records.js';
 import { createDrafts, updateDrafts } from '../revisions/drafts.js';
+import { carryOutRollback } from '../revisions/rollback.js';
 import { revisionView } from '../views.js';
 import { computePlans } from './compute.js';
 import type { Plan } from './plan.js';
@@ -30,7 +31,12 @@ async function perform(
       'version' in draft
         ? await updateDrafts(transaction, [draft], contents)
         : await createDrafts(transaction, [draft], contents);
-    await operations.finish(operation.id, { result: revisionView(only(attempts)) });
+    const revision = only(attempts);
+    const { caller, ...rollback } = plan.rollback ?? {};
+    const result = caller
+      ? await carryOutRollback({ ...transaction, caller }, revision.id, rollback)
+      : revisionView(revision);
+    await operations.finish(operation.id, { result });
   });
 }
 

@@ -2,10 +2,12 @@
 import type { UpstreamPointer } from '#core/revision/tasks.js';
 import { gitTag } from '../contents/git-objects.js';
 import type { Contents, Manifest } from '../contents/manifest.js';
+import type { Caller } from '../access/caller.js';
 import type { Task } from '../ports/engine.js';
-import type { RevisionRecord } from '../ports/records.js';
+import type { RevisionFiles, RevisionRecord } from '../ports/records.js';
 import type { DraftUpdate } from '../revisions/drafts.js';
 import type { Placement } from '../revisions/placement.js';
+import type { Rollback } from '../revisions/rollback.js';
 
 export type WriteTaskName = 'write' | 'eval' | 'edit' | 'clone' | 'merge' | 'resolve';
 
@@ -15,6 +17,14 @@ export interface Plan<Target extends Placement | DraftUpdate = Placement | Draft
   readonly target: Target;
   /** In a preview, the upstreams that lie between it and the target's, and are no revisions yet. */
   readonly unstored?: readonly Manifest[];
+  /** The revision that a new draft's values come from, where that is not only its parent. */
+  readonly sourceId?: string;
+  /** The upstream that the package is held to so far, where that is not its parent's. */
+  readonly formerUpstreamId?: string | null;
+  /** Whoever asks is an admin of the package, so a change of upstream may lift inherited rules. */
+  readonly mayLift?: boolean;
+  /** The new draft is then proposed and approved, on behalf of this caller. */
+  readonly rollback?: Rollback & { readonly caller: Omit<Caller, 'credential'> };
 }
 
 /** What a handler returns in place of a revision, to leave the rest to a worker. */
@@ -31,6 +41,19 @@ export function pointerTo(publicUrl: string, revision: RevisionRecord): Upstream
   if (number === null || commit === null) throw new Error(`revision ${id} is not published`);
   const repo = `${publicUrl}/git/${repository}.git`;
   return { repo, directory, ref: gitTag(directory, number), commit };
+}
+
+/** Writes a draft's files anew, by default as they are. */
+export function editOf(
+  draft: RevisionRecord,
+  stored: RevisionFiles,
+  files = stored.manifest,
+): Task<'write'> {
+  return {
+    name: 'write',
+    trees: { files, previous: stored.lastRendered ?? stored.manifest },
+    values: { followsFailure: draft.render.status === 'Failed' },
+  };
 }
 
 /** The update of a draft that leaves its lineage as it is. */

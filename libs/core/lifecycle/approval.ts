@@ -42,6 +42,7 @@ export interface Proposal {
 export interface Blocker {
   readonly code:
     | 'RENDER_FAILED'
+    | 'STALE_RENDER'
     | 'NOT_PROPOSABLE'
     | 'UNRESOLVED_CONFLICTS'
     | 'STALE_PARENT'

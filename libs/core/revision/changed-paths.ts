@@ -1,31 +1,23 @@
 /** Where a revision differs from its parent, for rules that let some changes through unreviewed. */
+import { contentOf } from '../blame/content.js';
 import { diffFields } from '../fields/diff.js';
 import { formatPath } from '../fields/path.js';
-import { withoutBookkeeping } from '../merge/bookkeeping.js';
 import { candidatesOf, Matching } from '../merge/match.js';
 import type { Place } from '../merge/outcome.js';
-import { KPTFILE, sameFile } from '../package/files.js';
+import { sameFile } from '../package/files.js';
 import { OVERRIDES, overrideLines } from '../package/overrides.js';
 import { yamlOf, type Package } from '../package/package.js';
 import { describeResource, type Resource } from '../package/resource.js';
 import { schemaOf } from '../package/schemas.js';
 import type { SchemaRegistry } from '../schema/registry.js';
-import { setKey } from '../yaml/edit.js';
 import { sameContent } from '../yaml/equality.js';
-import { slotsOf, type MapNode, type Node } from '../yaml/node.js';
+import { slotsOf, type Node } from '../yaml/node.js';
 import type { ChangedPaths } from './tasks.js';
 
 const MOST_PLACES = 100;
 const OVERRIDES_PATH = formatPath(['metadata', 'annotations', OVERRIDES]);
 
 export const UNKNOWN_CHANGES: ChangedPaths = { places: [], isComplete: false };
-
-/** Without marks and the upstream pointer. */
-function contentOf({ file, root }: Resource): MapNode {
-  const plain = withoutBookkeeping(root);
-  if (file !== KPTFILE) return plain;
-  return setKey(setKey(plain, 'upstream', undefined), 'upstreamLock', undefined);
-}
 
 /** Each with its key, since a comment such as `# kpt-set:` acts on the field that it stands by. */
 function commentsIn(node: Node): string {

@@ -1,30 +1,64 @@
+import { withoutPointer } from '../blame/content.js';
+import { explain } from '../blame/explain.js';
+import { UPSTREAM, wholly } from '../blame/origins.js';
+import { traceBlame, type Making, type Prior } from '../blame/trace.js';
 import { NO_EDITS } from '../control/edits.js';
 import { inheritanceFrom } from '../control/inheritance.js';
 import { liftedRules } from '../control/lifted.js';
-import { renderControlled } from '../control/render.js';
-import { checkTree, requireKptfile } from '../package/files.js';
-import { readPackage } from '../package/package.js';
+import { renderControlled, type ControlledOutcome, type Governance } from '../control/render.js';
+import { checkTree, requireKptfile, type FileTree } from '../package/files.js';
+import { withOverrideLines } from '../package/overrides.js';
+import { readPackage, writePackage, type Package } from '../package/package.js';
+import { withRoot } from '../package/resource.js';
 import type { FunctionRunner } from '../pipeline/function.js';
 import { clonePackage } from './clone.js';
 import { diffTrees } from './diff.js';
 import { evalOnPackage } from './eval.js';
 import { finish, governanceOf } from './governance.js';
+import { requireDecodable } from './kptfiles.js';
+import { withKptfile } from './pointer.js';
 import { withReadiness } from './readiness.js';
 import { rebasePackage } from './rebase.js';
 import { resolveConflicts } from './resolve.js';
-import type { EngineTasks } from './tasks.js';
+import { stepFaults } from './step-faults.js';
+import type { EngineTasks, Finished, Rendered, Setting, WriteInput } from './tasks.js';
 import { refusingViolations, renderWrite } from './write.js';
+
+interface Work extends Making {
+  readonly governance: Governance;
+  readonly outcome: ControlledOutcome;
+}
+
+async function conclude({ baseline }: Setting, finished: Finished, work: Work): Promise<Rendered> {
+  const { governance, outcome } = work;
+  const { files, render } = await withReadiness(finished, outcome, governance, baseline);
+  return { files, render, blame: traceBlame(work, outcome, files) };
+}
+
+function asUpstream(files: FileTree): Prior {
+  return { files, blame: wholly(UPSTREAM) };
+}
+
+/** A render that failed never came to check the overrides, so they count as new. */
+function previousOf({ previous, followsFailure }: WriteInput): Package | undefined {
+  const pkg = previous && readPackage(previous);
+  if (!pkg || !followsFailure) return pkg;
+  const resources = pkg.resources.map((each) => withRoot(each, withOverrideLines(each.root, [])));
+  return { ...pkg, resources };
+}
 
 export function engineTasks(functions: FunctionRunner): EngineTasks {
   return {
     async write(input) {
       checkTree(input.files);
       requireKptfile(input.files);
-      const previous = input.previous && readPackage(input.previous);
+      const read = requireDecodable(readPackage(input.files));
+      const submitted = input.detaches ? withKptfile(read, withoutPointer) : read;
       const governance = governanceOf(input, functions);
-      const outcome = await renderWrite(readPackage(input.files), previous, governance);
+      const outcome = await renderWrite(submitted, previousOf(input), governance);
       const finished = finish(outcome, [input.baseline, input.ancestors[0]]);
-      return withReadiness(finished, outcome, governance, input.baseline);
+      const priors = input.priors?.slice(0, 1) ?? [];
+      return conclude(input, finished, { governance, outcome, submitted, priors });
     },
 
     eval(input) {
@@ -33,32 +67,52 @@ export function engineTasks(functions: FunctionRunner): EngineTasks {
 
     async clone(input) {
       const governance = governanceOf(input, functions);
-      const outcome = await renderControlled(
-        clonePackage(input, governance.inheritance.inputs),
-        governance,
-        NO_EDITS,
-      );
-      const finished = finish(refusingViolations(outcome), [input.upstream]);
-      return withReadiness(finished, outcome, governance, undefined);
+      const submitted = clonePackage(input, governance.inheritance.inputs);
+      const outcome = refusingViolations(await renderControlled(submitted, governance, NO_EDITS));
+      const finished = finish(outcome, [input.upstream]);
+      const priors = [asUpstream(input.upstream)];
+      return conclude(input, finished, { governance, outcome, submitted, priors });
     },
 
     async merge(input) {
       const governance = governanceOf(input, functions);
       const { detail, conflicts, report, ...finished } = await rebasePackage(input, governance);
-      const rendered = await withReadiness(finished, detail.render, governance, input.baseline);
-      return { ...rendered, conflicts, report };
+      const { render: outcome, merged: submitted, merges } = detail;
+      const { priors = [] } = input;
+      // What a rebase takes whole from neither side is a blend, or a default of upstream's policy.
+      const sources: Pick<Making, 'priors' | 'fallback'> =
+        input.mode === 'rebase'
+          ? {
+              priors: [...priors.slice(0, 1), asUpstream(input.upstream)],
+              fallback: (replaced) => replaced ?? UPSTREAM,
+            }
+          : { priors };
+      const work = { governance, outcome, submitted, merges, ...sources };
+      return { ...(await conclude(input, finished, work)), conflicts, report };
     },
 
     async resolve(input) {
       const governance = governanceOf(input, functions);
-      const { render, conflicts } = await resolveConflicts(input, governance);
-      const finished = finish(render, [input.local, input.upstream]);
-      return { ...(await withReadiness(finished, render, governance, input.baseline)), conflicts };
+      const resolved = await resolveConflicts(input, governance);
+      const { render: outcome, submitted, conflicts } = resolved;
+      requireDecodable(submitted);
+      const finished = finish(outcome, [input.local, input.upstream]);
+      const priors = [...(input.priors ?? [])];
+      if (input.mode === 'rebase') priors.push(asUpstream(input.upstream));
+      const rendered = await conclude(input, finished, { governance, outcome, submitted, priors });
+      if (rendered.render.status === 'Succeeded') return { ...rendered, conflicts };
+      return { ...rendered, conflicts, lastRendered: writePackage(resolved.previous) };
     },
+
+    explain: async (input) => explain(input, governanceOf(input, functions)),
+
+    stepFaults: ({ steps }) => stepFaults(steps, functions),
 
     diff: (input) => Promise.resolve().then(() => diffTrees(input)),
 
-    liftedRules: ({ before, after }) =>
-      Promise.resolve().then(() => liftedRules(inheritanceFrom(before), inheritanceFrom(after))),
+    liftedRules: ({ formerAncestors: before, ancestors }) =>
+      Promise.resolve().then(() =>
+        liftedRules(inheritanceFrom(before), inheritanceFrom(ancestors)),
+      ),
   };
 }

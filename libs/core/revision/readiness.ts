@@ -28,7 +28,7 @@ export async function withReadiness(
   outcome: ControlledOutcome,
   governance: Governance,
   baseline: FileTree | undefined,
-): Promise<Rendered> {
+): Promise<Omit<Rendered, 'blame'>> {
   const pkg = readPackage(files);
   // A render that changed nothing has shown that the next one won't.
   const blockers: readonly Finding[] =

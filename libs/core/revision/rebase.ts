@@ -29,7 +29,7 @@ import { renderingOf } from './local-pipeline.js';
 import { pointedAt, withKptfile } from './pointer.js';
 import { functionChanges, maskedChanges } from './report.js';
 import { baseFor, requireNoEdits, strategyOf } from './strategies.js';
-import type { Finished, Merged, MergeInput, MergeSides } from './tasks.js';
+import type { Finished, Merged, MergeInput, MergeSides, Rendered } from './tasks.js';
 
 /** The three sides of one merge, which can be run again with other choices. */
 export class Merger {
@@ -126,7 +126,7 @@ function overruledConflicts(
   });
 }
 
-export interface RebaseOutcome extends Finished, Omit<Merged, keyof Finished> {
+export interface RebaseOutcome extends Finished, Omit<Merged, keyof Rendered> {
   /** For callers that follow values through the rebase. */
   readonly detail: {
     readonly sides: Three<Package>;

@@ -8,7 +8,7 @@ import { refusal } from '../errors.js';
 import type { Choice } from '../merge/ledger.js';
 import { mergePackages, readSides } from '../merge/merge.js';
 import type { Conflict } from '../merge/outcome.js';
-import { requireKptfile } from '../package/files.js';
+import { requireKptfile, type FileTree } from '../package/files.js';
 import { readPackage, writePackage, type Package } from '../package/package.js';
 import { conflictFinding, Merger } from './rebase.js';
 import type { Resolution, ResolveInput } from './tasks.js';
@@ -72,21 +72,28 @@ async function applied(
   );
 }
 
+export interface ResolveOutcome {
+  readonly render: ControlledOutcome;
+  readonly conflicts: Conflict[];
+  /** What was rendered, and what its edits were found against. */
+  readonly submitted: Package;
+  readonly previous: Package;
+}
+
 export async function resolveConflicts(
   input: ResolveInput,
   governance: Governance,
-): Promise<{ render: ControlledOutcome; conflicts: Conflict[] }> {
+): Promise<ResolveOutcome> {
   const isValue = ({ take }: Resolution): boolean => take === 'value';
-  const sided = await applied(
-    readPackage(input.files),
-    input.resolutions.filter((each) => !isValue(each)),
-    input,
-    governance,
-  );
+  const sides = input.resolutions.filter((each) => !isValue(each));
+  const withSides = (files: FileTree): Promise<Package> =>
+    applied(readPackage(files), sides, input, governance);
+  const sided = await withSides(input.files);
+  const previous = input.previous ? await withSides(input.previous) : sided;
   const edited = await applied(sided, input.resolutions.filter(isValue), input, governance);
   requireKptfile(edited.files);
   // A side's value is what the rebase brought in. Only a new value is an edit.
-  const render = await renderWrite(edited, sided, governance);
+  const render = await renderWrite(edited, previous, governance);
 
   const taken = new Map(input.resolutions.map(({ id, take }) => [id, take]));
   const conflicts = input.conflicts.map((conflict): Conflict => {
@@ -95,5 +102,5 @@ export async function resolveConflicts(
       ? { ...conflict, resolution: take, took: take === 'value' ? conflict.took : take }
       : conflict;
   });
-  return { render, conflicts };
+  return { render, conflicts, submitted: edited, previous };
 }

@@ -2,6 +2,9 @@
  * Everything that the server asks of the engine. Inputs and outputs survive a structured clone, so
  * a task can run on a thread. A refusal is a thrown `EngineError`.
  */
+import type { Explanation, Question } from '../blame/explain.js';
+import type { Blame } from '../blame/origins.js';
+import type { Prior } from '../blame/trace.js';
 import type { AddedStep, Admission } from '../control/admission.js';
 import type { Finding } from '../findings.js';
 import type { Change, Conflict, Note, OnConflict, Place, Side } from '../merge/outcome.js';
@@ -18,6 +21,8 @@ export interface Setting {
   readonly admission?: Admission;
   /** The parent revision. Changes are listed against it, and a schema error that it has too only warns. */
   readonly baseline?: FileTree;
+  /** For blame: the draft as it is, or the revision that is copied; then the parent. */
+  readonly priors?: readonly Prior[];
 }
 
 /** What a Kptfile's `upstream` and `upstreamLock` say. */
@@ -58,14 +63,17 @@ export interface Readiness {
 
 export interface Rendered extends Finished {
   readonly render: Finished['render'] & Readiness;
+  readonly blame: Blame;
 }
 
 export interface WriteInput extends Setting {
   readonly files: FileTree;
   /** The last rendered content, against which edits are found. */
   readonly previous?: FileTree;
-  /** The package's last published content. A schema error that it has too only warns. */
-  readonly baseline?: FileTree;
+  /** The draft's last render failed. */
+  readonly followsFailure?: boolean;
+  /** Takes the upstream out of the Kptfile. */
+  readonly detaches?: boolean;
 }
 
 export interface FunctionCall extends AddedStep {
@@ -78,14 +86,10 @@ export interface EvalInput extends WriteInput {
   readonly function: FunctionCall;
 }
 
-export interface CheckInput extends Setting {
-  readonly files: FileTree;
-}
-
 /** The ancestors that a package has, and those that it would have. */
 export interface LiftedInput {
-  readonly before: readonly FileTree[];
-  readonly after: readonly FileTree[];
+  readonly formerAncestors: readonly FileTree[];
+  readonly ancestors: readonly FileTree[];
 }
 
 export interface CloneInput extends Setting {
@@ -151,6 +155,8 @@ export type Resolution =
 export interface ResolveInput extends Setting, MergeSides {
   /** The draft's files as they are now. */
   readonly files: FileTree;
+  /** Its last rendered content, where its render has failed since. */
+  readonly previous?: FileTree;
   readonly conflicts: readonly Conflict[];
   readonly resolutions: readonly Resolution[];
 }
@@ -158,6 +164,8 @@ export interface ResolveInput extends Setting, MergeSides {
 export interface Resolved extends Rendered {
   /** All of the draft's conflicts, with those just resolved marked so. */
   readonly conflicts: readonly Conflict[];
+  /** Where the render failed: what the next write's edits are found against. */
+  readonly lastRendered?: FileTree;
 }
 
 export interface DiffInput extends Pick<Setting, 'definitions'> {
@@ -198,5 +206,9 @@ export interface EngineTasks {
   resolve(input: ResolveInput): Promise<Resolved>;
   /** The inherited rules that a change of upstream would free a package from. */
   liftedRules(input: LiftedInput): Promise<readonly string[]>;
+  /** Each chosen field's origin and control. */
+  explain(input: Setting & Question): Promise<Explanation>;
+  /** Why these steps would fail on any package, if they would. */
+  stepFaults(input: { readonly steps: readonly AddedStep[] }): Promise<readonly Finding[]>;
   diff(input: DiffInput): Promise<readonly FileDiff[]>;
 }

@@ -5,6 +5,7 @@ import { treesOf, type Batch } from '#application/ports/engine.js';
 import type { Problem } from '#contract/common.js';
 import { withFleetTasks } from '#core/fleet/tasks.js';
 import { engineTasks } from '#core/revision/engine.js';
+import type { Resolved } from '#core/revision/tasks.js';
 import type { JsonObject } from '#core/yaml/json.js';
 import { runnerFor } from '../functions/available.js';
 import type { OutsideFunctionOptions } from '../functions/settings.js';
@@ -36,7 +37,7 @@ function definitionsOf({ definitions: hashes, contents }: Batch): readonly JsonO
 
 async function runTask(
   batch: Work,
-  { task, ancestors }: Batch['tasks'][number],
+  { task, ancestors, formerAncestors, priors }: Batch['tasks'][number],
   made: Map<string, Uint8Array>,
 ): Promise<unknown> {
   const trees = new TaskTrees(batch.contents, ancestors);
@@ -44,13 +45,20 @@ async function runTask(
     ...task.values,
     ...Object.fromEntries([...treesOf(task)].map(([name, manifest]) => [name, trees.of(manifest)])),
     ancestors: trees.ancestors,
+    formerAncestors: formerAncestors?.map((manifest) => trees.of(manifest)),
+    priors: priors?.map((prior) => ({ ...prior, files: trees.of(prior.files) })),
     definitions: definitionsOf(batch),
   };
   const engine = withFleetTasks(engineTasks(tallied(runnerFor(batch.functions))));
   // `Task` has checked the parts of the input against the task's name.
   const output = await engine[task.name](input as never);
   if (!('files' in output)) return output;
-  return { ...output, files: manifestFor(output.files, batch.contents, made) };
+  const { files, lastRendered }: Pick<Resolved, 'files' | 'lastRendered'> = output;
+  return {
+    ...output,
+    files: manifestFor(files, batch.contents, made),
+    ...(lastRendered && { lastRendered: manifestFor(lastRendered, batch.contents, made) }),
+  };
 }
 
 export default async function runBatch(batch: Work): Promise<Reply> {

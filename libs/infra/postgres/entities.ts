@@ -16,6 +16,7 @@ import type { ApprovalRule } from '#core/lifecycle/approval.js';
 import { ACCESS_ENTITIES } from './access-entities.js';
 import { BULK_ENTITIES } from './bulk-entities.js';
 import { FunctionServiceEntity } from './function-entities.js';
+import { KindFunctionEntity } from './control-entities.js';
 import { CommentEntity } from './review-entities.js';
 import { DeliveryEntity, WebhookEntity } from './webhook-entities.js';
 
@@ -57,6 +58,7 @@ export class RepositoryEntity {
   @Column('text') description!: string;
   @Column('boolean') deployment!: boolean;
   @Column('json') approval!: ApprovalRule;
+  @Column('json', { nullable: true }) policy!: unknown;
   @Column('timestamptz') createdAt!: Date;
 }
 
@@ -127,6 +129,7 @@ export class RevisionEntity {
   @Column('text', { nullable: true }) publishedBy!: string | null;
   @Column('json') manifest!: unknown;
   @Column('json', { nullable: true }) lastRendered!: unknown;
+  @Column('json') blame!: unknown;
 }
 
 @Entity('merges')
@@ -228,6 +231,7 @@ export const ENTITIES = [
   BlobEntity,
   DefinitionEntity,
   FunctionServiceEntity,
+  KindFunctionEntity,
   OperationEntity,
   UploadEntity,
   AuditRecordEntity,

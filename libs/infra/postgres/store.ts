@@ -6,6 +6,7 @@ import type { Settings } from '../settings.js';
 import type { Listener } from './listener.js';
 import { reportingOutage, Session, sql } from './sql.js';
 import { accessTables } from './tables/access.js';
+import { admissionStore } from './tables/admission.js';
 import { blobStore, createBlobCache, type BlobCache } from './tables/blobs.js';
 import { bulkStore } from './tables/bulk-updates.js';
 import { definitionStore } from './tables/definitions.js';
@@ -36,6 +37,7 @@ function tablesOf(
     blobs: blobStore(db, cache),
     definitions: definitionStore(db),
     functionServices: functionServiceStore(db, secrets, settings.functions.allowsRegistered),
+    admission: admissionStore(db),
     operations: operationStore(db),
     journal: journalStore(db),
     events: eventStore(db),

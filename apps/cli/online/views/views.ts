@@ -1,8 +1,10 @@
 import type { z } from 'zod';
 import { operations, type OperationName } from '#contract/operations.js';
 import { isList, type Page } from '#contract/reflection/catalog.js';
+import { describeFinding } from '#core/findings.js';
 import { diffLines, reportLines } from './changes.js';
 import { functionTable, previewLines } from './functions.js';
+import { blameLines, controlLines } from './fields.js';
 import { inboxTable, threadLines } from './reviews.js';
 import { revisionLines, revisionTable } from './revision.js';
 import { listLines, recordLines } from './values.js';
@@ -27,6 +29,20 @@ const VIEWS = new Map([
   view(operations.getMergeReport, (report) => reportLines(report).slice(1)),
   view(operations.listFunctions, ({ functions }) => functionTable(functions)),
   view(operations.previewFunction, ({ files, render }) => previewLines(files, render.results)),
+  view(operations.getBlame, blameLines),
+  view(operations.getFieldControls, controlLines),
+  view(operations.previewRepositoryPolicy, ({ items }) =>
+    listLines(
+      items.map(({ revision, effect, results, changes }) => ({
+        revision,
+        effect,
+        first: results[0]
+          ? describeFinding(results[0])
+          : Object.values(changes[0] ?? {}).join(': '),
+        count: results.length + changes.length,
+      })),
+    ),
+  ),
   view(operations.listPackages, ({ items }) =>
     listLines(items, ['ref', 'latest', 'upstream', 'outdated', 'labels']),
   ),

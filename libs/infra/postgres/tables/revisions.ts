@@ -6,6 +6,7 @@ import { MergeEntity, RevisionEntity, snakeCase } from '../entities.js';
 import { newestFirst, readPage, readPages, type Order } from '../paging.js';
 import { within } from '../reach.js';
 import { allOf, equals, raw, sql, type Session, type Sql } from '../sql.js';
+import { ADMISSION_STAMP } from './admission.js';
 import { nameOfRevision } from './names.js';
 
 const STATE = [
@@ -34,12 +35,13 @@ const STATE = [
   'publishedBy',
 ] as const;
 const IDENTITY = ['packageId', 'repository', 'workspace', 'origin', 'labels', 'createdAt'] as const;
-const FILES = ['manifest', 'lastRendered'] as const;
+const FILES = ['manifest', 'lastRendered', 'blame'] as const;
 
 const COLUMNS = sql`
   ${raw([...STATE, ...IDENTITY].map((key) => `r.${snakeCase(key)}`).join(', '))},
   r.position, p.name AS package, p.latest_id, p.last_number,
   (SELECT approval FROM repositories WHERE name = r.repository) AS approval_rule,
+  (SELECT ${ADMISSION_STAMP} FROM repositories WHERE name = r.repository) AS admission_stamp,
   ${nameOfRevision(sql`r.upstream_id`)} AS upstream, ${nameOfRevision(sql`r.parent_id`)} AS parent`;
 const TABLES = sql`revisions r JOIN packages p ON p.id = r.package_id`;
 export const SELECT = sql`SELECT ${COLUMNS} FROM ${TABLES}`;
@@ -94,7 +96,7 @@ function conditionOf(filter: RevisionFilter): Sql {
 async function ancestry(db: Session, ids: readonly string[]): Promise<Map<string, Ancestor[]>> {
   const rows = await db.rowsFor<Ancestor & { start: string }>(
     ids,
-    sql`${withChains(ids)} SELECT chain.start, r.id, r.package_id, r.manifest
+    sql`${withChains(ids)} SELECT chain.start, r.id, r.number, r.package_id, r.manifest
         FROM chain JOIN revisions r ON r.id = chain.id ORDER BY chain.depth`,
   );
   const chains = new Map<string, Ancestor[]>(ids.map((id) => [id, []]));
@@ -179,7 +181,8 @@ export function revisionStore(db: Session): RevisionStore {
     files: (ids) =>
       db.rowsFor(
         ids,
-        sql`SELECT id, version, digest, manifest, last_rendered FROM revisions WHERE id = ANY(${ids})`,
+        sql`SELECT id, repository, version, digest, upstream_id, manifest, last_rendered, blame
+            FROM revisions WHERE id = ANY(${ids})`,
       ),
     ancestry: (ids) => ancestry(db, ids),
     takenWorkspaces(keys) {

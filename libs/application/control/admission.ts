@@ -1,0 +1,16 @@
+import { ProblemError } from '#contract/errors.js';
+import { revisionRef } from '#core/lifecycle/refs.js';
+import type { RevisionRecord } from '../ports/records.js';
+
+export const STALE_RENDER =
+  "The repository's policy, or a function registered for a kind, has changed since it was rendered. Render it again.";
+
+/** Whether it was rendered with the steps that its repository adds now. */
+export function isAdmitted({ render, admissionStamp }: RevisionRecord): boolean {
+  return (render.admissionStamp ?? null) === admissionStamp;
+}
+
+export function checkAdmitted(revision: RevisionRecord): void {
+  if (isAdmitted(revision)) return;
+  throw new ProblemError('STALE_RENDER', `${revisionRef(revision)} can't go on. ${STALE_RENDER}`);
+}

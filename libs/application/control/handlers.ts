@@ -1,0 +1,96 @@
+import type { controlOperations, KindFunction } from '#contract/control.js';
+import { ProblemError } from '#contract/errors.js';
+import { revisionRef } from '#core/lifecycle/refs.js';
+import { theRepository, theRevision, theServer } from '../access/touches.js';
+import type { Touches } from '../access/touches.js';
+import type { Handlers, Trials } from '../context.js';
+import { getFiles, getRepository, getRevision, notFound } from '../lookup.js';
+import { checkStep, checkVersion } from '../revisions/checks.js';
+import { pageView } from '../views.js';
+import { DeferredWrite, editOf, updateOf } from '../writes/plan.js';
+import type { KindFunctionRecord } from './ports.js';
+import { previewAdmission } from './preview.js';
+import { amendPolicy, checkPolicy, checkSteps, readStep } from './steps.js';
+
+/** It is stored as it was given. */
+function view(record: KindFunctionRecord): KindFunction {
+  return record as KindFunction;
+}
+
+export const controlTouches: Touches<keyof typeof controlOperations> = {
+  renderRevision: theRevision,
+  detachRevision: theRevision,
+  previewRepositoryPolicy: theRepository,
+  registerKindFunction: theServer,
+  listKindFunctions: theServer,
+  deleteKindFunction: theServer,
+  previewKindFunction: theServer,
+};
+
+export const controlTrials: Trials = {
+  createRepository: checkPolicy,
+  updateRepository: checkPolicy,
+  registerKindFunction: (input, context) => checkSteps(context, [input]),
+};
+
+export const controlHandlers: Handlers<keyof typeof controlOperations> = {
+  async renderRevision({ id, version }, { tables }) {
+    const draft = await getRevision(tables, id);
+    checkStep(draft, 'refresh');
+    checkVersion(draft, version);
+    const task = editOf(draft, await getFiles(tables, draft.id));
+    return new DeferredWrite({ task, target: updateOf(draft, 'rendered') });
+  },
+
+  async detachRevision({ id, version }, { tables }) {
+    const draft = await getRevision(tables, id);
+    checkStep(draft, 'edit');
+    checkVersion(draft, version);
+    if (draft.upstreamId === null)
+      throw new ProblemError('INVALID_LINEAGE', `${revisionRef(draft)} has no upstream.`);
+    const task = editOf(draft, await getFiles(tables, draft.id));
+    return new DeferredWrite({
+      task: { ...task, values: { ...task.values, detaches: true } },
+      target: { ...updateOf(draft, 'detached'), upstreamId: null },
+      formerUpstreamId: draft.upstreamId,
+      mayLift: true,
+    });
+  },
+
+  async previewRepositoryPolicy({ name, policy, ...page }, context) {
+    const next = amendPolicy((await getRepository(context.tables, name)).policy, policy);
+    await checkPolicy({ policy }, context);
+    return previewAdmission(context, { ...page, repository: name }, ({ kindFunctions }) => ({
+      ...next,
+      kindFunctions,
+    }));
+  },
+
+  async registerKindFunction(input, { tables, record }) {
+    const registered = readStep(input);
+    await tables.admission.saveKindFunction(registered);
+    const { name, ...detail } = input;
+    record([{ action: 'kind-function.registered', target: name, detail }]);
+    return view(registered);
+  },
+
+  listKindFunctions: async (page, { tables }) =>
+    pageView(await tables.admission.listKindFunctions(page), view),
+
+  async deleteKindFunction({ name }, { tables, record }) {
+    const deleted = await tables.admission.deleteKindFunction(name);
+    if (!deleted) throw notFound(`function ${name} registered for a kind`);
+    record([{ action: 'kind-function.deleted', target: name }]);
+    return view(deleted);
+  },
+
+  async previewKindFunction({ name, function: given, ...page }, context) {
+    const added = given ? [readStep({ name, ...given })] : [];
+    await checkSteps(context, added);
+    const others = (await context.tables.admission.kindFunctions()).filter(
+      (it) => it.name !== name,
+    );
+    const kindFunctions = [...others, ...added].sort((a, b) => (a.name < b.name ? -1 : 1));
+    return previewAdmission(context, page, (now) => ({ ...now, kindFunctions }));
+  },
+};

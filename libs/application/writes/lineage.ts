@@ -1,0 +1,55 @@
+/** The stored revisions that a batch of plans stands on, loaded in a fixed number of statements. */
+import { byId } from '../attempts.js';
+import type { StampedAdmission } from '../control/ports.js';
+import type { StoredPrior } from '../ports/engine.js';
+import type { Ancestor, StoredFiles, Tables } from '../ports/store.js';
+import type { Plan } from './plan.js';
+
+export interface Lineage extends StampedAdmission {
+  readonly parent: StoredFiles | undefined;
+  /** The draft or the copied revision, then the parent. */
+  readonly priors: readonly StoredPrior[];
+  readonly ancestors: readonly Ancestor[];
+  /** Those that the package was held to before. */
+  readonly formerAncestors: readonly Ancestor[];
+}
+
+function sourceIdOf({ target, sourceId }: Plan): string | undefined {
+  return 'version' in target ? target.id : sourceId;
+}
+
+/** What was deleted meanwhile is left out; the commit then refuses the draft. */
+export async function loadLineages(
+  tables: Tables,
+  plans: readonly Plan[],
+): Promise<(plan: Plan) => Lineage> {
+  const ids = plans.flatMap((plan) => [sourceIdOf(plan) ?? [], plan.target.parentId ?? []].flat());
+  const stored = byId(await tables.revisions.files([...new Set(ids)]));
+  const repositoryOf = ({ target }: Plan): string =>
+    'version' in target ? (stored.get(target.id)?.repository ?? '') : target.repository;
+  // A draft's change of upstream was checked when it was made, and the parent's when that was.
+  const formerOf = ({ target, formerUpstreamId }: Plan): string | null | undefined =>
+    formerUpstreamId ??
+    ('version' in target ? null : stored.get(target.parentId ?? '')?.upstreamId);
+  const upstreamIds = plans.flatMap((plan) => [plan.target.upstreamId, formerOf(plan)]);
+  const ancestry = await tables.revisions.ancestry(upstreamIds.flatMap((id) => id ?? []));
+  const admissions = await tables.admission.of(plans.map(repositoryOf));
+
+  return (plan) => {
+    const { upstreamId, parentId } = plan.target;
+    const parent = stored.get(parentId ?? '');
+    const priors = [stored.get(sourceIdOf(plan) ?? ''), parent].flatMap((prior): StoredPrior[] => {
+      if (!prior) return [];
+      const former = prior.upstreamId === upstreamId ? null : prior.upstreamId;
+      return [{ files: prior.manifest, blame: prior.blame, formerUpstream: former ?? undefined }];
+    });
+    return {
+      ...(admissions.get(repositoryOf(plan)) ?? { admission: {}, stamp: null }),
+      parent,
+      priors,
+      ancestors: ancestry.get(upstreamId ?? '') ?? [],
+      // An unstored upstream is the next revision of the same package, which lifts nothing.
+      formerAncestors: plan.unstored ? [] : (ancestry.get(formerOf(plan) ?? '') ?? []),
+    };
+  };
+}

@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import { Json, pageOf, paging, RevisionRef, text, Timestamp } from './common.js';
+import { query } from './operation.js';
+import { RevisionLink } from './revisions.js';
+
+export const ORIGINS = ['upstream', 'function', 'edit'] as const;
+
+export const FieldOrigin = z
+  .object({
+    kind: z.enum(ORIGINS),
+    revision: RevisionLink.nullable().describe(
+      'The upstream revision, or the one that was edited. Null if it is gone or hidden from you',
+    ),
+    function: z.string().optional(),
+    control: z.enum(['hard', 'soft']).optional(),
+    by: z.string().optional(),
+    at: Timestamp.optional(),
+  })
+  .meta({ id: 'FieldOrigin' });
+export type FieldOrigin = z.infer<typeof FieldOrigin>;
+
+const field = { path: z.string(), line: z.int().optional(), value: Json.optional() };
+
+const BlamedField = z
+  .object({
+    ...field,
+    origin: FieldOrigin,
+    source: FieldOrigin.optional().describe('Where the chain of upstreams had the value from'),
+  })
+  .meta({ id: 'BlamedField' });
+
+export const CONTROLS = ['locked', 'hard', 'soft', 'function', 'free', 'unknown'] as const;
+
+const ControlledField = z
+  .object({
+    ...field,
+    control: z.enum(CONTROLS).describe('`function` is a mutator that no policy lists'),
+    function: z.string().optional(),
+    overridden: z.boolean().describe("A person's value holds against the function"),
+    change: z.string().optional().describe('What to change, to give the field another value'),
+    reason: z.string().optional(),
+  })
+  .meta({ id: 'ControlledField' });
+
+const resource = { file: z.string(), resource: z.string() };
+
+export const Blame = pageOf(
+  'Blame',
+  z.object({ ...resource, fields: z.array(BlamedField) }).meta({ id: 'BlamedResource' }),
+);
+export type Blame = z.infer<typeof Blame>;
+
+export const FieldControls = pageOf(
+  'FieldControls',
+  z.object({ ...resource, fields: z.array(ControlledField) }).meta({ id: 'ControlledResource' }),
+);
+export type FieldControls = z.infer<typeof FieldControls>;
+
+const chosenFields = {
+  id: RevisionRef,
+  file: text(1024).optional().describe('Only this file or folder'),
+  resource: text(1024).optional().describe('Only this Kind, Kind/name or Kind/namespace/name'),
+  path: text(1024).optional().describe('Only the fields at or below this path'),
+  ...paging,
+  limit: paging.limit.describe('Resources in a page'),
+};
+const errors = ['NOT_FOUND', 'INVALID_FIELD_PATH', 'STALE_DIGEST'] as const;
+
+export const blameOperations = {
+  getBlame: query({
+    summary: "Show where each of a revision's values came from",
+    input: z.strictObject({
+      ...chosenFields,
+      origin: z.enum(ORIGINS).optional().describe('Only the fields with this origin'),
+    }),
+    output: Blame,
+    errors,
+    permission: 'read',
+    http: 'GET /revisions/:id/blame',
+    cli: 'revision blame <id>',
+  }),
+  getFieldControls: query({
+    summary: 'Show which fields are locked, hard, soft or free, and what to change in their place',
+    input: z.strictObject({
+      ...chosenFields,
+      control: z.enum(CONTROLS).optional().describe('Only the fields under this control'),
+    }),
+    output: FieldControls,
+    errors,
+    permission: 'read',
+    http: 'GET /revisions/:id/fields',
+    cli: 'revision fields <id>',
+  }),
+};

@@ -1,0 +1,134 @@
+/** Each field of a revision, with where its value came from and who controls it. */
+import type { Governance } from '../control/render.js';
+import { locate } from '../fields/access.js';
+import { formatPath, parsePath, startsWith } from '../fields/path.js';
+import { isInside, type FileTree } from '../package/files.js';
+import { readPackage, type Package } from '../package/package.js';
+import { describeResource, nameOf, type Resource } from '../package/resource.js';
+import { schemaOf, schemasOf } from '../package/schemas.js';
+import type { Schema } from '../schema/schema.js';
+import { toJson, type Json } from '../yaml/json.js';
+import { lineOf } from '../yaml/origin.js';
+import { contentOf } from './content.js';
+import { FieldControls, type FieldControl } from './field-control.js';
+import { follow } from './follow.js';
+import { leavesOf, type Leaf } from './leaves.js';
+import { isCurrentUpstream, originsAt, readBlame, UPSTREAM } from './origins.js';
+import type { Blame, Origin, Origins } from './origins.js';
+import { ownersOf, type Field } from './owners.js';
+import { sourcesIn, type Prior } from './trace.js';
+
+export interface FieldFilter {
+  /** A file, or a folder. */
+  readonly file?: string;
+  /** `Kind`, `Kind/name` or `Kind/namespace/name`. */
+  readonly resource?: string;
+  /** The fields at or below it. */
+  readonly path?: string;
+}
+
+export interface Question {
+  readonly files: FileTree;
+  readonly blame: Blame;
+  /** Ancestors, the upstream first, as far as values are to be followed. */
+  readonly priors?: readonly Prior[];
+  readonly filter: FieldFilter;
+  /** The place of the first resource to look at, and how many to give. */
+  readonly from: number;
+  readonly limit: number;
+}
+
+export interface ExplainedField {
+  readonly path: string;
+  readonly line?: number;
+  readonly value: Json;
+  readonly origin: Origin;
+  /** Where the upstream had it from, and which of the ancestors says so. */
+  readonly source?: { readonly origin: Origin; readonly ancestor: number };
+  readonly control: FieldControl;
+}
+
+export interface Explanation {
+  readonly resources: readonly {
+    readonly file: string;
+    readonly resource: string;
+    readonly fields: readonly ExplainedField[];
+  }[];
+  /** The `from` that goes on. */
+  readonly next: number | null;
+}
+
+function isChosen({ file, root }: Resource, filter: FieldFilter): boolean {
+  if (filter.file && file !== filter.file && !isInside(file, filter.file)) return false;
+  const { kind, name } = nameOf(root);
+  const names = [kind, `${kind}/${name}`, describeResource(root)];
+  return !filter.resource || names.includes(filter.resource);
+}
+
+interface Chosen {
+  readonly resource: Resource;
+  readonly index: number;
+  readonly schema: Schema | undefined;
+  readonly fields: readonly Field[];
+}
+
+function choose(
+  pkg: Package,
+  { filter, from, limit }: Question,
+  schemaFor: (resource: Resource) => Schema | undefined,
+): { chosen: Chosen[]; next: number | null } {
+  const path = filter.path === undefined ? [] : parsePath(filter.path);
+  const chosen: Chosen[] = [];
+  for (const [index, resource] of pkg.resources.entries()) {
+    if (index < from || !isChosen(resource, filter)) continue;
+    const [root, schema] = [contentOf(resource), schemaFor(resource)];
+    const places = locate(root, path, schema);
+    const fields = leavesOf(root, schema)
+      .filter((leaf) => places.some((place) => startsWith(leaf.path, place.path)))
+      .map((leaf) => ({ ...leaf, index }));
+    if (fields.length === 0) continue;
+    if (chosen.length === limit) return { chosen, next: index };
+    chosen.push({ resource, index, schema, fields });
+  }
+  return { chosen, next: null };
+}
+
+function originOf(origins: Origins, { place }: Leaf): Origin {
+  return place.reduce(originsAt, origins).origin;
+}
+
+function sourceOf(ancestors: readonly Origins[], leaf: Leaf): ExplainedField['source'] {
+  const origins = ancestors.map((each) => originOf(each, leaf));
+  const ancestor = origins.findIndex((origin) => !isCurrentUpstream(origin));
+  return origins[ancestor] && { origin: origins[ancestor], ancestor };
+}
+
+export async function explain(question: Question, governance: Governance): Promise<Explanation> {
+  const pkg = readPackage(question.files);
+  const schemas = schemasOf([pkg], governance.definitions);
+  const { chosen, next } = choose(pkg, question, ({ root }) => schemaOf(root, schemas));
+  const everyField = chosen.flatMap(({ fields }) => fields);
+  const owners = await ownersOf(pkg, everyField, governance, schemas);
+  const controls = new FieldControls(pkg, governance.inheritance, schemas);
+  const stored = readBlame(question.blame);
+  const finders = (question.priors ?? []).map((prior) => sourcesIn(prior, { submitted: pkg }));
+
+  const resources = chosen.map(({ resource, index, schema, fields }) => {
+    const root = contentOf(resource);
+    const ancestors = finders.map((find) => follow(root, find(index), schema, () => UPSTREAM));
+    const explained = fields.map((field): ExplainedField => {
+      const owner = owners.get(field);
+      const control = controls.of(resource, field, owner);
+      // A function that finds its value in place changes nothing, so no render has recorded it.
+      const isOwned = typeof owner === 'object' && !control.isOverridden;
+      const origin: Origin = isOwned
+        ? { kind: 'function', function: owner.step.name, control: owner.control }
+        : originOf(stored(index), field);
+      const source = isCurrentUpstream(origin) ? sourceOf(ancestors, field) : undefined;
+      const [path, line] = [formatPath(field.path), lineOf(field.slot)];
+      return { path, line, value: toJson(field.slot.value), origin, source, control };
+    });
+    return { file: resource.file, resource: describeResource(resource.root), fields: explained };
+  });
+  return { resources, next };
+}

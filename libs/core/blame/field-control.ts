@@ -1,0 +1,113 @@
+/** What would become of an edit to a field, and what to change in its place. */
+import { isBinding, type Inheritance } from '../control/inheritance.js';
+import { lockedHolders } from '../control/locks.js';
+import { describeConfig, stepsIn } from '../control/steps.js';
+import { locate } from '../fields/access.js';
+import { startsWith, type FieldPath } from '../fields/path.js';
+import { KPTFILE, joinPath } from '../package/files.js';
+import { OVERRIDES, overridesOf } from '../package/overrides.js';
+import type { Package } from '../package/package.js';
+import type { Resource } from '../package/resource.js';
+import { schemaOf } from '../package/schemas.js';
+import type { SchemaRegistry } from '../schema/registry.js';
+import { itemsAt } from '../yaml/node.js';
+import type { Leaf } from './leaves.js';
+import type { Ownership } from './owners.js';
+
+export interface FieldControl {
+  /** `function` is a mutator that the policy doesn't list. */
+  readonly control: 'locked' | 'hard' | 'soft' | 'function' | 'free' | 'unknown';
+  readonly function?: string;
+  /** A person's value holds here against the function. */
+  readonly isOverridden?: boolean;
+  /** What to change in its place. */
+  readonly change?: string;
+  readonly reason?: string;
+}
+
+/** A part of a resource that only an upstream can change. */
+interface Fixed extends Pick<FieldControl, 'function' | 'reason'> {
+  readonly resource: Resource;
+  readonly covers: (leaf: Leaf) => boolean;
+}
+
+function lockedParts(pkg: Package, inheritance: Inheritance, schemas: SchemaRegistry): Fixed[] {
+  return [...lockedHolders(pkg, inheritance)].flatMap(([original, holders]) =>
+    (inheritance.locks.get(original) ?? []).flatMap(({ path, reason }) => {
+      const places = locate(original.root, path, schemaOf(original.root, schemas));
+      const covers = (leaf: Leaf): boolean =>
+        places.some((each) => startsWith(leaf.path, each.path));
+      return holders.map((resource) => ({ resource, covers, reason }));
+    }),
+  );
+}
+
+const ENTRY_KEYS = [['name'], ['image'], ['exec'], ['tag'], ['selectors'], ['exclude']];
+const FIXED = {
+  mutator: {
+    entry: [...ENTRY_KEYS, ['configMap', 'source']],
+    config: [['source'], ['data', 'source']],
+  },
+  validator: { entry: [...ENTRY_KEYS, ['configMap']], config: [[]] },
+};
+
+function requiredParts(pkg: Package, { functions }: Inheritance): Fixed[] {
+  return [...functions.values()].filter(isBinding).flatMap((rule) => {
+    const kptfile = pkg.resources.find(({ file }) => file === joinPath(rule.folder, KPTFILE));
+    const reason = `upstream's policy makes ${rule.name} ${rule.required ? 'required' : 'hard'}`;
+    const steps = (stepsIn(pkg, rule.folder) ?? []).filter(({ step }) => step.name === rule.name);
+    return steps.flatMap(({ step: { role }, slot, configFile }) => {
+      const at = itemsAt(kptfile?.root, 'pipeline', `${role}s`).findIndex(
+        (it) => it === slot?.value,
+      );
+      const part = (resource: Resource | undefined, places: Leaf['place'][]): Fixed[] => {
+        const covers = ({ place }: Leaf): boolean =>
+          place[0] !== 'metadata' &&
+          places.some((outer) => outer.every((address, depth) => address === place[depth]));
+        return resource ? [{ resource, covers, function: rule.name, reason }] : [];
+      };
+      const inEntry = FIXED[role].entry.map((keys) => ['pipeline', `${role}s`, at, ...keys]);
+      return [...part(kptfile, inEntry), ...part(configFile, FIXED[role].config)];
+    });
+  });
+}
+
+export class FieldControls {
+  private readonly fixed = new Map<Resource, Fixed[]>();
+  private readonly overridden = new Map<Resource, FieldPath[]>();
+
+  constructor(pkg: Package, inheritance: Inheritance, schemas: SchemaRegistry) {
+    for (const part of [
+      ...lockedParts(pkg, inheritance, schemas),
+      ...requiredParts(pkg, inheritance),
+    ])
+      if (!this.fixed.get(part.resource)?.push(part)) this.fixed.set(part.resource, [part]);
+    for (const resource of pkg.resources) {
+      const { root } = resource;
+      const places = overridesOf(root).flatMap(({ path, fault }) =>
+        fault ? [] : locate(root, path, schemaOf(root, schemas)).map((each) => each.path),
+      );
+      this.overridden.set(resource, places);
+    }
+  }
+
+  of(resource: Resource, leaf: Leaf, owner: Ownership | undefined): FieldControl {
+    const fixed = this.fixed.get(resource)?.find(({ covers }) => covers(leaf));
+    if (fixed) {
+      const change = 'the upstream package';
+      return { control: 'locked', function: fixed.function, reason: fixed.reason, change };
+    }
+    if (!owner || owner === 'unknown') return { control: owner ?? 'free' };
+    const { step, control = 'function' } = owner;
+    const isOverridden = this.overridden.get(resource)?.some((path) => startsWith(leaf.path, path));
+    const config = describeConfig(step);
+    const change = {
+      hard: config,
+      soft: `the field itself, or ${config}`,
+      function: `${config}, or list the field in the annotation ${OVERRIDES}`,
+    };
+    return isOverridden && control !== 'hard'
+      ? { control, function: step.name, isOverridden, change: 'the field itself' }
+      : { control, function: step.name, change: change[control] };
+  }
+}

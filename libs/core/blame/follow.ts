@@ -1,0 +1,116 @@
+/** Origins follow values: each value has the origin of the first source that holds it too. */
+import { pairChanged, pairEqual } from '../fields/align.js';
+import { likeness } from '../fields/likeness.js';
+import { keyedItems } from '../fields/lists.js';
+import { fieldSchema, type Schema } from '../schema/schema.js';
+import { sameValue, valueKey } from '../yaml/equality.js';
+import { nodeAt, type ListNode, type Node } from '../yaml/node.js';
+import {
+  isCurrentUpstream,
+  originsAt,
+  type Address,
+  type Origin,
+  type Origins,
+} from './origins.js';
+
+export interface Source {
+  readonly node: Node;
+  readonly origins: Origins;
+  /** Its upstream, where that is not the result's. It is named for what no other source has. */
+  readonly formerUpstream?: Origin;
+}
+
+/** The origin of a value that no source holds, given that of the one which it replaced. */
+export type Fallback = (replaced: Origin | undefined) => Origin;
+
+/** For each item, the position of its earlier form. */
+function earlierPositions(
+  earlier: ListNode,
+  list: ListNode,
+  schema: Schema | undefined,
+): (number | undefined)[] {
+  const [oldKeys, newKeys] = [keyedItems(earlier, schema), keyedItems(list, schema)];
+  if (oldKeys && newKeys) {
+    const positions = new Map(oldKeys.map(({ id }, index) => [id, index]));
+    return newKeys.map(({ id }) => positions.get(id));
+  }
+  const [olds, news] = [
+    earlier.items.map(({ value }) => value),
+    list.items.map(({ value }) => value),
+  ];
+  const pairing = pairChanged(
+    pairEqual(olds.map(valueKey), news.map(valueKey)),
+    news.length,
+    (a, b) => (olds[a] && news[b] ? likeness(olds[a], news[b]) : 0),
+  );
+  const positions = new Map(Array.from(pairing, (partner, index) => [partner, index]));
+  return news.map((_, index) => positions.get(index));
+}
+
+function inner(source: Source, node: Node | undefined, address: Address | undefined): Source[] {
+  if (!node || address === undefined) return [];
+  const { origins, formerUpstream } = source;
+  return [{ node, origins: originsAt(origins, address), formerUpstream }];
+}
+
+function pinned(origins: Origins, upstream: Origin | undefined): Origins {
+  if (!upstream) return origins;
+  const origin = isCurrentUpstream(origins.origin) ? upstream : origins.origin;
+  const below = [...(origins.below ?? [])].map(
+    ([key, own]) => [key, pinned(own, upstream)] as const,
+  );
+  return below.length > 0 ? { origin, below: new Map(below) } : { origin };
+}
+
+function followInside(
+  node: Node,
+  sources: readonly Source[],
+  schema: Schema | undefined,
+  fallback: Fallback,
+): [Address, Origins][] {
+  if (node.kind === 'scalar') return [];
+  if (node.kind === 'map') {
+    return node.entries.map(({ key, value }) => {
+      const own = sources.flatMap((source) => inner(source, nodeAt(source.node, key), key));
+      return [key, follow(value, own, fieldSchema(schema, key), fallback)];
+    });
+  }
+  const lists = sources.flatMap((source) => {
+    const list = source.node;
+    return list.kind === 'list' ? { source, list, at: earlierPositions(list, node, schema) } : [];
+  });
+  return node.items.map(({ value }, index) => {
+    const own = lists.flatMap(({ source, list, at }) =>
+      inner(source, list.items[at[index] ?? -1]?.value, at[index]),
+    );
+    return [index, follow(value, own, schema?.items, fallback)];
+  });
+}
+
+/** It goes down only where the value differs from the first source's, so an edit costs its own size. */
+export function follow(
+  node: Node,
+  sources: readonly Source[],
+  schema: Schema | undefined,
+  fallback: Fallback,
+): Origins {
+  const [first] = sources;
+  if (!first) return { origin: fallback(undefined) };
+  const holds = (source: Source): boolean => sameValue(source.node, node);
+  const isShared = (source: Source): boolean =>
+    !source.formerUpstream || sources.some((each) => !each.formerUpstream && holds(each));
+  if (holds(first)) {
+    if (isShared(first)) return first.origins;
+    if (sources.length === 1) return pinned(first.origins, first.formerUpstream);
+  }
+
+  const inside = followInside(node, sources, schema, fallback);
+  if (inside.length === 0) {
+    const supplier = sources.find(holds);
+    if (!supplier) return { origin: fallback(first.origins.origin) };
+    return pinned(supplier.origins, isShared(supplier) ? undefined : supplier.formerUpstream);
+  }
+  const { origin } = first.origins;
+  const below = inside.filter(([, own]) => own.origin !== origin || own.below);
+  return below.length > 0 ? { origin, below: new Map(below) } : { origin };
+}

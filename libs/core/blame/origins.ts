@@ -1,0 +1,124 @@
+/** Where values came from, and how that is stored: a default, and the exceptions to it. */
+import type { Control } from '../control/policy.js';
+
+/** With no `revision`, the upstream that the revision has now, so that a rebase rewrites nothing. */
+export interface UpstreamOrigin {
+  readonly kind: 'upstream';
+  readonly revision?: string;
+}
+
+export interface FunctionOrigin {
+  readonly kind: 'function';
+  readonly function: string;
+  readonly control?: Control;
+}
+
+/** The engine knows neither people nor time: whoever stores a new edit signs it. */
+export interface EditOrigin {
+  readonly kind: 'edit';
+  readonly by?: string;
+  readonly at?: string;
+  readonly revision?: string;
+}
+
+export type Origin = UpstreamOrigin | FunctionOrigin | EditOrigin;
+
+export const UPSTREAM: Origin = { kind: 'upstream' };
+export const NEW_EDIT: Origin = { kind: 'edit' };
+
+export function isCurrentUpstream(origin: Origin): boolean {
+  return origin.kind === 'upstream' && origin.revision === undefined;
+}
+
+/** A map's key, or a position in a list. */
+export type Address = string | number;
+
+/** The origin of a value and of all that it holds, but for those listed `below`. */
+export interface Origins {
+  readonly origin: Origin;
+  readonly below?: ReadonlyMap<Address, Origins>;
+}
+
+export function originsAt(origins: Origins, address: Address): Origins {
+  return origins.below?.get(address) ?? (origins.below ? { origin: origins.origin } : origins);
+}
+
+/** Plain JSON. It holds only for the files that it was made with: resources go by their place. */
+export interface Blame {
+  /** The first is the default. */
+  readonly origins: readonly Origin[];
+  /** Outer places come first. */
+  readonly exceptions: readonly (readonly [
+    origin: number,
+    place: readonly Address[],
+    resources: readonly number[],
+  ])[];
+}
+
+export function wholly(origin: Origin): Blame {
+  return { origins: [origin], exceptions: [] };
+}
+
+export function signed(blame: Blame, signature: Required<Omit<EditOrigin, 'kind'>>): Blame {
+  const origins = blame.origins.map((origin) =>
+    origin.kind === 'edit' && origin.by === undefined ? { ...origin, ...signature } : origin,
+  );
+  return { ...blame, origins };
+}
+
+/** Takes each resource's origins, in the package's order. */
+export function toBlame(resources: readonly Origins[]): Blame {
+  const origins: Origin[] = [];
+  const byText = new Map<string, number>();
+  const byObject = new Map<Origin, number>();
+  const numberOf = (origin: Origin): number => {
+    let number = byObject.get(origin);
+    if (number !== undefined) return number;
+    const text = JSON.stringify(origin);
+    number = byText.get(text) ?? origins.push(origin) - 1;
+    byText.set(text, number);
+    byObject.set(origin, number);
+    return number;
+  };
+  numberOf(resources[0]?.origin ?? NEW_EDIT);
+
+  const exceptions = new Map<string, [number, Address[], number[]]>();
+  const visit = (own: Origins, outer: number, place: Address[], resource: number): void => {
+    const number = numberOf(own.origin);
+    if (number !== outer) {
+      const key = JSON.stringify([number, place]);
+      if (!exceptions.get(key)?.[2].push(resource))
+        exceptions.set(key, [number, place, [resource]]);
+    }
+    own.below?.forEach((inner, address) => visit(inner, number, [...place, address], resource));
+  };
+  resources.forEach((own, resource) => visit(own, 0, [], resource));
+  return {
+    origins,
+    exceptions: [...exceptions.values()].sort((a, b) => a[1].length - b[1].length),
+  };
+}
+
+interface Growing {
+  origin: Origin;
+  below?: Map<Address, Growing>;
+}
+
+/** Gives the origins of the resource at each place. */
+export function readBlame({ origins, exceptions }: Blame): (resource: number) => Origins {
+  const plain = { origin: origins[0] ?? NEW_EDIT };
+  const roots = new Map<number, Growing>();
+  for (const [number, place, resources] of exceptions) {
+    for (const resource of resources) {
+      let own: Growing = roots.get(resource) ?? { ...plain };
+      roots.set(resource, own);
+      for (const address of place) {
+        const inner = own.below?.get(address) ?? { origin: own.origin };
+        (own.below ??= new Map()).set(address, inner);
+        own = inner;
+      }
+      own.origin = origins[number] ?? own.origin;
+    }
+  }
+  return (resource) => roots.get(resource) ?? plain;
+}

@@ -1,0 +1,125 @@
+/** Which function would replace an edit to each field. It is found by trying, many fields a run. */
+import { generatedName } from '../control/edits.js';
+import { policiesOf, type Control } from '../control/policy.js';
+import { otherThan, withProbes, type Probe } from '../control/probe.js';
+import type { Governance } from '../control/render.js';
+import { mutatorsOnly, Schedule } from '../control/schedule.js';
+import { configFileOf, stepsIn } from '../control/steps.js';
+import { valueAt } from '../fields/access.js';
+import type { Package } from '../package/package.js';
+import { isKptfile } from '../package/resource.js';
+import { renderPackage, type RenderOptions, type RenderOutcome } from '../pipeline/render.js';
+import type { Step } from '../pipeline/step.js';
+import type { SchemaRegistry } from '../schema/registry.js';
+import { sameValue } from '../yaml/equality.js';
+import { scalar, type Node } from '../yaml/node.js';
+import type { Leaf } from './leaves.js';
+
+export interface Field extends Leaf {
+  /** The resource's place in the package. */
+  readonly index: number;
+}
+
+export interface Owner {
+  readonly step: Step;
+  readonly control: Control | undefined;
+}
+
+/** `unknown` where the functions fail on a changed value, or the runs were used up. */
+export type Ownership = Owner | 'unknown';
+
+const FIRST_RUNS = 16;
+const MOST_RUNS = 48;
+/** Functions find their targets by these, so changing them would hide what else they write. */
+const SELECTING_KEYS: readonly unknown[] = ['name', 'namespace', 'kind'];
+
+/** Fields with one key seldom depend on each other, so they share a run. */
+function batchesOf(fields: readonly Field[]): Field[][] {
+  if (fields.length <= FIRST_RUNS) return fields.map((field) => [field]);
+  const runs = new Map<unknown, number>();
+  const batches = new Map<unknown, Field[]>();
+  for (const field of fields) {
+    const { place } = field;
+    const key = place.findLast((address) => typeof address === 'string');
+    if (!runs.has(key)) runs.set(key, runs.size % (FIRST_RUNS - SELECTING_KEYS.length - 1));
+    const isLabel = place[0] === 'metadata' && place.length === 3;
+    const run = isLabel ? 'labels' : SELECTING_KEYS.includes(key) ? key : runs.get(key);
+    if (!batches.get(run)?.push(field)) batches.set(run, [field]);
+  }
+  return [...batches.values()];
+}
+
+/** No two alike, or a function that copies one probed field to another would go unseen. */
+function probeOf({ index, place, slot: { value } }: Field, number: number): Probe {
+  const path = place.map((address) => (typeof address === 'string' ? address : { index: address }));
+  let other: Node | undefined = otherThan(value);
+  if (other?.kind === 'scalar' && typeof other.value === 'string')
+    other = scalar(`${other.value}${number}`, other.style);
+  if (other?.kind === 'scalar' && typeof other.value === 'number')
+    other = scalar(other.value + number);
+  return { index, path, value: other };
+}
+
+/** The steps that replaced a probe, in order; none if it is still there at the end. */
+function writersOf({ steps }: RenderOutcome, { index, path, value }: Probe): Step[] {
+  const writers: Step[] = [];
+  let [id, current] = [index, value];
+  for (const { step, changes } of steps) {
+    const { before, after } = changes.find((each) => each.before?.id === id) ?? {};
+    if (!before) continue;
+    const name = generatedName(before.root);
+    const next =
+      after ??
+      changes.find((each) => !each.before && each.after && generatedName(each.after.root) === name)
+        ?.after;
+    const written = valueAt(next?.root, path, undefined);
+    if (!sameValue(written, current)) writers.push(step);
+    [id, current] = [next?.id ?? -1, written];
+  }
+  return sameValue(current, value) ? [] : writers;
+}
+
+/** A pipeline and its configs are what a function reads, and a type can't be tried with another value. */
+function triable(pkg: Package, fields: readonly Field[], steps: readonly Step[]): Field[] {
+  const configs = new Set(steps.map(configFileOf));
+  return fields.filter(({ index, place, slot }) => {
+    const resource = pkg.resources[index];
+    if (!resource || isKptfile(resource) || configs.has(resource.file)) return false;
+    const isType = place.length === 1 && (place[0] === 'apiVersion' || place[0] === 'kind');
+    return !isType && slot.value.kind === 'scalar';
+  });
+}
+
+/** Leaves out the fields that no function writes. */
+export async function ownersOf(
+  pkg: Package,
+  fields: readonly Field[],
+  { functions, inheritance, admission }: Governance,
+  schemas: SchemaRegistry,
+): Promise<Map<Field, Ownership>> {
+  const schedule = new Schedule(pkg, policiesOf(pkg), inheritance, admission);
+  const { first, last } = schedule;
+  const options: RenderOptions = { functions: mutatorsOnly(functions), schemas, first, last };
+  const own = pkg.folders.flatMap((folder) => stepsIn(pkg, folder) ?? []).map(({ step }) => step);
+  const mutators = [...first, ...own, ...last].filter(({ role }) => role === 'mutator');
+  const owners = new Map<Field, Ownership>();
+  if (mutators.length === 0) return owners;
+
+  const waiting = batchesOf(triable(pkg, fields, mutators));
+  const canRun = (await renderPackage(pkg, options)).status === 'Succeeded';
+  for (const [run, batch] of waiting.entries()) {
+    const probes = batch.map(probeOf);
+    const mayRun = canRun && run < MOST_RUNS;
+    const outcome = mayRun && (await renderPackage(withProbes(pkg, probes, options), options));
+    if (outcome && outcome.status === 'Succeeded') {
+      probes.forEach((probe, at) => {
+        const writers = writersOf(outcome, probe);
+        const step = writers.find((each) => schedule.controlOf(each) === 'hard') ?? writers.at(-1);
+        if (step && batch[at]) owners.set(batch[at], { step, control: schedule.controlOf(step) });
+      });
+    } else if (mayRun && batch.length > 1) {
+      waiting.push(batch.slice(0, batch.length >> 1), batch.slice(batch.length >> 1));
+    } else for (const field of batch) owners.set(field, 'unknown');
+  }
+  return owners;
+}

@@ -1,0 +1,117 @@
+/** The blame of a new revision, from that of the revisions that it was made of, and from its render. */
+import { generatedName } from '../control/edits.js';
+import type { ControlledOutcome } from '../control/render.js';
+import { candidatesOf, Matching } from '../merge/match.js';
+import type { ResourceMerge } from '../merge/resource.js';
+import type { FileTree } from '../package/files.js';
+import { groupByFile, readPackage, type Package } from '../package/package.js';
+import type { Resource } from '../package/resource.js';
+import { schemaOf } from '../package/schemas.js';
+import type { PipelineResource } from '../pipeline/function.js';
+import type { MapNode } from '../yaml/node.js';
+import { contentOf } from './content.js';
+import { follow, type Fallback, type Source } from './follow.js';
+import { NEW_EDIT, readBlame, toBlame, type Blame, type Origin, type Origins } from './origins.js';
+
+/** A revision that values may have come from. */
+export interface Prior {
+  readonly files: FileTree;
+  readonly blame: Blame;
+  /** The id of its upstream, where that is not the result's. */
+  readonly formerUpstream?: string;
+}
+
+export interface Making {
+  /** Where two hold a value, it is the first one's. */
+  readonly priors: readonly Prior[];
+  /** As it went into the render. */
+  readonly submitted: Package;
+  /** The merge that gave each of its resources, if one did. */
+  readonly merges?: readonly (ResourceMerge | undefined)[];
+  /** By default, a value that no prior holds is a new edit. */
+  readonly fallback?: Fallback;
+}
+
+/** Gives, for the place of a submitted resource, its form in a prior revision. */
+export function sourcesIn(
+  prior: Prior,
+  { submitted, merges }: Pick<Making, 'submitted' | 'merges'>,
+): (id: number) => Source[] {
+  const { resources, folders } = readPackage(prior.files);
+  const places = new Map<Resource | undefined, number>(resources.map((each, at) => [each, at]));
+  const originsOf = readBlame(prior.blame);
+  const revision = prior.formerUpstream;
+  const former: Origin | undefined = revision ? { kind: 'upstream', revision } : undefined;
+
+  let matched: Map<Resource, Resource> | undefined;
+  const match = (): Map<Resource, Resource> => {
+    const olds = candidatesOf(resources, folders);
+    const news = candidatesOf(submitted.resources, submitted.folders);
+    const { partners } = new Matching(olds, news).byIdentity().byName().byContent();
+    return new Map([...partners].map(([now, old]) => [now.resource, old.resource]));
+  };
+  return (id) => {
+    const [own, sides] = [submitted.resources[id], merges?.[id]?.sides];
+    const form = sides
+      ? [sides.local, sides.upstream].find((each) => places.has(each))
+      : own && (places.has(own) ? own : (matched ??= match()).get(own));
+    const place = places.get(form);
+    if (!form || place === undefined) return [];
+    // Most of a fleet's resources are the same in the old upstream and the new.
+    const isUnmoved = sides?.base !== undefined && sides.base === sides.upstream;
+    const formerUpstream = isUnmoved ? undefined : former;
+    return [{ node: contentOf(form), origins: originsOf(place), formerUpstream }];
+  };
+}
+
+/** Each step's changes become its own. Gives the origins of each resource of the outcome. */
+function throughSteps(
+  outcome: ControlledOutcome,
+  submitted: readonly Origins[],
+): Map<MapNode | undefined, Origins | undefined> {
+  const byId = new Map(submitted.entries());
+  const byRoot = new Map<MapNode | undefined, Origins | undefined>();
+  for (const { step, changes } of outcome.steps) {
+    if (changes.length === 0) continue;
+    const origin: Origin = {
+      kind: 'function',
+      function: step.name,
+      control: outcome.controlOf(step),
+    };
+    // A generator may drop its resource and make it again.
+    const dropped = new Map<string, PipelineResource>();
+    for (const { before, after } of changes)
+      if (before && !after) dropped.set(generatedName(before.root), before);
+    for (const { before, after } of changes) {
+      if (!after) continue;
+      const old = before ?? dropped.get(generatedName(after.root));
+      const origins = old && byId.get(old.id);
+      const sources = old && origins ? [{ node: contentOf(old), origins }] : [];
+      const schema = schemaOf(after.root, outcome.schemas);
+      const followed = follow(contentOf(after), sources, schema, () => origin);
+      byId.set(after.id, followed);
+      byRoot.set(after.root, followed);
+    }
+  }
+  outcome.finalForms.forEach((final, id) => byRoot.set(final?.root, byId.get(id)));
+  return byRoot;
+}
+
+/** `files` are the outcome's, as written. */
+export function traceBlame(making: Making, outcome: ControlledOutcome, files: FileTree): Blame {
+  const { priors, submitted, fallback = (): Origin => NEW_EDIT } = making;
+  const finders = priors.map((prior) => sourcesIn(prior, making));
+  const before = submitted.resources.map((resource, id) => {
+    const sources = finders.flatMap((find) => find(id));
+    return follow(contentOf(resource), sources, schemaOf(resource.root, outcome.schemas), fallback);
+  });
+  // A failed render is undone, unless its Kptfile asks to save on failure.
+  const isUndone = outcome.package === submitted;
+  const after = throughSteps(isUndone ? { ...outcome, steps: [] } : outcome, before);
+  const waiting = groupByFile(outcome.package.resources.toReversed());
+  return toBlame(
+    readPackage(files).resources.map(
+      ({ file }) => after.get(waiting.get(file)?.pop()?.root) ?? { origin: fallback(undefined) },
+    ),
+  );
+}

@@ -1,0 +1,64 @@
+import type {
+  AdmissionStore,
+  KindFunctionRecord,
+  RepositoryPolicy,
+} from '#application/control/ports.js';
+import { KindFunctionEntity } from '../control-entities.js';
+import { byName, readPage } from '../paging.js';
+import { sql, type Session } from '../sql.js';
+
+interface Row {
+  readonly name: string;
+  readonly registration: KindFunctionRecord;
+}
+
+const recordOf = ({ registration }: Row): KindFunctionRecord => registration;
+
+const KIND_FUNCTIONS = sql`(SELECT json_agg(registration ORDER BY name) FROM kind_functions)`;
+
+/** For a query on `repositories`. */
+export const ADMISSION_STAMP = sql`
+  left(encode(sha256(convert_to(nullif(concat(policy, ${KIND_FUNCTIONS}), ''), 'UTF8')), 'hex'), 32)`;
+
+interface AdmissionRow {
+  readonly name: string;
+  readonly policy: RepositoryPolicy | null;
+  readonly kindFunctions: KindFunctionRecord[] | null;
+  readonly stamp: string | null;
+}
+
+export function admissionStore(db: Session): AdmissionStore {
+  return {
+    async of(names) {
+      const rows = await db.rowsFor<AdmissionRow>(
+        names,
+        sql`SELECT name, policy, ${KIND_FUNCTIONS} AS kind_functions, ${ADMISSION_STAMP} AS stamp
+            FROM repositories WHERE name = ANY(${[...new Set(names)]})`,
+      );
+      return new Map(
+        rows.map(({ name, policy, kindFunctions, stamp }) => [
+          name,
+          { admission: { ...policy, kindFunctions: kindFunctions ?? [] }, stamp },
+        ]),
+      );
+    },
+    kindFunctions: async () =>
+      (await db.rows<Row>(sql`SELECT * FROM kind_functions ORDER BY name`)).map(recordOf),
+    async listKindFunctions(request) {
+      const all = sql`SELECT * FROM kind_functions WHERE true`;
+      const page = await readPage<Row>(db, all, byName('kind-functions'), request);
+      return { ...page, items: page.items.map(recordOf) };
+    },
+    async saveKindFunction(registration) {
+      const replace = sql`ON CONFLICT (name) DO UPDATE SET registration = excluded.registration`;
+      const row = { name: registration.name, registration };
+      await db.insert(KindFunctionEntity, ['name', 'registration'], [row], replace);
+    },
+    async deleteKindFunction(name) {
+      const row = await db.first<Row>(
+        sql`DELETE FROM kind_functions WHERE name = ${name} RETURNING *`,
+      );
+      return row?.registration;
+    },
+  };
+}
