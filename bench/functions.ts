@@ -1,21 +1,37 @@
-/** Each catalog function's cost on parsed resources, and how it grows from 500 of them to 5,000. */
-import { readdirSync, readFileSync } from 'node:fs';
+/**
+ * Each function's cost, how it grows from 500 resources to 5,000, and a warm render against one
+ * `kpt pkg update`. Name functions as arguments to measure only those.
+ */
 import { builtInFunctions } from '#core/functions/built-in.js';
-import { readPackage, type Package } from '#core/package/package.js';
+import type { FileTree } from '#core/package/files.js';
+import { readPackage, writePackage, type Package } from '#core/package/package.js';
 import { renderPackage } from '#core/pipeline/render.js';
 import { builtInSchemas } from '#core/schema/registry.js';
+import { timeKptUpdates } from './kpt.js';
+import { findProgram } from './support/programs.js';
+import { blueprintTexts } from './workload.js';
 
-const folder = new URL('../../examples/webapp/v1/', import.meta.url);
-const example = Object.fromEntries(
-  readdirSync(folder).map((name) => [name, readFileSync(new URL(name, folder), 'utf8')]),
-);
+type Texts = Record<string, string>;
+type Work = () => Promise<unknown>;
 
+const MOST_GROWTH = 12;
+const LEAST_LEAD_OVER_KPT = 50;
+const ROUNDS = 7;
+
+const BLUEPRINT = blueprintTexts('v1');
 const REPLACEMENTS = {
   apiVersion: 'fn.kpt.dev/v1alpha1',
   kind: 'ApplyReplacements',
   metadata: { name: 'replacements' },
   replacements: [{ source: { kind: 'Kptfile' }, targets: [{ select: { kind: 'Service' } }] }],
 };
+const STARLARK = `
+for r in ctx.resource_list["items"]:
+  if r["kind"] == "Deployment":
+    r["spec"]["replicas"] += 1`;
+const JAVASCRIPT = `
+for (const r of ctx.resourceList.items)
+  if (r.kind === 'Deployment') r.spec.replicas += 1;`;
 const CONFIGS: Record<string, object> = {
   'no-op': {},
   'set-namespace': { configMap: { namespace: 'site' } },
@@ -31,64 +47,130 @@ const CONFIGS: Record<string, object> = {
   'upsert-resource': { configPath: 'config.json' },
   'remove-local-config-resources': {},
   format: {},
+  starlark: { configMap: { source: STARLARK } },
+  javascript: { configMap: { source: JAVASCRIPT } },
+  cel: { configMap: { expression: "object.kind != 'Deployment' || object.spec.replicas < 9" } },
+  kubeconform: { configMap: { strict: 'true' } },
 };
 
-function packageOf(texts: Record<string, string>): Package {
-  const files = Object.entries(texts).map(
-    ([name, text]) => [name, { bytes: Buffer.from(text), executable: false }] as const,
+/** New bytes each time, so nothing that is kept for a file's object can be used again. */
+function treeOf(texts: Texts): FileTree {
+  const files = Object.entries(texts);
+  return new Map(
+    files.map(([name, text]) => [name, { bytes: Buffer.from(text), executable: false }]),
   );
-  return readPackage(new Map(files));
 }
 
-/** Copies of the example's files, cut off at `size` resources. */
+/** Copies of the blueprint's resources, each copy in its own namespace, cut off at `size`. */
 function copies(size: number): Package {
-  const files = Object.entries(example).filter(([name]) => name !== 'Kptfile');
+  const files = Object.entries(BLUEPRINT).filter(([name]) => name !== 'Kptfile');
   const texts = Array.from({ length: Math.ceil(size / files.length) }, (_, copy) =>
-    files.map(([name, text]) => [`${copy}/${name}`, text] as const),
+    files.map(
+      ([name, text]) => [`${copy}/${name}`, text.replace(/: example$/gm, `: n${copy}`)] as const,
+    ),
   );
-  const pkg = packageOf(Object.fromEntries(texts.flat()));
+  const pkg = readPackage(treeOf(Object.fromEntries(texts.flat())));
   return { ...pkg, resources: pkg.resources.slice(0, size) };
 }
 
 function withStep(pkg: Package, step: object): Package {
   const type = { apiVersion: 'kpt.dev/v1', kind: 'Kptfile', metadata: { name: 'bench' } };
-  const own = packageOf({
-    Kptfile: JSON.stringify({ ...type, pipeline: { mutators: [step] } }),
-    'config.json': JSON.stringify(REPLACEMENTS),
-  });
+  const own = readPackage(
+    treeOf({
+      Kptfile: JSON.stringify({ ...type, pipeline: { mutators: [step] } }),
+      'config.json': JSON.stringify(REPLACEMENTS),
+    }),
+  );
   return { ...own, resources: [...pkg.resources, ...own.resources] };
 }
 
-/** The median, in milliseconds. */
-async function cost(pkg: Package, rounds: number): Promise<number> {
-  const times: number[] = [];
-  for (let round = 0; round < rounds; round++) {
-    const start = performance.now();
-    const outcome = await renderPackage(pkg, {
-      functions: builtInFunctions,
-      schemas: builtInSchemas,
-    });
-    times.push(performance.now() - start);
-    if (outcome.status === 'Failed') throw new Error(JSON.stringify(outcome.results));
-  }
-  return Number(times.sort((a, b) => a - b)[rounds >> 1]?.toPrecision(3));
+async function render(pkg: Package): Promise<Package> {
+  const outcome = await renderPackage(pkg, {
+    functions: builtInFunctions,
+    schemas: builtInSchemas,
+  });
+  if (outcome.status === 'Failed') throw new Error(JSON.stringify(outcome.results));
+  return outcome.package;
 }
 
-console.log(`warm render of examples/webapp/v1: ${await cost(packageOf(example), 2000)} ms`);
-const [typical, small, large] = [copies(15), copies(500), copies(5000)];
-const rows: Record<string, object> = {};
-for (const [image, config] of Object.entries(CONFIGS)) {
-  const step = { image, ...config };
-  const few = await cost(withStep(typical, step), 200);
-  const [some, many] = [
-    await cost(withStep(small, step), 11),
-    await cost(withStep(large, step), 5),
-  ];
-  rows[image] = {
-    '15 (ms)': few,
-    '500 (ms)': some,
-    '5,000 (ms)': many,
-    ratio: Number((many / some).toFixed(1)),
-  };
+/** Milliseconds of CPU for one run, the collector's threads included. Other processes add none. */
+async function cpuTime(work: Work, runs: number): Promise<number> {
+  const start = process.cpuUsage();
+  for (let run = 0; run < runs; run++) await work();
+  const { user, system } = process.cpuUsage(start);
+  return (user + system) / 1000 / runs;
 }
-console.table(rows);
+
+/**
+ * The least time of each piece of work. They take turns, so that they meet the same disturbances,
+ * and a small one is repeated, so that it pays its share of garbage collection as a large one does.
+ */
+async function leastTimes(
+  pieces: readonly (readonly [work: Work, runs: number])[],
+): Promise<number[]> {
+  const least = pieces.map(() => Infinity);
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [at, [work, runs]] of pieces.entries())
+      least[at] = Math.min(least[at] ?? Infinity, await cpuTime(work, runs));
+  }
+  return least;
+}
+
+const rounded = (value: number): number => Number(value.toPrecision(3));
+
+async function measureGrowth(images: readonly string[]): Promise<void> {
+  const sizes = [
+    [copies(15), 50],
+    [copies(500), 10],
+    [copies(5000), 1],
+  ] as const;
+  const rows: Record<string, object> = {};
+  for (const image of images) {
+    const [few = 0, some = 0, many = 0] = await leastTimes(
+      sizes.map(([resources, runs]) => {
+        const pkg = withStep(resources, { image, ...CONFIGS[image] });
+        return [() => render(pkg), runs];
+      }),
+    );
+    rows[image] = {
+      '15 (ms)': rounded(few),
+      '500 (ms)': rounded(some),
+      '5,000 (ms)': rounded(many),
+      growth: rounded(many / some),
+      [`within ${MOST_GROWTH}`]: many / some <= MOST_GROWTH,
+    };
+  }
+  console.table(rows);
+}
+
+/** The context names another namespace, as in a new clone, so that the render has work to do. */
+async function measureAgainstKpt(): Promise<void> {
+  const context = BLUEPRINT['package-context.yaml']?.replace('name: example', 'name: site') ?? '';
+  const texts = { ...BLUEPRINT, 'package-context.yaml': context };
+  const parsed = readPackage(treeOf(texts));
+  if ((await render(parsed)) === parsed) throw new Error('the render changed nothing');
+  const [fromText = 0, fromParsed = 0] = await leastTimes([
+    [async () => writePackage(await render(readPackage(treeOf(texts)))), 200],
+    [() => render(parsed), 200],
+  ]);
+  const run = findProgram('kpt') ? await timeKptUpdates(5, 1) : undefined;
+  const kpt = run && (1000 * run.seconds) / run.sites;
+  console.log(
+    kpt ? `One kpt pkg update: ${rounded(kpt)} ms` : 'kpt is not on PATH, so there is no ratio.',
+  );
+  const row = (time: number): object => ({
+    ms: rounded(time),
+    ...(kpt && {
+      'of one kpt update': `1/${Math.floor(kpt / time)}`,
+      [`under 1/${LEAST_LEAD_OVER_KPT}`]: kpt / time > LEAST_LEAD_OVER_KPT,
+    }),
+  });
+  console.table({
+    'warm render, text to text': row(fromText),
+    'warm render, from parsed': row(fromParsed),
+  });
+}
+
+const named = process.argv.slice(2);
+if (named.length === 0) await measureAgainstKpt();
+await measureGrowth(named.length > 0 ? named : Object.keys(CONFIGS));
