@@ -10,6 +10,7 @@ import { fieldPath, updateFields } from './shared/field-spec.js';
 import { scopeOf, words } from './shared/kinds.js';
 
 const FORMATTING = 'config.kubernetes.io/formatting';
+const WORKLOAD_GROUPS = words('apps batch extensions');
 const WORKLOADS = words('Deployment DaemonSet ReplicaSet StatefulSet Job CronJob');
 const WEBHOOK_RULES = fieldPath('webhooks[]/rules[]');
 
@@ -95,10 +96,9 @@ function sortedAt(map: MapNode, keys: readonly string[], ...by: readonly string[
 }
 
 function withSortedLists(root: MapNode, name: ResourceName): MapNode {
-  if (!scopeOf(name)) return root;
-  if (WORKLOADS.includes(name.kind))
+  if (WORKLOAD_GROUPS.includes(name.group) && WORKLOADS.includes(name.kind))
     return sortedAt(root, ['spec', 'template', 'spec', 'containers'], 'name');
-  if (name.kind !== 'ValidatingWebhookConfiguration') return root;
+  if (name.kind !== 'ValidatingWebhookConfiguration' || !scopeOf(name)) return root;
   return updateFields(root, WEBHOOK_RULES, (rule) =>
     rule?.kind === 'map' ? sortedAt(rule, ['operations']) : rule,
   );

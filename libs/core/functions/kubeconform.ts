@@ -14,10 +14,11 @@ export const kubeconform = (input: FunctionInput): FunctionOutput => check(input
 const LOCATIONS = ['schema_location', 'additional_schema_locations'];
 
 function check(
-  { resources, config, schemas }: FunctionInput,
+  { resources, config, schemas: known }: FunctionInput,
   needsSchemas: boolean,
 ): FunctionOutput {
   if (config && !isConfigMap(config)) throw wrongConfig(config, 'a ConfigMap');
+  const schemas = known.withoutOwn();
   const isStrict = flag(config, 'strict') ?? false;
   const ignoresMissing = flag(config, 'ignore_missing_schemas');
   const failsOnMissing = ignoresMissing === undefined ? needsSchemas : !ignoresMissing;

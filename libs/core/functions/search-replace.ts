@@ -1,10 +1,20 @@
 import type { RE2JS } from 're2js';
 import type { Finding } from '../findings.js';
-import { editWithBookkeeping, ownPath } from '../pipeline/bookkeeping.js';
+import {
+  bookkeepingOf,
+  BOOKKEEPING_KEYS,
+  editWithBookkeeping,
+  ownPath,
+} from '../pipeline/bookkeeping.js';
 import { resultAbout } from '../pipeline/function.js';
-import type { FunctionInput, FunctionOutput, PipelineResource } from '../pipeline/function.js';
+import type {
+  FunctionInput,
+  FunctionOutput,
+  PipelineResource,
+  ReturnedResource,
+} from '../pipeline/function.js';
 import { setAt, withValue } from '../yaml/edit.js';
-import { nodeAt, type MapNode, type Scalar, type Slot } from '../yaml/node.js';
+import { nodeAt, type MapNode, type Slot } from '../yaml/node.js';
 import { configReader, invalidConfig, isConfigMap, knownData, stringAt } from './shared/config.js';
 import {
   asMap,
@@ -26,6 +36,8 @@ interface Search {
   readonly files: RE2JS | undefined;
   readonly putValue: string;
   readonly putComment: string;
+  /** The bookkeeping annotations that `by-path` lets through. */
+  readonly bookkeeping: ReadonlySet<string>;
 }
 
 type Report = (path: string, message: string) => void;
@@ -39,32 +51,50 @@ const readConfig = configReader('a ConfigMap', (config): Search | undefined => {
     stringAt(data, key),
   );
   if (value && regex) throw invalidConfig('give only one of by-value and by-value-regex');
+  const parts = path ? path.split('.') : undefined;
+  const isOnPath = (key: string): boolean =>
+    !parts || matchesPath(parts, ['metadata', 'annotations', key]);
   return {
     value,
     regex: regex ? compilePattern(regex, 'by-value-regex') : undefined,
-    path: path ? path.split('.') : undefined,
+    path: parts,
     files: files ? compileGlob(files, 'by-file-path') : undefined,
     putValue,
     putComment,
+    bookkeeping: new Set([...BOOKKEEPING_KEYS].filter(isOnPath)),
   };
 });
 
 export function searchReplace(input: FunctionInput): FunctionOutput {
-  const search = input.config && readConfig(input.config);
   const results: Finding[] = [];
-  const edit = (resource: PipelineResource): MapNode => {
-    if (!search || search.files?.matches(ownPath(resource)) === false) return resource.root;
-    const report: Report = (path, message) =>
-      results.push(resultAbout(resource, 'info', message, path));
-    const keys = createdPath(search);
-    if (keys) return withCreated(resource.root, keys, search.putValue, report);
-    return mapSlots(resource.root, (slot, trail) => visit(slot, trail, search, report));
-  };
-  const resources = editWithBookkeeping(input.resources, (annotated) => editEach(annotated, edit));
+  const search = input.config && readConfig(input.config);
+  const resources = search && replaced(input.resources, search, results);
   return {
     resources,
     results: results.length > 0 ? results : [{ severity: 'info', message: 'no matches' }],
   };
+}
+
+function replaced(
+  resources: readonly PipelineResource[],
+  search: Search,
+  results: Finding[],
+): ReturnedResource[] {
+  const keys = createdPath(search);
+  const edit = (resource: PipelineResource): MapNode => {
+    if (search.files?.matches(ownPath(resource)) === false) return resource.root;
+    const report: Report = (path, message) =>
+      results.push(resultAbout(resource, 'info', message, path));
+    if (keys) return withCreated(resource.root, keys, search.putValue, report);
+    return mapSlots(resource.root, (slot, trail) => visit(slot, trail, search, report));
+  };
+  const findsBookkeeping = (resource: PipelineResource): boolean =>
+    !keys &&
+    search.bookkeeping.size > 0 &&
+    bookkeepingOf(resource).some(
+      ([key, text]) => search.bookkeeping.has(key) && matchValue(text, search),
+    );
+  return editWithBookkeeping(resources, (seen) => editEach(seen, edit), findsBookkeeping);
 }
 
 /** A value put at a plain path is put whether or not the field is there. */
@@ -105,7 +135,7 @@ function visit<S extends Slot>(slot: S, trail: Trail, search: Search, report: Re
     return withComment(withValue(slot, inBlockStyle(value)), commentOf(putComment));
   }
   if (value.kind !== 'scalar') return slot;
-  const groups = matchValue(value, search);
+  const groups = matchValue(value.text, search);
   if (!groups || (path && !matchesPath(path, trail))) return slot;
   const fill = (template: string): string =>
     search.regex ? withGroups(template, groups, trail) : template;
@@ -125,10 +155,7 @@ function commentOf(text: string): string {
 }
 
 /** The groups of the expression's first match; nothing where the value doesn't match. */
-function matchValue(
-  { text }: Scalar,
-  { value, regex, path }: Search,
-): readonly string[] | undefined {
+function matchValue(text: string, { value, regex, path }: Search): readonly string[] | undefined {
   if (!regex) return (value ? text === value : path) ? [] : undefined;
   const matcher = regex.matcher(text);
   if (!matcher.find()) return undefined;
@@ -146,6 +173,10 @@ function withGroups(template: string, groups: readonly string[], trail: Trail): 
 
 /** Tracks every length of the path that the pattern so far can cover, so `**` never backtracks. */
 function matchesPath(pattern: readonly string[], trail: Trail): boolean {
+  // Most fields are told apart by their own key, with no path spelt out.
+  const [wantedLast = '', last] = [pattern.at(-1), trail.at(-1)];
+  if (typeof last === 'string' && !wantedLast.includes('*') && !last.endsWith(wantedLast))
+    return false;
   const parts = dotted(trail).split('.');
   let covered = [0];
   for (const wanted of pattern) {

@@ -99,7 +99,7 @@ const readConfig = configReader('a ConfigMap or a SetLabels', (config): Labels |
 });
 
 export function setLabels({ resources, config }: FunctionInput): FunctionOutput {
-  if (!config && resources.every(({ root }) => isLocalConfig(root))) return {};
+  if (resources.every(({ root }) => isLocalConfig(root))) return {};
   const labels = readConfig(config);
   if (labels.length === 0) {
     return { results: [{ severity: 'warning', message: 'the config has no labels' }] };

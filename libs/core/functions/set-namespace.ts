@@ -101,7 +101,7 @@ export function setNamespace(input: FunctionInput): FunctionOutput {
       ? withMovedDependency(moved(subject, config), config, isReceived)
       : resource.root;
   });
-  return { resources, results: unmarkedWarning(listed) };
+  return { resources, results: unmarkedWarning(listed, config) };
 }
 
 function originErrors(subjects: readonly Subject[], { matcher, isContext }: Config): Finding[] {
@@ -119,8 +119,11 @@ function originErrors(subjects: readonly Subject[], { matcher, isContext }: Conf
   return [{ severity: 'error', message }];
 }
 
-function unmarkedWarning(subjects: readonly Subject[]): Finding[] {
-  const unmarked = subjects.filter(({ field, origin }) => field && origin === undefined);
+/** A resource that is in the namespace already, as a blueprint's are, needs no origin. */
+function unmarkedWarning(subjects: readonly Subject[], { namespace }: Config): Finding[] {
+  const unmarked = subjects.filter(
+    ({ name, field, origin }) => field && origin === undefined && name[field] !== namespace,
+  );
   if (!unmarked[0]) return [];
   const others = unmarked.length > 1 ? ` and ${unmarked.length - 1} more` : '';
   const message = `no ${UPSTREAM_IDENTIFIER} on ${describeResource(unmarked[0].resource.root)}${others}: the current namespace is taken as the origin`;

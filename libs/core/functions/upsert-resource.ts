@@ -49,7 +49,7 @@ export function upsertResource(input: FunctionInput): FunctionOutput {
     const at = resources.push(resource) - 1;
     if (FUNCTION_MARKS.some((mark) => annotationOf(resource.root, mark) !== undefined)) return;
     const identity = identityOf(resource.root);
-    positions.set(identity, [...(positions.get(identity) ?? []), at]);
+    if (!positions.get(identity)?.push(at)) positions.set(identity, [at]);
   };
   input.resources.forEach(add);
 

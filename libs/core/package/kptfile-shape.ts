@@ -1,8 +1,12 @@
 /** Every field that a Kptfile may have. */
 import { isNull, type Node, type Slot } from '../yaml/node.js';
 
-/** `map` is from string to string, and `[shape]` is a list. */
-type Shape = 'string' | 'integer' | 'map' | readonly [Shape] | ReadonlyMap<string, Shape>;
+/** `map` is from string to string, `[shape]` is a list, and a set holds a string's choices. */
+type Shape = 'string' | 'integer' | 'map' | readonly [Shape] | Map<string, Shape> | Set<string>;
+
+function oneOf(choices: string): Shape {
+  return new Set(choices.split(' '));
+}
 
 /** An object with these string fields, and others. */
 function fields(strings: string, others: Record<string, Shape> = {}): Shape {
@@ -17,7 +21,8 @@ const STEP = fields('image exec tag name configPath', {
   selectors: [SELECTOR],
   exclude: [SELECTOR],
 });
-const RESULT = fields('message severity', {
+const RESULT = fields('message', {
+  severity: oneOf('error warning info'),
   resourceRef: fields('apiVersion kind name namespace'),
   field: fields('path currentValue proposedValue'),
   file: fields('path', { index: 'integer' }),
@@ -28,10 +33,16 @@ const STEP_STATUS = fields('name image exec executionError stderr', {
   results: [RESULT],
   errorResults: [RESULT],
 });
+const UPSTREAM_TYPE = oneOf('git generic');
 const KPTFILE_SHAPE = fields('apiVersion kind', {
   metadata: fields('name namespace', MAPS),
-  upstream: fields('type updateStrategy', { git: fields('repo directory ref') }),
-  upstreamLock: fields('type', {
+  upstream: fields('', {
+    type: UPSTREAM_TYPE,
+    updateStrategy: oneOf('resource-merge fast-forward force-delete-replace copy-merge'),
+    git: fields('repo directory ref'),
+  }),
+  upstreamLock: fields('', {
+    type: UPSTREAM_TYPE,
     git: fields('repo directory ref commit'),
     generic: fields('storeID resourceID resourceVersion'),
   }),
@@ -43,7 +54,7 @@ const KPTFILE_SHAPE = fields('apiVersion kind', {
   pipeline: fields('', { mutators: [STEP], validators: [STEP] }),
   inventory: fields('namespace name inventoryID', MAPS),
   status: fields('', {
-    conditions: [fields('type status reason message')],
+    conditions: [fields('type reason message', { status: oneOf('True False Unknown') })],
     renderStatus: fields('errorSummary', {
       mutationSteps: [STEP_STATUS],
       validationSteps: [STEP_STATUS],
@@ -75,6 +86,9 @@ function check(
     if (node.kind !== 'scalar') expect(`a string, not a ${node.kind}`);
   } else if (shape === 'integer') {
     if (node.kind !== 'scalar' || !Number.isInteger(node.value)) expect('an integer');
+  } else if (shape instanceof Set) {
+    const isChoice = node.kind === 'scalar' && (node.text === '' || shape.has(node.text));
+    if (!isChoice) expect(`one of ${[...shape].join(', ')}`);
   } else if (isList(shape)) {
     if (node.kind !== 'list') return expect('a list');
     node.items.forEach((each, at) => check(each.value, shape[0], `${path}[${at}]`, each, faults));

@@ -11,7 +11,7 @@ export function schemasOf(
   const own = packages.flatMap(({ resources }) =>
     resources.map(({ root }) => root).filter(isDefinition),
   );
-  return builtInSchemas.with(definitions).with(own);
+  return builtInSchemas.with(definitions).withOwn(own);
 }
 
 /** The schema by which a resource's lists are keyed. */

@@ -18,17 +18,23 @@ const INDEX: Twins = [`${INTERNAL}index`, 'config.kubernetes.io/index'];
 const ID: Twins = [`${INTERNAL}id`, 'config.k8s.io/id'];
 const PACKAGE_PATH = `${INTERNAL}package-path`;
 const LIST_INDENT = `${INTERNAL}seqindent`;
-const KEYS: ReadonlySet<string> = new Set([...PATH, ...INDEX, ...ID, PACKAGE_PATH, LIST_INDENT]);
+export const BOOKKEEPING_KEYS: ReadonlySet<string> = new Set([
+  ...PATH,
+  ...INDEX,
+  ...ID,
+  PACKAGE_PATH,
+  LIST_INDENT,
+]);
 
 const ANNOTATIONS = ['metadata', 'annotations'];
 
 export function isBookkeeping(key: string): boolean {
-  return KEYS.has(key);
+  return BOOKKEEPING_KEYS.has(key);
 }
 
 /** Whether a field path or a selector may name one of the annotations. */
 export function mentionsBookkeeping(text: string): boolean {
-  return [...KEYS].some((key) => text.includes(key));
+  return [...BOOKKEEPING_KEYS].some((key) => text.includes(key));
 }
 
 /** A resource's file, relative to the package that owns it. */
@@ -48,7 +54,7 @@ function listIndent({ frame: { source } }: PipelineResource): string {
   return indent;
 }
 
-function bookkeepingOf(resource: PipelineResource): [key: string, value: string][] {
+export function bookkeepingOf(resource: PipelineResource): [key: string, value: string][] {
   const both = (twins: Twins, value: string): [string, string][] =>
     twins.map((key) => [key, value]);
   return [
@@ -62,7 +68,7 @@ function bookkeepingOf(resource: PipelineResource): [key: string, value: string]
 
 /** An annotation as functions see it. */
 export function annotationSeen(resource: PipelineResource, key: string): string | undefined {
-  if (!KEYS.has(key)) return annotationOf(resource.root, key);
+  if (!BOOKKEEPING_KEYS.has(key)) return annotationOf(resource.root, key);
   return bookkeepingOf(resource).find(([each]) => each === key)?.[1];
 }
 
@@ -77,10 +83,13 @@ export function withBookkeeping(resource: PipelineResource): MapNode {
 /** Maps that only the bookkeeping filled go with it, unless `original` had them empty. */
 export function withoutBookkeeping(root: MapNode, original?: MapNode): MapNode {
   const annotations = nodeAt(root, ...ANNOTATIONS);
-  if (annotations?.kind !== 'map' || !annotations.entries.some(({ key }) => KEYS.has(key))) {
+  if (
+    annotations?.kind !== 'map' ||
+    !annotations.entries.some(({ key }) => BOOKKEEPING_KEYS.has(key))
+  ) {
     return root;
   }
-  const kept = annotations.entries.filter(({ key }) => !KEYS.has(key));
+  const kept = annotations.entries.filter(({ key }) => !BOOKKEEPING_KEYS.has(key));
   if (kept.length > 0) return setAt(root, ANNOTATIONS, withEntries(annotations, kept));
   const bare = setAt(root, ANNOTATIONS, emptyAt(original, ANNOTATIONS));
   const metadata = nodeAt(bare, 'metadata');
@@ -148,16 +157,20 @@ export function readBookkeeping(
   return file === sent.file && index === sent.index ? edited : { ...edited, file, index };
 }
 
-/** For a built-in function whose edit may read or write the annotations. */
+/** For a built-in function whose edit may read or write the annotations, where `needsThem`. */
 export function editWithBookkeeping(
   resources: readonly PipelineResource[],
   edit: (annotated: readonly PipelineResource[]) => readonly PipelineResource[],
+  needsThem: (resource: PipelineResource) => boolean = () => true,
 ): ReturnedResource[] {
-  const annotated = resources.map((resource) => withRoot(resource, withBookkeeping(resource)));
+  const annotated = resources.map((resource) =>
+    needsThem(resource) ? withRoot(resource, withBookkeeping(resource)) : resource,
+  );
   const edited = edit(annotated);
   return resources.map((resource, at) => {
     const root = edited[at]?.root;
     if (!root || root === annotated[at]?.root) return resource;
+    if (annotated[at] === resource) return withRoot(resource, root);
     return readBookkeeping(root, resource, resource.folder);
   });
 }

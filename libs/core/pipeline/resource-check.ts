@@ -6,7 +6,7 @@ import { FunctionError, placeOf } from './function.js';
 
 const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
-function isKustomization({ file, root }: Resource): boolean {
+export function isKustomization({ file, root }: Resource): boolean {
   if (KUSTOMIZATION_FILES.includes(baseName(file))) return true;
   const apiVersion = textAt(root, 'apiVersion');
   if (apiVersion) return apiVersion.startsWith('kustomize.config.k8s.io');

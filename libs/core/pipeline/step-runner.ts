@@ -68,8 +68,11 @@ export class StepRunner {
       const output = await this.call(step, selected, configOf(planned, before));
       for (const result of resultsOf(output)) results.push({ ...result, function: step.name });
       if (!output.failed) {
-        const returned = settle(before, selected, output.resources ?? selected, this.newId);
-        const after = step.role === 'mutator' ? returned : before;
+        const returned = output.resources ?? selected;
+        // A validator's output is checked and thrown away, so where it puts things is no matter.
+        if (step.role === 'validator') output.resources?.forEach(checkResource);
+        const after =
+          step.role === 'mutator' ? settle(before, selected, returned, this.newId) : before;
         return this.accept({ ...record, before, after, changes: changesBetween(before, after) });
       }
     } catch (error) {

@@ -19,6 +19,10 @@ export interface SchemaRegistry {
    * Adds CRDs. Earlier ones win, and all win over this registry's. A malformed one is passed over.
    */
   with(definitions: readonly MapNode[]): SchemaRegistry;
+  /** As `with`, for the CRDs that a package holds itself. */
+  withOwn(definitions: readonly MapNode[]): SchemaRegistry;
+  /** What it knew before `withOwn`. */
+  withoutOwn(): SchemaRegistry;
 }
 
 /** A kind's schemas by version, the preferred one first. */
@@ -30,7 +34,10 @@ type Lookup = (group: string, kind: string) => readonly Versions[];
 const FORMER_EXTENSIONS = ['apps', 'networking.k8s.io'];
 
 class Registry implements SchemaRegistry {
-  constructor(private readonly lookup: Lookup) {}
+  constructor(
+    private readonly lookup: Lookup,
+    private readonly outer?: SchemaRegistry,
+  ) {}
 
   find(apiVersion: string, kind: string): Schema | undefined {
     const version = apiVersion.slice(apiVersion.indexOf('/') + 1);
@@ -48,7 +55,15 @@ class Registry implements SchemaRegistry {
     return sources.flatMap((versions) => [...versions.values()])[0];
   }
 
-  with(definitions: readonly MapNode[]): SchemaRegistry {
+  withOwn(definitions: readonly MapNode[]): SchemaRegistry {
+    return definitions.length === 0 ? this : new Registry(this.with(definitions).lookup, this);
+  }
+
+  withoutOwn(): SchemaRegistry {
+    return this.outer ?? this;
+  }
+
+  with(definitions: readonly MapNode[]): Registry {
     if (definitions.length === 0) return this;
     const byKind = new Map<string, MapNode[]>();
     for (const root of definitions) {

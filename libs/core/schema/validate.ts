@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import type { Finding } from '../findings.js';
 import { folderOf } from '../package/files.js';
 import { isKptfile, isLocalConfig, type Resource } from '../package/resource.js';
+import { isKustomization } from '../pipeline/resource-check.js';
 import { itemsAt, textAt } from '../yaml/node.js';
 import { schemaFindings } from './findings.js';
 import { isDefinition, type SchemaRegistry } from './registry.js';
@@ -30,11 +31,6 @@ export function validateResources(
 /** Whether a resource is meant for a cluster, not for the tools that work on its package. */
 export function isDeployed(resource: Resource): boolean {
   return !isKptfile(resource) && !isLocalConfig(resource.root) && !isKustomization(resource);
-}
-
-function isKustomization({ file, root }: Resource): boolean {
-  const isOfKustomize = textAt(root, 'apiVersion')?.startsWith('kustomize.config.k8s.io/');
-  return isOfKustomize === true || /(^|\/)kustomization\.ya?ml$/.test(file);
 }
 
 /** A kustomize patch looks like a resource, and holds only a part of one. */

@@ -10,7 +10,7 @@ import {
   stringAt,
   stringsAt,
 } from '../shared/config.js';
-import { dependencyOf, withDependency } from '../shared/depends-on.js';
+import { dependencyOf, withDependency, type Dependency } from '../shared/depends-on.js';
 import { editEach, fieldFault } from '../shared/edit.js';
 import {
   fieldPath,
@@ -70,18 +70,12 @@ function homeOf(name: ResourceName): string | undefined {
 /** The resources that get a new name, by their old one. */
 class Renamed {
   private readonly homes = new Map<string, Set<string | undefined>>();
-  private readonly identities = new Set<string>();
   readonly kinds = new Set<string>();
 
   add(name: ResourceName): void {
     const key = `${name.kind}/${name.name}`;
     this.homes.set(key, (this.homes.get(key) ?? new Set<string | undefined>()).add(homeOf(name)));
-    this.identities.add(`${name.group}/${key}`);
     this.kinds.add(name.kind);
-  }
-
-  hasInGroup(group: string, kind: string, name: string): boolean {
-    return this.identities.has(`${group}/${kind}/${name}`);
   }
 
   isSeenFrom(home: string | undefined, kind: string, name: string): boolean {
@@ -90,11 +84,18 @@ class Renamed {
   }
 }
 
+/** A dependency is known by these alone, whatever its namespace. */
+function dependencyKey({ group, kind, name }: Dependency): string {
+  return `${group}/${kind}/${name}`;
+}
+
 export function ensureNameSubstring(input: FunctionInput): FunctionOutput {
   const config = readConfig(input.config);
   const renamed = new Renamed();
+  const received = new Set<string>();
   for (const { root } of input.resources) {
     const name = nameOf(root);
+    received.add(dependencyKey(name));
     if (!SKIPPED_KINDS.includes(name.kind) && config.ensure(name.name) !== name.name)
       renamed.add(name);
   }
@@ -104,8 +105,7 @@ export function ensureNameSubstring(input: FunctionInput): FunctionOutput {
     if (SKIPPED_KINDS.includes(name.kind)) return followed;
     const next = withNames(followed, name, config);
     const dependency = next === followed ? undefined : dependencyOf(next);
-    if (!dependency || !renamed.hasInGroup(dependency.group, dependency.kind, dependency.name))
-      return next;
+    if (!dependency || !received.has(dependencyKey(dependency))) return next;
     return withDependency(next, { ...dependency, name: config.ensure(dependency.name) });
   });
   return { resources };
