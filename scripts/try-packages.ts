@@ -128,7 +128,9 @@ class Trial {
   }
 
   private async draft(repository: string, source: object): Promise<Revision> {
-    return this.client.call('createRevision', { repository, package: this.name, ...source });
+    // Some pipelines splice a site's name between dashes, and never settle on one that has its own.
+    const name = repository === BLUEPRINTS ? this.name : `${this.name}/site`;
+    return this.client.call('createRevision', { repository, package: name, ...source });
   }
 
   async *run(original: FileTree): AsyncGenerator<Stage> {
