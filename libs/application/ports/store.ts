@@ -148,7 +148,8 @@ export interface RevisionStore {
   dependants(ids: readonly string[]): Promise<Map<string, RevisionRecord>>;
   findMerge(id: string): Promise<MergeRecord | undefined>;
   insert(revisions: readonly (RevisionState & RevisionIdentity & RevisionFiles)[]): Promise<void>;
-  update(revisions: readonly RevisionState[]): Promise<void>;
+  /** Writes only these fields. */
+  update(revisions: readonly RevisionState[], keys: ReadonlySet<string>): Promise<void>;
   updateFiles(files: readonly RevisionFiles[]): Promise<void>;
   saveMerges(merges: readonly (MergeRecord & { id: string })[]): Promise<void>;
   /** Their children get their parents. */

@@ -45,10 +45,14 @@ async function store(
   { tables, record }: Transaction,
   before: ReadonlyMap<string, RevisionRecord>,
   changed: readonly RevisionRecord[],
+  keys: ReadonlySet<string>,
 ): Promise<void> {
   const deleted = changed.filter(({ lifecycle }) => lifecycle === 'Deleted');
   const published = changed.filter(({ id, number }) => number !== known(before, id).number);
-  await tables.revisions.update(changed.filter(({ lifecycle }) => lifecycle !== 'Deleted'));
+  await tables.revisions.update(
+    changed.filter(({ lifecycle }) => lifecycle !== 'Deleted'),
+    keys,
+  );
   await tables.revisions.delete(deleted.map(({ id }) => id));
   await tables.packages.addLabels(
     published
@@ -75,6 +79,7 @@ export async function changeRevisions<Request extends { readonly id: string }>(
   decide: (revision: RevisionRecord, request: Request) => Change | readonly Change[],
 ): Promise<Attempt<RevisionRecord>[]> {
   const current = new Map(locked);
+  const keys = new Set(['version', 'updatedAt']);
   const attempts = requests.map((request) =>
     attempt(() => {
       const revision = current.get(request.id);
@@ -84,6 +89,7 @@ export async function changeRevisions<Request extends { readonly id: string }>(
         const version = before.version + (change.keepsVersion ? 0 : 1);
         const changed = { ...before, ...change.state, version, updatedAt: transaction.now };
         current.set(changed.id, changed);
+        for (const key of Object.keys(change.state)) keys.add(key);
         transaction.record([revisionEntry(changed, change)]);
       }
       return revision.id;
@@ -94,6 +100,7 @@ export async function changeRevisions<Request extends { readonly id: string }>(
     transaction,
     locked,
     ids.map((id) => known(current, id)),
+    keys,
   );
   // Read back, for the links and package fields that follow from the change.
   for (const stored of await transaction.tables.revisions.get(ids)) current.set(stored.id, stored);

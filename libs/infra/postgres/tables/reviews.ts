@@ -26,20 +26,22 @@ function inbox(filter: InboxFilter): Sql {
     CASE WHEN ${isDeletion} THEN r.proposed_by = ${user} ELSE r.authors::jsonb ? ${user} END`;
   const ownApproval = sql`jsonb_build_array(jsonb_build_object(
     'by', ${user}::text, 'of', CASE WHEN ${isDeletion} THEN 'deletion' ELSE 'publication' END))`;
-  const condition = allOf([
-    sql`r.lifecycle IN ('Proposed', 'DeletionProposed')`,
-    equals(sql`r.repository`, filter.repository),
-    equals(isRequested, filter.requested),
-    within(readable, sql`r.repository`, sql`p.name`),
+  const isWaiting = allOf([
     sql`(${isDeletion} OR r.parent_id IS NOT DISTINCT FROM p.latest_id)`,
     sql`r.approved_under IS DISTINCT FROM rule`,
     sql`NOT r.approvals::jsonb @> ${ownApproval}`,
     sql`((rule -> 'allowSelf')::boolean OR NOT ${isAuthor})`,
     sql`(${isRequested} OR ${isNamed} AND ${within(approvable, sql`r.repository`, sql`p.name`)})`,
   ]);
-  return sql`${SELECT}
-    JOIN (SELECT name, approval::jsonb AS rule FROM repositories) rules ON rules.name = r.repository
-    WHERE ${condition}`;
+  // As one subquery, or the planner expects next to no rows, and reads them all to sort them.
+  const rules = sql`(SELECT approval::jsonb AS rule FROM repositories WHERE name = r.repository) own`;
+  return sql`${SELECT} WHERE ${allOf([
+    sql`r.lifecycle IN ('Proposed', 'DeletionProposed')`,
+    equals(sql`r.repository`, filter.repository),
+    equals(isRequested, filter.requested),
+    within(readable, sql`r.repository`, sql`p.name`),
+    sql`(SELECT ${isWaiting} FROM ${rules})`,
+  ])}`;
 }
 
 export function reviewStore(db: Session): ReviewStore {

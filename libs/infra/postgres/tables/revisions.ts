@@ -198,7 +198,12 @@ export function revisionStore(db: Session): RevisionStore {
     async insert(revisions) {
       await db.insert(RevisionEntity, [...STATE, ...IDENTITY, ...FILES], revisions);
     },
-    update: (revisions) => db.update(RevisionEntity, STATE, revisions),
+    update: (revisions, keys) =>
+      db.update(
+        RevisionEntity,
+        ['id', ...STATE.filter((key) => key !== 'id' && keys.has(key))],
+        revisions,
+      ),
     updateFiles: (files) => db.update(RevisionEntity, ['id', ...FILES], files),
     async saveMerges(merges) {
       const replace = sql`ON CONFLICT (id) DO UPDATE SET sides = excluded.sides, report = excluded.report`;
