@@ -27,11 +27,13 @@ export function seenBy(caller: Caller, tables: Tables): Tables {
   };
 }
 
+export const HIDDEN_REF = '(hidden)';
+
 /** Stands where a link can't be null. */
-const HIDDEN: RevisionLink = { id: '', ref: '(hidden)' };
+const HIDDEN: RevisionLink = { id: '', ref: HIDDEN_REF };
 
 /** A ref that is only an id names nothing. */
-function isReadable({ ref }: RevisionLink, readable: Reach): boolean {
+export function isReadable(ref: string, readable: Reach): boolean {
   const named = parseRef(ref);
   return named !== undefined && ('id' in named || covers(readable, named));
 }
@@ -48,7 +50,7 @@ function hide(schema: z.core.$ZodType, value: unknown, readable: Reach): unknown
   }
   if (!(schema instanceof z.ZodObject)) return value;
   if (schema.def === RevisionLink.def) {
-    return isReadable(value as RevisionLink, readable) ? value : HIDDEN;
+    return isReadable((value as RevisionLink).ref, readable) ? value : HIDDEN;
   }
   const shape: Partial<z.core.$ZodShape> = schema.shape;
   return Object.fromEntries(

@@ -4,6 +4,7 @@ import { ProblemError } from '#contract/errors.js';
 import type { Permission } from '#contract/permissions.js';
 import { packageRef } from '#core/lifecycle/refs.js';
 import { isPublished } from '#core/lifecycle/steps.js';
+import type { Caller } from '../access/caller.js';
 import { ANY_CALLER, authorize, type Touches } from '../access/touches.js';
 import { attempt } from '../attempts.js';
 import type { Handlers, MutationContext } from '../context.js';
@@ -88,10 +89,16 @@ class GroupStep {
     throw this.refusals[0]?.reason ?? new ProblemError('ILLEGAL_TRANSITION', message);
   }
 
-  result(update: UpdateRecord): GroupResult {
+  result(update: UpdateRecord, caller: Caller): GroupResult {
     const { accepted, published, refusals: all } = this;
     const refusals = all.slice(0, 100).map((it) => ({ ...it, reason: it.reason.toProblem() }));
-    return { accepted, published, refused: all.length, refusals, update: updateView(update) };
+    return {
+      accepted,
+      published,
+      refused: all.length,
+      refusals,
+      update: updateView(update, caller),
+    };
   }
 }
 
@@ -121,7 +128,7 @@ function forGroup(
     }
     step.check();
     context.record([updateEntry(step.update, event, { key, version, members: step.accepted })]);
-    return step.result(step.update);
+    return step.result(step.update, context.caller);
   };
 }
 
@@ -168,6 +175,6 @@ export const bulkGroupHandlers: Handlers<Name> = {
     const progress = update.state === 'Done' ? { counts, tolerated } : { counts };
     const detail = { key, version, members: positions.length, resolutions };
     context.record([updateEntry(update, 'group-resolved', detail)]);
-    return step.result(await advance(context, withProgress(update, progress)));
+    return step.result(await advance(context, withProgress(update, progress)), context.caller);
   },
 };

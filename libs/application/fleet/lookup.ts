@@ -28,7 +28,10 @@ export async function lockToSteer(asker: Asker, id: string): Promise<UpdateRecor
   const { tables, caller } = asker;
   const update = await getUpdate(asker, id);
   const reach = reachOf(caller, 'edit');
-  if (!isEverywhere(reach) && (await tables.bulk.hasTarget(id, 'outside', reach))) {
+  if (
+    reach.length === 0 ||
+    (!isEverywhere(reach) && (await tables.bulk.hasTarget(id, 'outside', reach)))
+  ) {
     const message = `${caller.name} needs the role editor on every package of this bulk update.`;
     throw new ProblemError('FORBIDDEN', message);
   }

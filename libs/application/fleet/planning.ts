@@ -1,4 +1,7 @@
-/** What to ask of the engine for one target. It reads only what `Sources` has loaded for its chunk. */
+/**
+ * What to ask of the engine for one target. It reads only what `Sources` has loaded for its chunk.
+ * A refusal is shown to all who may read the target, so it names no other package.
+ */
 import { ProblemError } from '#contract/errors.js';
 import { packageRef, revisionRef } from '#core/lifecycle/refs.js';
 import { isPublished } from '#core/lifecycle/steps.js';
@@ -29,10 +32,7 @@ function resultOf(parent: TargetRecord, sources: Sources): RevisionRecord {
   const result = sources.find(parent.revisionId ?? parent.latestId);
   if (parent.outcome !== 'failed' && result && isPublished(result.lifecycle)) return result;
   const why = parent.outcome === 'failed' ? 'failed' : 'was not published';
-  throw new ProblemError(
-    'NOT_PUBLISHED',
-    `The update of its upstream ${packageRef(parent)} ${why}.`,
-  );
+  throw new ProblemError('NOT_PUBLISHED', `The update of its upstream ${why}.`);
 }
 
 function checkUpstream(
@@ -45,11 +45,11 @@ function checkUpstream(
     throw new ProblemError('FORBIDDEN', `${sources.caller.name} can't read its new upstream.`);
   }
   if (sources.ancestorsOf(to.id).some(({ packageId }) => packageId === local.packageId)) {
-    throw badLineage(`${revisionRef(to)} comes from it, so it can't be its upstream.`);
+    throw badLineage("The target comes from it, so it can't be its upstream.");
   }
   if (mayAdopt || (local.upstream && packageRef(local.upstream) === packageRef(to))) return;
   throw badLineage(
-    `It is no copy of ${packageRef(to)}. To move it there, select it by its name or its upstream.`,
+    'It is no copy of the target. To move it there, select it by its name or its upstream.',
   );
 }
 

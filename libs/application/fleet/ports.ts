@@ -38,7 +38,10 @@ export interface UpdateSettings
     Pick<BulkRequest, 'until'>,
     Pick<BulkUpdate, 'title' | 'workspace' | 'expect' | 'undoes'> {
   /** As they were asked for, to be shown. */
-  readonly asked: { readonly select: object; readonly operation: object };
+  readonly asked: {
+    readonly select: BulkRequest['select'] & { readonly named?: number };
+    readonly operation: BulkRequest['operation'] & { readonly undo?: string };
+  };
   /** For the targets that have none of their own. */
   readonly operation: TargetOperation | null;
   readonly cascade: boolean;

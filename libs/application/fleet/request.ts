@@ -3,7 +3,6 @@ import { randomBytes } from 'node:crypto';
 import type { BulkRequest } from '#contract/bulk-updates.js';
 import { ExpressionError } from '#core/cel/errors.js';
 import { parsePath } from '#core/fields/path.js';
-import { revisionRef } from '#core/lifecycle/refs.js';
 import { isImageReference, parseImage } from '#core/pipeline/image.js';
 import type { Json } from '#core/yaml/json.js';
 import { readFunctionCall } from '../functions/call.js';
@@ -53,7 +52,8 @@ async function readRebase(
   const mayAdopt = select.upstream !== undefined || select.names !== undefined;
   return {
     operation: { kind: 'rebase', to: target?.id ?? null, onConflict, strategy, mayAdopt },
-    title: `Rebase onto ${target ? revisionRef(target) : 'the latest upstream'}`,
+    // It goes on each proposal, whose readers may have no access to the upstream.
+    title: `Rebase onto ${target ? `upstream v${target.number}` : 'the latest upstream'}`,
   };
 }
 

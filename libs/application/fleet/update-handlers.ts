@@ -39,7 +39,7 @@ async function steer(
   detail?: JournalEntry['detail'],
 ): Promise<BulkUpdate> {
   context.record([updateEntry(update, event, detail)]);
-  return updateView(await advance(context, update));
+  return updateView(await advance(context, update), context.caller);
 }
 
 async function withWave(
@@ -71,17 +71,18 @@ export const bulkUpdateHandlers: Handlers<Name> = {
     const { where } = request.select;
     if (where !== undefined) {
       await tables.jobs.add('bulkSelect', { updateId: update.id, where, from });
-      return updateView(update);
+      return updateView(update, caller);
     }
     const selection = await select(tables, caller, settings, from);
-    return updateView(await fixTargets(context, update, selection));
+    return updateView(await fixTargets(context, update, selection), caller);
   },
 
-  getBulkUpdate: async ({ id }, context) => updateView(await getUpdate(context, id)),
+  getBulkUpdate: async ({ id }, context) =>
+    updateView(await getUpdate(context, id), context.caller),
 
   async listBulkUpdates({ state, ...page }, { tables, caller }) {
     const filter = { state, actor: caller.name, within: tables.readable };
-    return pageView(await tables.bulk.list(filter, page), updateView);
+    return pageView(await tables.bulk.list(filter, page), (update) => updateView(update, caller));
   },
 
   async listBulkTargets({ id, outcome, group, wave, ...page }, context) {
@@ -134,7 +135,7 @@ export const bulkUpdateHandlers: Handlers<Name> = {
   },
 
   undoBulkUpdate: async ({ id, until }, context) =>
-    updateView(await undo(context, await lockToSteer(context, id), until)),
+    updateView(await undo(context, await lockToSteer(context, id), until), context.caller),
 
   async openWaveGate(input, context) {
     const update = await withWave(context, input, (wave) => {

@@ -2,6 +2,7 @@
 import type { Input, OperationName } from '#contract/operations.js';
 import type { Role } from '#contract/permissions.js';
 import type { Revision } from '#contract/revisions.js';
+import { packageRef } from '#core/lifecycle/refs.js';
 import { configMap, KPTFILE } from '../../service/harness.js';
 import { FOLDER, HOME, HOME_MARKER, userOf, type CallerName, type World } from './world.js';
 
@@ -26,7 +27,7 @@ const none = () => ({});
 const named = (world: World) => ({ name: world.name() });
 const home = () => ({ name: HOME });
 const shared = (world: World) => ({ id: world.shared.ref });
-const packageOf = (revision: Revision) => ({ ref: `${revision.repository}/${revision.package}` });
+const packageOf = (revision: Revision) => ({ ref: packageRef(revision) });
 const files = [KPTFILE, configMap({ a: HOME_MARKER })];
 
 type State = 'draft' | 'proposed' | 'published' | 'deletionProposed' | 'superseded' | 'conflicted';
@@ -39,7 +40,11 @@ function a<Rest extends object>(state: State, rest?: (revision: Revision) => Res
   };
 }
 
+const newest = (world: World) => world.secretProposal().then(() => ({ limit: 10 }));
 const because = () => ({ comment: HOME_MARKER });
+const keepLocal = ({ conflicts }: Pick<Revision, 'conflicts'>) => ({
+  resolutions: conflicts.map(({ id }) => ({ id, take: 'local' as const })),
+});
 const edit = ({ version }: Revision) => ({ version, files: files.slice(1) });
 
 function definition(world: World) {
@@ -91,6 +96,37 @@ async function delivery(world: World) {
   return { name, id: (await world.call('pingWebhook', { name })).id };
 }
 
+const sharedUpdate = (world: World) => world.sharedUpdate;
+const newUpdate = (world: World) => ({
+  select: { repository: HOME, names: [world.shared.package] },
+  operation: { function: setLabels },
+  until: 'Preview' as const,
+});
+
+/** An update that waits between its waves. */
+function gated(world: World) {
+  return world.bulk(world.fleet, { waves: [{ count: 1, gate: { manual: true, checks: ['ci'] } }] });
+}
+
+async function firstGroup(world: World, { id }: { id: string }) {
+  return { id, ...(await world.call('listBulkGroups', { id })).items[0]! };
+}
+
+function groupAt(until: 'Draft' | 'Proposed') {
+  return async (world: World) => {
+    const { id, key, version } = await firstGroup(
+      world,
+      await world.bulk([await world.published()], { until }),
+    );
+    return { id, key, version };
+  };
+}
+
+async function groupResolution(world: World) {
+  const { id, key, version, conflicts } = await firstGroup(world, await world.bulk(world.fleet));
+  return { id, key, version, ...keepLocal({ conflicts }) };
+}
+
 async function operation(world: World) {
   const input = { ...world.place(), files };
   const { body } = await world.server.rest('POST', '/revisions', input, {
@@ -107,13 +143,13 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   // Its admin gets as far as the rule that it must be empty.
   deleteRepository: ['admin', home, { ...IN_REPOSITORY, admin: 409, root: 409 }],
 
-  listPackages: ['anyone', none],
+  listPackages: ['anyone', () => ({ limit: 10 })],
   getPackage: ['viewer', (w) => packageOf(w.shared)],
   setPackageLabels: ['approver', async (w) => ({ ...packageOf(await w.draft()), labels: {} })],
 
   createRevision: ['editor', (w) => ({ ...w.place(), files }), IN_REPOSITORY],
   getRevision: ['viewer', shared],
-  listRevisions: ['anyone', none],
+  listRevisions: ['anyone', newest],
   listUpstreams: ['viewer', shared],
   listDownstreams: ['viewer', shared],
   getFiles: ['viewer', shared],
@@ -142,17 +178,36 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   ],
   addComment: ['editor', (w) => ({ ...shared(w), text: HOME_MARKER })],
   listComments: ['viewer', shared],
-  listInbox: ['anyone', none],
+  listInbox: ['anyone', newest],
 
   getMergeReport: ['viewer', a('conflicted')],
   acceptConflicts: ['editor', a('conflicted')],
-  resolveConflicts: [
-    'editor',
-    a('conflicted', ({ conflicts }) => ({
-      resolutions: conflicts.map(({ id }) => ({ id, take: 'local' as const })),
-    })),
-  ],
+  resolveConflicts: ['editor', a('conflicted', keepLocal)],
   refreshRevision: ['editor', a('draft')],
+
+  startBulkUpdate: ['editor', newUpdate],
+  getBulkUpdate: ['viewer', sharedUpdate],
+  listBulkUpdates: ['anyone', none],
+  listBulkTargets: ['viewer', sharedUpdate],
+  pauseBulkUpdate: ['editor', gated],
+  resumeBulkUpdate: ['editor', made('pauseBulkUpdate', gated, 'id')],
+  cancelBulkUpdate: ['editor', gated],
+  retryBulkUpdate: ['editor', (w) => w.bulk([w.shared], { expect: 'false' })],
+  undoBulkUpdate: ['editor', gated],
+  openWaveGate: ['editor', async (w) => ({ ...(await gated(w)), wave: 1 })],
+  postWaveCheck: [
+    'editor',
+    async (w) => ({ ...(await gated(w)), wave: 1, name: 'ci', status: 'Passed' }),
+  ],
+  listBulkGroups: ['viewer', sharedUpdate],
+  getBulkGroup: [
+    'viewer',
+    (w) => firstGroup(w, w.sharedUpdate).then(({ id, key }) => ({ id, key })),
+  ],
+  proposeBulkGroup: ['editor', groupAt('Draft')],
+  approveBulkGroup: ['approver', groupAt('Proposed')],
+  rejectBulkGroup: ['approver', async (w) => ({ ...(await groupAt('Proposed')(w)), ...because() })],
+  resolveBulkGroup: ['editor', groupResolution],
 
   registerDefinition: ['root', definition],
   listDefinitions: ['anyone', none],

@@ -70,12 +70,20 @@ describe.each([
     }
   });
 
-  it("shows the server's admin what the others must not see", async () => {
-    const id = world.shared.ref;
-    for (const name of ['getRevision', 'listUpstreams', 'listDownstreams'] as const) {
-      const { text } = await send(name, { id }, world.tokens.get('root'));
-      expect(leaks(text, [VAULT])).toHaveLength(1);
-    }
+  it.each([
+    'listRepositories',
+    'listPackages',
+    'listRevisions',
+    'listInbox',
+    'listGrants',
+    'getRevision',
+    'listUpstreams',
+    'listDownstreams',
+    'getBulkUpdate',
+    'listBulkTargets',
+  ] as const)("%s shows the server's admin what the others must not see", async (name) => {
+    const { text } = await send(name, await ENTRIES[name]![1](world), world.tokens.get('root'));
+    expect(leaks(text, [VAULT])).toHaveLength(1);
   });
 });
 

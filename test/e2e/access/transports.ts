@@ -45,13 +45,14 @@ export function rest(server: TestServer): Transport {
   };
 }
 
-/** Every field, relations included. A type that is met again shows only its scalars. */
+/** Every field, relations included, but each page's items only once. A type that is met again shows only its scalars. */
 function everything(type: GraphQLOutputType, above: readonly string[] = []): string {
   const named = getNamedType(type);
   if (!isObjectType(named)) return '';
   const isLast = above.includes(named.name) || above.length >= 3;
   const fields = Object.values(named.getFields())
     .filter((field) => !field.args.some(isRequiredArgument))
+    .filter((field) => !['nodes', 'edges'].includes(field.name))
     .filter((field) => !isLast || !isObjectType(getNamedType(field.type)))
     .map((field) => `${field.name} ${everything(field.type, [...above, named.name])}`);
   return `{ __typename ${fields.join(' ')} }`;

@@ -1,6 +1,8 @@
+import { vi } from 'vitest';
 import type { Input, OperationName } from '#contract/operations.js';
 import { ROLES } from '#contract/permissions.js';
 import type { Revision } from '#contract/revisions.js';
+import { packageRef } from '#core/lifecycle/refs.js';
 import { configMap, KPTFILE } from '../../service/harness.js';
 import type { TestServer } from '../../support/server.js';
 
@@ -9,8 +11,9 @@ export const HOME = 'homestead';
 export const FOLDER = 'team-a';
 /** In the contents, labels, titles and comments of its packages. */
 export const HOME_MARKER = 'inside-only';
-/** A repository that only the server's admin may read. Its name is its marker. */
-export const VAULT = 'hush';
+/** A repository that only the server's admin may read. Its name is its marker, and is first in a list. */
+export const VAULT = 'covert';
+const [FIRST, SECOND] = [`${VAULT}/base@v1`, `${VAULT}/base@v2`];
 
 /**
  * The roles are held on HOME. The outsider is the admin of another repository, the neighbour that of
@@ -26,6 +29,10 @@ export class World {
   readonly tokens = new Map<CallerName, string>();
   /** Published, with an upstream and a downstream in VAULT. Calls may read it, but not change it. */
   shared!: Revision;
+  /** Published, and in conflict with the upstream's next revision. Calls may make drafts of them. */
+  fleet!: Revision[];
+  /** Has targets in both repositories. */
+  sharedUpdate!: { id: string };
   private count = 0;
 
   constructor(readonly server: TestServer) {}
@@ -51,7 +58,12 @@ export class World {
     }
     this.shared = await this.published();
     await this.publish(await this.inVault('site', { clone: { upstream: this.shared.ref } }), VAULT);
-    await this.propose(await this.inVault('next', { clone: { upstream: this.shared.ref } }), VAULT);
+    const twin = await this.publish(
+      await this.inVault('twin', { clone: { upstream: FIRST } }),
+      VAULT,
+    );
+    this.fleet = [await this.edited(), await this.edited()];
+    this.sharedUpdate = await this.bulk([...this.fleet, twin]);
   }
 
   /** One that is free. */
@@ -65,7 +77,7 @@ export class World {
 
   draft = () => {
     const marks = { mark: HOME_MARKER };
-    const clone = { upstream: `${VAULT}/base@v1`, context: marks };
+    const clone = { upstream: FIRST, context: marks };
     return this.call('createRevision', { ...this.place(), clone, labels: marks });
   };
 
@@ -82,12 +94,33 @@ export class World {
     return old;
   };
 
-  conflicted = async () => {
+  conflicted = () => this.next(this.fleet[0]!, { rebase: { to: SECOND } });
+
+  /** Makes the newest thing in VAULT, so that it would top a list. */
+  secretProposal = async () =>
+    this.propose(await this.inVault(this.name(), { clone: { upstream: this.shared.ref } }), VAULT);
+
+  /** A rebase of these packages that has gone as far as it can. */
+  async bulk(targets: Revision[], more: Partial<Input<'startBulkUpdate'>> = {}) {
+    const { id } = await this.call('startBulkUpdate', {
+      select: { names: targets.map(packageRef), upstream: `${VAULT}/base` },
+      operation: { rebase: { to: SECOND } },
+      until: 'Draft',
+      ...more,
+    });
+    const isSettled = async () => {
+      const { state, waiting } = await this.call('getBulkUpdate', { id });
+      return waiting || state !== 'Running';
+    };
+    await vi.waitUntil(isSettled, { timeout: 200_000, interval: 20 });
+    return { id };
+  }
+
+  private async edited() {
     const { id, version } = await this.draft();
     const files = [configMap({ a: HOME_MARKER })];
-    const edited = await this.publish(await this.call('patchFiles', { id, version, files }));
-    return this.next(edited, { rebase: { to: `${VAULT}/base@v2` } });
-  };
+    return this.publish(await this.call('patchFiles', { id, version, files }));
+  }
 
   private next({ repository, package: name }: Revision, source: object) {
     return this.call('createRevision', { repository, package: name, ...source });
