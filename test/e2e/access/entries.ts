@@ -20,7 +20,7 @@ export type Entry<Given> = readonly [
 /** The neighbour knows of the repository, so is told that the role is missing. */
 const IN_REPOSITORY = { neighbour: 403 };
 /** For what exists only for those who may use it. */
-const ADMINS_ONLY = { viewer: 404, editor: 404, approver: 404 };
+const ADMINS_ONLY = { onlooker: 404, viewer: 404, editor: 404, approver: 404 };
 const ROOT_ONLY = { ...ADMINS_ONLY, admin: 404, outsider: 404, neighbour: 404 };
 
 const none = () => ({});
@@ -78,6 +78,15 @@ const grant = (world: World) =>
   ({ role: 'viewer', user: 'admin', repository: HOME, path: `${FOLDER}/${world.name()}` }) as const;
 
 const setLabels = { image: 'set-labels:v0.2', configMap: { mark: HOME_MARKER } };
+
+const kindFunction = (world: World) =>
+  ({
+    ...named(world),
+    ...setLabels,
+    group: 'example.com',
+    kind: 'Unused',
+    role: 'mutator',
+  }) as const;
 
 /** Addresses are the test server's own. */
 function functionService(world: World) {
@@ -184,6 +193,16 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   acceptConflicts: ['editor', a('conflicted')],
   resolveConflicts: ['editor', a('conflicted', keepLocal)],
   refreshRevision: ['editor', a('draft')],
+
+  getBlame: ['viewer', shared],
+  getFieldControls: ['viewer', shared],
+  renderRevision: ['editor', a('draft')],
+  detachRevision: ['admin', a('draft')],
+  previewRepositoryPolicy: ['admin', () => ({ ...home(), limit: 3 }), IN_REPOSITORY],
+  registerKindFunction: ['root', kindFunction],
+  listKindFunctions: ['root', none, { onlooker: OK }],
+  deleteKindFunction: ['root', made('registerKindFunction', kindFunction, 'name')],
+  previewKindFunction: ['root', (w) => ({ ...named(w), limit: 3 })],
 
   startBulkUpdate: ['editor', newUpdate],
   getBulkUpdate: ['viewer', sharedUpdate],

@@ -18,12 +18,13 @@ function expectedStatus([needs, , exceptions]: Entry<Given>, caller: CallerName)
   if (needs === 'anyone' || caller === 'root') return OK;
   if (needs === 'root') return 403;
   if (isStranger(caller)) return 404;
-  return ROLES.indexOf(caller as Role) >= ROLES.indexOf(needs) ? OK : 403;
+  const role = caller === 'onlooker' ? 'viewer' : caller;
+  return ROLES.indexOf(role as Role) >= ROLES.indexOf(needs) ? OK : 403;
 }
 
 /** What the caller must not be told. A name that they sent themselves may come back. */
 function secretsFrom(caller: CallerName, input: Given): string[] {
-  if (caller === 'root') return [];
+  if (caller === 'root' || caller === 'onlooker') return [];
   if (caller !== 'nobody' && !isStranger(caller)) return [VAULT];
   const names = caller === 'neighbour' ? [FOLDER] : [FOLDER, HOME];
   return [VAULT, HOME_MARKER, ...names.filter((name) => !JSON.stringify(input).includes(name))];

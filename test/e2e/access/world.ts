@@ -11,15 +11,15 @@ export const HOME = 'homestead';
 export const FOLDER = 'team-a';
 /** In the contents, labels, titles and comments of its packages. */
 export const HOME_MARKER = 'inside-only';
-/** A repository that only the server's admin may read. Its name is its marker, and is first in a list. */
+/** A repository that only those with a role on the whole server may read. Its name is its marker, and is first in a list. */
 export const VAULT = 'covert';
 const [FIRST, SECOND] = [`${VAULT}/base@v1`, `${VAULT}/base@v2`];
 
 /**
  * The roles are held on HOME. The outsider is the admin of another repository, the neighbour that of
- * the folder `team` of HOME, and root that of the server.
+ * the folder `team` of HOME, and root that of the server. The onlooker is a viewer of the server.
  */
-export const CALLERS = ['nobody', 'outsider', 'neighbour', ...ROLES, 'root'] as const;
+export const CALLERS = ['nobody', 'outsider', 'neighbour', 'onlooker', ...ROLES, 'root'] as const;
 export type CallerName = (typeof CALLERS)[number];
 
 export const userOf = (caller: CallerName) => `the-${caller}`;
@@ -48,6 +48,7 @@ export class World {
     for (const role of ROLES) await this.addCaller(role, { role, repository: HOME });
     await this.addCaller('outsider', { role: 'admin', repository: 'elsewhere' });
     await this.addCaller('neighbour', { role: 'admin', repository: HOME, path: 'team' });
+    await this.addCaller('onlooker', { role: 'viewer' });
     await this.addCaller('root', { role: 'admin' });
     await this.call('createGrant', { role: 'viewer', user: 'admin', repository: VAULT });
 
