@@ -34,7 +34,7 @@ const TYPES: Partial<Record<string, string>> = {
 
 const OPTIONS = {
   disableAccount: true,
-  initialName: 'Stemma',
+  initialSettings: { 'banners.disable': true },
   initialHeaders: { Authorization: 'Bearer ' },
   initialSubscriptionRequestHandlerId: 'graphql-ws',
   initialQuery: `# Add your token after "Bearer" in the request's Authorization header.

@@ -11,7 +11,13 @@ import { describeWatch } from '../watch/openapi.js';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 
-const COMMON_ERRORS: ErrorCode[] = ['INVALID_INPUT', 'UNAUTHENTICATED', 'FORBIDDEN'];
+const COMMON_ERRORS: ErrorCode[] = [
+  'INVALID_INPUT',
+  'UNAUTHENTICATED',
+  'FORBIDDEN',
+  'RATE_LIMITED',
+  'UNAVAILABLE',
+];
 
 const HEADERS = {
   IdempotencyKey: {

@@ -13,6 +13,7 @@ import { makeServer, type Server, type SubscribePayload } from 'graphql-ws';
 import type { Caller } from '#application/access/caller.js';
 import { ProblemError } from '#contract/errors.js';
 import type { Service } from '#infra/service.js';
+import { checkLimits } from '../graphql/limits.js';
 import { subscriptionRoot } from './subscription.js';
 
 const MOST_TOKENS = 300;
@@ -36,6 +37,7 @@ function prepare(
 ): ExecutionArgs | readonly GraphQLError[] {
   try {
     const document = parse(query, { maxTokens: MOST_TOKENS });
+    checkLimits(schema, document);
     const faults = validate(schema, document);
     if (faults.length > 0) return faults;
     if (getOperationAST(document, operationName)?.operation === OperationTypeNode.SUBSCRIPTION) {
@@ -44,6 +46,8 @@ function prepare(
     return [new GraphQLError('Name a subscription. Send queries and mutations with POST.')];
   } catch (error) {
     if (error instanceof GraphQLError) return [error];
+    if (error instanceof ProblemError)
+      return [new GraphQLError(error.message, { originalError: error })];
     throw error;
   }
 }

@@ -28,6 +28,8 @@ async function serverFor({ databaseUrl, dataDir }: Settings, logger: Logger): Pr
     application_name: 'stemma',
     connectionTimeoutMillis: 30_000,
     keepAlive: true,
+    // The planner overrates batched lookups, and would spend seconds compiling what takes milliseconds.
+    options: '-c jit=off',
   };
   return { connection, close: () => Promise.resolve() };
 }

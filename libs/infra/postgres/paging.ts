@@ -7,6 +7,7 @@ export interface Order<Row> {
   /** Names the list, so that another's cursor is refused. */
   readonly name: string;
   readonly by: Sql;
+  readonly isDescending?: boolean;
   readonly keyOf: (row: Row) => string;
   readonly keyPattern: RegExp;
   /** The condition for rows that follow the key. */
@@ -31,6 +32,7 @@ export function newestFirst<Row>(
   return {
     name,
     by: sql`${column} DESC`,
+    isDescending: true,
     keyOf,
     keyPattern: /^\d{1,18}$/,
     after: (key) => sql`${column} < ${key}`,
@@ -60,6 +62,23 @@ function writeCursor<Row>(order: Order<Row>, { resourceVersion, key }: Cursor): 
 export function windowOf<Row>(order: Order<Row>, { limit, cursor }: PageRequest): Sql {
   const after = cursor ? order.after(readCursor(order, cursor).key) : sql`true`;
   return sql`AND ${after} ORDER BY ${order.by} LIMIT ${limit + 1}`;
+}
+
+/**
+ * For the rows with one value in a column, where the value isn't known when the query is planned.
+ * Given `=`, the planner may walk the whole table in the list's order and hope for early matches. A
+ * range, and an order that starts with the column, leave it only the index that starts with it.
+ */
+export function inGroup<Row>(
+  column: Sql,
+  value: Sql,
+  order: Order<Row>,
+): { condition: Sql; order: Order<Row> } {
+  const direction = order.isDescending ? sql`DESC` : sql`ASC`;
+  return {
+    condition: sql`${column} BETWEEN ${value} AND ${value}`,
+    order: { ...order, by: sql`${column} ${direction}, ${order.by}` },
+  };
 }
 
 /** What a statement adds to each row. A page with no rows gives one row that has only this. */

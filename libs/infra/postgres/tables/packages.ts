@@ -1,9 +1,9 @@
 import type { PackageRecord } from '#application/ports/records.js';
-import type { PackageFilter, PackageStore } from '#application/ports/store.js';
+import type { PackageFilter, PackageStore, PageRequest } from '#application/ports/store.js';
 import { packageRef, type PackageKey } from '#core/lifecycle/refs.js';
 import type { LabelRequirement } from '#core/selectors/labels.js';
 import { PackageEntity } from '../entities.js';
-import { readPage, readPages, type Order } from '../paging.js';
+import { inGroup, readPage, readPages, windowOf, type Order } from '../paging.js';
 import { within } from '../reach.js';
 import { allOf, equals, join, sql, type Session, type Sql } from '../sql.js';
 import { nameOfRevision } from './names.js';
@@ -59,6 +59,42 @@ export function conditionOf(filter: PackageFilter): Sql {
   ]);
 }
 
+/** `used`: each revision that is some package's upstream, found by one step along the index. */
+const WITH_USED = sql`
+  WITH RECURSIVE used (id) AS (
+    (SELECT upstream_id FROM packages WHERE upstream_id IS NOT NULL ORDER BY upstream_id LIMIT 1)
+    UNION ALL
+    SELECT (SELECT upstream_id FROM packages WHERE upstream_id > used.id ORDER BY upstream_id LIMIT 1)
+    FROM used WHERE id IS NOT NULL)`;
+
+/**
+ * No index holds `outdated`, which changes for a whole fleet when its blueprint is published. But the
+ * copies of one revision share it, so this takes a page of the copies of each revision that qualifies,
+ * and the first of those. Its cost follows the upstreams in use, not the packages.
+ */
+function isInPageByUpstream(filter: PackageFilter, page: PageRequest): Sql {
+  const { outdated, upstreamId, upstreamPackageId, ...rest } = filter;
+  const { condition, order } = inGroup(sql`p.upstream_id`, sql`qualified.id`, ORDER);
+  const copies = (chosen: Sql): Sql => sql`(
+    SELECT p.id, p.repository, p.name FROM packages p
+    WHERE ${chosen} AND ${conditionOf(rest)} ${windowOf(order, page)})`;
+  const qualifies = allOf([
+    equals(sql`coalesce(source.latest_id <> u.id, false)`, outdated),
+    equals(sql`u.id`, upstreamId),
+    equals(sql`source.id`, upstreamPackageId),
+  ]);
+  const takesOriginals = !outdated && !upstreamId && !upstreamPackageId;
+  return sql`p.id = ANY(ARRAY(
+    ${WITH_USED}, qualified AS MATERIALIZED (
+      SELECT id FROM used WHERE (
+        SELECT ${qualifies} FROM revisions u JOIN packages source ON source.id = u.package_id
+        WHERE u.id = used.id))
+    SELECT p.id FROM (
+      SELECT found.* FROM qualified, LATERAL ${copies(condition)} AS found
+      UNION ALL ${copies(sql`p.upstream_id IS NULL AND ${takesOriginals}`)}) AS p
+    WHERE true ${windowOf(ORDER, page)}))`;
+}
+
 function keyRows(keys: readonly PackageKey[]): Sql {
   const [repositories, names] = [keys.map((key) => key.repository), keys.map((key) => key.package)];
   return sql`unnest(${repositories}::text[], ${names}::text[]) AS given (repository, name)`;
@@ -95,14 +131,18 @@ export function packageStore(db: Session): PackageStore {
         sql`SELECT FROM packages p WHERE ${isAmong(keys)} ORDER BY p.id FOR NO KEY UPDATE`,
       );
     },
-    list: (filter, page) => readPage(db, sql`${SELECT} WHERE ${conditionOf(filter)}`, ORDER, page),
+    list(filter, page) {
+      const condition =
+        filter.outdated === undefined ? conditionOf(filter) : isInPageByUpstream(filter, page);
+      return readPage(db, sql`${SELECT} WHERE ${condition}`, ORDER, page);
+    },
     listEach(by, values, filter, page) {
-      const owned =
+      const { condition, order } =
         by === 'repository'
-          ? sql`p.repository = owner.key`
-          : sql`p.upstream_package_id = owner.key::uuid`;
-      const select = sql`${SELECT} WHERE ${owned} AND ${conditionOf(filter)}`;
-      return readPages(db, values, select, ORDER, page);
+          ? { condition: sql`p.repository = owner.key`, order: ORDER }
+          : inGroup(sql`p.upstream_package_id`, sql`owner.key::uuid`, ORDER);
+      const select = sql`${SELECT} WHERE ${condition} AND ${conditionOf(filter)}`;
+      return readPages(db, values, select, order, page);
     },
     // "0" is the byte after "/".
     findBelow: (keys) =>

@@ -3,7 +3,7 @@ import type { RevisionRecord } from '#application/ports/records.js';
 import type { Ancestor, RevisionFilter, RevisionStore } from '#application/ports/store.js';
 import type { Ref } from '#core/lifecycle/refs.js';
 import { MergeEntity, RevisionEntity, snakeCase } from '../entities.js';
-import { newestFirst, readPage, readPages, type Order } from '../paging.js';
+import { inGroup, newestFirst, readPage, readPages, type Order } from '../paging.js';
 import { within } from '../reach.js';
 import { allOf, equals, raw, sql, type Session, type Sql } from '../sql.js';
 import { ADMISSION_STAMP } from './admission.js';
@@ -165,9 +165,10 @@ export function revisionStore(db: Session): RevisionStore {
     list: (filter, page) =>
       readPage(db, sql`${SELECT} WHERE ${conditionOf(filter)}`, NEWEST_FIRST, page),
     listEach(by, ids, filter, page) {
-      const owned = sql`r.${raw(snakeCase(by))} = owner.key::uuid`;
-      const select = sql`${SELECT} WHERE ${owned} AND ${conditionOf(filter)}`;
-      return readPages(db, ids, select, NEWEST_FIRST, page);
+      const column = raw(`r.${snakeCase(by)}`);
+      const { condition, order } = inGroup(column, sql`owner.key::uuid`, NEWEST_FIRST);
+      const select = sql`${SELECT} WHERE ${condition} AND ${conditionOf(filter)}`;
+      return readPages(db, ids, select, order, page);
     },
     listUpstreams: (id, page, reach) =>
       readPage(
