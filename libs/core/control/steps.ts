@@ -30,8 +30,18 @@ export function kptfileIn(pkg: Package, folder: string): Resource | undefined {
   return pkg.resources.find(({ file }) => file === path);
 }
 
+const knownSteps = new WeakMap<readonly Resource[], Map<string, WrittenStep[] | undefined>>();
+
 /** Nothing where the Kptfile is there but can't be read, which the render reports. */
-export function stepsIn(pkg: Package, folder: string): WrittenStep[] | undefined {
+export function stepsIn(pkg: Package, folder: string): readonly WrittenStep[] | undefined {
+  let byFolder = knownSteps.get(pkg.resources);
+  if (!byFolder)
+    knownSteps.set(pkg.resources, (byFolder = new Map<string, WrittenStep[] | undefined>()));
+  if (!byFolder.has(folder)) byFolder.set(folder, readSteps(pkg, folder));
+  return byFolder.get(folder);
+}
+
+function readSteps(pkg: Package, folder: string): WrittenStep[] | undefined {
   const kptfile = kptfileIn(pkg, folder);
   if (!kptfile) return [];
   try {

@@ -1,12 +1,6 @@
 /** Which resource of one version of a package is which of another. */
 import { agreement } from '../fields/likeness.js';
-import {
-  formatIdentity,
-  identityOf,
-  markedIdentity,
-  ownIdentity,
-  type Identity,
-} from '../package/marks.js';
+import { formatIdentity, markedIdentity, ownIdentity, type Identity } from '../package/marks.js';
 import { owningFolder } from '../package/package.js';
 import { isKptfile, isNamed, type Resource } from '../package/resource.js';
 
@@ -19,6 +13,8 @@ export interface Candidate {
   /** Its identity as text. */
   readonly id: string;
   readonly isMarked: boolean;
+  /** Its package and identity; nothing where its mark gives no namespace. */
+  readonly key: string | undefined;
 }
 
 const known = new WeakMap<Resource, Candidate>();
@@ -30,9 +26,11 @@ function candidateOf(resource: Resource, folder: string): Candidate {
   const own = isPlaced
     ? { ...ownIdentity(root), namespace: '', name: `\0${file}` }
     : ownIdentity(root);
-  const identity = isPlaced ? own : identityOf(root);
-  const isMarked = !isPlaced && markedIdentity(root) !== undefined;
-  return { resource, folder, identity, own, id: formatIdentity(identity), isMarked };
+  const marked = isPlaced ? undefined : markedIdentity(root);
+  const identity = marked ?? own;
+  const id = formatIdentity(identity);
+  const key = identity.namespace === undefined ? undefined : `${folder}\0${id}`;
+  return { resource, folder, identity, own, id, isMarked: marked !== undefined, key };
 }
 
 export function candidatesOf(
@@ -51,8 +49,7 @@ export function candidatesOf(
 
 type Key = (candidate: Candidate) => string | undefined;
 
-const byMark: Key = ({ folder, id, identity }) =>
-  identity.namespace === undefined ? undefined : `${folder}\0${id}`;
+const byMark: Key = ({ key }) => key;
 const byOwn: Key = ({ folder, own }) => `${folder}\0${formatIdentity(own)}`;
 const byName: Key = ({ folder, identity: { group, kind, name } }) =>
   `${folder}\0${group}|${kind}|${name}`;

@@ -23,14 +23,13 @@ export interface MergeSetting {
 
 export class Matched {
   readonly sides: Three<Resource | undefined>;
-  /** Each side's fields as they are compared: no marks, and local's values where those are local's. */
-  readonly plain: Three<MapNode | undefined>;
   /** Names it as its blueprint knows it. */
   readonly identity: string;
   /** Upstream's file, unless local moved it. */
   readonly file: string;
   readonly schema: Schema | undefined;
   readonly locks: readonly FieldPath[];
+  private compared: Three<MapNode | undefined> | undefined;
 
   constructor(
     readonly match: Match,
@@ -39,16 +38,21 @@ export class Matched {
     this.sides = eachSide(match, (candidate) => candidate?.resource);
     const { base, upstream, local } = this.sides;
     const { options, schemas } = setting;
-    this.plain = eachSide(this.sides, (resource) => {
-      const root = resource && withoutBookkeeping(resource.root);
-      return root && local && options.mode !== 'refresh' ? withOwnedFields(root, local) : root;
-    });
     const known = match.base ?? match.upstream ?? match.local;
     this.identity = `${known?.folder}/${known?.id}`;
     const newest = upstream ?? local ?? base;
     this.file = (local && local.file !== base?.file ? local : newest)?.file ?? '';
     this.schema = schemaOf(newest?.root, schemas);
     this.locks = (upstream && options.locks?.(upstream)) ?? [];
+  }
+
+  /** Each side's fields as they are compared: no marks, and local's values where those are local's. */
+  get plain(): Three<MapNode | undefined> {
+    const owner = this.setting.options.mode === 'refresh' ? undefined : this.sides.local;
+    return (this.compared ??= eachSide(this.sides, (resource) => {
+      const root = resource && withoutBookkeeping(resource.root);
+      return root && owner ? withOwnedFields(root, owner) : root;
+    }));
   }
 
   place(path: FieldPath): Place {

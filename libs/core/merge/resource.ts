@@ -67,6 +67,7 @@ export class ResourceMerge extends Matched {
   }
 
   private mergeBoth(upstream: Resource, local: Resource): Resource {
+    if (upstream === this.sides.base && this.locks.length === 0) return local;
     const fields = new ResourceFields(this);
     const merged = fields.merge(
       this.plain.upstream ?? upstream.root,

@@ -47,12 +47,19 @@ export function isInside(path: string, folder: string): boolean {
 
 /** The order of a walk that visits each folder's entries by name. */
 export function comparePaths(a: string, b: string): number {
-  const [left, right] = [a.replaceAll('/', '\0'), b.replaceAll('/', '\0')];
-  return left < right ? -1 : left > right ? 1 : 0;
+  const shared = Math.min(a.length, b.length);
+  for (let at = 0; at < shared; at++) {
+    if (a[at] === b[at]) continue;
+    return a[at] === '/' ? -1 : b[at] === '/' ? 1 : a.charCodeAt(at) - b.charCodeAt(at);
+  }
+  return a.length - b.length;
 }
+
+const ORDINARY_NAME = /^\w[\w.-]{0,200}$/;
 
 /** Why a package can't hold a file at this path, if it can't. */
 export function pathFault(path: string): string | undefined {
+  if (ORDINARY_NAME.test(path)) return undefined;
   const segments = path.split('/');
   if (/^([A-Za-z]:)?\//.test(path) || segments.includes('..')) return 'the path leaves the package';
   if (/[\p{Cc}\p{Cs}\\]/u.test(path)) return 'the path holds a control character or a backslash';

@@ -53,30 +53,51 @@ export function formatIdentity({ group, kind, namespace, name }: Identity): stri
   return `${group}|${kind}|${namespace || 'default'}|${name}`;
 }
 
+interface Marks {
+  readonly identity: string;
+  readonly identifier: string;
+  readonly comment: string;
+}
+
+// A fleet's sites all copy one upstream resource.
+const knownMarks = new WeakMap<MapNode, Marks>();
+
+/** A mark that the upstream resource has is kept as it is spelt. */
+function marksFor(upstream: MapNode): Marks {
+  const known = knownMarks.get(upstream);
+  if (known) return known;
+  const marked = markedIdentity(upstream);
+  const { namespace = ownIdentity(upstream).namespace, ...rest } = marked ?? ownIdentity(upstream);
+  const identity = formatIdentity({ ...rest, namespace });
+  const written = annotationOf(upstream, IDENTIFIER);
+  const comment = hasMarkComment(upstream) ? entryAt(upstream, 'metadata')?.inline : undefined;
+  const marks = {
+    identity,
+    identifier: written !== undefined && fullForm(written) ? written : identity,
+    comment:
+      comment ?? `# kpt-merge: ${marked ? namespace : nameOf(upstream).namespace}/${rest.name}`,
+  };
+  knownMarks.set(upstream, marks);
+  return marks;
+}
+
 /** Marks `root` as a copy of `upstream`. Marks that already say so stay as they are. */
 export function markAsCopyOf(root: MapNode, upstream: MapNode): MapNode {
-  const identity = identityOf(upstream);
-  const namespace = identity.namespace ?? ownIdentity(upstream).namespace;
-  const wanted = formatIdentity({ ...identity, namespace });
-  const present = fullForm(annotationOf(root, IDENTIFIER));
-  const isCurrent = present !== undefined && formatIdentity(present) === wanted;
-  const text =
-    (fullForm(annotationOf(upstream, IDENTIFIER)) && annotationOf(upstream, IDENTIFIER)) ?? wanted;
-  const annotated = isCurrent
-    ? root
-    : updateAt(root, ['metadata', 'annotations', IDENTIFIER], () => scalar(text, 'single'));
+  const { identity, identifier, comment } = marksFor(upstream);
+  const written = annotationOf(root, IDENTIFIER);
+  if (written === identifier && entryAt(root, 'metadata')?.inline === comment) return root;
+  const present = fullForm(written);
+  const isCurrent = present !== undefined && formatIdentity(present) === identity;
+  const path = ['metadata', 'annotations', IDENTIFIER];
+  const annotated = isCurrent ? root : updateAt(root, path, () => scalar(identifier, 'single'));
 
   // The comment gives way to one of the user's, and has no place in a flow map.
   const metadata = entryAt(annotated, 'metadata');
   if (!metadata || annotated.flow || metadata.value.kind !== 'map' || metadata.value.flow)
     return annotated;
-  if (hasMarkComment(annotated) ? isCurrent : metadata.inline !== '') return annotated;
-  const spelt = namespace || (markedIdentity(upstream) ? '' : nameOf(upstream).namespace);
-  const comment = hasMarkComment(upstream) ? entryAt(upstream, 'metadata')?.inline : undefined;
-  const inline = comment ?? `# kpt-merge: ${spelt}/${identity.name}`;
-  return COMMENT.test(inline) && inline !== metadata.inline
-    ? putEntry(annotated, { ...metadata, inline })
-    : annotated;
+  const isKept = hasMarkComment(annotated) ? isCurrent : metadata.inline !== '';
+  if (isKept || comment === metadata.inline || !COMMENT.test(comment)) return annotated;
+  return putEntry(annotated, { ...metadata, inline: comment });
 }
 
 export function takesMarks(resource: Resource): boolean {

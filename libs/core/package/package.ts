@@ -63,8 +63,16 @@ export function mayHoldResources(path: string): boolean {
   return /\.(ya?ml|json)$/.test(path) || baseName(path) === KPTFILE;
 }
 
-/** Throws `INVALID_YAML`, with a finding for every file that doesn't parse. */
+const packages = new WeakMap<FileTree, Package>();
+
+/** Throws `INVALID_YAML`, with a finding for every file that doesn't parse. A tree is read once. */
 export function readPackage(files: FileTree): Package {
+  let pkg = packages.get(files);
+  if (!pkg) packages.set(files, (pkg = parsePackage(files)));
+  return pkg;
+}
+
+function parsePackage(files: FileTree): Package {
   const { folders, isHidden } = visibilityOf(files);
   const readable = [...files].filter(([path]) => mayHoldResources(path) && !isHidden(path));
   const parsed: ParsedFile[] = [];

@@ -22,5 +22,20 @@ export function stepOf(entry: PipelineEntry, role: StepRole, folder = '', file?:
   const program = exec.trim().split(/\s/, 1)[0] ?? '';
   const name = entry.name || (image ? shortName(image) : baseName(program));
   const version = entry.tag || (image && parseImage(image).tag) || undefined;
-  return { ...entry, name, role, folder, version, file };
+  const { tag, config, configPath, selectors, exclude, line } = entry;
+  return {
+    name,
+    image,
+    exec: entry.exec,
+    tag,
+    config,
+    configPath,
+    selectors,
+    exclude,
+    line,
+    role,
+    folder,
+    version,
+    file,
+  };
 }

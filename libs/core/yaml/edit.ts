@@ -19,7 +19,10 @@ export function withItems(list: ListNode, items: readonly Slot[]): ListNode {
 }
 
 export function withValue<S extends Slot>(slot: S, value: Node): S {
-  return slot.value === value ? slot : { ...slot, value };
+  if (slot.value === value) return slot;
+  // Spelt out, because a spread of objects of several shapes is many times slower.
+  const { key = '', above, inline, below, origin } = slot as Slot & Partial<Entry>;
+  return { key, value, above, inline, below, origin } as Slot as S;
 }
 
 /** Replaces the entry with this key, or adds it last. */

@@ -69,8 +69,9 @@ const lineStarts = new WeakMap<Source, readonly number[]>();
 export function lineAt(source: Source, offset: number): number {
   let starts = lineStarts.get(source);
   if (!starts) {
-    starts = [0, ...Array.from(source.text.matchAll(/\n/g), (match) => match.index + 1)];
-    lineStarts.set(source, starts);
+    const found = [0];
+    for (let at = 0; (at = source.text.indexOf('\n', at) + 1) > 0;) found.push(at);
+    lineStarts.set(source, (starts = found));
   }
   let [low, high] = [0, starts.length];
   while (high - low > 1) {
