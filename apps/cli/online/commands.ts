@@ -5,6 +5,7 @@ import { addOperationCommands } from './generated/commands.js';
 import { addAuditExportCommand } from './verbs/audit.js';
 import { addBlameCommands } from './verbs/blame.js';
 import { addBrowseCommands } from './verbs/browse.js';
+import { addBulkCommands } from './verbs/bulk.js';
 import { addCloneCommand } from './verbs/clone.js';
 import { addPullCommand } from './verbs/pull.js';
 import { addPushCommand } from './verbs/push.js';
@@ -23,6 +24,7 @@ export function addOnlineCommands(program: Command): void {
   addCloneCommand(program);
   addRebaseCommand(program);
   addReviewCommands(program);
+  addBulkCommands(program);
   addBrowseCommands(program);
   addBlameCommands(program);
   addWatchCommand(program);

@@ -67,11 +67,10 @@ async function compute(run: Run): Promise<Computed> {
   }
   const means = { tables: dependencies.store.tables, engine: dependencies.bulkEngine };
   const { drafts, contents } = await computePlans(means, plans);
-  const draftOf = new Map(plans.map((each, index) => [each, drafts[index]]));
+  const draftAt = new Map(drafts.entries());
   const results = attempts.map(({ target, planned }): Result => {
     if (planned instanceof ProblemError) return refused(target, planned);
-    const draft = known(draftOf, planned);
-    if (!draft) throw new Error('the engine gave too few results');
+    const draft = known(draftAt, plans.indexOf(planned));
     const result = judge(target, draft, sources.find(target.latestId), update.settings);
     if (update.settings.until === 'Preview' && target.isFollowed && result.draft) {
       const { manifest, upstreamId } = result.draft;

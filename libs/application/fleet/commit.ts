@@ -20,16 +20,16 @@ interface Commit extends Transaction {
   readonly caller: Caller | undefined;
 }
 
-/** Takes a step for some of the results, and hands each its answer. */
-async function forEach(
+/** Hands each result its answer from a batch step. */
+function absorb(
   results: readonly Result[],
-  answers: Promise<Attempt<RevisionRecord>[]>,
+  answers: readonly Attempt<RevisionRecord>[],
   onRefusal: (result: Result, reason: ProblemError) => void,
-): Promise<void> {
-  (await answers).forEach((answer, index) => {
-    const result = results[index];
-    if (result && answer instanceof ProblemError) onRefusal(result, answer);
-    else if (result && !(answer instanceof ProblemError)) result.revision = answer;
+): void {
+  results.forEach((result, index) => {
+    const answer = answers[index];
+    if (answer instanceof ProblemError) onRefusal(result, answer);
+    else result.revision = answer;
   });
 }
 
@@ -50,9 +50,9 @@ async function storeDrafts(commit: Commit, results: Result[], contents: Contents
   const drafts = made.flatMap(({ draft }) => draft ?? []);
   const updates = drafts.filter((draft) => 'version' in draft);
   const creations = drafts.filter((draft) => 'workspace' in draft);
-  if (updates.length > 0) return forEach(made, updateDrafts(commit, updates, contents), fail);
+  if (updates.length > 0) return absorb(made, await updateDrafts(commit, updates, contents), fail);
   if (creations.length === 0) return;
-  await forEach(made, createDrafts(commit, creations, contents), fail);
+  absorb(made, await createDrafts(commit, creations, contents), fail);
   // A package that was published while the engine ran is planned again.
   const overtaken = made.filter(({ revision }) => revision && isStale(revision));
   if (overtaken.length > 0) await discard(commit, idsOf(overtaken));
@@ -68,7 +68,7 @@ async function takeSteps(
   const ready = results.filter(({ outcome, revision }) => outcome === 'changed' && revision);
   if (until === 'Draft' || ready.length === 0) return;
   const proposals = idsOf(ready).map(({ id }) => ({ id, title }));
-  await forEach(ready, propose(commit, proposals), note);
+  absorb(ready, await propose(commit, proposals), note);
   const { caller } = commit;
   if (until !== 'Published' || !caller) return;
   const proposed = ready.filter(({ revision }) => revision?.lifecycle === 'Proposed');
@@ -77,7 +77,7 @@ async function takeSteps(
     note(result, new ProblemError('FORBIDDEN', `${caller.name} may not approve it.`));
     return false;
   });
-  await forEach(approvable, approve(commit, idsOf(approvable)), note);
+  absorb(approvable, await approve(commit, idsOf(approvable)), note);
 }
 
 function stageOf({ target, outcome, revision }: Result, settings: UpdateSettings): Stage {
@@ -131,7 +131,7 @@ async function mark(commit: Commit, before: UpdateRecord, results: Result[]): Pr
   await advance(commit, update);
 }
 
-/** The results up to the one that pauses the update. The rest stay queued for its resumption. */
+/** The results up to the one that pauses the update. */
 function withinLimit(results: readonly Result[], update: UpdateRecord): Result[] {
   let left = failuresLeft(update);
   return results.filter(({ outcome }) => {
@@ -155,8 +155,9 @@ export async function commitChunk(
   };
   const stage = chunk.resolving ? 'resolving' : 'queued';
   const open = new Set(await tables.bulk.lockTargets(id, chunk.positions, stage));
-  let results = computed.results.filter(({ target }) => open.has(target.position));
-  if (results.length === 0) return;
+  const due = computed.results.filter(({ target }) => open.has(target.position));
+  if (due.length === 0) return;
+  let results = due;
   // Chunks commit side by side, unless they must stop at an exact number of failures.
   if (progress.maxFailures !== null) {
     const update = await lockUpdate();
@@ -169,11 +170,8 @@ export async function commitChunk(
     await storeDrafts(commit, results, computed.contents);
     await takeSteps(commit, results, settings);
   }
-  const again = results.filter(({ outcome }) => outcome === 'pending');
+  const marked = results.filter(({ outcome }) => outcome !== 'pending');
+  const again = due.filter((result) => !marked.includes(result));
   await enqueue(tables, { ...chunk, positions: again.map(({ target }) => target.position) });
-  await mark(
-    commit,
-    await lockUpdate(),
-    results.filter(({ outcome }) => outcome !== 'pending'),
-  );
+  await mark(commit, await lockUpdate(), marked);
 }

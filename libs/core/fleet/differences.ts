@@ -1,33 +1,30 @@
 /** What a change consists of, told so that it reads the same in every copy that underwent it. */
+import { stepSchema } from '../fields/access.js';
 import { pairEqual } from '../fields/align.js';
 import { diffFields, type FieldChange } from '../fields/diff.js';
+import { keyedItems } from '../fields/lists.js';
 import { formatPath, type Step } from '../fields/path.js';
 import { withoutBookkeeping } from '../merge/bookkeeping.js';
 import { fileValue } from '../merge/other-files.js';
 import type { PackageFile } from '../package/files.js';
 import { yamlOf } from '../package/package.js';
 import type { Resource } from '../package/resource.js';
-import { keyedItems } from '../fields/lists.js';
-import { stepSchema } from '../fields/access.js';
 import type { Schema } from '../schema/schema.js';
 import type { Json } from '../yaml/json.js';
 import type { Node } from '../yaml/node.js';
 import type { Masked } from './placeholders.js';
 
-export const DIFFERENCE_KINDS = [
-  'resource',
-  'field',
-  'item',
-  'lines',
-  'order',
-  'comments',
-  'location',
-  'file',
-  'executable',
-] as const;
-
 export interface Difference {
-  readonly kind: (typeof DIFFERENCE_KINDS)[number];
+  readonly kind:
+    | 'resource'
+    | 'field'
+    | 'item'
+    | 'lines'
+    | 'order'
+    | 'comments'
+    | 'location'
+    | 'file'
+    | 'executable';
   /** Only where the change is to no one resource. */
   readonly file?: string;
   /** As its blueprint knows it. */

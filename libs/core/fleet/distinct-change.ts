@@ -21,7 +21,7 @@ import {
   type Difference,
   type Marked,
 } from './differences.js';
-import { ALL_OPEN, Placeholders, type Open } from './placeholders.js';
+import { ALL_OPEN, Placeholders, type Masked, type Open } from './placeholders.js';
 
 /** What all the members of a group have in common. */
 export interface GroupChange {
@@ -143,8 +143,7 @@ class Comparison {
   private compareResource(old: Candidate | undefined, now: Candidate): void {
     const [before, after] = [old?.resource, now.resource];
     const open = this.writtenIn(before, after);
-    const mask = (node: Node): ReturnType<Placeholders['mask']> =>
-      this.placeholders.mask(node, open);
+    const mask = (node: Node): Masked => this.placeholders.mask(node, open);
     const values = before
       ? fieldDifferences(before, after, schemaOf(after.root, this.schemas), mask)
       : [valueDifference('resource', undefined, mask(after.root))];

@@ -43,7 +43,9 @@ export class Placeholders {
 
   /** In a message, only the package's name is sure to mean the package. */
   inMessage(message: string): string {
-    return message.replace(/[\w-]+/g, (word) => (word === this.name ? this.for(word) : word));
+    return message.replace(/[\w-]+(?:\.[\w-]+)*/g, (word) =>
+      word === this.name ? this.for(word) : word,
+    );
   }
 
   mask(root: Node, open: Open): Masked {

@@ -67,7 +67,7 @@ export function flagsFor(fields: Iterable<[string, Field]>, above: readonly stri
   });
 }
 
-async function readDocument(text: string, flag: string): Promise<unknown> {
+export async function readDocument(text: string, flag: string): Promise<unknown> {
   const { parse } = await import('yaml');
   const source = text.startsWith('@') ? readFileSync(text.slice(1), 'utf8') : text;
   try {

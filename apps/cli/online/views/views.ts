@@ -2,6 +2,14 @@ import type { z } from 'zod';
 import { operations, type OperationName } from '#contract/operations.js';
 import { isList, type Page } from '#contract/reflection/catalog.js';
 import { describeFinding } from '#core/findings.js';
+import {
+  groupLines,
+  groupResultLines,
+  groupTable,
+  targetTable,
+  updateLines,
+  updateTable,
+} from './bulk.js';
 import { diffLines, reportLines } from './changes.js';
 import { functionTable, previewLines } from './functions.js';
 import { blameLines, controlLines } from './fields.js';
@@ -43,6 +51,12 @@ const VIEWS = new Map([
       })),
     ),
   ),
+  view(operations.getBulkUpdate, updateLines),
+  view(operations.listBulkUpdates, ({ items }) => updateTable(items)),
+  view(operations.listBulkTargets, ({ items }) => targetTable(items)),
+  view(operations.getBulkGroup, groupLines),
+  view(operations.listBulkGroups, ({ items }) => groupTable(items)),
+  view(operations.approveBulkGroup, groupResultLines),
   view(operations.listPackages, ({ items }) =>
     listLines(items, ['ref', 'latest', 'upstream', 'outdated', 'labels']),
   ),

@@ -1,0 +1,142 @@
+/** Reviewing a bulk update by group. A step covers only the members that `review` last showed. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Option, type Command } from 'commander';
+import type { Client } from '#client/client.js';
+import type { BulkGroup, GroupResult } from '#contract/bulk-groups.js';
+import { CommandError, USAGE } from '../../failure.js';
+import { print } from '../../output.js';
+import { readDocument } from '../generated/flags.js';
+import { rememberSeen, seenDigest } from '../seen.js';
+import { online } from '../session.js';
+import { groupLines, groupResultLines, shortKey, targetTable } from '../views/bulk.js';
+import { section } from '../views/values.js';
+
+const POLL_MS = 200;
+
+interface Shown {
+  readonly id: string;
+  readonly key: string;
+  readonly version: number;
+}
+
+async function groupsOf(client: Client, id: string, prefix = ''): Promise<BulkGroup[]> {
+  const groups = await client.all('listBulkGroups', { id, limit: 1000 });
+  const found = groups.filter(({ key }) => key.startsWith(prefix));
+  if (found.length > 0 || prefix === '') return found;
+  const hint = `\`stemma bulk group list ${id}\` shows its groups.`;
+  throw new CommandError('NOT_FOUND', `no group's key starts with ${prefix}`, { hint });
+}
+
+async function seenGroup(client: Client, id: string, prefix: string): Promise<[Shown, BulkGroup]> {
+  const [group, other] = await groupsOf(client, id, prefix);
+  if (!group || other) throw new CommandError(USAGE, `"${prefix}" does not name one group`);
+  const version = seenDigest(`${id}.${group.key}`);
+  if (version !== undefined) return [{ id, key: group.key, version: Number(version) }, group];
+  const hint = `Read it with \`stemma bulk review ${id} ${shortKey(group.key)}\`.`;
+  throw new CommandError('NOT_REVIEWED', `you have not seen the group ${prefix}`, { hint });
+}
+
+function nextStep(id: string, { key, counts, conflicts }: BulkGroup): string[] {
+  const named = `${id} ${shortKey(key)}`;
+  if (counts.proposed > 0) return ['', `Next: stemma bulk approve ${named}`];
+  if (counts.draft === 0) return [];
+  return conflicts.some(({ resolution }) => !resolution)
+    ? ['', `Next: stemma bulk resolve ${named} --take local|upstream`]
+    : ['', `Next: stemma bulk propose ${named}`];
+}
+
+async function review(
+  client: Client,
+  command: Command,
+  id: string,
+  prefix?: string,
+): Promise<void> {
+  const groups = await groupsOf(client, id, prefix);
+  const lines = groups.flatMap((group) => ['', ...groupLines(group), ...nextStep(id, group)]);
+  print(command, { items: groups }, () => (groups.length > 0 ? lines.slice(1) : ['No changes.']));
+  for (const { key, version } of groups) rememberSeen(`${id}.${key}`, String(version));
+}
+
+function printResult(command: Command, result: GroupResult): void {
+  print(command, result, () => groupResultLines(result));
+  if (result.refused > 0) process.exitCode = 1;
+}
+
+interface ResolveOptions {
+  readonly take?: 'local' | 'upstream';
+  readonly value?: string;
+  readonly conflict?: string;
+}
+
+async function resolve(
+  client: Client,
+  command: Command,
+  id: string,
+  prefix: string,
+  { take, value, conflict }: ResolveOptions,
+): Promise<void> {
+  const [shown, group] = await seenGroup(client, id, prefix);
+  const open = group.conflicts.filter(({ resolution }) => !resolution).map((each) => each.id);
+  const ids = conflict === undefined ? open : [conflict];
+  if (ids.length === 0) throw new CommandError('ILLEGAL_TRANSITION', 'it has no open conflict');
+  if (take === undefined && (value === undefined || ids.length > 1)) {
+    throw new CommandError(USAGE, 'give --take, or --value for one --conflict');
+  }
+  const choice = take
+    ? { take }
+    : { take: 'value' as const, value: await readDocument(value ?? '', 'value') };
+  const resolutions = ids.map((each) => ({ id: each, ...choice }));
+  const result = await client.call('resolveBulkGroup', { ...shown, resolutions });
+  const members = { id, group: group.key };
+  const pending = { ...members, outcome: 'pending', limit: 1 } as const;
+  while ((await client.call('listBulkTargets', pending)).items.length > 0) await sleep(POLL_MS);
+  const left = (await client.all('listBulkTargets', members)).filter(({ reason }) => reason);
+  const update = await client.call('getBulkUpdate', { id });
+  print(command, { ...result, update, unresolved: left }, () => [
+    ...groupResultLines(result),
+    ...section('Not resolved', left.length > 0 ? targetTable(left) : []),
+    `Next: stemma bulk review ${id}`,
+  ]);
+  if (result.refused + left.length > 0) process.exitCode = 1;
+}
+
+const STEPS = [
+  ['propose', 'proposeBulkGroup', "Propose a group's drafts"],
+  ['approve', 'approveBulkGroup', 'Approve the members of a group that `review` showed you'],
+  ['reject', 'rejectBulkGroup', "Send a group's proposals back, with a reason"],
+] as const;
+
+export function addGroupCommands(bulk: Command): void {
+  const onGroup = (name: string, description: string, group = '<group>'): Command =>
+    bulk
+      .command(name)
+      .description(description)
+      .argument('<id>', "the bulk update's id")
+      .argument(group, "the start of a group's key");
+  onGroup(
+    'review',
+    'Show each distinct change once, and remember what was shown',
+    '[group]',
+  ).action(online(review));
+  for (const [name, operation, description] of STEPS) {
+    const comment = new Option('-m, --comment <text>', "why; kept with each member's comments");
+    onGroup(name, description)
+      .addOption(comment.makeOptionMandatory(name === 'reject'))
+      .action(
+        online(
+          async (client, command, id: string, prefix: string, options: { comment?: string }) => {
+            const [shown] = await seenGroup(client, id, prefix);
+            printResult(
+              command,
+              await client.call(operation, { ...shown, comment: options.comment }),
+            );
+          },
+        ),
+      );
+  }
+  onGroup('resolve', "Resolve a group's conflicts, and wait for the result")
+    .addOption(new Option('--take <side>', 'the side that stands').choices(['local', 'upstream']))
+    .addOption(new Option('--value <yaml>', 'a new value, in place of a side').conflicts('take'))
+    .option('--conflict <id>', 'only this conflict (default: all that are open)')
+    .action(online(resolve));
+}

@@ -1,0 +1,140 @@
+import type { BulkGroup, GroupResult } from '#contract/bulk-groups.js';
+import type { BulkTarget, BulkUpdate } from '#contract/bulk-updates.js';
+import { describeFinding } from '#core/findings.js';
+import { indent, table } from '../../output.js';
+import { cell, listLines, section } from './values.js';
+
+type Difference = BulkGroup['differences'][number];
+
+/** Enough of a group's key to name it by. */
+export function shortKey(key: string): string {
+  return key.slice(0, 8);
+}
+
+function tally(counts: Readonly<Record<string, number>>): string {
+  const present = Object.entries(counts).filter(([, count]) => count > 0);
+  return present.map(([name, count]) => `${count} ${name}`).join(', ');
+}
+
+export function outcomeTally({ counts: { total, ...counts } }: BulkUpdate): string {
+  return tally(counts);
+}
+
+function waveRow({
+  number,
+  name,
+  size,
+  started,
+  manual,
+  openedBy,
+  checks,
+}: BulkUpdate['waves'][number]): string[] {
+  const byHand = manual ? [openedBy ? `opened by ${openedBy}` : 'by hand'] : [];
+  const gate = [...byHand, ...checks.map((check) => `${check.name} ${check.status}`)];
+  return [`${number}`, name ?? '', `${size}`, started ? 'started' : 'not started', gate.join(', ')];
+}
+
+export function updateLines(update: BulkUpdate): string[] {
+  const { id, title, state, until, counts, message } = update;
+  const leftOut = tally(update.leftOut);
+  return [
+    `${title} (until ${until})`,
+    `${id} is ${state}. Of ${counts.total}: ${outcomeTally(update) || 'none'}.`,
+    ...(leftOut ? [`Left out: ${leftOut}.`] : []),
+    ...(message ? [message] : []),
+    ...section('Waves', table(update.waves.map(waveRow))),
+  ];
+}
+
+export function updateTable(updates: readonly BulkUpdate[]): string[] {
+  const rows = updates.map((update) => ({ ...update, packages: outcomeTally(update) }));
+  return listLines(rows, ['id', 'state', 'until', 'packages', 'createdBy', 'title']);
+}
+
+export function targetTable(targets: readonly BulkTarget[]): string[] {
+  const rows = targets.map(({ group, reason, ...target }) => {
+    return { ...target, group: group && shortKey(group), reason: reason?.message };
+  });
+  return listLines(rows, ['package', 'wave', 'outcome', 'lifecycle', 'group', 'values', 'reason']);
+}
+
+/** In full: this is all that a reviewer reads before approving many packages. */
+function valueLines(value: unknown): string[] {
+  if (typeof value !== 'object' || value === null) return [JSON.stringify(value)];
+  const members = Object.entries(value);
+  if (members.length === 0) return [JSON.stringify(value)];
+  return members.flatMap(([key, member]) => {
+    const [first = '', ...rest] = valueLines(member);
+    if (Array.isArray(value)) return [`- ${first}`, ...indent(rest)];
+    const name = /^[\w./-]+$/.test(key) ? key : JSON.stringify(key);
+    const isNested =
+      typeof member === 'object' && member && Object.keys(member as object).length > 0;
+    return isNested ? [`${name}:`, ...indent([first, ...rest])] : [`${name}: ${first}`];
+  });
+}
+
+function signed(sign: string, { kind }: Difference, value: unknown): string[] {
+  if (value === undefined) return [];
+  const isText = kind === 'file' || kind === 'lines' || kind === 'comments' || kind === 'order';
+  const lines = isText ? [value].flat().join('\n').split('\n') : valueLines(value);
+  return Array.isArray(value) && isText && value.length === 0
+    ? []
+    : lines.map((it) => `${sign} ${it}`);
+}
+
+function differenceLines(differences: readonly Difference[]): string[] {
+  return differences.flatMap((difference, index) => {
+    const { kind, file, resource = file ?? '', path, removed, added } = difference;
+    const earlier = differences[index - 1];
+    const heading = (earlier?.resource ?? earlier?.file) === resource ? [] : [resource];
+    const place = kind === 'field' ? path : [path, `(${kind})`].filter(Boolean).join(' ');
+    const lines = [...signed('-', difference, removed), ...signed('+', difference, added)];
+    return [...heading, ...indent([place ?? '', ...indent(lines)])];
+  });
+}
+
+function conflictLines(conflict: BulkGroup['conflicts'][number]): string[] {
+  const { id, file, resource = file, path, reason, took, resolution } = conflict;
+  const state = resolution ? `settled (${resolution})` : `open, the drafts hold ${took}`;
+  const sides = (['base', 'upstream', 'local'] as const).map(
+    (side) => `${side}: ${JSON.stringify(conflict[side]) ?? '(absent)'}`,
+  );
+  return [
+    [resource, path, reason].filter(Boolean).join(': '),
+    ...indent([...sides, `${state}; id ${id}`]),
+  ];
+}
+
+export function groupLines(group: BulkGroup): string[] {
+  const { key, version, size, counts, examples } = group;
+  const more = size > examples.length ? [`and ${size - examples.length} more`] : [];
+  const members = table(examples.map((member) => [member.package, cell(member.values)]));
+  return [
+    `Group ${key}, version ${version}: ${size} (${tally(counts) || 'no revisions'})`,
+    ...section('Change', differenceLines(group.differences)),
+    ...section('Conflicts', group.conflicts.flatMap(conflictLines)),
+    ...section('Findings', group.findings.map(describeFinding)),
+    ...section('Members, and what their placeholders stand for', [...members, ...more]),
+  ];
+}
+
+export function groupTable(groups: readonly BulkGroup[]): string[] {
+  return listLines(
+    groups.map(({ key, version, size, counts, differences, conflicts }) => ({
+      key,
+      version,
+      size,
+      members: tally(counts),
+      changes: differences.length,
+      openConflicts: conflicts.filter(({ resolution }) => !resolution).length,
+    })),
+  );
+}
+
+export function groupResultLines(result: GroupResult): string[] {
+  const { accepted, published, refused, refusals } = result;
+  return [
+    `${tally({ accepted, published, refused })}.`,
+    ...section('Refused', table(refusals.map((it) => [it.package, it.reason.message]))),
+  ];
+}
