@@ -5,6 +5,7 @@ import { AddControl1798156830000 } from './1798156830000-add-control.js';
 import { AddFunctionServices1798156840000 } from './1798156840000-add-function-services.js';
 import { AddWebhooks1798156850000 } from './1798156850000-add-webhooks.js';
 import { AddBulkUpdates1798156870000 } from './1798156870000-add-bulk-updates.js';
+import { AddSearch1798156890000 } from './1798156890000-add-search.js';
 
 /** A migration that has been released never changes: add another. */
 export const MIGRATIONS = [
@@ -15,4 +16,5 @@ export const MIGRATIONS = [
   AddFunctionServices1798156840000,
   AddWebhooks1798156850000,
   AddBulkUpdates1798156870000,
+  AddSearch1798156890000,
 ];

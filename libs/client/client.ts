@@ -75,14 +75,15 @@ export class Client {
     return followEvents(this.connection, input, options);
   }
 
-  private async *pages<K extends ListName>(
+  /** A list's pages, each fetched when it is reached. */
+  async *pages<K extends ListName>(
     name: K,
     input: Input<K>,
     options?: CallOptions,
-  ): AsyncGenerator<Page<Item<K>>> {
+  ): AsyncGenerator<Output<K> & Page<Item<K>>> {
     let cursor: string | null | undefined = input.cursor;
     do {
-      const page: Page<Item<K>> = await this.call(name, { ...input, cursor }, options);
+      const page: Output<K> & Page<Item<K>> = await this.call(name, { ...input, cursor }, options);
       yield page;
       cursor = page.next;
     } while (cursor !== null);

@@ -14,6 +14,7 @@ import { packageOperations } from './packages.js';
 import { repositoryOperations } from './repositories.js';
 import { reviewOperations } from './reviews.js';
 import { revisionOperations } from './revisions.js';
+import { searchOperations } from './search.js';
 import { webhookOperations } from './webhooks.js';
 import { tokenOperations } from './tokens.js';
 import { userOperations } from './users.js';
@@ -28,6 +29,7 @@ export const operations = {
   ...mergeOperations,
   ...bulkUpdateOperations,
   ...bulkGroupOperations,
+  ...searchOperations,
   ...controlOperations,
   ...blameOperations,
   ...definitionOperations,

@@ -17,18 +17,18 @@ export const Package = z
   .meta({ id: 'Package' });
 export type Package = z.infer<typeof Package>;
 
+/** The input fields that choose packages. */
+export const packageNarrowing = {
+  repository: RepositoryName.optional().describe('Only those in this repository'),
+  labelSelector: text(4000).optional().describe('As in Kubernetes: tier=edge,region in (eu,us)'),
+  upstream: PackageRef.optional().describe('Only copies of this package, or of this revision'),
+  outdated: z.boolean().optional().describe('Only those behind their upstream'),
+};
+
 export const packageOperations = {
   listPackages: query({
     summary: 'List packages',
-    input: z.strictObject({
-      repository: RepositoryName.optional().describe('Only those in this repository'),
-      labelSelector: text(4000)
-        .optional()
-        .describe('As in Kubernetes: tier=edge,region in (eu,us)'),
-      upstream: PackageRef.optional().describe('Only copies of this package, or of this revision'),
-      outdated: z.boolean().optional().describe('Only those behind their upstream'),
-      ...paging,
-    }),
+    input: z.strictObject({ ...packageNarrowing, ...paging }),
     output: pageOf('PackagePage', Package),
     errors: ['NOT_FOUND'],
     permission: 'read',

@@ -7,6 +7,7 @@ import { useStemma } from './harness.js';
 import { lifecycleSuite } from './lifecycle.js';
 import { mergeSuite } from './merges.js';
 import { reviewSuite } from './reviews.js';
+import { searchSuite } from './search.js';
 import { writeSuite } from './writes.js';
 
 // In one file, so that the suites share a database: making an embedded one takes seconds.
@@ -19,4 +20,5 @@ describeOnBothDatabases('the service', (kind) => {
   describe('reviews', () => reviewSuite(stemma));
   describe('merges', () => mergeSuite(stemma));
   describe('access', () => accessSuite(stemma));
+  describe('search', () => searchSuite(stemma));
 });

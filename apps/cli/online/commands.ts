@@ -11,6 +11,7 @@ import { addPullCommand } from './verbs/pull.js';
 import { addPushCommand } from './verbs/push.js';
 import { addRebaseCommand } from './verbs/rebase.js';
 import { addReviewCommands } from './verbs/review.js';
+import { addSearchCommand } from './verbs/search.js';
 import { addWatchCommand } from './verbs/watch.js';
 
 export function addOnlineCommands(program: Command): void {
@@ -27,6 +28,7 @@ export function addOnlineCommands(program: Command): void {
   addBulkCommands(program);
   addBrowseCommands(program);
   addBlameCommands(program);
+  addSearchCommand(program);
   addWatchCommand(program);
   program.commandsGroup('Every operation of the API:');
   addAuditExportCommand(program);

@@ -9,6 +9,7 @@ import { blameHandlers, blameTouches } from '../control/blame.js';
 import { controlHandlers, controlTouches, controlTrials } from '../control/handlers.js';
 import { functionHandlers, functionTouches } from '../functions/handlers.js';
 import { reviewHandlers, reviewTouches } from '../reviews/handlers.js';
+import { searchHandlers, searchTouches } from '../search/handlers.js';
 import { webhookHandlers, webhookTouches } from '../webhooks/handlers.js';
 import { activityHandlers, activityTouches } from './activity.js';
 import { definitionHandlers, definitionTouches } from './definitions.js';
@@ -30,6 +31,7 @@ export const handlers: Handlers = {
   ...mergeHandlers,
   ...bulkUpdateHandlers,
   ...bulkGroupHandlers,
+  ...searchHandlers,
   ...controlHandlers,
   ...blameHandlers,
   ...definitionHandlers,
@@ -52,6 +54,7 @@ export const touches: Touches = {
   ...mergeTouches,
   ...bulkUpdateTouches,
   ...bulkGroupTouches,
+  ...searchTouches,
   ...controlTouches,
   ...blameTouches,
   ...definitionTouches,

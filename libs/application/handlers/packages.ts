@@ -1,3 +1,4 @@
+import type { ParsedInput } from '#contract/operations.js';
 import type { packageOperations } from '#contract/packages.js';
 import { parseRef } from '#core/lifecycle/refs.js';
 import {
@@ -12,13 +13,11 @@ import { getPackage, getRepository, getRevision, parsePackageRef } from '../look
 import type { PackageFilter, Tables } from '../ports/store.js';
 import { packageView, pageView } from '../views.js';
 
-export function requirementsOf(selector: string): LabelRequirement[] {
+export function requirementsOf(selector: string, field = 'labelSelector'): LabelRequirement[] {
   try {
     return parseLabelSelector(selector);
   } catch (error) {
-    throw error instanceof LabelSelectorError
-      ? invalidInput('labelSelector', error.message)
-      : error;
+    throw error instanceof LabelSelectorError ? invalidInput(field, error.message) : error;
   }
 }
 
@@ -30,6 +29,16 @@ export async function upstreamFilter(tables: Tables, text: string): Promise<Pack
     : { upstreamId: (await getRevision(tables, text)).id };
 }
 
+export async function packageFilterOf(
+  tables: Tables,
+  { repository, labelSelector = '', upstream, outdated }: ParsedInput<'listPackages'>,
+): Promise<PackageFilter> {
+  const labels = requirementsOf(labelSelector);
+  if (repository) await getRepository(tables, repository);
+  const lineage = upstream ? await upstreamFilter(tables, upstream) : {};
+  return { repository, labels, outdated, ...lineage };
+}
+
 export const packageTouches: Touches<keyof typeof packageOperations> = {
   listPackages: ANY_CALLER,
   getPackage: thePackage,
@@ -37,12 +46,9 @@ export const packageTouches: Touches<keyof typeof packageOperations> = {
 };
 
 export const packageHandlers: Handlers<keyof typeof packageOperations> = {
-  async listPackages({ repository, labelSelector = '', upstream, outdated, ...page }, { tables }) {
-    const labels = requirementsOf(labelSelector);
-    if (repository) await getRepository(tables, repository);
-    const lineage = upstream ? await upstreamFilter(tables, upstream) : {};
-    const filter = { repository, labels, outdated, ...lineage };
-    return pageView(await tables.packages.list(filter, page), packageView);
+  async listPackages(input, { tables }) {
+    const filter = await packageFilterOf(tables, input);
+    return pageView(await tables.packages.list(filter, input), packageView);
   },
 
   getPackage: async ({ ref }, { tables }) =>

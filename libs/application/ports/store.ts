@@ -17,6 +17,7 @@ import type { BulkJobs, BulkStore } from '../fleet/ports.js';
 import type { FunctionServiceStore } from '../functions/ports.js';
 import type { AdmissionStore } from '../control/ports.js';
 import type { ReviewStore } from '../reviews/store.js';
+import type { SearchStore } from '../search/ports.js';
 import type { EventStore } from '../events/port.js';
 import type { DeliveryStore, WebhookStore } from '../webhooks/port.js';
 import type {
@@ -209,6 +210,7 @@ export interface Tables extends AccessTables {
   readonly revisions: RevisionStore;
   readonly reviews: ReviewStore;
   readonly bulk: BulkStore;
+  readonly search: SearchStore;
   readonly blobs: BlobStore;
   readonly definitions: DefinitionStore;
   readonly functionServices: FunctionServiceStore;

@@ -21,7 +21,7 @@ import { ExpressionError } from './errors.js';
 
 /** What one or more evaluations may cost. A unit is about one operation on one small value. */
 export class Budget {
-  private spent = 0;
+  spent = 0;
 
   constructor(private readonly limit = 1_000_000) {}
 

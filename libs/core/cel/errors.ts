@@ -5,6 +5,8 @@ export class ExpressionError extends Error {
   constructor(
     readonly fault: ExpressionFault,
     message: string,
+    /** The id of the parsed node at fault, where there is one. */
+    readonly nodeId?: bigint,
   ) {
     super(message);
     this.name = 'ExpressionError';

@@ -48,15 +48,27 @@ function compile(source: string, variables: readonly string[]): Program {
   if (source.length > MAX_LENGTH) {
     throw new ExpressionError('invalid', `an expression may have ${MAX_LENGTH} characters at most`);
   }
+  let parsed: ReturnType<typeof parse> | undefined;
   try {
-    const parsed = parse(source);
+    parsed = parse(source);
     prepare(parsed.expr, variables);
     return plan(environment, parsed);
   } catch (error) {
     if (!(error instanceof Error)) throw error;
+    if (error instanceof ExpressionError) {
+      const offset = parsed?.sourceInfo?.positions[String(error.nodeId)];
+      throw new ExpressionError('invalid', positionIn(source, offset) + error.message);
+    }
     const reason = error instanceof RangeError ? 'the expression is nested too deeply' : undefined;
     throw new ExpressionError('invalid', reason ?? error.message.replace(/^<input>:/, ''));
   }
+}
+
+/** As the parser gives its own: `line:column: `. */
+function positionIn(source: string, offset: number | undefined): string {
+  if (offset === undefined) return '';
+  const lines = source.slice(0, offset).split('\n');
+  return `${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: `;
 }
 
 function wrongType(value: CelValue, expected: string): ExpressionError {

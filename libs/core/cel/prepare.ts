@@ -16,7 +16,7 @@ export function prepare(expr: Expr | undefined, variables: readonly string[]): n
   const kind = expr?.exprKind;
   switch (kind?.case) {
     case 'identExpr':
-      checkVariable(kind.value.name, variables);
+      checkVariable(kind.value.name, variables, expr?.id);
       return 1;
     case 'selectExpr':
       return all([kind.value.operand]);
@@ -29,7 +29,7 @@ export function prepare(expr: Expr | undefined, variables: readonly string[]): n
         ),
       );
     case 'callExpr':
-      prepareCall(kind.value);
+      prepareCall(kind.value, expr?.id);
       return all([kind.value.target, ...kind.value.args]);
     case 'comprehensionExpr':
       return prepareLoop(kind.value, variables);
@@ -38,15 +38,16 @@ export function prepare(expr: Expr | undefined, variables: readonly string[]): n
   }
 }
 
-function checkVariable(name: string, variables: readonly string[]): void {
+function checkVariable(name: string, variables: readonly string[], id?: bigint): void {
   if (variables.includes(name) || name === ACCUMULATOR || TYPE_NAMES.test(name)) return;
-  throw new ExpressionError('invalid', `unknown variable ${name} (known: ${variables.join(', ')})`);
+  const message = `unknown variable ${name} (known: ${variables.join(', ')})`;
+  throw new ExpressionError('invalid', message, id);
 }
 
-function prepareCall(call: Kind<'callExpr'>): void {
+function prepareCall(call: Kind<'callExpr'>, id?: bigint): void {
   const name = call.function;
   if (/^[a-z]\w*$/i.test(name) && !environment.funcs.find(name)) {
-    throw new ExpressionError('invalid', `unknown function ${name}`);
+    throw new ExpressionError('invalid', `unknown function ${name}`, id);
   }
   const [left, right] = call.args.map((each) => each.exprKind);
   const addsToResult = left?.case === 'identExpr' && left.value.name === ACCUMULATOR;

@@ -18,6 +18,7 @@ import type {
   ResolveInput,
   Setting,
 } from '../revision/tasks.js';
+import { search } from '../search/task.js';
 import { distinctChange, type ChangedPackage, type DistinctChange } from './distinct-change.js';
 import { moveImage, setField, type FieldEdit, type ImageMove } from './edits.js';
 
@@ -62,6 +63,7 @@ export interface AllTasks extends Omit<EngineTasks, 'clone' | 'merge' | 'resolve
   readonly eval: Reviewed<EvalInput, Rendered>;
   readonly edit: Reviewed<EditInput, Rendered>;
   readonly test: (input: TestInput) => Promise<TestResult>;
+  readonly search: typeof search;
 }
 
 async function test({ files, expression }: TestInput): Promise<TestResult> {
@@ -106,6 +108,7 @@ export function withFleetTasks(engine: EngineTasks): AllTasks {
   return {
     ...engine,
     test,
+    search,
     clone: async (input) => withReview(input, await engine.clone(input), 'all'),
     eval: async (input) => withReview(input, await engine.eval(input), 'all'),
     resolve: async (input) =>

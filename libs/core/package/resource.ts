@@ -47,7 +47,14 @@ export function nameOf(root: MapNode): ResourceName {
 
 /** How reports name a resource: `Kind/namespace/name`, or `Kind/name`. */
 export function describeResource(root: MapNode): string {
-  const { kind, namespace, name } = nameOf(root);
+  return describeName(nameOf(root));
+}
+
+export function describeName({
+  kind,
+  namespace,
+  name,
+}: Pick<ResourceName, 'kind' | 'namespace' | 'name'>): string {
   return [kind, namespace, name].filter(Boolean).join('/');
 }
 

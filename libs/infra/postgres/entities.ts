@@ -18,6 +18,7 @@ import { BULK_ENTITIES } from './bulk-entities.js';
 import { FunctionServiceEntity } from './function-entities.js';
 import { KindFunctionEntity } from './control-entities.js';
 import { CommentEntity } from './review-entities.js';
+import { SearchFactsEntity } from './search-entities.js';
 import { DeliveryEntity, WebhookEntity } from './webhook-entities.js';
 
 export function snakeCase(name: string): string {
@@ -241,5 +242,6 @@ export const ENTITIES = [
   DeliveryEntity,
   ...ACCESS_ENTITIES,
   ...BULK_ENTITIES,
+  SearchFactsEntity,
   WorkerEntity,
 ];

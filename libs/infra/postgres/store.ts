@@ -19,6 +19,7 @@ import { packageStore } from './tables/packages.js';
 import { repositoryStore } from './tables/repositories.js';
 import { reviewStore } from './tables/reviews.js';
 import { revisionStore } from './tables/revisions.js';
+import { searchStore } from './tables/search.js';
 import { webhookStore } from './tables/webhooks.js';
 
 function tablesOf(
@@ -34,6 +35,7 @@ function tablesOf(
     revisions: revisionStore(db),
     reviews: reviewStore(db),
     bulk: bulkStore(db),
+    search: searchStore(db),
     blobs: blobStore(db, cache),
     definitions: definitionStore(db),
     functionServices: functionServiceStore(db, secrets, settings.functions.allowsRegistered),

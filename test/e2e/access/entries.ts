@@ -228,6 +228,9 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   rejectBulkGroup: ['approver', async (w) => ({ ...(await groupAt('Proposed')(w)), ...because() })],
   resolveBulkGroup: ['editor', groupResolution],
 
+  searchResources: ['anyone', () => ({ kind: 'Kptfile', limit: 1000 })],
+  summarizeUpstreams: ['anyone', none],
+
   registerDefinition: ['root', definition],
   listDefinitions: ['anyone', none],
   deleteDefinition: ['root', made('registerDefinition', definition, 'name')],

@@ -82,6 +82,8 @@ describe.each([
     'listDownstreams',
     'getBulkUpdate',
     'listBulkTargets',
+    'searchResources',
+    'summarizeUpstreams',
   ] as const)("%s shows the server's admin what the others must not see", async (name) => {
     const { text } = await send(name, await ENTRIES[name]![1](world), world.tokens.get('root'));
     expect(leaks(text, [VAULT])).toHaveLength(1);

@@ -15,6 +15,7 @@ import { functionTable, previewLines } from './functions.js';
 import { blameLines, controlLines } from './fields.js';
 import { inboxTable, threadLines } from './reviews.js';
 import { revisionLines, revisionTable } from './revision.js';
+import { searchLines, upstreamTable } from './search.js';
 import { listLines, recordLines } from './values.js';
 
 type View = (output: never) => string[];
@@ -37,6 +38,8 @@ const VIEWS = new Map([
   view(operations.getMergeReport, (report) => reportLines(report).slice(1)),
   view(operations.listFunctions, ({ functions }) => functionTable(functions)),
   view(operations.previewFunction, ({ files, render }) => previewLines(files, render.results)),
+  view(operations.searchResources, searchLines),
+  view(operations.summarizeUpstreams, ({ items }) => upstreamTable(items)),
   view(operations.getBlame, blameLines),
   view(operations.getFieldControls, controlLines),
   view(operations.previewRepositoryPolicy, ({ items }) =>

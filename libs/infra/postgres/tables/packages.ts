@@ -17,16 +17,20 @@ const SELECT = sql`
     ${nameOfRevision(sql`p.latest_id`)} AS latest, ${nameOfRevision(sql`p.upstream_id`)} AS upstream
   FROM packages p`;
 
-const ORDER: Order<PackageRecord> = {
-  name: 'packages',
-  by: sql`p.repository, p.name`,
-  keyOf: packageRef,
-  keyPattern: /^[\w-]+\/[^\0]+$/,
-  after(key) {
-    const slash = key.indexOf('/');
-    return sql`(p.repository, p.name) > (${key.slice(0, slash)}, ${key.slice(slash + 1)})`;
-  },
-};
+export function byPackageRef<Row extends PackageKey>(name: string): Order<Row> {
+  return {
+    name,
+    by: sql`p.repository, p.name`,
+    keyOf: packageRef,
+    keyPattern: /^[\w-]+\/[^\0]+$/,
+    after(key) {
+      const slash = key.indexOf('/');
+      return sql`(p.repository, p.name) > (${key.slice(0, slash)}, ${key.slice(slash + 1)})`;
+    },
+  };
+}
+
+const ORDER = byPackageRef<PackageRecord>('packages');
 
 function labelCondition({ key, operator, values }: LabelRequirement): Sql {
   // Containment, since the index serves it.

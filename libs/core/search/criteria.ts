@@ -1,0 +1,93 @@
+/** Matching resources by their facts. */
+import { EngineError } from '../errors.js';
+import { parsePath, type FieldPath, type KeyValues, type Step } from '../fields/path.js';
+import { KPTFILE } from '../package/files.js';
+import { parseImage } from '../pipeline/image.js';
+import { matchesLabels, type LabelRequirement } from '../selectors/labels.js';
+import type { ResourceFacts } from './facts.js';
+
+/** A resource must meet all that are given. Plain JSON. */
+export interface Criteria {
+  readonly kind?: string;
+  readonly name?: string;
+  readonly namespace?: string;
+  readonly labels?: readonly LabelRequirement[];
+  readonly image?: string;
+  /** The empty path stands for any field. */
+  readonly override?: FieldPath;
+  /** CEL, on each resource that meets the above. */
+  readonly test?: string;
+  /** CEL, on the package. */
+  readonly where?: string;
+}
+
+/** A resource, by its place in the package, with only the images and overrides that were asked for. */
+export interface Match extends ResourceFacts {
+  readonly index: number;
+}
+
+/** Docker Hub's images have several spellings. */
+function shortestSpelling(name: string): string {
+  return name.replace(/^((index\.)?docker\.io\/)?(library\/)?/, '');
+}
+
+function isImage(wanted: string, image: string): boolean {
+  const [asked, own] = [parseImage(wanted), parseImage(image)];
+  const tag = own.tag ?? (own.digest ? undefined : 'latest');
+  return (
+    shortestSpelling(asked.name) === shortestSpelling(own.name) &&
+    (asked.tag === undefined || asked.tag === tag) &&
+    (asked.digest === undefined || asked.digest === own.digest)
+  );
+}
+
+function hasAll(keys: KeyValues, wanted: KeyValues): boolean {
+  return wanted.every(([key, value]) => keys.some((own) => own[0] === key && own[1] === value));
+}
+
+function stepsMeet(a: Step, b: Step): boolean {
+  if (typeof a === 'string' || typeof b === 'string') return a === b;
+  if ('every' in a || 'every' in b) return true;
+  if ('keys' in a && 'keys' in b) return hasAll(a.keys, b.keys) || hasAll(b.keys, a.keys);
+  return 'index' in a && 'index' in b && a.index === b.index;
+}
+
+/** An override of a map holds the fields in it, so either path may be the longer. */
+function overrides(line: string, wanted: FieldPath): boolean {
+  try {
+    return parsePath(line).every((step, depth) => stepsMeet(step, wanted[depth] ?? step));
+  } catch (error) {
+    if (error instanceof EngineError) return false;
+    throw error;
+  }
+}
+
+function isNamedBy({ kind, name, namespace, labels = [] }: Criteria, own: ResourceFacts): boolean {
+  return (
+    (kind === undefined || kind.toLowerCase() === own.kind.toLowerCase()) &&
+    (name === undefined || name === own.name) &&
+    (namespace === undefined || namespace === own.namespace) &&
+    matchesLabels(labels, own.labels)
+  );
+}
+
+function asksOnlyOfPackage({ where, ...rest }: Criteria): boolean {
+  return where !== undefined && Object.values<unknown>(rest).every((it) => it === undefined);
+}
+
+/** By all but the CEL tests. Where nothing is asked of resources, its Kptfile stands for a package. */
+export function matchFacts(criteria: Criteria, facts: readonly ResourceFacts[]): Match[] {
+  const { image, override } = criteria;
+  const onlyKptfile = asksOnlyOfPackage(criteria);
+  return facts.flatMap((own, index) => {
+    if (onlyKptfile ? own.file !== KPTFILE : !isNamedBy(criteria, own)) return [];
+    const images = image ? own.images.filter((use) => isImage(image, use.image)) : [];
+    const lines = override ? own.overrides.filter((line) => overrides(line, override)) : [];
+    if ((image && images.length === 0) || (override && lines.length === 0)) return [];
+    return [{ ...own, index, images, overrides: lines }];
+  });
+}
+
+export function needsFiles({ test, where }: Criteria): boolean {
+  return test !== undefined || where !== undefined;
+}

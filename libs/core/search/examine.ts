@@ -1,0 +1,95 @@
+/** The engine's part of a search. It loads CEL, which is slow: import it only when needed. */
+import { Budget } from '../cel/cost.js';
+import { ExpressionError } from '../cel/errors.js';
+import { EngineError } from '../errors.js';
+import { PACKAGE_COST, packageTest, resourceTest } from '../fleet/package-test.js';
+import type { FileTree } from '../package/files.js';
+import { readPackage } from '../package/package.js';
+import { describeResource, type Resource } from '../package/resource.js';
+import { matchFacts, type Criteria, type Match } from './criteria.js';
+import { factsOf } from './facts.js';
+import type { Examined, Fault, SearchInput, SearchOutput, Verdict } from './task.js';
+
+/** Runs one package's tests on one budget, and counts how they went. */
+class Trial {
+  readonly budget = new Budget(PACKAGE_COST);
+  tested = 0;
+  untested = 0;
+  fault?: Fault;
+
+  passes(test: (budget: Budget) => boolean, place: Omit<Fault, 'message'> = {}): boolean {
+    try {
+      return test(this.budget);
+    } catch (error) {
+      if (!(error instanceof ExpressionError)) throw error;
+      this.untested++;
+      this.fault ??= { ...place, message: error.message };
+      return false;
+    }
+  }
+}
+
+function passing(
+  { test, where }: Criteria,
+  files: FileTree,
+  resources: readonly Resource[],
+  candidates: readonly Match[],
+  trial: Trial,
+): readonly Match[] {
+  if (candidates.length === 0) return [];
+  if (where !== undefined) {
+    const passed = trial.passes((budget) => packageTest(where)(files, budget));
+    // Where it passes, `test` has the last word on whether anything could be evaluated.
+    if (!trial.fault && (!passed || test === undefined)) trial.tested++;
+    if (!passed) return [];
+  }
+  if (test === undefined) return candidates;
+  const passes = resourceTest(test);
+  const matches = candidates.filter(({ index, file, line }) => {
+    const root = resources[index]?.root;
+    if (!root) return false;
+    const place = { file, line, resource: describeResource(root) };
+    return trial.passes((budget) => passes(root, budget), place);
+  });
+  trial.tested += candidates.length - trial.untested;
+  return matches;
+}
+
+function unreadable({ code, results: [first] }: EngineError): Verdict {
+  // The parser's own words may quote a Secret.
+  const message = `the package can't be read (${code})`;
+  const fault = { file: first?.file, line: first?.line, message };
+  return { matches: [], tested: 0, untested: 1, fault };
+}
+
+function examine(criteria: Criteria, files: FileTree, trial: Trial): Examined {
+  try {
+    const { resources } = readPackage(files);
+    const facts = resources.map(factsOf);
+    const matches = passing(criteria, files, resources, matchFacts(criteria, facts), trial);
+    const { tested, untested, fault } = trial;
+    return { facts, matches, tested, untested, fault };
+  } catch (error) {
+    if (error instanceof EngineError) return unreadable(error);
+    throw error;
+  }
+}
+
+export function examineAll({ contents, packages, criteria, mostCost }: SearchInput): SearchOutput {
+  const examined: Examined[] = [];
+  let cost = 0;
+  for (const entries of packages) {
+    const files = new Map(
+      entries.map(({ path, hash }) => {
+        const file = contents.get(hash);
+        if (!file) throw new Error(`no content was given for ${path}`);
+        return [path, file];
+      }),
+    );
+    const trial = new Trial();
+    examined.push(examine(criteria, files, trial));
+    cost += trial.budget.spent;
+    if (cost >= mostCost) break;
+  }
+  return { examined, cost };
+}
