@@ -150,7 +150,7 @@ export function operationSuite(fleet: Fleet): void {
 kind: PackagePolicy
 metadata: {name: policy, annotations: {config.kubernetes.io/local-config: "true"}}
 spec:
-  locks: [{select: {kind: ConfigMap}, paths: [data.a]}]
+  fields: [{select: {kind: ConfigMap}, path: data.a}]
 `;
     await fleet.put(`${repository}/base`, { a: 'one' }, [{ path: 'policy.yaml', content }]);
     await fleet.clone(`${repository}/held`, `${repository}/base`);
