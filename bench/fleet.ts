@@ -23,7 +23,7 @@ import { findProgram } from './support/programs.js';
 import { StemmaServer } from './support/server.js';
 import type { BlueprintVersion } from './workload.js';
 
-const POLL_MS = 25;
+const POLL_MS = 50;
 const TIME_LIMIT_MS = 30 * 60 * 1000;
 const IDLE_WRITES = 100;
 
