@@ -15,7 +15,7 @@ const SITES = 160;
 const SEED = 7;
 
 describeWith('postgres', 'a fleet on real processes', () => {
-  const server = new TestServer('postgres', { STEMMA_WORKER_TIMEOUT_SECONDS: '1' });
+  const server = new TestServer('postgres', { STEMMA_WORKER_TIMEOUT_SECONDS: '3' });
   let id = '';
   const current = () => server.client.call('getBulkUpdate', { id });
 

@@ -6,6 +6,9 @@ import { cell, listLines, section } from './values.js';
 
 type Difference = BulkGroup['differences'][number];
 
+/** Their values are a text, or its lines. */
+const TEXT_KINDS: readonly Difference['kind'][] = ['file', 'lines', 'comments', 'order'];
+
 /** Enough of a group's key to name it by. */
 export function shortKey(key: string): string {
   return key.slice(0, 8);
@@ -61,25 +64,21 @@ export function targetTable(targets: readonly BulkTarget[]): string[] {
 /** In full: this is all that a reviewer reads before approving many packages. */
 function valueLines(value: unknown): string[] {
   if (typeof value !== 'object' || value === null) return [JSON.stringify(value)];
-  const members = Object.entries(value);
+  const members: [string, unknown][] = Object.entries(value);
   if (members.length === 0) return [JSON.stringify(value)];
   return members.flatMap(([key, member]) => {
     const [first = '', ...rest] = valueLines(member);
     if (Array.isArray(value)) return [`- ${first}`, ...indent(rest)];
     const name = /^[\w./-]+$/.test(key) ? key : JSON.stringify(key);
-    const isNested =
-      typeof member === 'object' && member && Object.keys(member as object).length > 0;
+    const isNested = typeof member === 'object' && member && Object.keys(member).length > 0;
     return isNested ? [`${name}:`, ...indent([first, ...rest])] : [`${name}: ${first}`];
   });
 }
 
-function signed(sign: string, { kind }: Difference, value: unknown): string[] {
+function linesOf({ kind }: Difference, value: unknown): string[] {
   if (value === undefined) return [];
-  const isText = kind === 'file' || kind === 'lines' || kind === 'comments' || kind === 'order';
-  const lines = isText ? [value].flat().join('\n').split('\n') : valueLines(value);
-  return Array.isArray(value) && isText && value.length === 0
-    ? []
-    : lines.map((it) => `${sign} ${it}`);
+  if (!TEXT_KINDS.includes(kind)) return valueLines(value);
+  return ([value].flat() as string[]).flatMap((text) => text.split('\n'));
 }
 
 function differenceLines(differences: readonly Difference[]): string[] {
@@ -88,7 +87,10 @@ function differenceLines(differences: readonly Difference[]): string[] {
     const earlier = differences[index - 1];
     const heading = (earlier?.resource ?? earlier?.file) === resource ? [] : [resource];
     const place = kind === 'field' ? path : [path, `(${kind})`].filter(Boolean).join(' ');
-    const lines = [...signed('-', difference, removed), ...signed('+', difference, added)];
+    const lines = [
+      ...linesOf(difference, removed).map((line) => `- ${line}`),
+      ...linesOf(difference, added).map((line) => `+ ${line}`),
+    ];
     return [...heading, ...indent([place ?? '', ...indent(lines)])];
   });
 }
