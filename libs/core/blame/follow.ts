@@ -47,10 +47,8 @@ function earlierPositions(
   return news.map((_, index) => positions.get(index));
 }
 
-function inner(source: Source, node: Node | undefined, address: Address | undefined): Source[] {
-  if (!node || address === undefined) return [];
-  const { origins, formerUpstream } = source;
-  return [{ node, origins: originsAt(origins, address), formerUpstream }];
+function inner({ origins, formerUpstream }: Source, node: Node, address: Address): Source {
+  return { node, origins: originsAt(origins, address), formerUpstream };
 }
 
 function pinned(origins: Origins, upstream: Origin | undefined): Origins {
@@ -71,7 +69,11 @@ function followInside(
   if (node.kind === 'scalar') return [];
   if (node.kind === 'map') {
     return node.entries.map(({ key, value }) => {
-      const own = sources.flatMap((source) => inner(source, nodeAt(source.node, key), key));
+      const own: Source[] = [];
+      for (const source of sources) {
+        const earlier = nodeAt(source.node, key);
+        if (earlier) own.push(inner(source, earlier, key));
+      }
       return [key, follow(value, own, fieldSchema(schema, key), fallback)];
     });
   }
@@ -80,9 +82,12 @@ function followInside(
     return list.kind === 'list' ? { source, list, at: earlierPositions(list, node, schema) } : [];
   });
   return node.items.map(({ value }, index) => {
-    const own = lists.flatMap(({ source, list, at }) =>
-      inner(source, list.items[at[index] ?? -1]?.value, at[index]),
-    );
+    const own: Source[] = [];
+    for (const { source, list, at } of lists) {
+      const position = at[index] ?? -1;
+      const earlier = list.items[position];
+      if (earlier) own.push(inner(source, earlier.value, position));
+    }
     return [index, follow(value, own, schema?.items, fallback)];
   });
 }
@@ -96,10 +101,13 @@ export function follow(
 ): Origins {
   const [first] = sources;
   if (!first) return { origin: fallback(undefined) };
-  const holds = (source: Source): boolean => sameValue(source.node, node);
+  const isFirsts = sameValue(first.node, node);
+  if (isFirsts && !first.formerUpstream) return first.origins;
+  const holds = (source: Source): boolean =>
+    source === first ? isFirsts : sameValue(source.node, node);
   const isShared = (source: Source): boolean =>
     !source.formerUpstream || sources.some((each) => !each.formerUpstream && holds(each));
-  if (holds(first)) {
+  if (isFirsts) {
     if (isShared(first)) return first.origins;
     if (sources.length === 1) return pinned(first.origins, first.formerUpstream);
   }

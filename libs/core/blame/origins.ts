@@ -40,7 +40,7 @@ export interface Origins {
 }
 
 export function originsAt(origins: Origins, address: Address): Origins {
-  return origins.below?.get(address) ?? (origins.below ? { origin: origins.origin } : origins);
+  return origins.below ? (origins.below.get(address) ?? { origin: origins.origin }) : origins;
 }
 
 /** Plain JSON. It holds only for the files that it was made with: resources go by their place. */

@@ -45,8 +45,13 @@ export function sourcesIn(
 
   let matched: Map<Resource, Resource> | undefined;
   const match = (): Map<Resource, Resource> => {
-    const olds = candidatesOf(resources, folders);
-    const news = candidatesOf(submitted.resources, submitted.folders);
+    // A resource whose file didn't change is the same object on both sides.
+    const kept = new Set(submitted.resources);
+    const [gone, come] = [
+      resources.filter((each) => !kept.has(each)),
+      submitted.resources.filter((each) => !places.has(each)),
+    ];
+    const [olds, news] = [candidatesOf(gone, folders), candidatesOf(come, submitted.folders)];
     const { partners } = new Matching(olds, news).byIdentity().byName().byContent();
     return new Map([...partners].map(([now, old]) => [now.resource, old.resource]));
   };
@@ -102,7 +107,8 @@ export function traceBlame(making: Making, outcome: ControlledOutcome, files: Fi
   const { priors, submitted, fallback = (): Origin => NEW_EDIT } = making;
   const finders = priors.map((prior) => sourcesIn(prior, making));
   const before = submitted.resources.map((resource, id) => {
-    const sources = finders.flatMap((find) => find(id));
+    const sources: Source[] = [];
+    for (const find of finders) sources.push(...find(id));
     return follow(contentOf(resource), sources, schemaOf(resource.root, outcome.schemas), fallback);
   });
   // A failed render is undone, unless its Kptfile asks to save on failure.
