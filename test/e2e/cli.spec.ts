@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { exampleFolder, KPTFILE } from '../support/examples.js';
+import { exampleFolder, KPTFILE, textFiles } from '../support/examples.js';
 import { freePort } from '../../bench/support/ports.js';
 import { useServer } from '../support/server.js';
 
@@ -139,13 +139,32 @@ describe('the CLI', () => {
     const { id, ref, digest } = await client.call('createRevision', input);
     const said = async (...args: string[]) => (await server.cli(args)).stdout;
     expect(await said('propose', ref, '-t', 'First', '-r', 'admin')).toMatch(/Blocked:\n.*lint/);
-    expect(await said('inbox', '--requested')).toMatch(/held\/app@\S+ +First +admin +lint, approval/);
+    expect(await said('inbox', '--requested')).toMatch(
+      /held\/app@\S+ +First +admin +lint, approval/,
+    );
     await server.cliJson('reject', ref, '-m', 'Not yet\n\u001b[2J');
     expect(await said('revision', 'comments', ref)).toMatch(/\(reject\)\n {2}Not yet\n {2}\\u001b/);
     await client.call('postCheck', { id, digest, name: 'lint', status: 'Passed' });
     await publish(id);
     await client.call('proposeDeletion', { id });
     expect(await refusal('approve', ref)).toEqual([1, 'ILLEGAL_TRANSITION']);
+  });
+
+  it('shows blame and control, and previews a policy', async () => {
+    const said = async (...args: string[]) => (await server.cli(args)).stdout;
+    await server.client.call('createRepository', { name: 'blamed' });
+    const files = textFiles(exampleFolder('v1'));
+    const input = { repository: 'blamed', package: 'web', files };
+    await publish((await server.client.call('createRevision', input)).id);
+    const chosen = ['blamed/web', '--resource', 'Deployment'];
+    expect(await said('blame', ...chosen)).toMatch(/9 +spec.replicas +2 +admin in blamed\/web@v1/);
+    expect(await said('fields', ...chosen, '--control', 'hard')).toMatch(
+      /metadata.namespace +"example" +hard, set-namespace +change package-context.yaml\n$/,
+    );
+    const steps = '[{image: set-labels, configMap: {owner: platform}}]';
+    expect(await said('repo', 'preview-policy', 'blamed', '--policy-mutators', steps)).toMatch(
+      /blamed\/web@v1 +changes/,
+    );
   });
 
   it('fails a push whose pipeline fails, and keeps the draft', async () => {
