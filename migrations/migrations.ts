@@ -6,6 +6,7 @@ import { AddFunctionServices1798156840000 } from './1798156840000-add-function-s
 import { AddWebhooks1798156850000 } from './1798156850000-add-webhooks.js';
 import { AddBulkUpdates1798156870000 } from './1798156870000-add-bulk-updates.js';
 import { AddSearch1798156890000 } from './1798156890000-add-search.js';
+import { AddVariantSets1798156880000 } from './1798156880000-add-variant-sets.js';
 
 /** A migration that has been released never changes: add another. */
 export const MIGRATIONS = [
@@ -16,5 +17,6 @@ export const MIGRATIONS = [
   AddFunctionServices1798156840000,
   AddWebhooks1798156850000,
   AddBulkUpdates1798156870000,
+  AddVariantSets1798156880000,
   AddSearch1798156890000,
 ];

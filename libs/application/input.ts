@@ -18,7 +18,10 @@ export function invalidInput(path: string, message: string): ProblemError {
   return inputProblem([{ path, message }]);
 }
 
-export function parseInput(schema: z.ZodObject, raw: unknown): object {
+export function parseInput<Schema extends z.ZodObject>(
+  schema: Schema,
+  raw: unknown,
+): z.output<Schema> {
   const { data, error } = schema.safeParse(raw ?? {});
   if (!error) return data;
   throw inputProblem(

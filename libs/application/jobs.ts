@@ -1,6 +1,7 @@
 import type { Dependencies } from './context.js';
 import { bulkJobHandlers } from './fleet/jobs.js';
 import type { JobPayloads } from './ports/store.js';
+import { runReconciliation } from './variants/reconcile.js';
 import { deliver } from './webhooks/deliver.js';
 import { runWrite } from './writes/job.js';
 
@@ -15,6 +16,7 @@ export type JobHandlers = {
 export function jobHandlers(dependencies: Dependencies): JobHandlers {
   return {
     ...bulkJobHandlers(dependencies),
+    variantSet: ({ id }) => runReconciliation(dependencies, id),
     webhook: ({ name }) => deliver(dependencies, name),
     write: ({ operationId }, attempt) => runWrite(dependencies, operationId, attempt),
   };
@@ -26,6 +28,8 @@ const OPERATION_LIFETIME_MS = 24 * 60 * 60 * 1000;
 /** Every worker runs this now and then. */
 export async function tidyUp({ store, eventRetentionMs }: Dependencies): Promise<void> {
   const keptSince = new Date(Date.now() - eventRetentionMs);
+  // Nothing else tells a set that its author's rights, or its upstream's labels, have changed.
+  await store.tables.variants.wake('all');
   await store.tables.events.prune(keptSince);
   await store.tables.deliveries.prune(keptSince);
   await store.tables.operations.deleteFinished(new Date(Date.now() - OPERATION_LIFETIME_MS));

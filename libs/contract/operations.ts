@@ -18,6 +18,7 @@ import { searchOperations } from './search.js';
 import { webhookOperations } from './webhooks.js';
 import { tokenOperations } from './tokens.js';
 import { userOperations } from './users.js';
+import { variantSetOperations } from './variant-sets.js';
 
 export const operations = {
   ...repositoryOperations,
@@ -29,6 +30,7 @@ export const operations = {
   ...mergeOperations,
   ...bulkUpdateOperations,
   ...bulkGroupOperations,
+  ...variantSetOperations,
   ...searchOperations,
   ...controlOperations,
   ...blameOperations,

@@ -1,12 +1,14 @@
 import { z } from 'zod';
 import { AdmissionPolicy, AdmissionPolicyInput } from './admission.js';
-import { pageOf, paging, RepositoryName, text, Timestamp } from './common.js';
+import { Labels, pageOf, paging, RepositoryName, text, Timestamp } from './common.js';
 import { mutation, query } from './operation.js';
 import { ApprovalRule, ApprovalRuleInput } from './review-state.js';
 
 const approval = ApprovalRuleInput.optional();
 
 const policy = AdmissionPolicyInput.optional();
+
+const labels = Labels.optional().describe('What variant sets select it by');
 
 const description = text(1000).optional().describe('What the repository is for');
 
@@ -15,6 +17,7 @@ export const Repository = z
     name: z.string(),
     description: z.string(),
     deployment: z.boolean(),
+    labels: Labels,
     approval: ApprovalRule,
     policy: AdmissionPolicy,
     createdAt: Timestamp,
@@ -29,6 +32,7 @@ export const repositoryOperations = {
       name: RepositoryName,
       description,
       deployment: z.boolean().default(false).describe('Its packages go to clusters'),
+      labels,
       approval,
       policy,
     }),
@@ -57,8 +61,8 @@ export const repositoryOperations = {
     cli: 'repo list',
   }),
   updateRepository: mutation({
-    summary: "Change a repository's description, approval rule or policy",
-    input: z.strictObject({ name: RepositoryName, description, approval, policy }),
+    summary: "Change a repository's description, labels, approval rule or policy",
+    input: z.strictObject({ name: RepositoryName, description, labels, approval, policy }),
     output: Repository,
     errors: ['NOT_FOUND'],
     permission: 'administer',

@@ -12,6 +12,7 @@ import { addPushCommand } from './verbs/push.js';
 import { addRebaseCommand } from './verbs/rebase.js';
 import { addReviewCommands } from './verbs/review.js';
 import { addSearchCommand } from './verbs/search.js';
+import { addVariantCommands } from './verbs/variants.js';
 import { addWatchCommand } from './verbs/watch.js';
 
 export function addOnlineCommands(program: Command): void {
@@ -32,6 +33,7 @@ export function addOnlineCommands(program: Command): void {
   addWatchCommand(program);
   program.commandsGroup('Every operation of the API:');
   addAuditExportCommand(program);
+  addVariantCommands(program);
   addOperationCommands(program);
   program.commandsGroup('Help:').helpCommand(true);
 }

@@ -15,6 +15,8 @@ export function maySee(caller: Caller, event: EventRecord): boolean {
       return enters(reachOf(caller, 'read'), event.target);
     case 'definition':
       return true;
+    case 'variant-set':
+      return may(caller, 'read', event);
     case 'bulk-update':
       return event.actor === caller.name || may(caller, 'administer', event);
     default:

@@ -6,6 +6,7 @@ import { attempt, known, refusalIn, succeeded, type Attempt } from '../attempts.
 import type { Contents } from '../contents/manifest.js';
 import { transact, type Dependencies } from '../context.js';
 import { treesOf } from '../ports/engine.js';
+import { planVariant } from '../variants/planning.js';
 import { computePlans } from '../writes/compute.js';
 import type { Plan } from '../writes/plan.js';
 import { commitChunk, Stopped } from './commit.js';
@@ -48,9 +49,11 @@ function plan({ chunk }: Run, target: TargetRecord, sources: Sources): Plan {
   if (!may(caller, 'edit', target)) {
     throw new ProblemError('FORBIDDEN', `${caller.name} may no longer edit it.`);
   }
-  return chunk.resolving
-    ? planResolution(target, chunk.resolving.resolutions, sources)
-    : planTarget(target, sources);
+  if (chunk.resolving) return planResolution(target, chunk.resolving.resolutions, sources);
+  const operation = sources.operationOf(target);
+  return operation.kind === 'variant'
+    ? planVariant(target, operation, sources)
+    : planTarget(target, operation, sources);
 }
 
 async function compute(run: Run): Promise<Computed> {

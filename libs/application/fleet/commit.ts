@@ -46,11 +46,12 @@ function idsOf(results: readonly Result[]): { id: string }[] {
 }
 
 async function storeDrafts(commit: Commit, results: Result[], contents: Contents): Promise<void> {
-  const made = results.filter(({ draft }) => draft);
-  const drafts = made.flatMap(({ draft }) => draft ?? []);
+  const drafts = results.flatMap(({ draft }) => draft ?? []);
   const updates = drafts.filter((draft) => 'version' in draft);
   const creations = drafts.filter((draft) => 'workspace' in draft);
-  if (updates.length > 0) return absorb(made, await updateDrafts(commit, updates, contents), fail);
+  const updated = results.filter(({ draft }) => draft && 'version' in draft);
+  const made = results.filter(({ draft }) => draft && 'workspace' in draft);
+  if (updates.length > 0) absorb(updated, await updateDrafts(commit, updates, contents), fail);
   if (creations.length === 0) return;
   absorb(made, await createDrafts(commit, creations, contents), fail);
   // A package that was published while the engine ran is planned again.

@@ -38,6 +38,8 @@ export async function lockToSteer(asker: Asker, id: string): Promise<UpdateRecor
   if (update.progress.isSelecting && update.actor !== caller.name && !isEverywhere(reach)) {
     throw new ProblemError('FORBIDDEN', `Its packages aren't known yet. Ask ${update.actor}.`);
   }
+  // So that its set doesn't decide on what is about to change.
+  if (update.settings.variantSet) await tables.variants.lock(update.settings.variantSet);
   return lockUpdate(tables, update);
 }
 

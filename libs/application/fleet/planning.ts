@@ -8,6 +8,7 @@ import { isPublished } from '#core/lifecycle/steps.js';
 import type { Resolution } from '#core/revision/tasks.js';
 import { covers, may, reachOf } from '../access/caller.js';
 import { notFound } from '../lookup.js';
+import type { Task } from '../ports/engine.js';
 import type { RevisionRecord } from '../ports/records.js';
 import { checkDigest } from '../reviews/proposal.js';
 import { checkConflictsExist, checkStep } from '../revisions/checks.js';
@@ -21,6 +22,7 @@ import type { Sources } from './sources.js';
 const NO_COMMIT = '0'.repeat(40);
 
 type Lineage = Pick<Placement, 'origin' | 'upstreamId'>;
+type PlainOperation = Exclude<TargetOperation, { kind: 'variant' }>;
 type Planned = Omit<Plan, 'target'> & Lineage;
 
 function badLineage(message: string): ProblemError {
@@ -53,12 +55,12 @@ function checkUpstream(
   );
 }
 
-function planRebase(
+export function planRebase(
   target: TargetRecord,
   local: RevisionRecord,
   { to: id, onConflict = 'local', strategy, mayAdopt }: RebaseOperation,
   sources: Sources,
-): Planned {
+): Planned & { task: Task<'merge'> } {
   const parent = sources.parentOf(target);
   if (!parent && id === null) throw badLineage('It has no upstream with a published revision.');
   const to = parent ? resultOf(parent, sources) : sources.get(id);
@@ -114,7 +116,7 @@ function planRevert(
 function planOperation(
   target: TargetRecord,
   local: RevisionRecord,
-  operation: TargetOperation,
+  operation: PlainOperation,
   sources: Sources,
 ): Planned {
   const review = sources.reviewOf(target);
@@ -139,10 +141,13 @@ function planOperation(
 }
 
 /** Throws the problem that makes the target fail. */
-export function planTarget(target: TargetRecord, sources: Sources): Plan<Placement> {
+export function planTarget(
+  target: TargetRecord,
+  operation: PlainOperation,
+  sources: Sources,
+): Plan<Placement> {
   if (target.latestId === null) throw notFound(`published revision of ${packageRef(target)}`);
   const local = sources.get(target.latestId);
-  const operation = sources.operationOf(target);
   const { origin, upstreamId, ...plan } = planOperation(target, local, operation, sources);
   const { workspace } = sources.settings;
   const place = { repository: target.repository, package: target.package, workspace, labels: {} };

@@ -13,6 +13,7 @@ import type { Reach } from '../access/caller.js';
 import type { Manifest } from '../contents/manifest.js';
 import type { Author, MergeRecord } from '../ports/records.js';
 import type { PackageFilter, Page, PageRequest } from '../ports/store.js';
+import type { VariantOperation, VariantSetLink } from '../variants/ports.js';
 
 export interface RebaseOperation {
   readonly kind: 'rebase';
@@ -27,6 +28,7 @@ export interface RebaseOperation {
 /** What is done to one package. */
 export type TargetOperation =
   | RebaseOperation
+  | VariantOperation
   | { readonly kind: 'function'; readonly call: FunctionCall }
   | { readonly kind: 'set'; readonly edit: FieldEdit }
   | { readonly kind: 'functionImage'; readonly move: ImageMove }
@@ -39,12 +41,16 @@ export interface UpdateSettings
     Pick<BulkUpdate, 'title' | 'workspace' | 'expect' | 'undoes'> {
   /** As they were asked for, to be shown. */
   readonly asked: {
-    readonly select: BulkRequest['select'] & { readonly named?: number };
+    readonly select: BulkRequest['select'] & {
+      readonly named?: number;
+      readonly variantSet?: string;
+    };
     readonly operation: BulkRequest['operation'] & { readonly undo?: string };
   };
   /** For the targets that have none of their own. */
   readonly operation: TargetOperation | null;
   readonly cascade: boolean;
+  readonly variantSet?: VariantSetLink;
   readonly waves: NonNullable<BulkRequest['waves']>;
 }
 

@@ -2,6 +2,7 @@
 import type { Outcome } from '#contract/bulk-updates.js';
 import { ProblemError } from '#contract/errors.js';
 import { describeFinding } from '#core/findings.js';
+import { EDIT_KEPT } from '#core/variants/shape.js';
 import type { Attempt } from '../attempts.js';
 import { digestOf } from '../contents/manifest.js';
 import type { RevisionRecord } from '../ports/records.js';
@@ -48,6 +49,12 @@ function missedExpectation({ review }: Draft): ProblemError | undefined {
   return new ProblemError('EXPECTATION_MISSED', message, masked);
 }
 
+/** A variant set's change that gave way is told even where nothing else changed. */
+function keptEdits({ render }: Draft): ProblemError | undefined {
+  const kept = render.results.filter(({ code }) => code === EDIT_KEPT);
+  return kept[0] && new ProblemError('MERGE_CONFLICT', describeFinding(kept[0]), kept);
+}
+
 /** `latest` is what a new draft started from. */
 export function judge(
   target: TargetRecord,
@@ -57,12 +64,18 @@ export function judge(
 ): Result {
   if (draft instanceof ProblemError) return refused(target, draft);
   const isConflicted = draft.conflicts?.some(({ resolution }) => !resolution);
+  const addsLabels = 'labels' in draft && Object.keys(draft.labels).length > 0;
   const isUnchanged =
-    latest?.upstreamId === draft.upstreamId && latest.digest === digestOf(draft.manifest);
+    !addsLabels &&
+    latest?.upstreamId === draft.upstreamId &&
+    latest.digest === digestOf(draft.manifest);
   // An open conflict may be why the render failed, so that draft is kept to be resolved.
   const fault =
     (isConflicted ? undefined : renderFault(draft, settings)) ?? missedExpectation(draft);
   if (fault) return refused(target, fault);
   if (isConflicted) return { target, outcome: 'conflicted', draft };
-  return isUnchanged ? { target, outcome: 'unchanged' } : { target, outcome: 'changed', draft };
+  const reason = keptEdits(draft);
+  return isUnchanged
+    ? { target, outcome: 'unchanged', reason }
+    : { target, outcome: 'changed', reason, draft };
 }

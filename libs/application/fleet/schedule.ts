@@ -110,6 +110,8 @@ export async function advance(
 ): Promise<UpdateRecord> {
   const next = await decide(transaction, update);
   await transaction.tables.bulk.save(next);
+  const { variantSet } = next.settings;
+  if (variantSet && next.state !== 'Running') await transaction.tables.variants.wake(variantSet);
   return next;
 }
 

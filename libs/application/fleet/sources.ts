@@ -1,5 +1,6 @@
 /** All that planning a chunk's targets needs, read in a fixed number of statements. */
 import type { ReviewRequest } from '#core/fleet/tasks.js';
+import { packageRef } from '#core/lifecycle/refs.js';
 import type { Caller } from '../access/caller.js';
 import { byId, known } from '../attempts.js';
 import type { Manifest } from '../contents/manifest.js';
@@ -18,6 +19,7 @@ export class Sources {
   private revisions = new Map<string, RevisionRecord>();
   private files = new Map<string, { readonly manifest: Manifest }>();
   private ancestry = new Map<string, Ancestor[]>();
+  private claimed = new Set<string>();
   private merges = new Map<string, MergeRecord>();
 
   private constructor(
@@ -48,6 +50,11 @@ export class Sources {
 
   reviewOf(target: TargetRecord): ReviewRequest {
     return { package: target.package, expect: this.settings.expect ?? undefined };
+  }
+
+  /** Whether this update is still the last word of the package's variant set. */
+  isClaimed(target: TargetRecord): boolean {
+    return this.claimed.has(packageRef(target));
   }
 
   parentOf({ parent }: TargetRecord): TargetRecord | undefined {
@@ -97,12 +104,17 @@ export class Sources {
     const operations = targets.map((target) => this.operationOf(target));
     const upstreams = distinct([
       ...parents.map(({ revisionId, latestId }) => revisionId ?? latestId),
-      ...operations.map((each) => (each.kind === 'rebase' ? each.to : null)),
+      ...operations.map((each) => ('to' in each ? each.to : null)),
     ]);
     const reverted = distinct(
       operations.map((it) => (it.kind === 'revert' ? it.revisionId : null)),
     );
-    const locals = distinct(targets.map(({ latestId }) => latestId));
+    const claims = await tables.variants.claims(this.settings.variantSet ? targets : []);
+    this.claimed = new Set(claims.filter((it) => it.updateId === updateId).map(packageRef));
+    const locals = distinct([
+      ...targets.map(({ latestId }) => latestId),
+      ...operations.map((each) => (each.kind === 'variant' ? each.clone?.draft?.id : null)),
+    ]);
     this.revisions = byId(await tables.revisions.get([...locals, ...upstreams, ...reverted]));
     const earlier = distinct(reverted.map((id) => this.find(id)?.parentId));
     for (const each of await tables.revisions.get(earlier)) this.revisions.set(each.id, each);

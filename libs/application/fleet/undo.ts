@@ -4,6 +4,7 @@ import { ProblemError } from '#contract/errors.js';
 import { isPublished } from '#core/lifecycle/steps.js';
 import type { Transaction } from '../context.js';
 import { discard, withdraw } from '../revisions/lifecycle.js';
+import { noteUndo } from '../variants/undo.js';
 import { createUpdate, fixTargets, NONE_LEFT_OUT, type NewTarget } from './creation.js';
 import type { UpdateRecord } from './ports.js';
 import { newBulkWorkspace } from './request.js';
@@ -46,6 +47,7 @@ export async function undo(
 ): Promise<UpdateRecord> {
   checkUndoable(update);
   const { id, settings } = update;
+  const { variantSet } = settings;
   const made = await transaction.tables.bulk.allTargets(id, {});
   const ids = made.flatMap(({ revisionId }) => revisionId ?? []);
   const targets: NewTarget[] = [];
@@ -65,7 +67,9 @@ export async function undo(
     expect: null,
     waves: [],
     undoes: id,
+    variantSet,
   });
+  if (variantSet) await noteUndo(transaction, variantSet, id, { id: reverse.id, targets });
   const ended = { ...update, state: 'Cancelled', finishedAt: transaction.now } as const;
   const undone = withProgress(ended, { undoneBy: reverse.id, waiting: false, message: 'Undone.' });
   transaction.record([updateEntry(undone, 'undone', { undoneBy: reverse.id, discarded })]);

@@ -19,6 +19,7 @@ function askedWithin(readable: Reach, { select, operation }: Asked): Asked {
       ...select,
       repository: repository && (enters(readable, repository) ? repository : HIDDEN_REF),
       upstream: shown(upstream),
+      variantSet: shown(select.variantSet),
     },
     operation: { ...operation, rebase: rebase && { ...rebase, to: shown(rebase.to) } },
   };

@@ -10,6 +10,7 @@ import { controlHandlers, controlTouches, controlTrials } from '../control/handl
 import { functionHandlers, functionTouches } from '../functions/handlers.js';
 import { reviewHandlers, reviewTouches } from '../reviews/handlers.js';
 import { searchHandlers, searchTouches } from '../search/handlers.js';
+import { variantSetHandlers, variantSetTouches } from '../variants/handlers.js';
 import { webhookHandlers, webhookTouches } from '../webhooks/handlers.js';
 import { activityHandlers, activityTouches } from './activity.js';
 import { definitionHandlers, definitionTouches } from './definitions.js';
@@ -31,6 +32,7 @@ export const handlers: Handlers = {
   ...mergeHandlers,
   ...bulkUpdateHandlers,
   ...bulkGroupHandlers,
+  ...variantSetHandlers,
   ...searchHandlers,
   ...controlHandlers,
   ...blameHandlers,
@@ -54,6 +56,7 @@ export const touches: Touches = {
   ...mergeTouches,
   ...bulkUpdateTouches,
   ...bulkGroupTouches,
+  ...variantSetTouches,
   ...searchTouches,
   ...controlTouches,
   ...blameTouches,

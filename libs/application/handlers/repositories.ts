@@ -4,6 +4,7 @@ import { DEFAULT_APPROVAL_RULE } from '#core/lifecycle/approval.js';
 import { ANY_CALLER, theRepository, theServer, type Touches } from '../access/touches.js';
 import type { Handlers, Transaction } from '../context.js';
 import { amendPolicy, policyView } from '../control/steps.js';
+import { checkLabels } from '../input.js';
 import { getRepository, notFound } from '../lookup.js';
 import type { RepositoryRecord } from '../ports/records.js';
 import { amendRule } from '../reviews/rule.js';
@@ -39,12 +40,17 @@ export const repositoryTouches: Touches<keyof typeof repositoryOperations> = {
 };
 
 export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
-  async createRepository({ name, description = '', deployment, approval, policy }, context) {
+  async createRepository(
+    { name, description = '', deployment, labels = {}, approval, policy },
+    context,
+  ) {
+    checkLabels(labels);
     const rule = await amendRule(DEFAULT_APPROVAL_RULE, approval);
     const repository = {
       name,
       description,
       deployment,
+      labels,
       approval: rule,
       policy: amendPolicy(null, policy),
       createdAt: context.now,
@@ -52,6 +58,7 @@ export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
     if (!(await context.tables.repositories.insert(repository))) {
       throw new ProblemError('ALREADY_EXISTS', `The repository ${name} exists already.`);
     }
+    await context.tables.variants.wake('all');
     return report(context, 'created', repository);
   },
 
@@ -60,16 +67,19 @@ export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
   listRepositories: async (page, { tables }) =>
     pageView(await tables.repositories.list(page), repositoryView),
 
-  async updateRepository({ name, description, approval, policy }, context) {
+  async updateRepository({ name, description, labels, approval, policy }, context) {
+    checkLabels(labels ?? {});
     if (approval ?? policy) await context.tables.reviews.lockRule(name);
     const before = await lock(context, name);
     const repository = {
       ...before,
       description: description ?? before.description,
+      labels: labels ?? before.labels,
       approval: await amendRule(before.approval, approval),
       policy: amendPolicy(before.policy, policy),
     };
     await context.tables.repositories.update(repository);
+    if (labels) await context.tables.variants.wake('all');
     return report(context, 'updated', repository);
   },
 
@@ -80,7 +90,13 @@ export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
       const message = `The repository ${name} still holds packages, such as ${held.package}.`;
       throw new ProblemError('REPOSITORY_NOT_EMPTY', message);
     }
+    const [set] = (await context.tables.variants.list({ repository: name }, { limit: 1 })).items;
+    if (set) {
+      const message = `The repository ${name} still holds the variant set ${set.name}.`;
+      throw new ProblemError('REPOSITORY_NOT_EMPTY', message);
+    }
     await context.tables.repositories.delete(name);
+    await context.tables.variants.wake('all');
     return report(context, 'deleted', repository);
   },
 };

@@ -17,6 +17,7 @@ export interface RepositoryRecord {
   readonly name: string;
   readonly description: string;
   readonly deployment: boolean;
+  readonly labels: Labels;
   readonly approval: ApprovalRule;
   /** Null where it has no steps. */
   readonly policy: RepositoryPolicy | null;

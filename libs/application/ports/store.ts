@@ -19,6 +19,7 @@ import type { AdmissionStore } from '../control/ports.js';
 import type { ReviewStore } from '../reviews/store.js';
 import type { SearchStore } from '../search/ports.js';
 import type { EventStore } from '../events/port.js';
+import type { VariantStore } from '../variants/ports.js';
 import type { DeliveryStore, WebhookStore } from '../webhooks/port.js';
 import type {
   AuditEntry,
@@ -194,6 +195,7 @@ export interface JournalStore {
 
 /** Each job's payload, by its name. */
 export interface JobPayloads extends BulkJobs {
+  variantSet: { readonly id: string };
   webhook: { readonly name: string };
   write: { readonly operationId: string };
 }
@@ -210,6 +212,7 @@ export interface Tables extends AccessTables {
   readonly revisions: RevisionStore;
   readonly reviews: ReviewStore;
   readonly bulk: BulkStore;
+  readonly variants: VariantStore;
   readonly search: SearchStore;
   readonly blobs: BlobStore;
   readonly definitions: DefinitionStore;

@@ -41,6 +41,12 @@ export async function lockRevisions(
   return byId(await tables.revisions.lock(requests.map(({ id }) => id)));
 }
 
+/** A publication, a deletion, a deletion taken back, or conflicts settled. */
+function mayConcernVariants(before: RevisionRecord, after: RevisionRecord): boolean {
+  if (before.conflicts !== after.conflicts && before.conflicts.length > 0) return true;
+  return before.lifecycle !== after.lifecycle && ['Published', 'Deleted'].includes(after.lifecycle);
+}
+
 async function store(
   { tables, record }: Transaction,
   before: ReadonlyMap<string, RevisionRecord>,
@@ -64,6 +70,9 @@ async function store(
     tables,
     [...published, ...deleted].map(({ id }) => id),
   );
+  await tables.variants.wake({
+    packages: changed.filter((each) => mayConcernVariants(known(before, each.id), each)),
+  });
   const emptied = await tables.packages.deleteEmpty(deleted.map(({ packageId }) => packageId));
   record(emptied.map((key) => ({ action: 'package.deleted', target: packageRef(key), ...key })));
 }

@@ -19,6 +19,8 @@ import type {
   Setting,
 } from '../revision/tasks.js';
 import { search } from '../search/task.js';
+import { withReshape, withWarnings } from '../variants/reshape.js';
+import { reshaped, type Reshape } from '../variants/shape.js';
 import { distinctChange, type ChangedPackage, type DistinctChange } from './distinct-change.js';
 import { moveImage, setField, type FieldEdit, type ImageMove } from './edits.js';
 
@@ -44,7 +46,15 @@ export interface Review extends DistinctChange {
 export interface EditInput extends Setting {
   /** Rendered already. */
   readonly files: FileTree;
-  readonly edit: { readonly set: FieldEdit } | { readonly functionImage: ImageMove };
+  readonly edit:
+    | { readonly set: FieldEdit }
+    | { readonly functionImage: ImageMove }
+    | { readonly reshape: Reshape };
+}
+
+/** What a variant set changes on top. */
+interface Reshaping {
+  readonly reshape?: Reshape;
 }
 
 interface TestInput {
@@ -57,8 +67,8 @@ type Reviewed<Input, Output> = (
 ) => Promise<Output & { readonly review?: Review }>;
 
 export interface AllTasks extends Omit<EngineTasks, 'clone' | 'merge' | 'resolve' | 'eval'> {
-  readonly clone: Reviewed<CloneInput, Rendered>;
-  readonly merge: Reviewed<MergeInput, Merged>;
+  readonly clone: Reviewed<CloneInput & Reshaping, Rendered>;
+  readonly merge: Reviewed<MergeInput & Reshaping, Merged>;
   readonly resolve: Reviewed<ResolveInput, Resolved>;
   readonly eval: Reviewed<EvalInput, Rendered>;
   readonly edit: Reviewed<EditInput, Rendered>;
@@ -109,25 +119,34 @@ export function withFleetTasks(engine: EngineTasks): AllTasks {
     ...engine,
     test,
     search,
-    clone: async (input) => withReview(input, await engine.clone(input), 'all'),
+    clone: async (input) =>
+      withReview(input, await withReshape(engine, input, await engine.clone(input)), 'all'),
     eval: async (input) => withReview(input, await engine.eval(input), 'all'),
     resolve: async (input) =>
       withReview(input, await engine.resolve(input), input.review?.written ?? []),
 
     async merge(input) {
-      const merged = await engine.merge(input);
+      const merged = await withReshape(engine, input, await engine.merge(input));
       return withReview(input, merged, merged.report.fromFunctions, maskedWarnings(merged));
     },
 
     async edit({ edit, ...input }) {
       const pkg = readPackage(input.files);
       const schemas = schemasOf([pkg], definitionsOf(input));
-      const files = writePackage(
-        'set' in edit ? setField(pkg, edit.set, schemas) : moveImage(pkg, edit.functionImage),
-      );
+      const { files, kept } =
+        'reshape' in edit
+          ? reshaped(input.files, edit.reshape, input.ancestors)
+          : {
+              files: writePackage(
+                'set' in edit
+                  ? setField(pkg, edit.set, schemas)
+                  : moveImage(pkg, edit.functionImage),
+              ),
+              kept: [],
+            };
       const rendered = await engine.write({ ...input, files, previous: input.files });
       const { places } = changedPaths(readPackage(files), readPackage(rendered.files), schemas);
-      return withReview(input, rendered, places);
+      return withReview(input, withWarnings(rendered, kept), places);
     },
   };
 }

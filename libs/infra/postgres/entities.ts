@@ -19,6 +19,7 @@ import { FunctionServiceEntity } from './function-entities.js';
 import { KindFunctionEntity } from './control-entities.js';
 import { CommentEntity } from './review-entities.js';
 import { SearchFactsEntity } from './search-entities.js';
+import { VARIANT_ENTITIES } from './variant-entities.js';
 import { DeliveryEntity, WebhookEntity } from './webhook-entities.js';
 
 export function snakeCase(name: string): string {
@@ -58,6 +59,7 @@ export class RepositoryEntity {
   @PrimaryColumn(NAME) name!: string;
   @Column('text') description!: string;
   @Column('boolean') deployment!: boolean;
+  @Column('json') labels!: unknown;
   @Column('json') approval!: ApprovalRule;
   @Column('json', { nullable: true }) policy!: unknown;
   @Column('timestamptz') createdAt!: Date;
@@ -242,6 +244,7 @@ export const ENTITIES = [
   DeliveryEntity,
   ...ACCESS_ENTITIES,
   ...BULK_ENTITIES,
+  ...VARIANT_ENTITIES,
   SearchFactsEntity,
   WorkerEntity,
 ];

@@ -20,6 +20,7 @@ import { repositoryStore } from './tables/repositories.js';
 import { reviewStore } from './tables/reviews.js';
 import { revisionStore } from './tables/revisions.js';
 import { searchStore } from './tables/search.js';
+import { variantStore } from './tables/variant-sets.js';
 import { webhookStore } from './tables/webhooks.js';
 
 function tablesOf(
@@ -36,6 +37,7 @@ function tablesOf(
     reviews: reviewStore(db),
     bulk: bulkStore(db),
     search: searchStore(db),
+    variants: variantStore(db),
     blobs: blobStore(db, cache),
     definitions: definitionStore(db),
     functionServices: functionServiceStore(db, secrets, settings.functions.allowsRegistered),

@@ -91,14 +91,14 @@ export async function runJobs(
       await stopBeating();
     };
   };
-  const { webhook, bulkChunk, bulkSelect, ...others } = tasks.list;
+  const { webhook, bulkChunk, bulkSelect, variantSet, ...others } = tasks.list;
   const stops = [
     // Twice the threads, so that they stay busy while other jobs wait for the database.
     runLane(others, settings.threads * 2),
     // Slots of their own, so that a receiver that hangs holds up no write.
     runLane({ webhook }, WEBHOOK_SLOTS),
     // Likewise for bulk updates: one for each thread, and two that read or commit meanwhile.
-    runLane({ bulkChunk, bulkSelect }, settings.threads + 2),
+    runLane({ bulkChunk, bulkSelect, variantSet }, settings.threads + 2),
     repeat(TIDY_EVERY_MS, logger, tidyUp),
   ];
   return async () => void (await Promise.all(stops.map((stop) => stop())));

@@ -136,6 +136,24 @@ async function groupResolution(world: World) {
   return { id, key, version, ...keepLocal({ conflicts }) };
 }
 
+const newSet = (world: World) => ({
+  ...named(world),
+  repository: HOME,
+  upstream: world.shared.ref,
+  targets: [{ list: [], template: { context: { mark: HOME_MARKER } } }],
+});
+
+async function variantSet(world: World) {
+  const { repository, name } = await world.call('saveVariantSet', newSet(world));
+  return { repository, name };
+}
+
+function porchFile(world: World) {
+  const spec = { upstream: { repo: HOME, package: world.shared.package } };
+  const type = { apiVersion: 'config.porch.kpt.dev/v1alpha2', kind: 'PackageVariantSet' };
+  return { repository: HOME, yaml: JSON.stringify({ ...type, metadata: named(world), spec }) };
+}
+
 async function operation(world: World) {
   const input = { ...world.place(), files };
   const { body } = await world.server.rest('POST', '/revisions', input, {
@@ -230,6 +248,14 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
 
   searchResources: ['anyone', () => ({ kind: 'Kptfile', limit: 1000 })],
   summarizeUpstreams: ['anyone', none],
+
+  saveVariantSet: ['editor', newSet, IN_REPOSITORY],
+  getVariantSet: ['viewer', variantSet, IN_REPOSITORY],
+  listVariantSets: ['anyone', none],
+  listVariants: ['viewer', variantSet, IN_REPOSITORY],
+  reconcileVariantSet: ['editor', variantSet, IN_REPOSITORY],
+  deleteVariantSet: ['editor', variantSet, IN_REPOSITORY],
+  importVariantSets: ['editor', porchFile, IN_REPOSITORY],
 
   registerDefinition: ['root', definition],
   listDefinitions: ['anyone', none],

@@ -17,6 +17,7 @@ import { inboxTable, threadLines } from './reviews.js';
 import { revisionLines, revisionTable } from './revision.js';
 import { searchLines, upstreamTable } from './search.js';
 import { listLines, recordLines } from './values.js';
+import { importLines, variantSetLines, variantSetTable } from './variants.js';
 
 type View = (output: never) => string[];
 
@@ -60,6 +61,9 @@ const VIEWS = new Map([
   view(operations.getBulkGroup, groupLines),
   view(operations.listBulkGroups, ({ items }) => groupTable(items)),
   view(operations.approveBulkGroup, groupResultLines),
+  view(operations.getVariantSet, variantSetLines),
+  view(operations.listVariantSets, ({ items }) => variantSetTable(items)),
+  view(operations.importVariantSets, importLines),
   view(operations.listPackages, ({ items }) =>
     listLines(items, ['ref', 'latest', 'upstream', 'outdated', 'labels']),
   ),

@@ -5,7 +5,15 @@ import { byName, readPage } from '../paging.js';
 import { entered } from '../reach.js';
 import { sql, type Session } from '../sql.js';
 
-const COLUMNS = ['name', 'description', 'deployment', 'approval', 'policy', 'createdAt'] as const;
+const COLUMNS = [
+  'name',
+  'description',
+  'deployment',
+  'labels',
+  'approval',
+  'policy',
+  'createdAt',
+] as const;
 
 export function repositoryStore(db: Session): RepositoryStore {
   return {

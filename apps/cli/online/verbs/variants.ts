@@ -1,0 +1,63 @@
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import type { Client } from '#client/client.js';
+import { operations, type Input } from '#contract/operations.js';
+import { fieldsOf } from '#contract/reflection/field.js';
+import type { VariantSet } from '#contract/variant-sets.js';
+import { print } from '../../output.js';
+import { commandAt } from '../generated/commands.js';
+import { flagsFor, readDocument, readFlags } from '../generated/flags.js';
+import { online } from '../session.js';
+import { importLines, variantSetLines } from '../views/variants.js';
+
+const POLL_MS = 200;
+
+/** Until it has looked at its targets, and its bulk update has come to all of them. */
+async function rested(client: Client, saved: VariantSet): Promise<VariantSet> {
+  let set = saved;
+  while (set.reconciling || (set.counts.Updating && !set.problem)) {
+    await sleep(POLL_MS);
+    set = await client.call('getVariantSet', { repository: set.repository, name: set.name });
+  }
+  return set;
+}
+
+function addApply(program: Command): void {
+  const command = commandAt(program, ['variants', 'apply'])
+    .description('Create or replace the variant set that a file describes')
+    .requiredOption('-f, --file <path>', 'its repository, name, upstream and targets, as YAML')
+    .option('--wait', 'wait until its drafts are made');
+  command.action(
+    online(async (client) => {
+      const { file, wait } = command.opts<{ file: string; wait?: true }>();
+      const written = (await readDocument(`@${file}`, 'file')) ?? {};
+      const saved = await client.call('saveVariantSet', written as Input<'saveVariantSet'>);
+      const set = wait ? await rested(client, saved) : saved;
+      print(command, set, () => variantSetLines(set));
+    }),
+  );
+}
+
+function addImport(program: Command): void {
+  const command = commandAt(program, ['variants', 'import'])
+    .description("Make variant sets of a file of Porch's PackageVariants and PackageVariantSets")
+    .requiredOption('-f, --file <path>', 'the YAML file');
+  const fields = fieldsOf(operations.importVariantSets.input, 'input');
+  fields.delete('yaml');
+  const flags = flagsFor(fields);
+  for (const option of flags.flatMap(({ options }) => options)) command.addOption(option);
+  command.action(
+    online(async (client) => {
+      const yaml = readFileSync(command.opts<{ file: string }>().file, 'utf8');
+      const input = { ...(await readFlags(flags, command.opts())), yaml };
+      const result = await client.call('importVariantSets', input as Input<'importVariantSets'>);
+      print(command, result, () => importLines(result));
+    }),
+  );
+}
+
+export function addVariantCommands(program: Command): void {
+  addApply(program);
+  addImport(program);
+}

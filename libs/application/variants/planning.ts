@@ -1,0 +1,84 @@
+/** What a bulk update asks of the engine for one variant. */
+import { ProblemError } from '#contract/errors.js';
+import { may } from '../access/caller.js';
+import { planRebase } from '../fleet/planning.js';
+import type { TargetRecord } from '../fleet/ports.js';
+import type { Sources } from '../fleet/sources.js';
+import { checkDigest } from '../reviews/proposal.js';
+import type { Placement } from '../revisions/placement.js';
+import { pointerTo, updateOf, type Plan } from '../writes/plan.js';
+import type { VariantOperation } from './ports.js';
+
+type Place = Omit<Placement, 'origin' | 'parentId' | 'upstreamId'>;
+
+function planClone(
+  target: TargetRecord,
+  place: Place,
+  { to, reshape }: VariantOperation,
+  { deployment, draft: own }: NonNullable<VariantOperation['clone']>,
+  sources: Sources,
+): Plan {
+  // The first render needs the context. What it can't do follows as an edit.
+  const context = Object.fromEntries(
+    Object.entries(reshape.to.context).flatMap(([key, value]) =>
+      value === null ? [] : [[key, value]],
+    ),
+  );
+  const task: Plan['task'] = {
+    name: 'clone',
+    trees: { upstream: sources.manifestOf(to) },
+    values: {
+      pointer: pointerTo(sources.publicUrl, sources.get(to)),
+      package: target.package,
+      deployment,
+      context,
+      reshape: { ...reshape, from: { context, mutators: [], validators: [] } },
+      review: sources.reviewOf(target),
+    },
+  };
+  const draft = own && sources.find(own.id);
+  if (!draft)
+    return { task, target: { ...place, origin: 'clone', parentId: null, upstreamId: to } };
+  checkDigest(draft, own.digest);
+  return { task, target: { ...updateOf(draft, 'refreshed'), upstreamId: to } };
+}
+
+/** Throws the problem that makes the target fail. */
+export function planVariant(
+  target: TargetRecord,
+  operation: VariantOperation,
+  sources: Sources,
+): Plan {
+  const { to, reshape, labels, clone } = operation;
+  const { caller, settings } = sources;
+  if (!sources.isClaimed(target)) {
+    throw new ProblemError(
+      'ILLEGAL_TRANSITION',
+      'Its variant set has moved on since, or has let it go.',
+    );
+  }
+  if (!may(caller, 'read', sources.get(to))) {
+    throw new ProblemError('FORBIDDEN', `${caller.name} can't read its upstream.`);
+  }
+  const place = {
+    repository: target.repository,
+    package: target.package,
+    workspace: settings.workspace,
+    labels,
+  };
+  if (clone) return planClone(target, place, operation, clone, sources);
+
+  const local = sources.get(target.latestId);
+  const placed = { ...place, parentId: local.id, upstreamId: to };
+  if (local.upstreamId === to) {
+    const trees = { files: sources.manifestOf(local.id) };
+    const values = { edit: { reshape }, review: sources.reviewOf(target) };
+    return { task: { name: 'edit', trees, values }, target: { ...placed, origin: 'copy' } };
+  }
+  const { task } = planRebase(target, local, { kind: 'rebase', to, mayAdopt: true }, sources);
+  return {
+    task: { ...task, values: { ...task.values, reshape } },
+    target: { ...placed, origin: 'rebase' },
+    mayLift: may(caller, 'administer', target),
+  };
+}

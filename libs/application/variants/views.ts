@@ -1,0 +1,46 @@
+import type { Variant, VariantSet, VariantSetKey } from '#contract/variant-sets.js';
+import { packageRef } from '#core/lifecycle/refs.js';
+import { enters, type Reach } from '../access/caller.js';
+import type { JournalEntry } from '../ports/records.js';
+import type { ShownSet, VariantRecord } from './ports.js';
+
+export function setRef({ repository, name }: VariantSetKey): string {
+  return `${repository}/${name}`;
+}
+
+export function setEntry(
+  set: VariantSetKey,
+  event: string,
+  detail?: JournalEntry['detail'],
+): JournalEntry {
+  return {
+    action: `variant-set.${event}`,
+    target: setRef(set),
+    repository: set.repository,
+    detail,
+  };
+}
+
+export function setView(set: ShownSet, readable: Reach): VariantSet {
+  const { repository, name, spec, savedBy, savedAt, reconciling, status } = set;
+  const faults = status.faults.map((fault) =>
+    fault.repository === undefined || enters(readable, fault.repository)
+      ? fault.message
+      : "A target in a repository that you can't read gives no package.",
+  );
+  return {
+    repository,
+    name,
+    spec,
+    savedBy,
+    savedAt: savedAt.toISOString(),
+    reconciling,
+    ...status,
+    faults,
+  };
+}
+
+export function variantView(variant: VariantRecord): Variant {
+  const { state, reason, updateId: update } = variant;
+  return { package: packageRef(variant), state, message: reason?.message ?? null, update };
+}

@@ -1,0 +1,35 @@
+import type { Finding } from '../findings.js';
+import { sameFile } from '../package/files.js';
+import type { EngineTasks, Rendered, Setting } from '../revision/tasks.js';
+import { reshaped, type Reshape } from './shape.js';
+
+export function withWarnings<Output extends Rendered>(
+  output: Output,
+  warnings: readonly Finding[],
+): Output {
+  return {
+    ...output,
+    render: { ...output.render, results: [...output.render.results, ...warnings] },
+  };
+}
+
+/** A variant set's change on top of a clone or a merge. It is held to all that a person's edit is. */
+export async function withReshape<Output extends Rendered>(
+  engine: EngineTasks,
+  { reshape, ancestors, definitions, admission, baseline }: Setting & { reshape?: Reshape },
+  first: Output,
+): Promise<Output> {
+  if (!reshape) return first;
+  const { files, kept } = reshaped(first.files, reshape, ancestors);
+  const isSame = [...files].every(([path, file]) => sameFile(file, first.files.get(path)));
+  const last = isSame
+    ? first
+    : await engine.write({
+        ...{ ancestors, definitions, admission, baseline },
+        files,
+        previous: first.files,
+        followsFailure: first.render.status === 'Failed',
+        priors: [{ files: first.files, blame: first.blame }],
+      });
+  return withWarnings({ ...first, ...last }, kept);
+}

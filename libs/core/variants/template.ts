@@ -1,0 +1,71 @@
+/** Data whose keys and strings hold CEL. It loads the CEL library: import it only when needed. */
+import { Budget } from '../cel/cost.js';
+import { ExpressionError } from '../cel/errors.js';
+import { compileExpression, type Bindings } from '../cel/expression.js';
+import { jsonValue } from '../cel/values.js';
+import { partsOf } from './text.js';
+
+const VARIABLES = ['target', 'repository', 'upstream', 'repoDefault', 'packageDefault'] as const;
+type Variable = (typeof VARIABLES)[number];
+
+/** For all the targets of a set together. */
+const MOST_COST = 5_000_000;
+
+type Fill<T> = (bindings: Bindings<Variable>) => T;
+
+/** Names the place in the errors of `action`. */
+function at<T>(path: string, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    if (!(error instanceof ExpressionError)) throw error;
+    throw new ExpressionError(error.fault, `${path}: ${error.message}`);
+  }
+}
+
+/** Compiles templates that share one budget. Compiling and filling throw `ExpressionError`. */
+export class Templates {
+  private readonly budget = new Budget(MOST_COST);
+
+  compile<T>(path: string, template: T): (values: Readonly<Record<Variable, unknown>>) => T {
+    const fill = this.data(path, template);
+    return (values) => {
+      this.budget.charge(JSON.stringify(values).length / 10);
+      const bindings = VARIABLES.map((name) => [name, jsonValue(values[name])]);
+      // Filling changes only strings, so the result has the template's form.
+      return fill(Object.fromEntries(bindings) as Bindings<Variable>) as T;
+    };
+  }
+
+  private data(path: string, template: unknown): Fill<unknown> {
+    if (typeof template === 'string') return this.text(path, template);
+    if (typeof template !== 'object' || template === null) return () => template;
+    if (Array.isArray(template)) {
+      const items = template.map((item, index) => this.data(`${path}.${index}`, item));
+      return (bindings) => items.map((fill) => fill(bindings));
+    }
+    const entries = Object.entries(template).map(
+      ([key, value]) => [this.text(path, key), this.data(`${path}.${key}`, value)] as const,
+    );
+    return (bindings) =>
+      Object.fromEntries(entries.map(([key, value]) => [key(bindings), value(bindings)]));
+  }
+
+  private text(path: string, template: string): Fill<string> {
+    const parts = at(path, () =>
+      partsOf(template).map((part): Fill<string> => {
+        if (typeof part === 'string') return () => part;
+        // On its own first, so that an error's position is one in what was written.
+        compileExpression(part.expression, VARIABLES);
+        const expression = compileExpression(`string(${part.expression}\n)`, VARIABLES);
+        return (bindings) => expression.text(bindings, this.budget);
+      }),
+    );
+    return (bindings) =>
+      at(path, () => {
+        const text = parts.map((fill) => fill(bindings)).join('');
+        this.budget.charge(1 + text.length / 10);
+        return text;
+      });
+  }
+}
