@@ -135,7 +135,7 @@ export function withFleetTasks(engine: EngineTasks): AllTasks {
       const schemas = schemasOf([pkg], definitionsOf(input));
       const { files, kept } =
         'reshape' in edit
-          ? reshaped(input.files, edit.reshape, input.ancestors)
+          ? reshaped(input.files, edit.reshape, input)
           : {
               files: writePackage(
                 'set' in edit

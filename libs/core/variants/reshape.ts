@@ -1,7 +1,7 @@
 import type { Finding } from '../findings.js';
 import { sameFile } from '../package/files.js';
 import type { EngineTasks, Rendered, Setting } from '../revision/tasks.js';
-import { reshaped, type Reshape } from './shape.js';
+import { reshaped, type Lineage, type Reshape } from './shape.js';
 
 export function withWarnings<Output extends Rendered>(
   output: Output,
@@ -16,11 +16,12 @@ export function withWarnings<Output extends Rendered>(
 /** A variant set's change on top of a clone or a merge. It is held to all that a person's edit is. */
 export async function withReshape<Output extends Rendered>(
   engine: EngineTasks,
-  { reshape, ancestors, definitions, admission, baseline }: Setting & { reshape?: Reshape },
+  input: Setting & Lineage & { reshape?: Reshape },
   first: Output,
 ): Promise<Output> {
+  const { reshape, ancestors, definitions, admission, baseline } = input;
   if (!reshape) return first;
-  const { files, kept } = reshaped(first.files, reshape, ancestors);
+  const { files, kept } = reshaped(first.files, reshape, input);
   const isSame = [...files].every(([path, file]) => sameFile(file, first.files.get(path)));
   const last = isSame
     ? first

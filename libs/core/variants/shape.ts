@@ -8,6 +8,7 @@ import { readPackage, writePackage, type Package } from '../package/package.js';
 import { withRoot } from '../package/resource.js';
 import { missingDefaults, withContext } from '../revision/clone.js';
 import { withKptfile } from '../revision/pointer.js';
+import type { MergeSides, Setting } from '../revision/tasks.js';
 import { setAt, updateAt, withItems, withValue } from '../yaml/edit.js';
 import { sameValue } from '../yaml/equality.js';
 import { fromJson } from '../yaml/json.js';
@@ -31,6 +32,9 @@ export interface Reshape {
   readonly to: Shape;
 }
 
+/** With the sides of the merge that gave the files, if one did. */
+export type Lineage = Pick<Setting, 'ancestors'> & Partial<Pick<MergeSides, 'base' | 'local'>>;
+
 export const NO_SHAPE: Shape = { context: {}, mutators: [], validators: [] };
 
 export const EDIT_KEPT = 'EDIT_KEPT';
@@ -47,26 +51,31 @@ function inheritedContext(ancestors: readonly FileTree[]): (key: string) => stri
   return (key) => textAt(contextOf(upstream)?.root, 'data', key) ?? defaults.get(key) ?? null;
 }
 
+/** A merge may have put upstream's value where the set's was, so edits are looked for in `local`. */
 function withNewContext(
   pkg: Package,
   { from, to }: Reshape,
-  ancestors: readonly FileTree[],
+  { ancestors, base, local }: Lineage,
   kept: Finding[],
 ): Package {
   const context = contextOf(pkg);
+  const unmerged = local ? contextOf(readPackage(local)) : context;
   const inherited = inheritedContext(ancestors);
-  const valueIn = (shape: Shape, key: string): string | null =>
-    Object.hasOwn(shape.context, key) ? (shape.context[key] ?? null) : inherited(key);
+  const formerlyInherited = base?.size ? inheritedContext([base]) : inherited;
+  const valueIn = (shape: Shape, key: string, otherwise = inherited): string | null =>
+    Object.hasOwn(shape.context, key) ? (shape.context[key] ?? null) : otherwise(key);
   const written = new Map<string, string>();
   let root = context?.root;
   for (const key of Object.keys({ ...from.context, ...to.context })) {
     const [before, after] = [valueIn(from, key), valueIn(to, key)];
-    const own = textAt(context?.root, 'data', key) ?? null;
-    if (before === after || own === after) continue;
-    if (own !== before)
+    if ((textAt(context?.root, 'data', key) ?? null) === after) continue;
+    const own = textAt(unmerged?.root, 'data', key) ?? null;
+    if (own === before || own === after || own === valueIn(from, key, formerlyInherited)) {
+      if (after !== null) written.set(key, after);
+      else root &&= setAt(root, ['data', key], undefined);
+    } else if (before !== after) {
       kept.push(keptEdit(context?.file ?? CONTEXT_FILE, formatPath(['data', key])));
-    else if (after !== null) written.set(key, after);
-    else root &&= setAt(root, ['data', key], undefined);
+    }
   }
   const resources = pkg.resources.map((it) => (it === context && root ? withRoot(it, root) : it));
   return withContext({ ...pkg, resources }, written);
@@ -107,10 +116,10 @@ function withNewSteps(
 export function reshaped(
   files: FileTree,
   reshape: Reshape,
-  ancestors: readonly FileTree[],
+  lineage: Lineage,
 ): { files: FileTree; kept: Finding[] } {
   const kept: Finding[] = [];
-  const pkg = withKptfile(withNewContext(readPackage(files), reshape, ancestors, kept), (root) =>
+  const pkg = withKptfile(withNewContext(readPackage(files), reshape, lineage, kept), (root) =>
     (['mutators', 'validators'] as const).reduce(
       (map, role) =>
         updateAt(map, ['pipeline', role], (list) => withNewSteps(list, role, reshape, kept)),

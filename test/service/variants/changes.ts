@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { shown, type Fleet } from '../fleet/support.js';
-import { KPTFILE } from '../harness.js';
+import { configMap, KPTFILE } from '../harness.js';
 import { TestSet } from './support.js';
 
 const CONTEXT = 'package-context.yaml';
@@ -117,19 +117,40 @@ export function changeSuite(fleet: Fleet): void {
     });
   });
 
+  it('holds its context against a new default of the upstream', async () => {
+    const set = await TestSet.create(fleet);
+    const publish = (value: string) => {
+      const { content } = configMap({ same: value, later: value, free: value });
+      const file = { path: CONTEXT, content: content.replace('settings', 'kptfile.kpt.dev') };
+      return fleet.put(set.ref('base'), { a: 'one' }, [file]);
+    };
+    await publish('old');
+    await set.save(set.group(['x'], { context: { same: 'old' } }), {
+      upstream: set.ref('base@v2'),
+      ...PUBLISHED,
+    });
+    await publish('new');
+    await set.save(set.group(['x'], { context: { same: 'old', later: 'ours' } }), PUBLISHED);
+    expect(await set.states()).toEqual({ x: 'Current' });
+    expect(await set.read('x', CONTEXT)).toEqual({ same: 'old', later: 'ours', free: 'new' });
+  });
+
   it('leaves conflicts to be resolved by group', async () => {
     const set = await TestSet.create(fleet);
     await set.save(set.group(['x'], { context: { zone: 'a' } }));
     await set.approve();
     await fleet.edit(set.ref('x'), 'a: one', 'a: mine');
     await release(set, 'two');
-    const update = { id: (await set.rested()).lastUpdate! };
+    const template = { context: { zone: 'b' }, mutators: [labelling('team', 'web')] };
+    const update = { id: (await set.save(set.group(['x'], template))).lastUpdate! };
     expect(await set.states()).toEqual({ x: 'Conflicted' });
     const [group] = await fleet.groups(update);
     const resolutions = group!.conflicts.map(({ id }) => ({ id, take: 'upstream' as const }));
     await stemma.call('resolveBulkGroup', { ...shown(update, group), resolutions });
     await fleet.rested(update);
     expect((await set.approve()).counts).toEqual({ Current: 1 });
+    expect(await set.read('x', CONTEXT)).toEqual(template.context);
+    expect(await set.read('x', 'Kptfile', 'pipeline')).toEqual({ mutators: template.mutators });
     expect(await set.read('x', 'settings.yaml')).toMatchObject({ a: 'two' });
   });
 
