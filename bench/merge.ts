@@ -19,19 +19,38 @@ import { blueprintFolder, blueprintTexts, siteEdits } from './workload.js';
 type Texts = Record<string, string>;
 
 const engine = engineTasks(builtInFunctions);
-const pointer = { repo: 'https://example.com/b.git', directory: 'webapp', ref: 'webapp/v1', commit: 'c0ffee' };
+const pointer = {
+  repo: 'https://example.com/b.git',
+  directory: 'webapp',
+  ref: 'webapp/v1',
+  commit: 'c0ffee',
+};
 
 function treeOf(texts: Texts): FileTree {
-  return new Map(Object.entries(texts).map(([file, text]) => [file, { bytes: Buffer.from(text), executable: false }]));
+  return new Map(
+    Object.entries(texts).map(([file, text]) => [
+      file,
+      { bytes: Buffer.from(text), executable: false },
+    ]),
+  );
 }
 
 const [v1, v2] = [treeOf(blueprintTexts('v1')), treeOf(blueprintTexts('v2'))];
 
 async function siteTexts(site: number): Promise<Texts> {
   const setting = { ancestors: [v1], definitions: [], context: {} };
-  const { files } = await engine.clone({ ...setting, upstream: v1, pointer, package: `site-${site}`, deployment: true });
-  const texts = Object.fromEntries([...files].map(([file, { bytes }]) => [file, Buffer.from(bytes).toString()]));
-  for (const { file, from, to } of siteEdits(site)) texts[file] = texts[file]?.replace(from, to) ?? '';
+  const { files } = await engine.clone({
+    ...setting,
+    upstream: v1,
+    pointer,
+    package: `site-${site}`,
+    deployment: true,
+  });
+  const texts = Object.fromEntries(
+    [...files].map(([file, { bytes }]) => [file, Buffer.from(bytes).toString()]),
+  );
+  for (const { file, from, to } of siteEdits(site))
+    texts[file] = texts[file]?.replace(from, to) ?? '';
   return texts;
 }
 
@@ -41,9 +60,18 @@ async function wholeProcess(sites: number): Promise<void> {
   for (let site = 0; site < sites; site++) {
     const local = path.join(root, `site-${site}`);
     mkdirSync(local);
-    for (const [file, text] of Object.entries(await siteTexts(site))) writeFileSync(path.join(local, file), text);
+    for (const [file, text] of Object.entries(await siteTexts(site)))
+      writeFileSync(path.join(local, file), text);
     const start = performance.now();
-    const { code, stderr } = await runCli(['merge', '--base', blueprintFolder('v1'), '--upstream', blueprintFolder('v2'), '--local', local]);
+    const { code, stderr } = await runCli([
+      'merge',
+      '--base',
+      blueprintFolder('v1'),
+      '--upstream',
+      blueprintFolder('v2'),
+      '--local',
+      local,
+    ]);
     milliseconds += (performance.now() - start) / sites;
     if (code !== 0) throw new Error(stderr);
   }
@@ -51,7 +79,9 @@ async function wholeProcess(sites: number): Promise<void> {
   console.log(`stemma merge, whole process: ${milliseconds.toFixed(0)} ms a site`);
   if (!findProgram('kpt')) return console.log('kpt is not on PATH, so there is no ratio');
   const kpt = ((await timeKptUpdates(sites, 1)).seconds * 1000) / sites;
-  console.log(`kpt pkg update: ${kpt.toFixed(0)} ms a site, ${(kpt / milliseconds).toFixed(2)} times as long`);
+  console.log(
+    `kpt pkg update: ${kpt.toFixed(0)} ms a site, ${(kpt / milliseconds).toFixed(2)} times as long`,
+  );
 }
 
 /** From each site's own bytes to the rendered and validated bytes of its rebase. */
@@ -62,19 +92,32 @@ async function oneRebase(sites: number): Promise<void> {
   for (const texts of locals) {
     const local = treeOf(texts);
     const sides = { base: v1, upstream: v2, local, baseline: local, mode: 'rebase' } as const;
-    await engine.merge({ ...sides, pointer, onConflict: 'local', ancestors: [v2], definitions: [] });
+    await engine.merge({
+      ...sides,
+      pointer,
+      onConflict: 'local',
+      ancestors: [v2],
+      definitions: [],
+    });
   }
   const { user, system } = process.cpuUsage(start);
-  console.log(`one site's rebase: ${((user + system) / 1000 / sites).toFixed(2)} ms of CPU, over ${sites} sites`);
+  console.log(
+    `one site's rebase: ${((user + system) / 1000 / sites).toFixed(2)} ms of CPU, over ${sites} sites`,
+  );
 }
 
 /** Upstream changes every 10th item, local every 7th, and each adds one after every 50th. */
-function sized(size: number, write: (name: string, a: string, b: string) => string): Three<string[]> {
+function sized(
+  size: number,
+  write: (name: string, a: string, b: string) => string,
+): Three<string[]> {
   return eachSide({ base: 0, upstream: 10, local: 7 }, (every, side) =>
     Array.from({ length: size }, (_, index) => {
       const changed = (by: string): string => (side === by && index % every === 0 ? by : 'base');
       const own = write(`n${index}`, changed('upstream'), changed('local'));
-      return side !== 'base' && index % 50 === 0 ? [own, write(`${side}${index}`, side, side)] : own;
+      return side !== 'base' && index % 50 === 0
+        ? [own, write(`${side}${index}`, side, side)]
+        : own;
     }).flat(),
   );
 }
@@ -84,21 +127,36 @@ const configMap = (name: string, a: string, b: string): string =>
   `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\ndata:\n  a: ${a}\n  b: ${b}\n`;
 
 const SHAPES: [name: string, small: number, make: (size: number) => Three<Texts>][] = [
-  ['resources in one file', 500, (size) => eachSide(sized(size, configMap), (all) => ({ 'all.yaml': all.join('---\n') }))],
+  [
+    'resources in one file',
+    500,
+    (size) => eachSide(sized(size, configMap), (all) => ({ 'all.yaml': all.join('---\n') })),
+  ],
   [
     'resources, a file each',
     500,
-    (size) => eachSide(sized(size, configMap), (all) => Object.fromEntries(all.map((text) => [`${/name: (.*)/.exec(text)?.[1]}.yaml`, text]))),
+    (size) =>
+      eachSide(sized(size, configMap), (all) =>
+        Object.fromEntries(all.map((text) => [`${/name: (.*)/.exec(text)?.[1]}.yaml`, text])),
+      ),
   ],
   [
     'items of a keyed list',
     1000,
-    (size) => eachSide(sized(size, (name, a, b) => `  - name: ${name}\n    image: ${a}\n    workingDir: ${b}\n`), (all) => ({ 'p.yaml': `${POD}  containers:\n${all.join('')}` })),
+    (size) =>
+      eachSide(
+        sized(size, (name, a, b) => `  - name: ${name}\n    image: ${a}\n    workingDir: ${b}\n`),
+        (all) => ({ 'p.yaml': `${POD}  containers:\n${all.join('')}` }),
+      ),
   ],
   [
     'items of a sequence',
     1000,
-    (size) => eachSide(sized(size, (key, a, b) => `  - key: ${key}\n    value: ${a}\n    effect: ${b}\n`), (all) => ({ 'p.yaml': `${POD}  tolerations:\n${all.join('')}` })),
+    (size) =>
+      eachSide(
+        sized(size, (key, a, b) => `  - key: ${key}\n    value: ${a}\n    effect: ${b}\n`),
+        (all) => ({ 'p.yaml': `${POD}  tolerations:\n${all.join('')}` }),
+      ),
   ],
 ];
 
@@ -111,7 +169,10 @@ function heapAfterCollection(): number {
 /** The mean of several merges from bytes to bytes, and the heap that one holds when it ends. */
 function cost(sides: Three<Texts>, runs: number): { milliseconds: number; megabytes: number } {
   const merge = (): unknown => {
-    const outcome = mergePackages(readSides(eachSide(sides, treeOf)), { standing: 'local', mode: 'rebase' });
+    const outcome = mergePackages(readSides(eachSide(sides, treeOf)), {
+      standing: 'local',
+      mode: 'rebase',
+    });
     if (outcome.conflicts.length > 0) throw new Error('the benchmark should merge cleanly');
     return [outcome, writePackage(outcome.package)];
   };
@@ -132,9 +193,12 @@ function growth(): void {
     const [large, small] = [cost(make(size * 10), 4), cost(make(size), 40)];
     const line = (key: keyof typeof small, unit: string): string =>
       `${small[key].toFixed(1)} to ${large[key].toFixed(1)} ${unit} (${(large[key] / small[key]).toFixed(1)} times)`;
-    console.log(`${size} to ${size * 10} ${name}: ${line('milliseconds', 'ms')}, ${line('megabytes', 'MB')}`);
+    console.log(
+      `${size} to ${size * 10} ${name}: ${line('milliseconds', 'ms')}, ${line('megabytes', 'MB')}`,
+    );
   }
 }
 
 const PARTS = { process: () => wholeProcess(20), rebase: () => oneRebase(2000), growth };
-for (const [name, run] of Object.entries(PARTS)) if ((process.argv[2] ?? name) === name) await run();
+for (const [name, run] of Object.entries(PARTS))
+  if ((process.argv[2] ?? name) === name) await run();

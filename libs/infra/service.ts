@@ -56,13 +56,11 @@ export async function openService(settings: Settings): Promise<Service> {
     settings,
   );
   const recordBatch = batchRecorder(metrics);
-  const engine = new ThreadedEngine(settings, store.tables.functionServices, logger, recordBatch);
-  const bulkEngine = new ThreadedEngine(
-    settings,
-    store.tables.functionServices,
-    logger,
-    recordBatch,
-  );
+  const pool = (threads: number): ThreadedEngine =>
+    new ThreadedEngine(threads, settings, store.tables.functionServices, logger, recordBatch);
+  const engine = pool(settings.threads);
+  // One core is left for interactive writes, the database's traffic and the compiler.
+  const bulkEngine = pool(Math.max(1, settings.threads - 1));
   const { publicUrl, writeWaitMs, eventRetentionMs } = settings;
   const post = createPost(settings.webhookTimeoutMs);
   const identityProvider = settings.oidc && oidcProvider(settings.oidc, logger);
@@ -100,6 +98,7 @@ export async function openService(settings: Settings): Promise<Service> {
     bootstrapAdminToken: () => bootstrapAdminToken(store, settings.adminToken),
     async startJobs() {
       engine.start();
+      bulkEngine.start();
       stopDispatching ??= dispatchEvents(store, (err) =>
         logger.warn({ err }, 'Could not queue events for webhooks'),
       );

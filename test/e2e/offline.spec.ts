@@ -24,7 +24,8 @@ function copyOfV1(...edits) {
 }
 
 describe('stemma merge', () => {
-  const merge = (local, ...flags) => runCli(['merge', '--base', v1, '--upstream', v2, '--local', local, ...flags]);
+  const merge = (local, ...flags) =>
+    runCli(['merge', '--base', v1, '--upstream', v2, '--local', local, ...flags]);
   const conflicting = () => copyOfV1(['deployment.yaml', '512Mi', '2Gi']);
 
   test('previews what it would take and what conflicts, and writes nothing', async () => {
@@ -32,7 +33,9 @@ describe('stemma merge', () => {
     const before = textsIn(local);
     const { code, stdout } = await merge(local, '--dry-run');
     expect([code, textsIn(local)]).toEqual([0, before]);
-    expect(stdout).toMatch(/PodDisruptionBudget[^]*limits\.memory[^]*base "512Mi", upstream "768Mi", local "2Gi"/);
+    expect(stdout).toMatch(
+      /PodDisruptionBudget[^]*limits\.memory[^]*base "512Mi", upstream "768Mi", local "2Gi"/,
+    );
   });
 
   test('writes in place, or to --out', async () => {
@@ -42,19 +45,28 @@ describe('stemma merge', () => {
     expect((await merge(local)).code).toBe(0);
     expect(textsIn(local)).toEqual(textsIn(out));
     expect(textsIn(local)['deployment.yaml']).toMatch(/web:1\.5\.0[^]*memory: 2Gi/);
-    expect(await merge(local, '--out', out)).toMatchObject({ code: 1, stderr: expect.stringContaining('not empty') });
+    expect(await merge(local, '--out', out)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('not empty'),
+    });
   });
 
   test('writes nothing under --on-conflict fail, or when a side does not parse', async () => {
     const local = conflicting();
     const before = textsIn(local);
     const failed = await merge(local, '--on-conflict', 'fail', '-o', 'json');
-    expect([failed.code, JSON.parse(failed.stdout).conflicts]).toMatchObject([1, [{ file: 'deployment.yaml', local: '2Gi' }]]);
+    expect([failed.code, JSON.parse(failed.stdout).conflicts]).toMatchObject([
+      1,
+      [{ file: 'deployment.yaml', local: '2Gi' }],
+    ]);
     expect(textsIn(local)).toEqual(before);
 
     replaceIn(local, 'rbac.yaml', '  name: web', '\tname: web');
     const broken = textsIn(local);
-    expect(await merge(local)).toMatchObject({ code: 1, stderr: expect.stringContaining('rbac.yaml:4: in local: a tab') });
+    expect(await merge(local)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('rbac.yaml:4: in local: a tab'),
+    });
     expect(textsIn(local)).toEqual(broken);
   });
 });
@@ -63,18 +75,41 @@ describe('stemma render', () => {
   test('traces what each step changed', async () => {
     const folder = copyOfV1(['package-context.yaml', 'name: example', 'name: shop']);
     const { code, stdout } = await runCli(['render', folder, '--trace']);
-    expect([code, textsIn(folder)['config.yaml']]).toEqual([0, textsIn(v1)['config.yaml'].replace('example', 'shop')]);
-    expect(stdout).toMatch(/mutator set-namespace\n[^]*metadata\.namespace: "example" -> "shop"[^]*mutator set-labels/);
+    expect([code, textsIn(folder)['config.yaml']]).toEqual([
+      0,
+      textsIn(v1)['config.yaml'].replace('example', 'shop'),
+    ]);
+    expect(stdout).toMatch(
+      /mutator set-namespace\n[^]*metadata\.namespace: "example" -> "shop"[^]*mutator set-labels/,
+    );
   });
 
   test.each([
-    ['an edit of a hard field', ['config.yaml', 'namespace: example', 'namespace: mine'], ['--previous', v1], /config\.yaml:5: .*package-context\.yaml/],
-    ['an edit of a locked field', ['deployment.yaml', 'runAsUser: 10001', 'runAsUser: 0'], ['--upstream', v1], /deployment\.yaml:23: .*Pods never run as root/],
-    ['a misspelt field', ['deployment.yaml', 'replicas', 'replcas'], ['--validate'], /deployment\.yaml:9: .*did you mean "replicas"/],
+    [
+      'an edit of a hard field',
+      ['config.yaml', 'namespace: example', 'namespace: mine'],
+      ['--previous', v1],
+      /config\.yaml:5: .*package-context\.yaml/,
+    ],
+    [
+      'an edit of a locked field',
+      ['deployment.yaml', 'runAsUser: 10001', 'runAsUser: 0'],
+      ['--upstream', v1],
+      /deployment\.yaml:23: .*Pods never run as root/,
+    ],
+    [
+      'a misspelt field',
+      ['deployment.yaml', 'replicas', 'replcas'],
+      ['--validate'],
+      /deployment\.yaml:9: .*did you mean "replicas"/,
+    ],
   ])('refuses %s, and writes nothing', async (_, edit, flags, message) => {
     const folder = copyOfV1(edit, ['Kptfile', 'part-of: storefront', 'part-of: other']);
     const before = textsIn(folder);
-    expect(await runCli(['render', folder, ...flags])).toMatchObject({ code: 1, stderr: expect.stringMatching(message) });
+    expect(await runCli(['render', folder, ...flags])).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(message),
+    });
     expect(textsIn(folder)).toEqual(before);
   });
 });
@@ -82,8 +117,23 @@ describe('stemma render', () => {
 describeWith(['kpt', 'git'], 'a package that kpt fetched', () => {
   test('merges with none of its resources doubled, after one is renamed', async () => {
     const root = scratchFolder();
-    const run = (program, ...args) => execFileSync(program, args, { cwd: root, env: { ...process.env, KPT_CACHE_DIR: path.join(root, 'cache') }, stdio: 'pipe' });
-    const git = (...args) => run('git', '-C', 'upstream', '-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args);
+    const run = (program, ...args) =>
+      execFileSync(program, args, {
+        cwd: root,
+        env: { ...process.env, KPT_CACHE_DIR: path.join(root, 'cache') },
+        stdio: 'pipe',
+      });
+    const git = (...args) =>
+      run(
+        'git',
+        '-C',
+        'upstream',
+        '-c',
+        'user.name=test',
+        '-c',
+        'user.email=test@example.com',
+        ...args,
+      );
     mkdirSync(path.join(root, 'upstream'));
     cpSync(v1, path.join(root, 'upstream/webapp'), { recursive: true });
     git('init', '--initial-branch=main');
@@ -93,9 +143,23 @@ describeWith(['kpt', 'git'], 'a package that kpt fetched', () => {
     const local = path.join(root, 'site');
     replaceIn(local, 'deployment.yaml', '  name: web\n', '  name: shop\n');
 
-    const { code, stdout } = await runCli(['merge', '--base', v1, '--upstream', v2, '--local', local, '-o', 'json']);
+    const { code, stdout } = await runCli([
+      'merge',
+      '--base',
+      v1,
+      '--upstream',
+      v2,
+      '--local',
+      local,
+      '-o',
+      'json',
+    ]);
     expect([code, JSON.parse(stdout).conflicts]).toEqual([0, []]);
-    const kinds = (folder) => Object.values(textsIn(folder)).join('\n').match(/^kind: .*/gm).sort();
+    const kinds = (folder) =>
+      Object.values(textsIn(folder))
+        .join('\n')
+        .match(/^kind: .*/gm)
+        .sort();
     expect(kinds(local)).toEqual(kinds(v2));
     expect(textsIn(local)['deployment.yaml']).toMatch(/ {2}name: shop\n[^]*web:1\.5\.0/);
   });

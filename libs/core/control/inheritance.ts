@@ -56,7 +56,7 @@ export function lockKey({ path, reason }: Lock): string {
   return `${formatPath(path)}\0${reason}`;
 }
 
-function candidates(pkg: Package): Candidate[] {
+function candidates(pkg: Package): readonly Candidate[] {
   return candidatesOf(pkg.resources, pkg.folders);
 }
 

@@ -12,8 +12,9 @@ import { mayHoldResources, type Package } from '../package/package.js';
 import { describeResource, isLocalConfig, type Resource } from '../package/resource.js';
 import { schemaOf } from '../package/schemas.js';
 import type { SchemaRegistry } from '../schema/registry.js';
+import { sameValue } from '../yaml/equality.js';
 import { toJson } from '../yaml/json.js';
-import type { Node } from '../yaml/node.js';
+import { nodeAt, textAt, type Node } from '../yaml/node.js';
 import { lineOf } from '../yaml/origin.js';
 import { decodeText } from '../yaml/text.js';
 import { isBinding, type Inheritance } from './inheritance.js';
@@ -54,10 +55,14 @@ export function lockedHolders(
 ): Map<Resource, Resource[]> {
   const holders = new Map<Resource, Resource[]>();
   if (!upstream || locks.size === 0) return holders;
-  const [olds, news] = [
-    candidatesOf(upstream.resources, upstream.folders),
-    candidatesOf(pkg.resources, pkg.folders),
-  ];
+  // Only a resource of the same kind can stand for a locked one.
+  const kinds = new Set([...locks.keys()].map(({ root }) => textAt(root, 'kind')));
+  const ofLockedKinds = ({ resources, folders }: Package): readonly Candidate[] =>
+    candidatesOf(
+      resources.filter(({ root }) => kinds.has(textAt(root, 'kind'))),
+      folders,
+    );
+  const [olds, news] = [ofLockedKinds(upstream), ofLockedKinds(pkg)];
   const { partners } = new Matching(olds, news).byIdentity().byName();
   const heirs = new Map([...partners].map(([now, old]) => [old, now]));
   // A resource of another kind, or one that is never deployed, can't stand in for the original.
@@ -80,6 +85,13 @@ export function lockedHolders(
   return holders;
 }
 
+/** The usual case, and a quick one: all is as upstream has it, down to the path's first list. */
+function isKeptWhole(original: Resource, holder: Resource, { path }: Lock): boolean {
+  const end = path.findIndex((step) => typeof step !== 'string');
+  const keys = path.slice(0, end < 0 ? undefined : end) as string[];
+  return sameValue(nodeAt(original.root, ...keys), nodeAt(holder.root, ...keys));
+}
+
 function fieldViolations(
   original: Resource,
   holder: Resource,
@@ -87,6 +99,7 @@ function fieldViolations(
   schemas: SchemaRegistry,
 ): Finding[] {
   const schema = schemaOf(original.root, schemas);
+  if (isKeptWhole(original, holder, lock)) return [];
   const root = withoutBookkeeping(holder.root);
   return locate(withoutBookkeeping(original.root), lock.path, schema).flatMap((wanted) => {
     const found = locate(root, wanted.path, schema);

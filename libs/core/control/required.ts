@@ -68,6 +68,7 @@ export function changesFixedConfig(wanted: WrittenStep, config: MapNode | undefi
 
 function weakening(wanted: WrittenStep, found: WrittenStep | undefined): Weakening | undefined {
   if (!found) return 'dropped';
+  if (!wanted.configFile && sameValue(wanted.slot?.value, found.slot?.value)) return undefined;
   if (program(wanted.step) !== program(found.step)) return 'image';
   if (narrows(wanted.step, found.step)) return 'selectors';
   return changesFixedConfig(wanted, found.config) ? 'config' : undefined;

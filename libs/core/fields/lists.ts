@@ -24,12 +24,14 @@ export function itemKeys(
   keys: readonly string[],
   list: Schema | undefined,
 ): KeyValues | undefined {
-  if (!keys.some((key) => nodeAt(item, key)?.kind === 'scalar')) return undefined;
-  const values = keys.flatMap((key) => {
+  const values: [string, string][] = [];
+  let isStated = false;
+  for (const key of keys) {
+    isStated ||= nodeAt(item, key)?.kind === 'scalar';
     const value = keyValue(item, key, list);
-    return value === undefined ? [] : [[key, value] as const];
-  });
-  return values.length > 0 ? values : undefined;
+    if (value !== undefined) values.push([key, value]);
+  }
+  return isStated && values.length > 0 ? values : undefined;
 }
 
 export interface KeyedItem {

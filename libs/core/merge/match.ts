@@ -18,6 +18,10 @@ export interface Candidate {
 }
 
 const known = new WeakMap<Resource, Candidate>();
+const knownLists = new WeakMap<
+  readonly Resource[],
+  { folders: readonly string[]; candidates: readonly Candidate[] }
+>();
 
 /** A Kptfile is known by its place, and a document with no name by its file and kind. */
 function candidateOf(resource: Resource, folder: string): Candidate {
@@ -36,15 +40,19 @@ function candidateOf(resource: Resource, folder: string): Candidate {
 export function candidatesOf(
   resources: readonly Resource[],
   folders: readonly string[],
-): Candidate[] {
+): readonly Candidate[] {
+  const all = knownLists.get(resources);
+  if (all?.folders === folders) return all.candidates;
   const packages = new Set(folders);
-  return resources.map((resource) => {
+  const candidates = resources.map((resource) => {
     const folder = owningFolder(packages, resource.file);
     let candidate = known.get(resource);
     if (candidate?.folder !== folder)
       known.set(resource, (candidate = candidateOf(resource, folder)));
     return candidate;
   });
+  knownLists.set(resources, { folders, candidates });
+  return candidates;
 }
 
 type Key = (candidate: Candidate) => string | undefined;

@@ -14,6 +14,7 @@ export function owningFolder(
   folders: readonly string[] | ReadonlySet<string>,
   file: string,
 ): string {
+  if (!file.includes('/')) return '';
   const isPackage = (folder: string): boolean =>
     'has' in folders ? folders.has(folder) : folders.includes(folder);
   let folder = folderOf(file);
@@ -21,8 +22,16 @@ export function owningFolder(
   return folder;
 }
 
+const visibilities = new WeakMap<FileTree, Visibility>();
+
 /** What each package's `.krmignore` hides. It covers that package alone, and never its Kptfile. */
 export function visibilityOf(files: FileTree): Visibility {
+  let visibility = visibilities.get(files);
+  if (!visibility) visibilities.set(files, (visibility = readVisibility(files)));
+  return visibility;
+}
+
+function readVisibility(files: FileTree): Visibility {
   const rules = new Map<string, ignore.Ignore>();
   const folders = new Set(['']);
   const hides = (owner: string, path: string): boolean =>

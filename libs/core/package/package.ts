@@ -74,12 +74,15 @@ export function readPackage(files: FileTree): Package {
 
 function parsePackage(files: FileTree): Package {
   const { folders, isHidden } = visibilityOf(files);
-  const readable = [...files].filter(([path]) => mayHoldResources(path) && !isHidden(path));
-  const parsed: ParsedFile[] = [];
+  const paths = [...files.keys()].filter((path) => mayHoldResources(path) && !isHidden(path));
+  const resources: Resource[] = [];
+  const strays: Finding[] = [];
   const errors: EngineError[] = [];
-  for (const [path, file] of readable.sort(([a], [b]) => comparePaths(a, b))) {
+  for (const path of paths.sort(comparePaths)) {
     try {
-      parsed.push(parseFile(path, file));
+      const parsed = parseFile(path, files.get(path) as PackageFile);
+      for (const resource of parsed.resources) resources.push(resource);
+      for (const stray of parsed.strays) strays.push(stray);
     } catch (error) {
       if (!(error instanceof EngineError)) throw error;
       errors.push(error);
@@ -90,12 +93,7 @@ function parsePackage(files: FileTree): Package {
       errors[0].code,
       errors.flatMap(({ results }) => results),
     );
-  return {
-    files,
-    resources: parsed.flatMap(({ resources }) => resources),
-    folders,
-    strays: parsed.flatMap(({ strays }) => strays),
-  };
+  return { files, resources, folders, strays };
 }
 
 export function groupByFile<R extends Resource>(resources: readonly R[]): Map<string, R[]> {

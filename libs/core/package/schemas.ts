@@ -8,9 +8,10 @@ export function schemasOf(
   packages: readonly Pick<Package, 'resources'>[],
   definitions: readonly MapNode[] = [],
 ): SchemaRegistry {
-  const own = packages.flatMap(({ resources }) =>
-    resources.map(({ root }) => root).filter(isDefinition),
-  );
+  const own: MapNode[] = [];
+  for (const { resources } of packages) {
+    for (const { root } of resources) if (isDefinition(root)) own.push(root);
+  }
   return builtInSchemas.with(definitions).withOwn(own);
 }
 

@@ -1,38 +1,42 @@
-import { entryAt, type Comments, type Node, type Slot } from './node.js';
+import { entryAt, slotsOf, type Comments, type Entry, type Node, type Slot } from './node.js';
 
-function equal(
-  a: Node | undefined,
-  b: Node | undefined,
-  sameSlot: (a: Slot, b: Slot | undefined) => boolean,
-): boolean {
-  if (a === b) return true;
-  if (!a || !b) return false;
-  switch (a.kind) {
-    case 'scalar':
-      return b.kind === 'scalar' && (a.value === b.value || Object.is(a.value, b.value));
-    case 'list':
-      return (
-        b.kind === 'list' &&
-        a.items.length === b.items.length &&
-        a.items.every((slot, index) => sameSlot(slot, b.items[index]))
-      );
-    case 'map':
-      return (
-        b.kind === 'map' &&
-        a.entries.length === b.entries.length &&
-        a.entries.every((slot, index) => {
-          const opposite = b.entries[index];
-          return sameSlot(slot, opposite?.key === slot.key ? opposite : entryAt(b, slot.key));
-        })
-      );
-  }
+/** Two collections that were read from the same text needn't be walked. */
+function sameText(a: Node, b: Node): boolean {
+  const first = a.origin;
+  const second = b.origin;
+  if (first?.parsed !== a || second?.parsed !== b || first.linked || second.linked) return false;
+  return (
+    first.end - first.start === second.end - second.start &&
+    first.column === second.column &&
+    first.source.text.slice(first.start, first.end) ===
+      second.source.text.slice(second.start, second.end)
+  );
 }
 
-const sameSlotValue = (a: Slot, b: Slot | undefined): boolean => sameValue(a.value, b?.value);
+// This is the engine's hottest code, hence the plain loop.
+function equal(a: Node | undefined, b: Node | undefined, withComments: boolean): boolean {
+  if (a === b) return true;
+  if (!a || !b || a.kind !== b.kind) return false;
+  if (a.kind === 'scalar') {
+    return b.kind === 'scalar' && (a.value === b.value || Object.is(a.value, b.value));
+  }
+  const ours = slotsOf(a);
+  const theirs = slotsOf(b);
+  if (ours.length !== theirs.length) return false;
+  if (sameText(a, b)) return true;
+  for (let index = 0; index < ours.length; index++) {
+    const slot = ours[index] as Entry;
+    let opposite = theirs[index] as Entry | undefined;
+    if (a.kind === 'map' && opposite?.key !== slot.key) opposite = entryAt(b, slot.key);
+    if (!opposite || (withComments && !sameComments(slot, opposite))) return false;
+    if (!equal(slot.value, opposite.value, withComments)) return false;
+  }
+  return true;
+}
 
 /** Equal as Kubernetes reads them: style, key order and comments don't count. */
 export function sameValue(a: Node | undefined, b: Node | undefined): boolean {
-  return equal(a, b, sameSlotValue);
+  return equal(a, b, false);
 }
 
 export function sameComments(a: Comments, b: Comments): boolean {
@@ -41,7 +45,7 @@ export function sameComments(a: Comments, b: Comments): boolean {
 
 /** Equal in values and in comments. */
 export function sameContent(a: Node | undefined, b: Node | undefined): boolean {
-  return equal(a, b, sameSlotContent);
+  return equal(a, b, true);
 }
 
 export function sameSlotContent(a: Slot | undefined, b: Slot | undefined): boolean {

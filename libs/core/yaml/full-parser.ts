@@ -221,7 +221,7 @@ class Converter {
       const value = this.value(held, propertiesEnd, nestedStart, keyStart - line);
       const made = inFlow
         ? flowSlot(this.source, slot, value, line, index === parsed.items.length - 1)
-        : blockSlot(this.source, slot, value);
+        : blockSlot(this.source, slot, value, line);
       slots.push(made);
       start = made.origin?.end ?? start;
     }

@@ -2,15 +2,7 @@
  * Builds nodes from the offsets that a parser found, and decides which lines and comments belong to
  * which slot. Both parsers end here, so they can't disagree about that.
  */
-import {
-  commentsIn,
-  HASH,
-  isBreak,
-  lineBreakAt,
-  lineStart,
-  nextLine,
-  skipSpaces,
-} from './lines.js';
+import { commentsIn, HASH, isBreak, lineBreakAt, nextLine, skipSpaces } from './lines.js';
 import type { Entry, ListNode, MapNode, Node, Scalar, ScalarStyle, Slot } from './node.js';
 import type { NodeOrigin, Properties, SlotOrigin, Source } from './origin.js';
 import { resolvePlain } from './scalar-types.js';
@@ -132,20 +124,20 @@ function endOfDeeperComments(text: string, from: number, column: number): number
 
 const BLOCK_HEADER = /[|>][-+\d]*/y;
 
-function blockTail(text: string, slot: SlotStart, value: Written): [start: number, end: number] {
-  let start = value.end;
-  if (value.shape === 'block scalar') {
-    BLOCK_HEADER.lastIndex = value.start;
-    start = BLOCK_HEADER.test(text) ? BLOCK_HEADER.lastIndex : value.start;
-  } else if (value.shape === 'block collection') {
-    const isCompact = text[value.start - 1] !== '\n';
-    if (isCompact) return [value.start, value.start];
-    start = slot.propertiesEnd;
-  }
-  return [start, lineBreakAt(text, start)];
+/** Where the spaces and comment that end a slot's line start. */
+function blockTailStart(text: string, slot: SlotStart, value: Written): number {
+  if (value.shape === 'inline') return value.end;
+  if (value.shape === 'block collection')
+    return text[value.start - 1] === '\n' ? slot.propertiesEnd : value.start;
+  return endOfMatch(BLOCK_HEADER, text, value.start) ?? value.start;
 }
 
-type Ending = readonly [tailStart: number, tailEnd: number, lineEnd: number, end: number];
+interface Ending {
+  readonly tailStart: number;
+  readonly tailEnd: number;
+  readonly lineEnd: number;
+  readonly end: number;
+}
 
 function between(text: string, start: number, end: number): string {
   return end - start < 2 ? '' : commentsIn(text.slice(start, end));
@@ -157,7 +149,7 @@ function makeSlot(
   value: Written,
   inFlow: boolean,
   line: number,
-  [tailStart, tailEnd, lineEnd, end]: Ending,
+  { tailStart, tailEnd, lineEnd, end }: Ending,
 ): Entry {
   const { text } = source;
   const { start, keyStart, markEnd, properties } = slot;
@@ -195,13 +187,15 @@ function makeSlot(
   return made;
 }
 
-export function blockSlot(source: Source, slot: SlotStart, value: Written): Entry {
+/** `line` is where the line that holds the slot's key or dash starts. */
+export function blockSlot(source: Source, slot: SlotStart, value: Written, line: number): Entry {
   const { text } = source;
-  const line = lineStart(text, slot.keyStart);
-  const [tailStart, tailEnd] = blockTail(text, slot, value);
+  const tailStart = blockTailStart(text, slot, value);
+  const isCompact = value.shape === 'block collection' && tailStart === value.start;
+  const tailEnd = isCompact ? tailStart : lineBreakAt(text, tailStart);
   const lineEnd = value.shape === 'inline' ? nextLine(text, tailEnd) : value.end;
   const end = endOfDeeperComments(text, lineEnd, slot.keyStart - line);
-  return makeSlot(source, slot, value, false, line, [tailStart, tailEnd, lineEnd, end]);
+  return makeSlot(source, slot, value, false, line, { tailStart, tailEnd, lineEnd, end });
 }
 
 const COMMA = /[ \t]*,/y;
@@ -224,9 +218,14 @@ export function flowSlot(
   const tailStart = endOfMatch(COMMA, text, value.end) ?? value.end;
   const tailEnd = endOfMatch(LINE_ENDING, text, tailStart);
   if (tailEnd === undefined) {
-    return makeSlot(source, slot, value, true, line, [tailStart, tailStart, tailStart, tailStart]);
+    return makeSlot(source, slot, value, true, line, {
+      tailStart,
+      tailEnd: tailStart,
+      lineEnd: tailStart,
+      end: tailStart,
+    });
   }
   const lineEnd = nextLine(text, tailEnd);
   const end = isLast ? endOfDeeperComments(text, lineEnd, -1) : lineEnd;
-  return makeSlot(source, slot, value, true, line, [tailStart, tailEnd, lineEnd, end]);
+  return makeSlot(source, slot, value, true, line, { tailStart, tailEnd, lineEnd, end });
 }

@@ -26,6 +26,7 @@ export function lineStart(text: string, at: number): number {
 }
 
 export function nextLine(text: string, at: number): number {
+  if (text.charCodeAt(at) === LF) return at + 1;
   return text.indexOf('\n', at) + 1 || text.length;
 }
 

@@ -88,8 +88,10 @@ export function entry(key: string, value: Node): Entry {
   return { key, value, above: '', inline: '', below: '', origin: undefined };
 }
 
+const NO_SLOTS: readonly Slot[] = [];
+
 export function slotsOf(node: Node): readonly Slot[] {
-  return node.kind === 'map' ? node.entries : node.kind === 'list' ? node.items : [];
+  return node.kind === 'map' ? node.entries : node.kind === 'list' ? node.items : NO_SLOTS;
 }
 
 export function isNull(node: Node | undefined): boolean {
@@ -104,7 +106,7 @@ export function entryAt(node: Node | undefined, key: string): Entry | undefined 
   if (node?.kind !== 'map') return undefined;
   const { entries } = node;
   if (entries.length < INDEXED_SIZE) {
-    for (const candidate of entries) if (candidate.key === key) return candidate;
+    for (let at = 0; at < entries.length; at++) if (entries[at]?.key === key) return entries[at];
     return undefined;
   }
   let index = indexes.get(entries);
@@ -112,21 +114,27 @@ export function entryAt(node: Node | undefined, key: string): Entry | undefined 
   return index.get(key);
 }
 
+// Called for nearly everything, so it takes no iterator and spreads nothing.
+function below(node: Node | undefined, keys: readonly string[]): Node | undefined {
+  let current = node;
+  for (let at = 0; current && at < keys.length; at++)
+    current = entryAt(current, keys[at] ?? '')?.value;
+  return current;
+}
+
 /** The node below a run of map keys. */
 export function nodeAt(node: Node | undefined, ...keys: readonly string[]): Node | undefined {
-  let current = node;
-  for (const key of keys) current = entryAt(current, key)?.value;
-  return current;
+  return below(node, keys);
 }
 
 /** The spelling of the scalar below a run of map keys; nothing for a null or a collection. */
 export function textAt(node: Node | undefined, ...keys: readonly string[]): string | undefined {
-  const found = nodeAt(node, ...keys);
+  const found = below(node, keys);
   return found?.kind === 'scalar' && found.value !== null ? found.text : undefined;
 }
 
 /** The values of the list below a run of map keys; none where there is no list. */
 export function itemsAt(node: Node | undefined, ...keys: readonly string[]): Node[] {
-  const found = nodeAt(node, ...keys);
+  const found = below(node, keys);
   return found?.kind === 'list' ? found.items.map((slot) => slot.value) : [];
 }

@@ -100,7 +100,12 @@ class QuickParser {
       const quote = Number(this.text[keyStart] === '"' || this.text[keyStart] === "'");
       const key = this.text.slice(keyStart + quote, markEnd - 1 - quote);
       const slot = this.slotStart(key, start, keyStart, markEnd);
-      const made = blockSlot(this.source, slot, this.value(markEnd, column, false));
+      const made = blockSlot(
+        this.source,
+        slot,
+        this.value(markEnd, column, false),
+        keyStart - column,
+      );
       entries.push(made);
       start = made.origin?.end ?? start;
       this.seek(start);
@@ -116,7 +121,7 @@ class QuickParser {
     const items: Entry[] = [];
     for (let start = firstStart, dash = firstDash; ; dash = this.next) {
       const slot = this.slotStart('', start, dash, dash + 1);
-      const made = blockSlot(this.source, slot, this.value(dash + 1, column, true));
+      const made = blockSlot(this.source, slot, this.value(dash + 1, column, true), dash - column);
       items.push(made);
       start = made.origin?.end ?? start;
       this.seek(start);

@@ -1,21 +1,19 @@
 /** The scalars that the quick parser reads. Its texts hold no tab and no lone carriage return. */
 import { writtenScalar, type Written } from './layout.js';
-import { HASH, isBreak, lineBreakAt, nextLine, skipSpaces, SPACE } from './lines.js';
+import { HASH, isBreak, lineBreakAt, nextLine, skipSpaces } from './lines.js';
 import type { Source } from './origin.js';
 
 /** Thrown to hand the file to the full parser. */
 export const UNUSUAL = new Error('not for the quick parser');
 
 const PLAIN_START = /[^-?:,[\]{}#&*!|>'"%@`]|-\S/y;
-const PLAIN_STOP = / #|:[ \r\n]|\r|\n/g;
+// Words with no `: ` and no ` #` in them, up to where the line or its comment ends.
+const PLAIN_LINE = /(?:[^ :\r\n]+|:(?![ \r\n])| +(?![ #\r\n]))+/y;
 
 function plainLineEnd(text: string, start: number): number {
-  PLAIN_STOP.lastIndex = start;
-  const stop = PLAIN_STOP.exec(text);
-  if (!stop || stop[0].startsWith(':')) throw UNUSUAL;
-  let end = stop.index;
-  while (text.charCodeAt(end - 1) === SPACE) end--;
-  return end;
+  PLAIN_LINE.lastIndex = start;
+  if (!PLAIN_LINE.test(text) || text[PLAIN_LINE.lastIndex] === ':') throw UNUSUAL;
+  return PLAIN_LINE.lastIndex;
 }
 
 /** Line breaks in a plain or quoted scalar: one reads as a space, and each further one as itself. */

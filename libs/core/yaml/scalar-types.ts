@@ -14,6 +14,8 @@ const WORDS = new Map<string, ScalarValue>([
   ['', null],
 ]);
 
+const COLON = 58;
+const SMALL_INTEGER = /^[1-9]\d{0,14}$/;
 const NUMBER_START = /^[-+.\d]/;
 const INTEGER = /^([-+]?)(0[xX][\da-fA-F]+|0[oO][0-7]+|0[bB][01]+|0[0-7]*|[1-9]\d*)$/;
 const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/;
@@ -29,6 +31,9 @@ export function resolvePlain(text: string): ScalarValue {
     const word = WORDS.get(text);
     if (word !== undefined) return word;
   }
+  // Signs, the point and the digits all come before `:`.
+  if (text.charCodeAt(0) >= COLON) return text;
+  if (SMALL_INTEGER.test(text)) return Number(text);
   if (!NUMBER_START.test(text)) return text;
   const digits = text.replaceAll('_', '');
   const [, sign, magnitude] = INTEGER.exec(digits) ?? [];

@@ -24,6 +24,7 @@ export class ThreadedEngine implements Engine {
   private pool?: Piscina<unknown, Reply>;
 
   constructor(
+    private readonly threads: number,
     private readonly settings: Settings,
     private readonly services: FunctionServiceStore,
     private readonly logger: Logger,
@@ -36,7 +37,7 @@ export class ThreadedEngine implements Engine {
       // By its import name, which always means the built file.
       filename: createRequire(import.meta.url).resolve('#infra/engine/thread.js'),
       minThreads: 1,
-      maxThreads: this.settings.threads,
+      maxThreads: this.threads,
       // A thread that reaches it ends alone, and the pool starts another.
       resourceLimits: { maxOldGenerationSizeMb: this.settings.threadHeapMebibytes },
       // An idle thread holds the parses that make the next write quick.

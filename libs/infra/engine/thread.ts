@@ -1,9 +1,10 @@
 /** What runs on an engine thread. It never touches the database. */
 import { known, refusalIn } from '#application/attempts.js';
-import type { Contents } from '#application/contents/manifest.js';
+import type { Contents, Manifest } from '#application/contents/manifest.js';
 import { treesOf, type Batch } from '#application/ports/engine.js';
 import type { Problem } from '#contract/common.js';
 import { withFleetTasks } from '#core/fleet/tasks.js';
+import type { FileTree } from '#core/package/files.js';
 import { engineTasks } from '#core/revision/engine.js';
 import type { Resolved } from '#core/revision/tasks.js';
 import type { JsonObject } from '#core/yaml/json.js';
@@ -35,15 +36,21 @@ function definitionsOf({ definitions: hashes, contents }: Batch): readonly JsonO
   return registered.definitions;
 }
 
+const SHARED_TREES = ['base', 'upstream'];
+
 async function runTask(
   batch: Work,
   { task, ancestors, formerAncestors, priors }: Batch['tasks'][number],
   made: Map<string, Uint8Array>,
 ): Promise<unknown> {
-  const trees = new TaskTrees(batch.contents, ancestors);
+  const trees = new TaskTrees(batch.contents, ancestors, batch.tasks.length === 1);
+  const treeOf = (name: string, manifest: Manifest): FileTree =>
+    SHARED_TREES.includes(name) ? trees.shared(manifest) : trees.of(manifest);
   const input = {
     ...task.values,
-    ...Object.fromEntries([...treesOf(task)].map(([name, manifest]) => [name, trees.of(manifest)])),
+    ...Object.fromEntries(
+      [...treesOf(task)].map(([name, manifest]) => [name, treeOf(name, manifest)]),
+    ),
     ancestors: trees.ancestors,
     formerAncestors: formerAncestors?.map((manifest) => trees.of(manifest)),
     priors: priors?.map((prior) => ({ ...prior, files: trees.of(prior.files) })),

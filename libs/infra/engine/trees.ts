@@ -16,7 +16,7 @@ const sizeOf = ({ bytes }: PackageFile): number => bytes.length + 256;
 // A parse is many times the size of its text. So these small caches bound a thread's memory, and a
 // fleet's shared files stay in them.
 const files = new LRUCache<string, PackageFile>({ maxSize: 4 * 2 ** 20, sizeCalculation: sizeOf });
-const ancestorTrees = new LRUCache<string, FileTree>({
+const sharedTrees = new LRUCache<string, FileTree>({
   maxSize: 2 * 2 ** 20,
   sizeCalculation: (tree) => [...tree.values()].reduce((sum, file) => sum + sizeOf(file), 256),
 });
@@ -27,40 +27,54 @@ function keyOf({ hash, executable }: ManifestEntry): string {
   return executable ? `${hash}x` : hash;
 }
 
-/** One task's trees. A content is one object in all of them, however large. */
+/**
+ * One task's trees. A content is one object in all of them, however large, and so is a manifest.
+ * A package's own files are kept for later tasks only if `keepsAll`: in a fleet each is read once,
+ * and keeping their parses costs more in garbage collection than reading them did.
+ */
 export class TaskTrees {
   /** The same objects from task to task, so that their policy is read once. */
   readonly ancestors: readonly FileTree[];
   private readonly used = new Map<string, PackageFile>();
+  private readonly trees = new Map<Manifest, FileTree>();
 
   constructor(
     private readonly contents: Contents,
     ancestors: readonly Manifest[],
+    private readonly keepsAll: boolean,
   ) {
-    this.ancestors = ancestors.map((manifest) => this.ancestor(manifest));
+    this.ancestors = ancestors.map((manifest) => this.shared(manifest));
   }
 
   of(manifest: Manifest): FileTree {
-    return new Map(manifest.map((entry) => [entry.path, this.file(entry)]));
+    let tree = this.trees.get(manifest);
+    if (!tree) this.trees.set(manifest, (tree = this.make(manifest, this.keepsAll)));
+    return tree;
   }
 
-  private ancestor(manifest: Manifest): FileTree {
+  /** A tree that many packages stand on. */
+  shared(manifest: Manifest): FileTree {
     const digest = digests.get(manifest) ?? digestOf(manifest);
     digests.set(manifest, digest);
-    const tree = ancestorTrees.get(digest) ?? this.of(manifest);
-    ancestorTrees.set(digest, tree);
+    const tree = sharedTrees.get(digest) ?? this.make(manifest, true);
+    sharedTrees.set(digest, tree);
+    this.trees.set(manifest, tree);
     for (const entry of manifest) {
       if (!this.used.has(keyOf(entry))) this.used.set(keyOf(entry), known(tree, entry.path));
     }
     return tree;
   }
 
-  private file(entry: ManifestEntry): PackageFile {
+  private make(manifest: Manifest, keeps: boolean): FileTree {
+    return new Map(manifest.map((entry) => [entry.path, this.file(entry, keeps)]));
+  }
+
+  private file(entry: ManifestEntry, keeps: boolean): PackageFile {
     const key = keyOf(entry);
     let file = this.used.get(key) ?? files.get(key);
     if (!file) {
       file = { bytes: known(this.contents, entry.hash), executable: entry.executable };
-      files.set(key, file);
+      if (keeps) files.set(key, file);
       descriptions.set(file, entry);
     }
     this.used.set(key, file);
