@@ -1,7 +1,7 @@
 /** An update spans packages, so its handlers check access here and then target by target. */
 import { ProblemError } from '#contract/errors.js';
 import { isId } from '#core/lifecycle/refs.js';
-import { isEverywhere, reachOf, type Caller } from '../access/caller.js';
+import { isEverywhere, reachOf, type Caller, type Reach } from '../access/caller.js';
 import { notFound } from '../lookup.js';
 import type { Tables } from '../ports/store.js';
 import type { UpdateRecord } from './ports.js';
@@ -23,18 +23,34 @@ export async function lockUpdate(tables: Tables, update: UpdateRecord): Promise<
   return (await tables.bulk.lock(update.id)) ?? update;
 }
 
+async function requireOnAll(
+  { tables, caller }: Asker,
+  id: string,
+  permission: 'edit' | 'approve',
+): Promise<Reach> {
+  const reach = reachOf(caller, permission);
+  const isShort =
+    reach.length === 0 ||
+    (!isEverywhere(reach) && (await tables.bulk.hasTarget(id, 'outside', reach)));
+  if (!isShort) return reach;
+  const role = permission === 'edit' ? 'editor' : 'approver';
+  throw new ProblemError(
+    'FORBIDDEN',
+    `${caller.name} needs the role ${role} on every package of this bulk update.`,
+  );
+}
+
+/** An update that publishes does so in its author's name, so only they or another approver may let it go on. */
+export async function checkMayRelease(asker: Asker, update: UpdateRecord): Promise<void> {
+  if (update.settings.until !== 'Published' || update.actor === asker.caller.name) return;
+  await requireOnAll(asker, update.id, 'approve');
+}
+
 /** Steering it takes the right to edit all of its packages. */
 export async function lockToSteer(asker: Asker, id: string): Promise<UpdateRecord> {
   const { tables, caller } = asker;
   const update = await getUpdate(asker, id);
-  const reach = reachOf(caller, 'edit');
-  if (
-    reach.length === 0 ||
-    (!isEverywhere(reach) && (await tables.bulk.hasTarget(id, 'outside', reach)))
-  ) {
-    const message = `${caller.name} needs the role editor on every package of this bulk update.`;
-    throw new ProblemError('FORBIDDEN', message);
-  }
+  const reach = await requireOnAll(asker, id, 'edit');
   if (update.progress.isSelecting && update.actor !== caller.name && !isEverywhere(reach)) {
     throw new ProblemError('FORBIDDEN', `Its packages aren't known yet. Ask ${update.actor}.`);
   }

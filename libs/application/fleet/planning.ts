@@ -121,7 +121,7 @@ function planOperation(
 ): Planned {
   const review = sources.reviewOf(target);
   const trees = { files: sources.manifestOf(local.id) };
-  const lineage: Lineage = { origin: 'copy', upstreamId: local.upstreamId };
+  const lineage: Lineage = { origin: 'files', upstreamId: local.upstreamId };
   switch (operation.kind) {
     case 'rebase':
       return planRebase(target, local, operation, sources);
@@ -171,7 +171,11 @@ export function planResolution(
   return {
     task: {
       name: 'resolve',
-      trees: { ...sides, files: sources.manifestOf(draft.id) },
+      trees: {
+        ...sides,
+        files: sources.manifestOf(draft.id),
+        previous: sources.lastRenderedOf(draft.id),
+      },
       values: { mode, conflicts: draft.conflicts, resolutions, review },
     },
     target: updateOf(draft, 'resolved'),

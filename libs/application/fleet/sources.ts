@@ -6,7 +6,7 @@ import { byId, known } from '../attempts.js';
 import type { Manifest } from '../contents/manifest.js';
 import type { Dependencies } from '../context.js';
 import { notFound } from '../lookup.js';
-import type { MergeRecord, RevisionRecord } from '../ports/records.js';
+import type { MergeRecord, RevisionFiles, RevisionRecord } from '../ports/records.js';
 import type { Ancestor, Tables } from '../ports/store.js';
 import type { TargetOperation, TargetRecord, UpdateRecord, UpdateSettings } from './ports.js';
 
@@ -17,7 +17,7 @@ function distinct<T>(values: readonly (T | null | undefined)[]): T[] {
 export class Sources {
   private parents = new Map<number, TargetRecord>();
   private revisions = new Map<string, RevisionRecord>();
-  private files = new Map<string, { readonly manifest: Manifest }>();
+  private files = new Map<string, RevisionFiles>();
   private ancestry = new Map<string, Ancestor[]>();
   private claimed = new Set<string>();
   private merges = new Map<string, MergeRecord>();
@@ -72,6 +72,11 @@ export class Sources {
   /** No revision has no files. */
   manifestOf(id: string | null): Manifest {
     return id === null ? [] : this.present(this.files, id).manifest;
+  }
+
+  /** Set while a draft's render fails, so that the edits made since are still told apart. */
+  lastRenderedOf(id: string): Manifest | undefined {
+    return this.present(this.files, id).lastRendered ?? undefined;
   }
 
   mergeOf(id: string): MergeRecord {

@@ -7,7 +7,7 @@ import { notFound } from '../lookup.js';
 import type { JournalEntry } from '../ports/records.js';
 import { pageView } from '../views.js';
 import { createUpdate, fixTargets } from './creation.js';
-import { checkState, getUpdate, lockToSteer } from './lookup.js';
+import { checkMayRelease, checkState, getUpdate, lockToSteer } from './lookup.js';
 import type { Progress, UpdateRecord } from './ports.js';
 import { readRequest } from './request.js';
 import { advance, enqueue, recount, updateEntry, withProgress } from './schedule.js';
@@ -48,6 +48,7 @@ async function withWave(
   change: (wave: WaveState) => WaveState,
 ): Promise<UpdateRecord> {
   const update = await lockToSteer(context, id);
+  await checkMayRelease(context, update);
   checkState(update, 'let through a gate', 'Running', 'Paused');
   const { waves, wave: current } = update.progress;
   const wave = waves[number - 1];
@@ -101,6 +102,7 @@ export const bulkUpdateHandlers: Handlers<Name> = {
 
   async resumeBulkUpdate({ id, maxFailures }, context) {
     const update = await lockToSteer(context, id);
+    await checkMayRelease(context, update);
     checkState(update, 'resumed', 'Paused');
     const { counts } = update.progress;
     await enqueue(context.tables, {
@@ -125,6 +127,7 @@ export const bulkUpdateHandlers: Handlers<Name> = {
 
   async retryBulkUpdate({ id }, context) {
     const update = await lockToSteer(context, id);
+    await checkMayRelease(context, update);
     checkState(update, 'retried', 'Running', 'Paused', 'Done');
     const reopened = await context.tables.bulk.reopenFailed(id);
     if (reopened === 0) throw new ProblemError('ILLEGAL_TRANSITION', 'No package has failed.');

@@ -7,6 +7,21 @@ const ONE = { a: 'one' };
 export function scheduleSuite(fleet: Fleet): void {
   const { stemma } = fleet;
 
+  it("doesn't let an editor release what an approver's update would publish", async () => {
+    const repository = await fleet.of({ a: ONE, b: ONE });
+    const waves = [{ count: 1, gate: { manual: true } }];
+    const { id } = await fleet.run({
+      select: { repository },
+      operation: setting('two'),
+      waves,
+      until: 'Published',
+    });
+    const open = async (role: string) =>
+      stemma.call('openWaveGate', { id, wave: 1 }, await stemma.user(`gate-${role}`, [{ role }]));
+    await expect(open('editor')).rejects.toMatchObject(problem('FORBIDDEN'));
+    expect(await fleet.rested(open('approver'))).toMatchObject({ state: 'Done' });
+  });
+
   it('starts each wave when the last is published and its gate is open', async () => {
     const repository = await fleet.of({ a: ONE, b: ONE, c: ONE, d: ONE });
     const waves = [
