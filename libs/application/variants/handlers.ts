@@ -108,9 +108,13 @@ export const variantSetHandlers: Handlers<Name> = {
   async reconcileVariantSet({ retry = false, ...key }, { tables, caller, record }) {
     const set = present(key, await tables.variants.lock(key));
     const variants = retry ? await tables.variants.variants(set.id) : [];
+    // A retry that publishes carries the approval of the set's author.
+    const permission = set.spec.until === 'Published' ? 'approve' : 'edit';
+    const isAuthor = caller.name === set.savedBy;
     const retried = variants.flatMap(({ variant }) => {
       const { state, lastTry } = variant;
-      const isDue = (state === 'Failed' || state === 'Held') && may(caller, 'edit', variant);
+      const isDue =
+        (state === 'Failed' || state === 'Held') && (isAuthor || may(caller, permission, variant));
       return isDue && lastTry ? { ...variant, lastTry: { ...lastTry, wish: null } } : [];
     });
     await tables.variants.saveVariants(set.id, retried);

@@ -55,6 +55,17 @@ export function rightsSuite(fleet: Fleet): void {
     expect(await other.lifecycles('x')).toEqual(['Published']);
   });
 
+  it("lets no editor publish by a retry, in its author's name, what was undone", async () => {
+    const set = await TestSet.create(fleet);
+    await set.save(set.group(['x']), PUBLISHED);
+    const { lastUpdate } = await set.save(set.group(['x'], { context: { zone: 'b' } }), PUBLISHED);
+    await fleet.rested(stemma.call('undoBulkUpdate', { id: lastUpdate!, ...PUBLISHED }));
+    await set.rested();
+    const editor = await stemma.user('retrier', [{ role: 'editor', repository: set.repository }]);
+    await stemma.call('reconcileVariantSet', { ...set.key, retry: true }, editor);
+    expect((await set.rested()).counts).toEqual({ Held: 1 });
+  });
+
   it('bypasses no approval rule', async () => {
     const set = await TestSet.create(fleet);
     await stemma.call('updateRepository', { name: set.repository, approval: { count: 2 } });
