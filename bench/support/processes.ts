@@ -19,7 +19,10 @@ export interface Ended {
   readonly stderr: string;
 }
 
-/** The built CLI as a process. It inherits no Stemma setting from whoever runs the tests. */
+/**
+ * The built CLI as a process. It inherits no Stemma setting from whoever runs the tests, and no
+ * extra certificates: it only talks to loopback, and Node would read them at every start.
+ */
 export class StemmaProcess {
   stdout = '';
   stderr = '';
@@ -28,7 +31,7 @@ export class StemmaProcess {
 
   constructor(args: readonly string[], env: Environment = {}, cwd?: string) {
     const inherited = Object.entries(process.env).filter(
-      ([name]) => !/^(STEMMA_|DATABASE_URL$)/.test(name),
+      ([name]) => !/^(STEMMA_|(DATABASE_URL|NODE_EXTRA_CA_CERTS)$)/.test(name),
     );
     this.child = spawn(process.execPath, [CLI, ...args], {
       cwd,

@@ -38,7 +38,7 @@ export class Watches {
    * ends at the signal, and throws once the caller is out or the events are gone.
    */
   async *follow(rawInput: unknown, caller: Caller, signal: AbortSignal): Batches {
-    const { resourceVersion, ...filter } = parseInput(WatchInput, rawInput) as WatchInput;
+    const { resourceVersion, ...filter } = parseInput(WatchInput, rawInput);
     checkFilter(filter);
     const { pruned, last } = await this.store.tables.events.range();
     const start = Number(resourceVersion ?? last);
