@@ -100,6 +100,7 @@ export async function createDrafts(
       digest: digestOf(draft.manifest),
       conflicts: draft.conflicts ?? [],
       ...UNREVIEWED,
+      edited: draft.edited ?? false,
       authors: [actor],
       commit: null,
       updatedAt: now,

@@ -12,6 +12,8 @@ export interface Placement extends PackageKey {
   readonly workspace: string;
   readonly labels: Labels;
   readonly origin: Origin;
+  /** It holds more than its origin tells. */
+  readonly edited?: boolean;
   readonly parentId: string | null;
   readonly upstreamId: string | null;
 }

@@ -1,5 +1,7 @@
 /** What a bulk update asks of the engine for one variant. */
+import { isDeepStrictEqual } from 'node:util';
 import { ProblemError } from '#contract/errors.js';
+import { NO_SHAPE } from '#core/variants/shape.js';
 import { may } from '../access/caller.js';
 import { planRebase } from '../fleet/planning.js';
 import type { TargetRecord } from '../fleet/ports.js';
@@ -24,6 +26,7 @@ function planClone(
       value === null ? [] : [[key, value]],
     ),
   );
+  const from = { ...NO_SHAPE, context };
   const task: Plan['task'] = {
     name: 'clone',
     trees: { upstream: sources.manifestOf(to) },
@@ -32,7 +35,7 @@ function planClone(
       package: target.package,
       deployment,
       context,
-      reshape: { ...reshape, from: { context, mutators: [], validators: [] } },
+      reshape: { ...reshape, from },
       review: sources.reviewOf(target),
     },
   };
@@ -73,12 +76,12 @@ export function planVariant(
   if (local.upstreamId === to) {
     const trees = { files: sources.manifestOf(local.id) };
     const values = { edit: { reshape }, review: sources.reviewOf(target) };
-    return { task: { name: 'edit', trees, values }, target: { ...placed, origin: 'copy' } };
+    return { task: { name: 'edit', trees, values }, target: { ...placed, origin: 'files' } };
   }
   const { task } = planRebase(target, local, { kind: 'rebase', to, mayAdopt: true }, sources);
   return {
     task: { ...task, values: { ...task.values, reshape } },
-    target: { ...placed, origin: 'rebase' },
+    target: { ...placed, origin: 'rebase', edited: !isDeepStrictEqual(reshape.from, reshape.to) },
     mayLift: may(caller, 'administer', target),
   };
 }

@@ -66,6 +66,18 @@ export function rightsSuite(fleet: Fleet): void {
     expect((await set.rested()).counts).toEqual({ Held: 1 });
   });
 
+  it('passes no change of its own off as a rebase or a copy', async () => {
+    const set = await TestSet.create(fleet);
+    const approval = { autoApprove: 'origin in ["rebase", "copy"]' };
+    await stemma.call('updateRepository', { name: set.repository, approval });
+    const mutators = [{ image: 'set-labels:v0.2', configMap: { a: 'b' } }];
+    await set.save(set.group(['x', 'y']), PUBLISHED);
+    await set.save([set.group(['x']), set.group(['y'], { mutators })]);
+    expect(await set.states()).toEqual({ x: 'Current', y: 'InReview' });
+    await fleet.put(set.ref('base'), { a: 'two' });
+    expect(await set.states()).toEqual({ x: 'Current', y: 'InReview' });
+  });
+
   it('bypasses no approval rule', async () => {
     const set = await TestSet.create(fleet);
     await stemma.call('updateRepository', { name: set.repository, approval: { count: 2 } });
