@@ -1,13 +1,15 @@
 /** The ways round a hard function that leave it nothing to change in the render itself. */
 import { valueAt } from '../fields/access.js';
-import { overlaps } from '../fields/path.js';
+import { overlaps, startsWith } from '../fields/path.js';
 import type { Finding } from '../findings.js';
 import { isInside } from '../package/files.js';
 import { overridesOf } from '../package/overrides.js';
+import type { Resource } from '../package/resource.js';
 import { schemaOf } from '../package/schemas.js';
 import { evalFunction, type RenderOutcome } from '../pipeline/render.js';
 import type { StepOptions } from '../pipeline/step-runner.js';
 import type { Step } from '../pipeline/step.js';
+import { sameValue } from '../yaml/equality.js';
 import { generatedName, type Edits } from './edits.js';
 import { showValue } from './locks.js';
 import { otherThan, replacedProbes } from './probe.js';
@@ -31,7 +33,62 @@ function finalPlaces({ steps, package: pkg }: RenderOutcome): Map<number, number
   return finals;
 }
 
-/** A later mutator has changed a hard function's field if that function would change it back. */
+/** Whether `field` replaces the very value that `own` put there earlier in the render. */
+function overwrites(field: WrittenField, own: WrittenField, { schemas }: StepOptions): boolean {
+  if (own.resource.id !== field.resource.id || own.isReorder || field.isReorder) return false;
+  if (field.path.length === 0 || !field.before || !startsWith(field.path, own.path)) return false;
+  const { root } = own.resource;
+  return sameValue(valueAt(root, field.path, schemaOf(root, schemas)), field.before);
+}
+
+function makes(written: readonly WrittenField[], { root }: Resource): boolean {
+  return written.some(
+    ({ path, before, resource }) =>
+      path.length === 0 && !before && generatedName(resource.root) === generatedName(root),
+  );
+}
+
+/** The later changes that the step would take back, were it run again. */
+async function takenBack(
+  outcome: RenderOutcome,
+  step: Step,
+  later: readonly WrittenField[],
+  { functions, schemas }: StepOptions,
+): Promise<WrittenField[]> {
+  const pkg = outcome.package;
+  const run = async (resources: readonly Resource[]): Promise<WrittenField[]> => {
+    const { steps } = await evalFunction({ ...pkg, resources }, step, { functions, schemas });
+    return writtenFields(steps, schemas);
+  };
+  const again = await run(pkg.resources);
+  if (again.length === 0) return [];
+  const places = finalPlaces(outcome);
+  const generated = new Map<number, boolean>();
+  const isGenerated = async (index: number, resource: Resource): Promise<boolean> => {
+    const is =
+      generated.get(index) ?? makes(await run(pkg.resources.toSpliced(index, 1)), resource);
+    generated.set(index, is);
+    return is;
+  };
+  const taken: WrittenField[] = [];
+  for (const field of later) {
+    const index = places.get(field.resource.id);
+    if (field.path.length === 0) {
+      if (!field.after && makes(again, field.resource)) taken.push(field);
+    } else if (index !== undefined) {
+      const undoing = again.filter(
+        ({ resource, path }) => resource.id === index && overlaps(path, field.path),
+      );
+      if (undoing.length === 0) continue;
+      // A generator that starts afresh drops what others added, such as a namespace. It never wrote that.
+      if (undoing.some(({ after }) => after) || !(await isGenerated(index, field.resource)))
+        taken.push(field);
+    }
+  }
+  return taken;
+}
+
+/** A later mutator may not change what a hard function wrote, or what it would change back. */
 export async function undoneLater(
   outcome: RenderOutcome,
   { step, position }: HardStep,
@@ -42,36 +99,20 @@ export async function undoneLater(
     (field) => field.position > position && isInside(field.resource.file, step.folder),
   );
   if (later.every(({ path, before }) => path.length === 0 && !before)) return [];
-  const { functions, schemas } = options;
-  const again = writtenFields(
-    (await evalFunction(outcome.package, step, { functions, schemas })).steps,
-    schemas,
-  );
-  if (again.length === 0) return [];
-  const places = finalPlaces(outcome);
-  return later.flatMap((field): Finding[] => {
-    const isRemoval = field.path.length === 0 && !field.after;
-    const wanted = again.find((each) =>
-      isRemoval
-        ? each.path.length === 0 &&
-          !each.before &&
-          generatedName(each.resource.root) === generatedName(field.resource.root)
-        : field.path.length > 0 &&
-          each.resource.id === places.get(field.resource.id) &&
-          overlaps(each.path, field.path),
-    );
-    if (!wanted) return [];
-    const what = isRemoval ? 'removes this resource' : `writes ${showValue(field.after)} here`;
-    const message = `${field.step.name} ${what}, but ${step.name} controls it (hard). Change ${describeConfig(step)} instead`;
-    return [
-      {
+  const own = written.filter((field) => field.position === position);
+  const taken = new Set(await takenBack(outcome, step, later, options));
+  return later
+    .filter((field) => taken.has(field) || own.some((each) => overwrites(field, each, options)))
+    .map((field): Finding => {
+      const what =
+        field.path.length === 0 ? 'removes this resource' : `writes ${showValue(field.after)} here`;
+      return {
         severity: 'error',
         code: 'HARD_FIELD',
-        ...findingAt(field.resource, field.step, field.path, schemas),
-        message,
-      },
-    ];
-  });
+        ...findingAt(field.resource, field.step, field.path, options.schemas),
+        message: `${field.step.name} ${what}, but ${step.name} controls it (hard). Change ${describeConfig(step)} instead`,
+      };
+    });
 }
 
 /** An override on a hard field is refused even while it holds the function's own value. */

@@ -31,6 +31,12 @@ export interface Overruled {
   readonly value: Node | undefined;
 }
 
+/** An edit that an unlisted function replaced. A later hard or soft one still has its say. */
+interface Displaced {
+  readonly holder: PipelineResource;
+  readonly warning: Finding;
+}
+
 export interface RefereeSetting {
   readonly edits: Edits;
   readonly schemas: SchemaRegistry;
@@ -84,6 +90,8 @@ export class Referee {
   /** Deletions of what a soft generator makes, which have to be written down to last. */
   readonly newlyDeleted = new Set<string>();
 
+  private readonly displaced = new Map<string, Displaced>();
+
   constructor(private readonly setting: RefereeSetting) {}
 
   afterMutator({ step, changes, after }: Mutation): PipelineResource[] | undefined {
@@ -103,14 +111,16 @@ export class Referee {
     ];
   }
 
-  private warn(step: Step, resource: Resource, path: FieldPath, loss: string): void {
+  private warn(step: Step, resource: Resource, path: FieldPath, loss: string): Finding {
     const message = `${step.name} ${loss}. To have your way, change ${describeConfig(step)}${path.length > 0 ? `, or list the field in the annotation ${OVERRIDES}` : ''}`;
-    this.warnings.push({
+    const warning: Finding = {
       severity: 'warning',
       code: 'EDIT_REPLACED',
       ...findingAt(resource, step, path, this.setting.schemas),
       message,
-    });
+    };
+    this.warnings.push(warning);
+    return warning;
   }
 
   private admits(step: Step, made: PipelineResource): boolean {
@@ -160,14 +170,14 @@ export class Referee {
     if (edits.isEmpty && overrideLines(old.root).length + overrideLines(now.root).length === 0)
       return now;
     const schema = schemaOf(old.root, schemas);
-    const overrule = (path: FieldPath): void => {
-      const [lost, value] = [valueAt(old.root, path, schema), valueAt(now.root, path, schema)];
+    const overrule = (path: FieldPath, holder = old): void => {
+      const [lost, value] = [valueAt(holder.root, path, schema), valueAt(now.root, path, schema)];
       this.overruled.push({ step, resource: old, id: old.id, path, lost, value });
     };
 
     let { root } = now;
-    const hold = (path: FieldPath): void => {
-      const slot = slotAt(old.root, path, schema);
+    const hold = (path: FieldPath, holder = old): void => {
+      const slot = slotAt(holder.root, path, schema);
       root = putAt(root, path, slot?.value, schema, slot);
     };
     const lines = overridesOf(old.root).flatMap(({ line, path, fault }) => {
@@ -176,7 +186,7 @@ export class Referee {
       const taken = (places.length > 0 ? places : [path]).filter(
         (place) => !sameValue(valueAt(old.root, place, schema), valueAt(root, place, schema)),
       );
-      taken.forEach(control === 'hard' ? overrule : hold);
+      for (const place of taken) (control === 'hard' ? overrule : hold)(place);
       return control === 'hard' && taken.length > 0 ? [] : [line];
     });
 
@@ -184,21 +194,37 @@ export class Referee {
     const changes = edits.isEmpty
       ? []
       : diffFields(withoutBookkeeping(old.root), withoutBookkeeping(root), schema);
-    for (const [line, [path, change]] of this.replacedEdits(old.id, changes, schema)) {
+    const enforce = (line: string, path: FieldPath, holder: PipelineResource): void => {
       if (control === 'soft') {
-        hold(path);
+        hold(path, holder);
         if (!lines.includes(line)) lines.push(line);
-      } else if (!control)
-        this.warn(
-          step,
-          old,
-          path,
-          `replaced your ${showValue(change.before)} with ${showValue(change.after)}`,
-        );
-      else if (!isOverruled || !overrideLines(old.root).includes(line)) overrule(path);
+      } else if (!isOverruled || !overrideLines(old.root).includes(line)) overrule(path, holder);
+    };
+    for (const [line, [path, change]] of this.replacedEdits(old.id, changes, schema)) {
+      if (control) enforce(line, path, old);
+      else {
+        const loss = `replaced your ${showValue(change.before)} with ${showValue(change.after)}`;
+        const warning = this.warn(step, old, path, loss);
+        this.displaced.set(`${old.id}\0${line}`, { holder: old, warning });
+      }
+    }
+    for (const { path } of control && this.displaced.size > 0 ? changes : []) {
+      const line = formatPath(path);
+      const holder = this.reclaim(`${old.id}\0${line}`);
+      if (holder && !sameValue(valueAt(holder.root, path, schema), valueAt(root, path, schema)))
+        enforce(line, path, holder);
     }
     // A function neither grants overrides nor takes them away.
     return withRoot(now, withOverrideLines(root, lines));
+  }
+
+  /** The resource as it held a displaced edit, whose warning is withdrawn. */
+  private reclaim(key: string): PipelineResource | undefined {
+    const displaced = this.displaced.get(key);
+    if (!displaced) return undefined;
+    this.displaced.delete(key);
+    this.warnings.splice(this.warnings.indexOf(displaced.warning), 1);
+    return displaced.holder;
   }
 
   private replacedEdits(

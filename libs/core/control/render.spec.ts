@@ -1,5 +1,7 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { treeOf } from '../../../test/support/packages.js';
 import { clone, edited, write, written } from '../../../test/support/revisions.js';
+import { engineTasks } from '../revision/engine.js';
 
 const LOCAL = '  annotations: {config.kubernetes.io/local-config: "true"}\n';
 const script = (name, body) =>
@@ -191,7 +193,7 @@ test.each([
   ],
   [
     'a rule for no function',
-    () => [['policy.yaml', '  fields:', '  - {name: typo}\n  fields:']],
+    () => [['policy.yaml', '  fields:', '  - {name: typo, control: hard}\n  fields:']],
     { code: 'INVALID_POLICY', line: expect.any(Number) },
     /typo, which is not in the pipeline/,
   ],
@@ -211,6 +213,100 @@ test.each([
   expect(await refusal(...edits())).toContainEqual(
     expect.objectContaining({ ...place, message: expect.stringMatching(message) }),
   );
+});
+
+const withRule = (name, control) => [
+  'policy.yaml',
+  '  fields:',
+  `  - {name: ${name}, control: ${control}}\n  fields:`,
+];
+const setting = (value) => `for p in pods: p["spec"]["subdomain"] = "${value}"`;
+
+describe('after a hard function', () => {
+  const REMAKE =
+    'ctx.resource_list["items"] = [r for r in items if r["kind"] != "ConfigMap" or r["metadata"]["name"] != "gen"] + [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "gen"}, "data": {"a": "b"}}]';
+  const onGenerated = (body) => `for r in items:\n  if r["metadata"]["name"] == "gen": ${body}`;
+  const pair = (first, late) => [
+    ...addMutator('first', first),
+    withRule('first', 'hard'),
+    ...addMutator('late', late),
+  ];
+
+  test('a mutator may add to what it generates afresh', async () => {
+    const files = await written(
+      site,
+      pair(REMAKE, onGenerated('r["metadata"]["labels"] = {"a": "b"}')),
+      blueprint,
+    );
+    expect(files['configmap_gen.yaml']).toContain('labels:');
+    const again = await write(files, files, blueprint);
+    expect(again.files).toEqual(files);
+    expect(again.render.results).toEqual([]);
+  });
+
+  test.each([
+    ['what it generates', REMAKE, onGenerated('r["data"]["a"] = "c"')],
+    [
+      'a default that it just wrote',
+      'for p in pods: p["spec"].setdefault("subdomain", "a")',
+      setting('b'),
+    ],
+    ['a field that it removes', 'for p in pods: p["spec"].pop("subdomain", None)', setting('b')],
+  ])('no mutator may change %s', async (_, first, late) => {
+    expect(await refusal(...pair(first, late))).toEqual([
+      expect.objectContaining({
+        code: 'HARD_FIELD',
+        message: expect.stringMatching(/late .* first/),
+      }),
+    ]);
+  });
+});
+
+describe('an edit that an unlisted function replaces, and then a listed one', () => {
+  const edit = async (control) => {
+    const files = await written(
+      site,
+      [...addMutator('a', setting('a')), ...addMutator('b', setting('b')), withRule('b', control)],
+      blueprint,
+    );
+    return write(edited(files, ['pod.yaml', 'subdomain: b', 'subdomain: mine']), files, blueprint);
+  };
+
+  test('soft: stands', async () => {
+    const { files, render } = await edit('soft');
+    expect(files['pod.yaml']).toMatch(/overrides: spec.subdomain\n[^]*subdomain: mine/);
+    expect(render.results).toEqual([]);
+  });
+
+  test('hard: is refused', async () => {
+    await expect(edit('hard')).rejects.toThrow(/b controls this field/);
+  });
+});
+
+test.each([
+  ['control: hard', 'Failed'],
+  ['required: true', 'Failed'],
+  ['control: soft', 'Succeeded'],
+])('an error result under %s: %s', async (rule, status) => {
+  const engine = engineTasks({
+    find:
+      ({ name }) =>
+      () =>
+        name === 'suggest' ? { results: [{ severity: 'error', message: 'no' }] } : {},
+  });
+  const files = treeOf(
+    edited(blueprint, ['policy.yaml', 'suggest, control: soft', `suggest, ${rule}`]),
+  );
+  const { render } = await engine.write({ files, ancestors: [], definitions: [] });
+  expect(render.status).toBe(status);
+});
+
+test('a package that dropped a recommendation renders without its ancestors, with a warning', async () => {
+  const { render } = await write(edited(site, ['Kptfile', step('suggest'), '']), site);
+  expect(render).toMatchObject({
+    status: 'Succeeded',
+    results: [{ severity: 'warning', code: 'INVALID_POLICY', function: 'suggest' }],
+  });
 });
 
 test('a refusal lists every violation', async () => {

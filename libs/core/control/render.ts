@@ -129,8 +129,9 @@ export async function renderControlled(
   const schemas = schemasOf([pkg], governance.definitions);
   const schedule = new Schedule(pkg, policies, inheritance, governance.admission);
   const controlOf = (step: Step): Control | undefined => schedule.controlOf(step);
+  const faults = policyFaults(pkg, policies, inheritance);
   const violations = [
-    ...policyFaults(pkg, policies, inheritance),
+    ...faults.filter(({ severity }) => severity === 'error'),
     ...overrideFaults(pkg),
     ...weakenedFunctions(pkg, inheritance).map(describeWeakening),
     ...hiddenResources(pkg, inheritance, schedule.hasAdmission),
@@ -166,6 +167,7 @@ export async function renderControlled(
   violations.push(...lockViolations(outcome.package, inheritance, schemas));
 
   const warnings = [
+    ...faults.filter(({ severity }) => severity !== 'error'),
     ...referee.warnings,
     ...orderWarnings(outcome.steps, written, schemas),
     ...inputFaults(outcome.package, inheritance.inputs, 'warning'),

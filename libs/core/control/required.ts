@@ -120,7 +120,10 @@ export function describeWeakening({ rule, wanted, found, how }: Weakened): Findi
   };
 }
 
-/** A package's own rules may add and tighten, and must name functions that it runs. */
+/**
+ * A package's own rules may add and tighten, and must name functions that it runs. A recommendation
+ * may be removed, and its ancestor may be unknown here, so a rule that binds no one only warns.
+ */
 export function policyFaults(
   pkg: Package,
   policies: readonly Policy[],
@@ -128,7 +131,7 @@ export function policyFaults(
 ): Finding[] {
   return policies.flatMap(({ folder, resource, functions: rules }) => {
     const steps = rules.length > 0 ? stepsIn(pkg, folder) : undefined;
-    return rules.flatMap(({ name, control, line }): Finding[] => {
+    return rules.flatMap(({ name, control, required, line }): Finding[] => {
       const inherited = functions.get(stepKey({ folder, name }));
       const roles = steps?.filter(({ step }) => step.name === name).map(({ step }) => step.role);
       let message: string | undefined;
@@ -140,8 +143,9 @@ export function policyFaults(
         message = `the policy names ${name}, which is not in the pipeline (it has ${known || 'no functions'})`;
       }
       const place = { file: resource.file, line, resource: describeResource(resource.root) };
+      const severity = inherited || isBinding({ control, required }) ? 'error' : 'warning';
       return message
-        ? [{ severity: 'error', code: 'INVALID_POLICY', function: name, ...place, message }]
+        ? [{ severity, code: 'INVALID_POLICY', function: name, ...place, message }]
         : [];
     });
   });

@@ -3,6 +3,7 @@ import type { FieldChange } from '../fields/diff.js';
 import { formatPath } from '../fields/path.js';
 import type { Finding } from '../findings.js';
 import { resourceChanges } from '../merge/changes.js';
+import { overrideLines } from '../package/overrides.js';
 import { schemaOf } from '../package/schemas.js';
 import type { PipelineResource } from '../pipeline/function.js';
 import type { StepRecord } from '../pipeline/step-runner.js';
@@ -72,7 +73,9 @@ export function orderWarnings(
   for (const field of written.filter(({ path }) => path.length > 0)) {
     const key = `${field.resource.id}\0${formatPath(field.path)}`;
     const earlier = latest.get(key);
-    if (earlier && earlier.position < field.position) {
+    // A removal is no value: a generator that starts afresh drops what later steps add.
+    const disagree = earlier?.after && earlier.position < field.position;
+    if (disagree && !overrideLines(field.resource.root).includes(formatPath(field.path))) {
       warn(
         field,
         `${earlier.step.name} writes ${showValue(earlier.after)} here, and then ${field.step.name} writes ${showValue(field.after)}`,

@@ -139,6 +139,26 @@ describe('an edit that a new mutator replaces', () => {
     );
   });
 
+  describe('soft, where upstream has another value', () => {
+    const resolved = async (onConflict, take) => {
+      const upstream = everywhere(upstreamWith('soft'), '1.4.2', '1.4.3');
+      const local = await siteWith(['deployment.yaml', 'web:1.4.2', 'web:9']);
+      const { conflicts, resolve } = await rebase(v1, upstream, local, { onConflict });
+      expect(conflicts).toHaveLength(1);
+      return (await resolve([{ id: conflicts[0].id, take }])).files['deployment.yaml'];
+    };
+
+    test("taking local's later makes the override", async () => {
+      expect(await resolved('upstream', 'local')).toMatch(/overrides: .*image\n[^]*web:9/);
+    });
+
+    test("taking upstream's later gives the field back", async () => {
+      const text = await resolved('local', 'upstream');
+      expect(text).toContain('web:1.4.3');
+      expect(text).not.toContain('overrides');
+    });
+  });
+
   test('hard: is a resolved conflict', async () => {
     const { files, conflicts } = await outcome('hard');
     expect(conflicts).toEqual([

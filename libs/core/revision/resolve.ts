@@ -5,11 +5,14 @@
  */
 import type { ControlledOutcome, Governance } from '../control/render.js';
 import { refusal } from '../errors.js';
+import { parsePath, startsWith } from '../fields/path.js';
 import type { Choice } from '../merge/ledger.js';
 import { mergePackages, readSides } from '../merge/merge.js';
 import type { Conflict } from '../merge/outcome.js';
 import { requireKptfile, type FileTree } from '../package/files.js';
+import { overridesOf, withOverrideLines } from '../package/overrides.js';
 import { readPackage, writePackage, type Package } from '../package/package.js';
+import { describeResource, withRoot } from '../package/resource.js';
 import { conflictFinding, Merger } from './rebase.js';
 import type { Resolution, ResolveInput } from './tasks.js';
 import { renderWrite } from './write.js';
@@ -26,6 +29,31 @@ function conflictFor({ conflicts }: ResolveInput, { id, take }: Resolution): Con
 }
 
 const asText = (pkg: Package): Package => readPackage(writePackage(pkg));
+
+/** An override that kept local's value would go on to pin upstream's against the function. */
+function withoutOverridesAt(pkg: Package, conflicts: readonly Conflict[]): Package {
+  const resources = pkg.resources.map((each) => {
+    const overrides = overridesOf(each.root);
+    if (overrides.length === 0) return each;
+    const paths = conflicts.flatMap(({ file, resource, path }) =>
+      path && file === each.file && resource === describeResource(each.root)
+        ? [parsePath(path)]
+        : [],
+    );
+    const kept = overrides.filter(
+      ({ path, fault }) => fault || !paths.some((outer) => startsWith(path, outer)),
+    );
+    if (kept.length === overrides.length) return each;
+    return withRoot(
+      each,
+      withOverrideLines(
+        each.root,
+        kept.map(({ line }) => line),
+      ),
+    );
+  });
+  return { ...pkg, resources };
+}
 
 async function applied(
   draft: Package,
@@ -63,13 +91,24 @@ async function applied(
     ]);
   }
   const sides = { base: asText(before.package), upstream: asText(after.package), local: draft };
-  return asText(
-    mergePackages(sides, {
-      standing: 'upstream',
-      mode: 'refresh',
-      definitions: governance.definitions,
-    }).package,
+  const { package: merged } = mergePackages(sides, {
+    standing: 'upstream',
+    mode: 'refresh',
+    definitions: governance.definitions,
+  });
+  const yielded = moved.flatMap((each) =>
+    each.take === 'upstream' ? conflictFor(input, each) : [],
   );
+  return asText(withoutOverridesAt(merged, yielded));
+}
+
+/**
+ * A new value is an edit, and so is local's: a function's value causes no conflict. A whole map or
+ * list of local's is not, since it may hold functions' values too.
+ */
+function isEdit({ take }: Resolution, { path, local }: Conflict): boolean {
+  const isSingle = path !== undefined && (typeof local !== 'object' || local === null);
+  return take === 'value' || (take === 'local' && isSingle);
 }
 
 export interface ResolveOutcome {
@@ -84,15 +123,14 @@ export async function resolveConflicts(
   input: ResolveInput,
   governance: Governance,
 ): Promise<ResolveOutcome> {
-  const isValue = ({ take }: Resolution): boolean => take === 'value';
-  const sides = input.resolutions.filter((each) => !isValue(each));
+  const edits = input.resolutions.filter((each) => isEdit(each, conflictFor(input, each)));
+  const sides = input.resolutions.filter((each) => !edits.includes(each));
   const withSides = (files: FileTree): Promise<Package> =>
     applied(readPackage(files), sides, input, governance);
   const sided = await withSides(input.files);
   const previous = input.previous ? await withSides(input.previous) : sided;
-  const edited = await applied(sided, input.resolutions.filter(isValue), input, governance);
+  const edited = await applied(sided, edits, input, governance);
   requireKptfile(edited.files);
-  // A side's value is what the rebase brought in. Only a new value is an edit.
   const render = await renderWrite(edited, previous, governance);
 
   const taken = new Map(input.resolutions.map(({ id, take }) => [id, take]));
