@@ -6,7 +6,7 @@ import { sameContent, sameSlotContent, sameValue } from '../yaml/equality.js';
 import {
   entryAt,
   listOf,
-  scalar,
+  slotsOf,
   type Entry,
   type ListNode,
   type MapNode,
@@ -20,7 +20,7 @@ import { oneOfClash } from './one-of.js';
 import { mergeOrder } from './order.js';
 import { mergeSequenceList } from './sequence-list.js';
 import { eachSide, type Three } from './sides.js';
-import { mergeText } from './text.js';
+import { mergeStrings } from './strings.js';
 
 export type Values = Three<Node | undefined>;
 
@@ -79,6 +79,8 @@ export class FieldMerge {
     if (sameContent(base, upstream)) return local;
     const values = { base, upstream, local };
     const isEdited = !sameValue(base, local);
+    // `[]` and `{}` have no layout to keep.
+    if (!isEdited && slotsOf(local).length === 0) return upstream;
     const differ = isEdited && !sameValue(upstream, local) && !sameValue(base, upstream);
     if (differ && this.host.isAtomic(field.path))
       return this.host.clash(field.path, reasonFor(values), values);
@@ -92,7 +94,7 @@ export class FieldMerge {
     if (upstream.kind === 'list' && local.kind === 'list')
       return this.list(base, upstream, local, field);
     if (!differ) return isEdited || sameValue(base, upstream) ? local : upstream;
-    return mergeLines(values) ?? this.host.clash(field.path, reasonFor(values), values);
+    return mergeStrings(values) ?? this.host.clash(field.path, reasonFor(values), values);
   }
 
   map(
@@ -197,19 +199,4 @@ export class FieldMerge {
       this.host.keyChanged([...list, base], [...list, step]);
     return step;
   }
-}
-
-/** A multi-line string, such as a config file in a ConfigMap, merges line by line. */
-function mergeLines(values: Values): Node | undefined {
-  const { base, upstream, local } = eachSide(values, (node) =>
-    node?.kind === 'scalar' && typeof node.value === 'string' ? node.value : undefined,
-  );
-  if (base === undefined || upstream === undefined || local === undefined) return undefined;
-  if (!`${base}${upstream}${local}`.includes('\n') || values.local?.kind !== 'scalar')
-    return undefined;
-  const merged = mergeText({ base, upstream, local });
-  if (merged === undefined) return undefined;
-  // Line breaks in a string are its value, so a change of nothing else can't just give way.
-  if (base.includes('\r\n') !== upstream.includes('\r\n') && base.includes('\n')) return undefined;
-  return merged === local ? values.local : scalar(merged, values.local.style);
 }

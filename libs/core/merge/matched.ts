@@ -48,10 +48,11 @@ export class Matched {
 
   /** Each side's fields as they are compared: no marks, and local's values where those are local's. */
   get plain(): Three<MapNode | undefined> {
-    const owner = this.setting.options.mode === 'refresh' ? undefined : this.sides.local;
+    const { mode } = this.setting.options;
+    const owner = mode === 'refresh' ? undefined : this.sides.local;
     return (this.compared ??= eachSide(this.sides, (resource) => {
       const root = resource && withoutBookkeeping(resource.root);
-      return root && owner ? withOwnedFields(root, owner) : root;
+      return root && owner ? withOwnedFields(root, owner, mode) : root;
     }));
   }
 

@@ -118,6 +118,7 @@ function mergeFiles(sides: Three<Package>, setting: MergeSetting): Merged {
     const { base: old, local: own } = merge.sides;
     const result = merge.run(
       own !== undefined && own.file === old?.file && layouts.isUpstreams(own.file),
+      layouts.holdsLocalComments(merge),
     );
     merged.resources.set(merge, result);
     if (result) results.set(merge, result);
@@ -130,8 +131,10 @@ function mergeFiles(sides: Three<Package>, setting: MergeSetting): Merged {
     if (placed.length > 0) {
       merged.placed.set(path, placed);
       file = layouts.layout(path);
-    } else if (paths.has(path)) file = mergeOtherFile(path, layouts.remains(path), ledger);
-    else {
+    } else if (paths.has(path)) {
+      layouts.noteLostComments(path);
+      file = mergeOtherFile(path, layouts.remains(path), ledger);
+    } else {
       merged.otherFiles.push(path);
       file = mergeOtherFile(
         path,

@@ -4,6 +4,7 @@ import { isKptfile, isPackageContext, type Resource } from '../package/resource.
 import { putEntry, setKey, updateAt } from '../yaml/edit.js';
 import { sameSlotContent } from '../yaml/equality.js';
 import { entryAt, mapOf, nodeAt, type MapNode } from '../yaml/node.js';
+import type { MergeOptions } from './options.js';
 
 type Keys = readonly [string] | readonly [string, string];
 
@@ -14,9 +15,10 @@ const CONTEXT: readonly Keys[] = [
   ['data', 'package-path'],
 ];
 
-function ownedBy(local: Resource): readonly Keys[] {
-  // A subpackage's pointer says what its files came from, so it has to follow them.
-  if (local.file === KPTFILE) return [NAME, ...POINTER_KEYS.map((key): Keys => [key])];
+function ownedBy(local: Resource, mode: MergeOptions['mode']): readonly Keys[] {
+  // A subpackage's pointer says what its files came from, so in a rebase it follows them.
+  if (mode === 'folders' ? isKptfile(local) : local.file === KPTFILE)
+    return [NAME, ...POINTER_KEYS.map((key): Keys => [key])];
   if (isKptfile(local)) return [NAME];
   return isPackageContext(local.root) ? CONTEXT : [];
 }
@@ -28,9 +30,13 @@ function copyEntry(to: MapNode, from: MapNode | undefined, key: string): MapNode
 }
 
 /** Another side's resource, holding local's values for the fields that are local's. */
-export function withOwnedFields(root: MapNode, local: Resource): MapNode {
+export function withOwnedFields(
+  root: MapNode,
+  local: Resource,
+  mode: MergeOptions['mode'],
+): MapNode {
   let result = root;
-  for (const [first, second] of ownedBy(local)) {
+  for (const [first, second] of ownedBy(local, mode)) {
     const own = nodeAt(local.root, first);
     result =
       second === undefined

@@ -4,9 +4,10 @@ import type { FieldChange } from '../fields/diff.js';
 import { formatPath, overlaps, startsWith, type FieldPath } from '../fields/path.js';
 import { overrideLines, overridesOf } from '../package/overrides.js';
 import { isKptfile } from '../package/resource.js';
+import { setKey } from '../yaml/edit.js';
 import { sameContent, sameValue } from '../yaml/equality.js';
 import { fromJson } from '../yaml/json.js';
-import { item, type MapNode, type Node } from '../yaml/node.js';
+import { item, nodeAt, type MapNode, type Node } from '../yaml/node.js';
 import { reconcile } from '../yaml/reconcile.js';
 import { withoutBookkeeping } from './bookkeeping.js';
 import { addsComments } from './comments.js';
@@ -15,8 +16,8 @@ import { functionWrote } from './function-values.js';
 import type { Choice } from './ledger.js';
 import { LOCKED, withLockedValues } from './locks.js';
 import type { Matched } from './matched.js';
+import type { ChangedKey } from './override-lines.js';
 import { POINTER_KEYS } from './owned-fields.js';
-import { eachSide } from './sides.js';
 
 /** The lists whose items grant access: a blend of two could allow what neither did. */
 const RULE_LISTS: ReadonlyMap<string, readonly string[]> = new Map([
@@ -37,7 +38,7 @@ function chosenValue(choice: Choice, { upstream, local }: Values): Node | undefi
 export class ResourceFields implements FieldHost {
   /** Upstream's changes that gave way to an override, each from local's value to upstream's. */
   readonly heldByOverrides: FieldChange[] = [];
-  private readonly changedKeys: [from: string, to: string][] = [];
+  changedKeys: ChangedKey[] = [];
 
   constructor(private readonly matched: Matched) {}
 
@@ -49,28 +50,45 @@ export class ResourceFields implements FieldHost {
           path: [],
           schema,
         });
-    return withLockedValues(merged, upstream, locks, schema, ({ path, before, after }) => {
-      const values = { base: valueAt(plain.base, path, schema), upstream: after, local: before };
-      if (!this.isFunctionValue(path, values))
-        setting.ledger.overrule(this.matched.clashAt(path, LOCKED, values));
-    });
+    return withLockedValues(
+      this.withLockedKeys(merged, upstream),
+      upstream,
+      locks,
+      schema,
+      ({ path, before, after }) => {
+        const values = { base: valueAt(plain.base, path, schema), upstream: after, local: before };
+        if (!this.isFunctionValue(path, values))
+          setting.ledger.overrule(this.matched.clashAt(path, LOCKED, values));
+      },
+    );
   }
 
-  /** The override lines merge as a set, and follow the keys that `merge` saw change. */
-  overrideLines(): string[] {
-    const { base, upstream, local } = eachSide(this.matched.sides, (each) =>
-      overrideLines(each?.root),
-    );
-    if (upstream.length + local.length === 0) return [];
-    const isKept = (line: string): boolean =>
-      !base.includes(line) || (local.includes(line) && upstream.includes(line));
-    // Inner keys come later, and are named below the outer ones' new values.
-    const follow = (line: string): string =>
-      this.changedKeys.reduce(
-        (path, [from, to]) => (path.startsWith(from) ? to + path.slice(from.length) : path),
-        line,
-      );
-    return [...new Set([...local, ...upstream].filter(isKept).map(follow))];
+  /** Undoes local's change of a key that a lock names, or the lock would bring the item back as a second one. */
+  private withLockedKeys(merged: MapNode, upstream: MapNode): MapNode {
+    const { plain, schema, setting } = this.matched;
+    let root = merged;
+    for (const [from, to] of this.changedKeys) {
+      const step = from.at(-1);
+      const isLocked = this.lockedPlaces().some(({ path, slot }) => slot && startsWith(path, from));
+      const [model, own] = [valueAt(upstream, from, schema), valueAt(root, to, schema)];
+      if (!isLocked || own?.kind !== 'map' || typeof step !== 'object' || !('keys' in step))
+        continue;
+      let restored = own;
+      for (const [key] of step.keys) {
+        const path = [...from, key];
+        const values = {
+          base: valueAt(plain.base, path, schema),
+          upstream: nodeAt(model, key),
+          local: nodeAt(own, key),
+        };
+        if (sameValue(values.upstream, values.local)) continue;
+        setting.ledger.overrule(this.matched.clashAt(path, LOCKED, values));
+        restored = setKey(restored, key, values.upstream);
+      }
+      root = putAt(root, to, restored, schema);
+      this.changedKeys = this.changedKeys.filter(([path]) => path !== from);
+    }
+    return root;
   }
 
   /** Upstream as if it had left alone the fields that local overrides, locked ones aside. */
@@ -127,7 +145,7 @@ export class ResourceFields implements FieldHost {
   }
 
   keyChanged(from: FieldPath, to: FieldPath): void {
-    this.changedKeys.push([formatPath(from), formatPath(to)]);
+    this.changedKeys.push([from, to]);
   }
 
   private get isKptfile(): boolean {

@@ -2,11 +2,13 @@
 import { sameBytes, type FileTree, type PackageFile } from '../package/files.js';
 import { groupByFile, withOuterText, writeResources, yamlOf } from '../package/package.js';
 import { withRoot, type Resource } from '../package/resource.js';
+import { commentsIn } from '../yaml/lines.js';
 import { withoutBookkeeping } from './bookkeeping.js';
 import { mergeTrivia } from './comments.js';
 import type { Ledger } from './ledger.js';
 import { mergeOrder } from './order.js';
 import { withExecutable, type Files } from './other-files.js';
+import type { Side } from './outcome.js';
 import type { ResourceMerge } from './resource.js';
 import { eachSide, type Three } from './sides.js';
 
@@ -59,11 +61,72 @@ export class ResourceFiles {
     return sameBytes(unmarked(base, before), unmarked(local, now));
   }
 
+  private mergesIn(side: keyof Three<unknown>, path: string): ResourceMerge[] {
+    return (this.documents[side].get(path) ?? []).flatMap((each) => this.merges.get(each) ?? []);
+  }
+
+  /** The one new file to which a side took what it kept of a file that it no longer has. */
+  private newName(path: string): string | undefined {
+    const [mover, keeper] = this.trees.upstream.has(path)
+      ? (['local', 'upstream'] as const)
+      : (['upstream', 'local'] as const);
+    if (this.trees[mover].has(path)) return undefined;
+    const [name, ...others] = new Set(
+      this.mergesIn('base', path).flatMap(({ sides }) => sides[mover]?.file ?? []),
+    );
+    const isNew = name !== undefined && !this.trees.base.has(name) && !this.trees[keeper].has(name);
+    if (!isNew || others.length > 0 || !this.trees[keeper].has(path)) return undefined;
+    // JSON has no room for comments.
+    return name.endsWith('.json') ? undefined : name;
+  }
+
+  /** What base called a file: the name that it has, unless a side renamed it. */
+  private oldName(path: string): string {
+    if (this.trees.base.has(path)) return path;
+    const merges = [...this.mergesIn('upstream', path), ...this.mergesIn('local', path)];
+    const names = new Set(merges.flatMap(({ sides }) => sides.base?.file ?? []));
+    return [...names].find((name) => this.newName(name) === path) ?? path;
+  }
+
+  /** The comments that a side wrote before a file's first `---` or after its last. */
+  private addedComments(side: Side, path: string): string[] {
+    const outer = (file: PackageFile | undefined): string[] => {
+      const yaml = file && yamlOf(path, file);
+      return yaml ? commentsIn(`${yaml.preamble}\n${yaml.trailer}`).split('\n') : [];
+    };
+    const known = outer(this.trees.base.get(path));
+    return outer(this.trees[side].get(path)).filter((line) => line !== '' && !known.includes(line));
+  }
+
+  /** Whether this is the first resource of a file that upstream deleted, and local wrote outer comments in. */
+  holdsLocalComments({ sides: { upstream, local } }: ResourceMerge): boolean {
+    if (upstream || !local || this.trees.upstream.has(local.file)) return false;
+    return (
+      this.documents.local.get(local.file)?.[0] === local &&
+      this.mergesIn('local', local.file).every(({ sides }) => sides.base && !sides.upstream) &&
+      this.addedComments('local', local.file).length > 0
+    );
+  }
+
+  /** For a file that gets no resources, and lives on under no other name. */
+  noteLostComments(path: string): void {
+    if (!this.trees.base.has(path) || this.newName(path) !== undefined) return;
+    for (const side of ['local', 'upstream'] as const) {
+      const lost = this.documents[side].has(path) ? this.addedComments(side, path).join('\n') : '';
+      if (lost !== '')
+        this.ledger.note(
+          { file: path },
+          `no resource stays in the file, so the comment that ${side} wrote in it is left out: ${JSON.stringify(lost)}`,
+        );
+    }
+  }
+
   /** The file whose form and outer comments the result keeps. */
   layout(path: string): PackageFile | undefined {
-    const files = this.filesAt(path);
+    const old = this.oldName(path);
+    const files = eachSide(this.trees, (tree) => tree.get(path) ?? tree.get(old));
     const { base, upstream, local } = files;
-    const chosen = this.isUpstreams(path) ? (upstream ?? local) : (local ?? upstream);
+    const chosen = this.isUpstreams(old) ? (upstream ?? local) : (local ?? upstream);
     if (!chosen) return undefined;
     if (!upstream || chosen !== local || sameBytes(base, upstream))
       return withExecutable(chosen, files);

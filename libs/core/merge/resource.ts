@@ -1,10 +1,12 @@
 /** What becomes of one matched resource: kept, deleted, or merged field by field. */
 import { refusal } from '../errors.js';
 import type { FieldChange } from '../fields/diff.js';
+import { KPTFILE } from '../package/files.js';
 import { formatIdentity, identityOf, markAsCopyOf, takesMarks } from '../package/marks.js';
-import { overrideLines, withOverrideLines } from '../package/overrides.js';
+import { overrideLines } from '../package/overrides.js';
 import {
   describeResource,
+  isKptfile,
   isPackageContext,
   withRoot,
   type Resource,
@@ -20,7 +22,10 @@ import { reasonFor } from './ledger.js';
 import { LOCKED } from './locks.js';
 import { Matched } from './matched.js';
 import type { Side } from './outcome.js';
+import { withMergedOverrides } from './override-lines.js';
+import { POINTER_KEYS } from './owned-fields.js';
 import { ResourceFields } from './resource-fields.js';
+import { eachSide } from './sides.js';
 
 const isFlowMap = (node: Node | undefined): boolean =>
   node?.kind === 'map' && node.flow && node.entries.length > 0;
@@ -29,8 +34,11 @@ export class ResourceMerge extends Matched {
   /** Upstream's changes that gave way to an override, each from local's value to upstream's. */
   heldByOverrides: readonly FieldChange[] = [];
 
-  /** Nothing where the resource is deleted. With `takesLayout`, it is upstream's as it is written. */
-  run(takesLayout: boolean): Resource | undefined {
+  /**
+   * Nothing where the resource is deleted. With `takesLayout`, it is upstream's as it is written.
+   * With `holdsComments`, what local wrote around the file's documents would go with it.
+   */
+  run(takesLayout: boolean, holdsComments: boolean): Resource | undefined {
     const { base, upstream, local } = this.sides;
     let result = upstream ?? local;
     if (upstream && local) {
@@ -38,7 +46,7 @@ export class ResourceMerge extends Matched {
       result = takesLayout
         ? withRoot(upstream, withBookkeepingOf(upstream.root, this.plain.upstream ?? upstream.root))
         : this.mergeBoth(upstream, local);
-    } else if (base && result) result = this.mergeDeletion(base, result);
+    } else if (base && result) result = this.mergeDeletion(base, result, holdsComments);
     if (result && result.file !== this.file) result = { ...result, file: this.file };
     return result && upstream ? this.withMarks(result, upstream) : result;
   }
@@ -74,7 +82,11 @@ export class ResourceMerge extends Matched {
       this.plain.local ?? local.root,
     );
     this.heldByOverrides = fields.heldByOverrides;
-    const root = withOverrideLines(withBookkeepingOf(local.root, merged), fields.overrideLines());
+    const root = withMergedOverrides(
+      withBookkeepingOf(local.root, merged),
+      eachSide(this.sides, (each) => each?.root),
+      fields.changedKeys,
+    );
     const frame = mergeFrame(this.sides.base?.frame, upstream.frame, local.frame, (message) =>
       this.note([], message),
     );
@@ -88,12 +100,25 @@ export class ResourceMerge extends Matched {
       const [from, to] = [describeResource(base.root), describeResource(upstream.root)];
       this.note([], `upstream renamed ${from} to ${to}; they were matched by their content`);
     }
+    const movesPointer =
+      local.file !== KPTFILE &&
+      isKptfile(local) &&
+      POINTER_KEYS.some((key) => !sameValue(nodeAt(base.root, key), nodeAt(upstream.root, key)));
+    if (movesPointer && this.setting.options.mode === 'folders')
+      this.note(
+        [],
+        "upstream changed where this subpackage comes from, and local's upstream and upstreamLock stay",
+      );
     if (upstream.file === base.file || upstream.file === local.file) return;
     const stays = `upstream moved it to ${upstream.file}, and it stays in local's file`;
     this.note([], local.file === base.file ? `upstream moved it here from ${base.file}` : stays);
   }
 
-  private mergeDeletion(base: Resource, remaining: Resource): Resource | undefined {
+  private mergeDeletion(
+    base: Resource,
+    remaining: Resource,
+    holdsComments: boolean,
+  ): Resource | undefined {
     const { ledger, options } = this.setting;
     const { upstream } = this.sides;
     if (this.locks.length > 0) {
@@ -101,8 +126,10 @@ export class ResourceMerge extends Matched {
       return upstream;
     }
     const rendered = options.rendering?.(base);
-    if (!(upstream ? this.isEdited('upstream') : this.isEdited('local', rendered ?? undefined)))
-      return undefined;
+    const isEdited = upstream
+      ? this.isEdited('upstream')
+      : holdsComments || this.isEdited('local', rendered ?? undefined);
+    if (!isEdited) return undefined;
     // A function removed it, and will again.
     if (upstream && rendered === null) return upstream;
 

@@ -51,6 +51,11 @@ function isPermutation(a: readonly string[], b: readonly string[]): boolean {
   return a.length === b.length && a.toSorted().join('\0') === b.toSorted().join('\0');
 }
 
+function changesAnItem(before: readonly string[], after: readonly string[]): boolean {
+  const [old, now] = [new Set(before), new Set(after)];
+  return before.some((key) => !now.has(key)) && after.some((key) => !old.has(key));
+}
+
 function mergeUnit(merge: FieldMerge, triple: Triple, field: Field, index: number): Slot[] {
   const { base, upstream, local } = triple;
   if (!upstream || !local) return [...(upstream ?? local ?? [])];
@@ -105,7 +110,8 @@ export function mergeSequenceList(
     unitLikeness(units.base[from], units[side][to], areArguments);
   const pieces = mergeSequence(keys, { isText: false, likeness: alike });
   if (!pieces) {
-    if (!isPermutation(keys.base, keys.upstream)) return clash(OVERLAP);
+    if (!isPermutation(keys.base, keys.upstream) || changesAnItem(keys.base, keys.local))
+      return clash(OVERLAP);
     merge.host.note(field.path, "upstream reordered the list, and local's order stands");
     return lists.local;
   }

@@ -112,10 +112,17 @@ export class Output {
   /** The slot's `*alias`, while its anchor still holds what the slot does. */
   aliasFor(slot: Slot): string | undefined {
     const { origin, value } = slot;
-    const name = origin?.source === this.home ? origin?.properties?.alias : undefined;
+    const name = origin?.properties?.alias;
     if (name === undefined) return undefined;
     const target = this.anchors.get(name);
     return target && holdsAsBefore(target, value, origin?.parsed?.value) ? `*${name}` : undefined;
+  }
+
+  /** Whether an anchor from another text can come along without hiding one of this text's. */
+  private isFree(anchor: string): boolean {
+    return (
+      !this.habits.json && !this.anchors.has(anchor) && !this.home?.text.includes(`&${anchor}`)
+    );
   }
 
   /** Prints a slot's value by `print`, which is given its anchor and tag, each after a space. */
@@ -123,7 +130,8 @@ export class Output {
     const { origin, value } = slot;
     if (!origin?.properties) return print('', true);
     const { alias, anchor, tag } = origin.properties;
-    const keptAnchor = origin.source === this.home && this.expanding === 0 ? anchor : undefined;
+    const hasRoom = origin.source === this.home || (anchor !== undefined && this.isFree(anchor));
+    const keptAnchor = hasRoom && this.expanding === 0 ? anchor : undefined;
     // `!!str` and its like would change what a new value means; a custom tag is the user's.
     const isCustom = tag !== undefined && /^![^!<]/.test(tag);
     const keptTag = isCustom || (origin.source === this.home && value === origin.parsed?.value);
@@ -136,7 +144,7 @@ export class Output {
 
   /** A map's entries as they are written: with its `<<` key, unless an inherited key was removed. */
   entriesOf(map: MapNode): readonly Entry[] {
-    const merge = map.origin?.source === this.home ? map.origin?.merge : undefined;
+    const merge = this.habits.json ? undefined : map.origin?.merge;
     if (!merge) return map.entries;
     const value = this.currentValue(merge.entry);
     const inherited = value && mergedEntries(value);

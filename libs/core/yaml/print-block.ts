@@ -76,18 +76,20 @@ function startsCompact(
   return !home || !isBlockCollection(writtenValue(home)) || home.tailStart === home.valueStart;
 }
 
-function holdsComments(node: Node): boolean {
+function holdsComments(out: Output, node: Node): boolean {
   return slotsOf(node).some(
-    (slot) => slot.above + slot.inline + slot.below !== '' || holdsComments(slot.value),
+    (slot) =>
+      slot.above + slot.inline + slot.below !== '' ||
+      (!out.aliasFor(slot) && holdsComments(out, slot.value)),
   );
 }
 
 /** A one-line flow collection has no room for a comment, so it becomes a block when it gets one. */
-function blockFormOf(node: Node): MapNode | ListNode | undefined {
+function blockFormOf(out: Output, node: Node): MapNode | ListNode | undefined {
   if (node.kind === 'scalar' || slotsOf(node).length === 0) return undefined;
   if (!node.flow) return node;
   const { origin } = node;
-  if (origin?.parsed === node || !holdsComments(node)) return undefined;
+  if (origin?.parsed === node || !holdsComments(out, node)) return undefined;
   return origin?.source.text.slice(origin.start, origin.end).includes('\n') ? undefined : node;
 }
 
@@ -163,7 +165,7 @@ function printValue(out: Output, slot: Slot, column: number, isEntry: boolean): 
     return endLine();
   }
   out.withProperties(slot, (properties, areUnchanged) => {
-    const block = blockFormOf(value);
+    const block = blockFormOf(out, value);
     if (block) {
       const nested = column + nestedStep(out, slot, block, isEntry);
       const isCompact = !isEntry && startsCompact(out, slot, block, nested);
@@ -180,7 +182,7 @@ function printValue(out: Output, slot: Slot, column: number, isEntry: boolean): 
       return printBlock(out, block, nested, isCompact);
     }
     const step = scalarStep(out, home);
-    const lines = value.kind === 'scalar' ? blockScalar(value, step) : undefined;
+    const lines = value.kind === 'scalar' ? blockScalar(value, column + step, step) : undefined;
     if (lines) {
       out.write(`${properties} ${lines.header}`);
       endLine();
@@ -210,7 +212,6 @@ function printLines(
   column: number,
   unchanged: SlotOrigin | undefined,
 ): void {
-  const indent = ' '.repeat(column);
   if (unchanged?.source.text.slice(unchanged.valueStart, unchanged.tailStart) === header) {
     out.copy(
       unchanged,
@@ -218,7 +219,7 @@ function printLines(
       unchanged.valueEnd,
     );
   } else {
-    out.write(lines.map((line) => (line && indent + line) + out.habits.lineBreak).join(''));
+    out.write(lines.map((line) => line + out.habits.lineBreak).join(''));
   }
   out.openScalar = { column, keepsBlanks: header.includes('+') };
 }

@@ -63,21 +63,36 @@ export function inlineScalar(node: Scalar, syntax: Syntax, continuation: string)
 
 export interface BlockScalar {
   readonly header: string;
-  /** Unindented. */
+  /** With their indentation. */
   readonly lines: readonly string[];
 }
 
-/** The scalar as `|` or `>` lines, if it should and can be. `step` is how far they are indented. */
-export function blockScalar(node: Scalar, step: number): BlockScalar | undefined {
-  const { value, style, origin } = node;
+/** A parsed `|` or `>` scalar as it was written, with its lines moved to `column`. */
+export function writtenBlock(node: Scalar, column: number): BlockScalar | undefined {
+  const { origin } = node;
+  const [first = '', ...rest] = asWritten(node)?.split(/\r?\n/).slice(0, -1) ?? [];
+  const header = /^[|>][-+\d]*/.exec(first)?.[0];
+  if (!header || !origin) return undefined;
+  const lines = rest.map((line) => line.slice(origin.column));
+  return { header, lines: column === origin.column ? rest : indented(lines, column) };
+}
+
+function indented(lines: readonly string[], column: number): string[] {
+  const indent = ' '.repeat(column);
+  return lines.map((line) => line && indent + line);
+}
+
+/** The scalar as `|` or `>` lines, if it should and can be. They stand at `column`, `step` past their key. */
+export function blockScalar(node: Scalar, column: number, step: number): BlockScalar | undefined {
+  const { value, style } = node;
   if (typeof value !== 'string' || !/\S/.test(value) || NEEDS_ESCAPE.test(value)) return undefined;
   const source = asWritten(node);
   const isMadeOfLines = source === undefined && style === 'plain' && value.includes('\n');
   if (!isBlockStyle(style) && !isMadeOfLines) return undefined;
 
-  const [first = '', ...rest] = source?.split(/\r?\n/).slice(0, -1) ?? [];
-  const header = /^[|>][-+]?(?![\d+-])/.exec(first)?.[0];
-  if (header && origin) return { header, lines: rest.map((line) => line.slice(origin.column)) };
+  const written = writtenBlock(node, column);
+  if (written && (step <= 9 || !/\d/.test(written.header)))
+    return { ...written, header: written.header.replace(/\d/, String(step)) };
 
   // Readers disagree about lines of nothing but white space at either end.
   const lines = value.replace(/\n$/, '').split('\n');
@@ -86,7 +101,7 @@ export function blockScalar(node: Scalar, step: number): BlockScalar | undefined
   const indicator = /^\s/.test(filled[0] ?? '') ? String(step) : '';
   const chomping = value.endsWith('\n\n') ? '+' : value.endsWith('\n') ? '' : '-';
   if (style === 'folded' && lines.every((line) => /^\S/.test(line))) {
-    return { header: `>${chomping}`, lines: lines.join('\n\n').split('\n') };
+    return { header: `>${chomping}`, lines: indented(lines.join('\n\n').split('\n'), column) };
   }
-  return { header: `|${indicator}${chomping}`, lines };
+  return { header: `|${indicator}${chomping}`, lines: indented(lines, column) };
 }
