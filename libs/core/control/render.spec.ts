@@ -309,6 +309,12 @@ test('a package that dropped a recommendation renders without its ancestors, wit
   });
 });
 
+test("a blueprint's soft rule for a function that it doesn't run is refused", async () => {
+  await expect(write(edited(blueprint, ['Kptfile', step('suggest'), '']))).rejects.toThrow(
+    /not in the pipeline/,
+  );
+});
+
 test('a refusal lists every violation', async () => {
   const results = await refusal(
     ['pod.yaml', 'hostname: h', 'hostname: x'],

@@ -11,7 +11,7 @@ import { sameValue } from '../yaml/equality.js';
 import { nodeAt, type MapNode, type Node } from '../yaml/node.js';
 import { isBinding, type Inheritance, type InheritedFunction } from './inheritance.js';
 import type { Policy } from './policy.js';
-import { describeConfig, stepKey, stepsIn, type WrittenStep } from './steps.js';
+import { describeConfig, kptfileIn, stepKey, stepsIn, type WrittenStep } from './steps.js';
 
 export type Weakening = 'dropped' | 'image' | 'selectors' | 'config';
 
@@ -121,14 +121,15 @@ export function describeWeakening({ rule, wanted, found, how }: Weakened): Findi
 }
 
 /**
- * A package's own rules may add and tighten, and must name functions that it runs. A recommendation
- * may be removed, and its ancestor may be unknown here, so a rule that binds no one only warns.
+ * A package's own rules may add and tighten, and must name functions that it runs. A clone that is
+ * rendered without its upstream may have removed a recommendation, so there that only warns.
  */
 export function policyFaults(
   pkg: Package,
   policies: readonly Policy[],
-  { functions }: Inheritance,
+  { functions, upstream }: Inheritance,
 ): Finding[] {
+  const isUpstreamUnknown = !upstream && nodeAt(kptfileIn(pkg, '')?.root, 'upstream') !== undefined;
   return policies.flatMap(({ folder, resource, functions: rules }) => {
     const steps = rules.length > 0 ? stepsIn(pkg, folder) : undefined;
     return rules.flatMap(({ name, control, required, line }): Finding[] => {
@@ -143,7 +144,8 @@ export function policyFaults(
         message = `the policy names ${name}, which is not in the pipeline (it has ${known || 'no functions'})`;
       }
       const place = { file: resource.file, line, resource: describeResource(resource.root) };
-      const severity = inherited || isBinding({ control, required }) ? 'error' : 'warning';
+      const mayBeRemoved = isUpstreamUnknown && !isBinding({ control, required });
+      const severity = mayBeRemoved ? 'warning' : 'error';
       return message
         ? [{ severity, code: 'INVALID_POLICY', function: name, ...place, message }]
         : [];

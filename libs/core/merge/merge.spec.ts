@@ -46,6 +46,15 @@ describe('matching', () => {
     expect(notes).toEqual([expect.stringContaining('renamed ConfigMap/old to ConfigMap/new')]);
   });
 
+  test('a name that local took and upstream now adds is noted', () => {
+    const { notes } = mergeTexts(
+      { 'a.yaml': map('a', 'k: x') },
+      { 'a.yaml': map('a', 'k: x'), 'b.yaml': map('b', 'k: u') },
+      { 'a.yaml': map('b', 'k: x', identifier('a')) },
+    );
+    expect(notes).toEqual([expect.stringContaining('of this kind and name in b.yaml')]);
+  });
+
   test('a rename that both sides made is one resource', () => {
     const { files, conflicts } = mergeTexts(
       { 'a.yaml': map('old', 'a: x') },

@@ -85,6 +85,24 @@ interface Merged {
   readonly otherFiles: string[];
 }
 
+/** Local may have renamed a resource to the name of one that upstream now adds. Only a person can part them. */
+function noteNamesakes(results: ReadonlyMap<ResourceMerge, Resource>): void {
+  const merges = [...results.keys()];
+  const added = merges.filter(({ sides }) => !sides.base && !sides.local);
+  if (added.length === 0) return;
+  const nameIn = ({ folder, own }: Candidate): string =>
+    `${folder}/${own.group}|${own.kind}|${own.name}`;
+  const renamed = new Map<string, ResourceMerge>();
+  for (const merge of merges) {
+    const { base, local } = merge.match;
+    if (base && local && base.own.name !== local.own.name) renamed.set(nameIn(local), merge);
+  }
+  for (const { match, file } of added) {
+    const message = `upstream added a resource of this kind and name in ${file}; rename one of them`;
+    if (match.upstream) renamed.get(nameIn(match.upstream))?.note([], message);
+  }
+}
+
 function mergeFiles(sides: Three<Package>, setting: MergeSetting): Merged {
   const { ledger, options } = setting;
   const trees = eachSide(sides, ({ files }) => files);
@@ -123,6 +141,7 @@ function mergeFiles(sides: Three<Package>, setting: MergeSetting): Merged {
     merged.resources.set(merge, result);
     if (result) results.set(merge, result);
   }
+  noteNamesakes(results);
   for (const path of [...new Set(allSides(trees).flatMap((tree) => [...tree.keys()]))].sort(
     comparePaths,
   )) {
