@@ -98,7 +98,6 @@ export async function openService(settings: Settings): Promise<Service> {
     bootstrapAdminToken: () => bootstrapAdminToken(store, settings.adminToken),
     async startJobs() {
       engine.start();
-      bulkEngine.start();
       stopDispatching ??= dispatchEvents(store, (err) =>
         logger.warn({ err }, 'Could not queue events for webhooks'),
       );
