@@ -23,7 +23,8 @@ import { findProgram } from './support/programs.js';
 import { StemmaServer } from './support/server.js';
 import type { BlueprintVersion } from './workload.js';
 
-const POLL_MS = 50;
+const POLL_MS = 100;
+const WRITE_PAUSE_MS = 25;
 const TIME_LIMIT_MS = 30 * 60 * 1000;
 const IDLE_WRITES = 100;
 
@@ -131,7 +132,7 @@ async function writeLatency(
     const write = await timed(() => client.call('patchFiles', { id, version, files }));
     ({ version } = write.result);
     times.push(write.seconds * 1000);
-    await sleep(POLL_MS);
+    await sleep(WRITE_PAUSE_MS);
   } while (goesOn(times.length));
   times.sort((a, b) => a - b);
   return { p95: times[Math.ceil(times.length * 0.95) - 1] ?? NaN, writes: times.length };

@@ -6,7 +6,7 @@ import { createExecutor, type Executor } from '#application/executor.js';
 import { jobHandlers, tidyUp } from '#application/jobs.js';
 import { dispatchEvents } from '#application/webhooks/dispatch.js';
 import { batchRecorder } from './engine/metrics.js';
-import { ThreadedEngine } from './engine/pool.js';
+import { ThreadedEngine, type PoolSize } from './engine/pool.js';
 import { createLogger } from './monitoring/logger.js';
 import { Metrics } from './monitoring/metrics.js';
 import { measuredExecutor } from './monitoring/operations.js';
@@ -56,11 +56,11 @@ export async function openService(settings: Settings): Promise<Service> {
     settings,
   );
   const recordBatch = batchRecorder(metrics);
-  const pool = (threads: number): ThreadedEngine =>
-    new ThreadedEngine(threads, settings, store.tables.functionServices, logger, recordBatch);
-  const engine = pool(settings.threads);
+  const pool = (size: PoolSize): ThreadedEngine =>
+    new ThreadedEngine(size, settings, store.tables.functionServices, logger, recordBatch);
+  const engine = pool({ threads: settings.threads });
   // One core is left for interactive writes, the database's traffic and the compiler.
-  const bulkEngine = pool(Math.max(1, settings.threads - 1));
+  const bulkEngine = pool({ threads: Math.max(1, settings.threads - 1), queuesAhead: true });
   const { publicUrl, writeWaitMs, eventRetentionMs } = settings;
   const post = createPost(settings.webhookTimeoutMs);
   const identityProvider = settings.oidc && oidcProvider(settings.oidc, logger);
@@ -98,6 +98,7 @@ export async function openService(settings: Settings): Promise<Service> {
     bootstrapAdminToken: () => bootstrapAdminToken(store, settings.adminToken),
     async startJobs() {
       engine.start();
+      bulkEngine.start();
       stopDispatching ??= dispatchEvents(store, (err) =>
         logger.warn({ err }, 'Could not queue events for webhooks'),
       );

@@ -12,6 +12,7 @@ import type { Resource } from '../package/resource.js';
 import type { Schema } from '../schema/schema.js';
 import type { Json } from '../yaml/json.js';
 import type { Node } from '../yaml/node.js';
+import { mayHoldComments } from '../yaml/origin.js';
 import type { Masked } from './placeholders.js';
 
 export interface Difference {
@@ -114,7 +115,7 @@ function commentsOf(resource: Resource | undefined): string[] {
   const comments = [resource.frame.above, resource.frame.below].filter((text) => text.trim());
   const path: Step[] = [];
   const visit = (node: Node): void => {
-    if (node.kind === 'scalar') return;
+    if (node.kind === 'scalar' || !mayHoldComments(node)) return;
     for (const slot of node.kind === 'map' ? node.entries : node.items) {
       path.push('key' in slot ? String(slot.key) : { every: true });
       if (slot.above || slot.inline || slot.below) {

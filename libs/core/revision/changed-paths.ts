@@ -12,6 +12,7 @@ import { schemaOf } from '../package/schemas.js';
 import type { SchemaRegistry } from '../schema/registry.js';
 import { sameContent } from '../yaml/equality.js';
 import { slotsOf, type Node } from '../yaml/node.js';
+import { mayHoldComments } from '../yaml/origin.js';
 import type { ChangedPaths } from './tasks.js';
 
 const MOST_PLACES = 100;
@@ -22,6 +23,7 @@ export const UNKNOWN_CHANGES: ChangedPaths = { places: [], isComplete: false };
 /** Each with its key, since a comment such as `# kpt-set:` acts on the field that it stands by. */
 function commentsIn(node: Node): string {
   let comments = '';
+  if (!mayHoldComments(node)) return comments;
   for (const slot of slotsOf(node)) {
     const own = slot.above + slot.inline + slot.below;
     if (own) comments += `${'key' in slot ? String(slot.key) : '-'}\0${own}\0`;

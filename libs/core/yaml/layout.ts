@@ -143,6 +143,20 @@ function between(text: string, start: number, end: number): string {
   return end - start < 2 ? '' : commentsIn(text.slice(start, end));
 }
 
+const KEYS_KEPT = 10_000;
+const knownKeys = new Map<string, string>();
+
+/** V8 keeps one copy of each property name, and compares those by address. Keys are compared all day. */
+function interned(key: string): string {
+  let known = knownKeys.get(key);
+  if (known !== undefined) return known;
+  if (key.length > 100) return key;
+  if (knownKeys.size === KEYS_KEPT) knownKeys.clear();
+  known = Object.keys({ [key]: true })[0] ?? key;
+  knownKeys.set(known, known);
+  return known;
+}
+
 function makeSlot(
   source: Source,
   slot: SlotStart,
@@ -176,7 +190,7 @@ function makeSlot(
   // A comment between a key and a value on a later line has no place of its own.
   const gap = value.shape === 'block collection' ? '' : between(text, markEnd, value.start);
   const made: Entry = {
-    key: slot.key,
+    key: interned(slot.key),
     value: value.node,
     above: lead && gap ? `${lead}\n${gap}` : lead || gap,
     inline: between(text, tailStart, tailEnd),

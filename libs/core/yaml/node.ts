@@ -106,7 +106,10 @@ export function entryAt(node: Node | undefined, key: string): Entry | undefined 
   if (node?.kind !== 'map') return undefined;
   const { entries } = node;
   if (entries.length < INDEXED_SIZE) {
-    for (let at = 0; at < entries.length; at++) if (entries[at]?.key === key) return entries[at];
+    for (let at = 0; at < entries.length; at++) {
+      const candidate = entries[at] as Entry;
+      if (candidate.key === key) return candidate;
+    }
     return undefined;
   }
   let index = indexes.get(entries);

@@ -86,3 +86,11 @@ export function lineAt(source: Source, offset: number): number {
 export function lineOf(slot: Slot | undefined): number | undefined {
   return slot?.origin && lineAt(slot.origin.source, slot.origin.keyStart);
 }
+
+/** False where a node is as it was read, and its text shows that a walk would find no comment. */
+export function mayHoldComments(node: Node): boolean {
+  if (node.kind === 'scalar') return false;
+  const { origin } = node;
+  if (origin?.parsed !== node || origin.linked) return true;
+  return origin.source.text.slice(origin.start, origin.end).includes('#');
+}

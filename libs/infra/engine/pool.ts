@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { setFlagsFromString } from 'node:v8';
 import type { Logger } from 'pino';
 import { Piscina } from 'piscina';
 import type { FunctionServiceStore } from '#application/functions/ports.js';
@@ -15,16 +16,31 @@ import { listFunctions } from '../functions/available.js';
 import type { OutsideFunctionOptions } from '../functions/settings.js';
 import type { Settings } from '../settings.js';
 import type { BatchRecorder } from './metrics.js';
-import type { Reply } from './thread.js';
+import type { Reply, Work } from './thread.js';
 
 const TIME_LIMIT_SECONDS = 300;
+
+// The engine is wide, with no hot loop. With V8's usual inlining, compiling it took as much CPU as
+// rebasing the first thousand packages did.
+const COMPILER_FLAGS = [
+  '--max-inlined-bytecode-size-cumulative=60',
+  '--no-turbo-inline-array-builtins',
+];
+/** Room for many packages' parses to die young. */
+const YOUNG_HEAP_MEBIBYTES = 96;
+
+export interface PoolSize {
+  readonly threads: number;
+  /** A thread is handed its next batch early, so that it never waits for a busy main thread. */
+  readonly queuesAhead?: boolean;
+}
 
 /** Threads start when they are first needed, so an API that only reads has none. */
 export class ThreadedEngine implements Engine {
   private pool?: Piscina<unknown, Reply>;
 
   constructor(
-    private readonly threads: number,
+    private readonly size: PoolSize,
     private readonly settings: Settings,
     private readonly services: FunctionServiceStore,
     private readonly logger: Logger,
@@ -33,13 +49,18 @@ export class ThreadedEngine implements Engine {
 
   start(): Piscina<unknown, Reply> {
     if (this.pool) return this.pool;
+    for (const flag of COMPILER_FLAGS) setFlagsFromString(flag);
     this.pool = new Piscina({
       // By its import name, which always means the built file.
       filename: createRequire(import.meta.url).resolve('#infra/engine/thread.js'),
       minThreads: 1,
-      maxThreads: this.threads,
+      maxThreads: this.size.threads,
+      concurrentTasksPerWorker: this.size.queuesAhead ? 2 : 1,
       // A thread that reaches it ends alone, and the pool starts another.
-      resourceLimits: { maxOldGenerationSizeMb: this.settings.threadHeapMebibytes },
+      resourceLimits: {
+        maxOldGenerationSizeMb: this.settings.threadHeapMebibytes,
+        maxYoungGenerationSizeMb: YOUNG_HEAP_MEBIBYTES,
+      },
       // An idle thread holds the parses that make the next write quick.
       idleTimeout: 10 * 60 * 1000,
     });
@@ -55,23 +76,33 @@ export class ThreadedEngine implements Engine {
     return listFunctions(await this.functionOptions());
   }
 
+  /** Piscina gives abortable work a thread to itself. A batch that shares one ends the pool instead. */
+  private async runUntil(signal: AbortSignal, work: Work): Promise<Reply> {
+    const pool = this.start();
+    if (!this.size.queuesAhead || work.tasks.length === 1) return pool.run(work, { signal });
+    const abandon = (): void => {
+      if (this.pool === pool) this.pool = undefined;
+      void pool.destroy();
+    };
+    signal.addEventListener('abort', abandon);
+    return pool.run(work).finally(() => signal.removeEventListener('abort', abandon));
+  }
+
   async run<Name extends TaskName>(batch: Batch<Name>): Promise<BatchResult<Name>> {
     const functions = await this.functionOptions();
     const signal = AbortSignal.timeout(TIME_LIMIT_SECONDS * 1000);
-    const reply = await this.start()
-      .run({ ...batch, functions }, { signal })
-      .catch((error: unknown) => {
-        if ((error as NodeJS.ErrnoException).code === 'ERR_WORKER_OUT_OF_MEMORY') {
-          const limit = `${this.settings.threadHeapMebibytes} MiB (STEMMA_THREAD_HEAP_MIB)`;
-          throw new ProblemError(
-            'LIMIT_EXCEEDED',
-            `The work needed more memory than the limit of ${limit}.`,
-          );
-        }
-        if (!signal.aborted) throw error;
-        const message = `The work took longer than the limit of ${TIME_LIMIT_SECONDS} seconds.`;
-        throw new ProblemError('LIMIT_EXCEEDED', message);
-      });
+    const reply = await this.runUntil(signal, { ...batch, functions }).catch((error: unknown) => {
+      if ((error as NodeJS.ErrnoException).code === 'ERR_WORKER_OUT_OF_MEMORY') {
+        const limit = `${this.settings.threadHeapMebibytes} MiB (STEMMA_THREAD_HEAP_MIB)`;
+        throw new ProblemError(
+          'LIMIT_EXCEEDED',
+          `The work needed more memory than the limit of ${limit}.`,
+        );
+      }
+      if (!signal.aborted) throw error;
+      const message = `The work took longer than the limit of ${TIME_LIMIT_SECONDS} seconds.`;
+      throw new ProblemError('LIMIT_EXCEEDED', message);
+    });
     this.record(batch, reply);
     const { outputs, contents } = reply;
     return {
