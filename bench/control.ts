@@ -1,12 +1,13 @@
 /** What policy and blame add to the engine's write of a fleet site. */
 import { signed } from '#core/blame/origins.js';
 import { builtInFunctions as functions } from '#core/functions/built-in.js';
-import type { FileTree } from '#core/package/files.js';
+import { checkTree, type FileTree } from '#core/package/files.js';
 import { readPackage, writePackage } from '#core/package/package.js';
 import { schemasOf } from '#core/package/schemas.js';
 import { renderPackage } from '#core/pipeline/render.js';
 import { changedPaths } from '#core/revision/changed-paths.js';
 import { engineTasks } from '#core/revision/engine.js';
+import { requireDecodable } from '#core/revision/kptfiles.js';
 import type { Rendered } from '#core/revision/tasks.js';
 import { validateResources } from '#core/schema/validate.js';
 import { blueprintTexts, siteEdits } from './workload.js';
@@ -53,12 +54,15 @@ function edited(files: FileTree, site: number): FileTree {
 
 type Write = (files: FileTree, previous: FileTree, clone: Rendered) => Promise<boolean>;
 
-/** All that a write does besides: parse, render, print, validate, compare with the parent. */
+/** All that a write does besides: check the paths, parse, render, print, validate, compare with the parent. */
 const plainWrite: Write = async (files, previous) => {
-  const pkg = readPackage(files);
+  checkTree(files);
+  const pkg = requireDecodable(readPackage(files));
   const schemas = schemasOf([pkg]);
   const outcome = await renderPackage(pkg, { functions, schemas });
-  const written = readPackage(writePackage(outcome.package));
+  const tree = writePackage(outcome.package);
+  checkTree(tree);
+  const written = readPackage(tree);
   const { places } = changedPaths(readPackage(previous), written, schemas);
   const findings = validateResources(written.resources, schemas);
   const isValid = findings.every(({ severity }) => severity !== 'error');

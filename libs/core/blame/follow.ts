@@ -1,7 +1,7 @@
 /** Origins follow values: each value has the origin of the first source that holds it too. */
 import { pairChanged, pairEqual } from '../fields/align.js';
 import { likeness } from '../fields/likeness.js';
-import { keyedItems } from '../fields/lists.js';
+import { keyedItems, keyNames } from '../fields/lists.js';
 import { fieldSchema, type Schema } from '../schema/schema.js';
 import { sameValue, valueKey } from '../yaml/equality.js';
 import { nodeAt, type ListNode, type Node } from '../yaml/node.js';
@@ -29,6 +29,8 @@ function earlierPositions(
   list: ListNode,
   schema: Schema | undefined,
 ): (number | undefined)[] {
+  const isOneItem = earlier.items.length === 1 && list.items.length === 1;
+  if (isOneItem && !keyNames(schema)) return [0];
   const [oldKeys, newKeys] = [keyedItems(earlier, schema), keyedItems(list, schema)];
   if (oldKeys && newKeys) {
     const positions = new Map(oldKeys.map(({ id }, index) => [id, index]));

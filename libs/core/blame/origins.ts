@@ -86,7 +86,9 @@ export function toBlame(resources: readonly Origins[]): Blame {
   const visit = (own: Origins, outer: number, place: Address[], resource: number): void => {
     const number = numberOf(own.origin);
     if (number !== outer) {
-      const key = JSON.stringify([number, place]);
+      let key = String(number);
+      for (const address of place)
+        key += typeof address === 'number' ? `[${address}` : `.${address.length}.${address}`;
       if (!exceptions.get(key)?.[2].push(resource))
         exceptions.set(key, [number, place, [resource]]);
     }

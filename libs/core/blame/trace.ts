@@ -32,14 +32,29 @@ export interface Making {
   readonly fallback?: Fallback;
 }
 
+interface PriorIndex {
+  readonly places: ReadonlyMap<Resource | undefined, number>;
+  readonly originsOf: (place: number) => Origins;
+}
+
+const indexes = new WeakMap<Prior, PriorIndex>();
+
+function indexOf(prior: Prior): PriorIndex {
+  let index = indexes.get(prior);
+  if (index) return index;
+  const places = new Map<Resource, number>();
+  readPackage(prior.files).resources.forEach((each, at) => places.set(each, at));
+  indexes.set(prior, (index = { places, originsOf: readBlame(prior.blame) }));
+  return index;
+}
+
 /** Gives, for the place of a submitted resource, its form in a prior revision. */
 export function sourcesIn(
   prior: Prior,
   { submitted, merges }: Pick<Making, 'submitted' | 'merges'>,
 ): (id: number) => Source[] {
   const { resources, folders } = readPackage(prior.files);
-  const places = new Map<Resource | undefined, number>(resources.map((each, at) => [each, at]));
-  const originsOf = readBlame(prior.blame);
+  const { places, originsOf } = indexOf(prior);
   const revision = prior.formerUpstream;
   const former: Origin | undefined = revision ? { kind: 'upstream', revision } : undefined;
 
@@ -66,6 +81,16 @@ export function sourcesIn(
     const isUnmoved = sides?.base !== undefined && sides.base === sides.upstream;
     const formerUpstream = isUnmoved ? undefined : former;
     return [{ node: contentOf(form), origins: originsOf(place), formerUpstream }];
+  };
+}
+
+/** The origins of a resource that is the very one which a prior holds: most of them, in an edit. */
+function untouchedIn(prior: Prior | undefined): (resource: Resource) => Origins | undefined {
+  if (!prior || prior.formerUpstream) return () => undefined;
+  const { places, originsOf } = indexOf(prior);
+  return (resource) => {
+    const place = places.get(resource);
+    return place === undefined ? undefined : originsOf(place);
   };
 }
 
@@ -105,12 +130,21 @@ function throughSteps(
 /** `files` are the outcome's, as written. */
 export function traceBlame(making: Making, outcome: ControlledOutcome, files: FileTree): Blame {
   const { priors, submitted, fallback = (): Origin => NEW_EDIT } = making;
+  const originsInFirst = untouchedIn(priors[0]);
   const finders = priors.map((prior) => sourcesIn(prior, making));
   const before = submitted.resources.map((resource, id) => {
+    const untouched = originsInFirst(resource);
+    if (untouched) return untouched;
     const sources: Source[] = [];
     for (const find of finders) sources.push(...find(id));
     return follow(contentOf(resource), sources, schemaOf(resource.root, outcome.schemas), fallback);
   });
+  // With no change by a function, the files hold the submitted resources in their order.
+  if (
+    outcome.package === submitted &&
+    readPackage(files).resources.every((each, at) => each === submitted.resources[at])
+  )
+    return toBlame(before);
   // A failed render is undone, unless its Kptfile asks to save on failure.
   const isUndone = outcome.package === submitted;
   const after = throughSteps(isUndone ? { ...outcome, steps: [] } : outcome, before);

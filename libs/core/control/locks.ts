@@ -48,6 +48,32 @@ function isCopy(copy: Candidate, original: Candidate, heir: Candidate | undefine
   });
 }
 
+type Kinds = ReadonlySet<string | undefined>;
+
+function ofKinds({ resources, folders }: Package, kinds: Kinds): readonly Candidate[] {
+  return candidatesOf(
+    resources.filter(({ root }) => kinds.has(textAt(root, 'kind'))),
+    folders,
+  );
+}
+
+interface LockedKinds {
+  readonly kinds: Kinds;
+  /** Upstream's resources of those kinds. */
+  readonly olds: readonly Candidate[];
+}
+
+const knownKinds = new WeakMap<Inheritance['locks'], LockedKinds>();
+
+/** Only a resource of the same kind can stand for a locked one. */
+function lockedKinds(upstream: Package, locks: Inheritance['locks']): LockedKinds {
+  let known = knownKinds.get(locks);
+  if (known) return known;
+  const kinds = new Set([...locks.keys()].map(({ root }) => textAt(root, 'kind')));
+  knownKinds.set(locks, (known = { kinds, olds: ofKinds(upstream, kinds) }));
+  return known;
+}
+
 /** For each locked resource of upstream's, the package's form of it and then its copies. */
 export function lockedHolders(
   pkg: Package,
@@ -55,14 +81,8 @@ export function lockedHolders(
 ): Map<Resource, Resource[]> {
   const holders = new Map<Resource, Resource[]>();
   if (!upstream || locks.size === 0) return holders;
-  // Only a resource of the same kind can stand for a locked one.
-  const kinds = new Set([...locks.keys()].map(({ root }) => textAt(root, 'kind')));
-  const ofLockedKinds = ({ resources, folders }: Package): readonly Candidate[] =>
-    candidatesOf(
-      resources.filter(({ root }) => kinds.has(textAt(root, 'kind'))),
-      folders,
-    );
-  const [olds, news] = [ofLockedKinds(upstream), ofLockedKinds(pkg)];
+  const { kinds, olds } = lockedKinds(upstream, locks);
+  const news = ofKinds(pkg, kinds);
   const { partners } = new Matching(olds, news).byIdentity().byName();
   const heirs = new Map([...partners].map(([now, old]) => [old, now]));
   // A resource of another kind, or one that is never deployed, can't stand in for the original.
@@ -145,8 +165,10 @@ export function hiddenResources(
   { upstream, functions, locks }: Inheritance,
   hasAdmission: boolean,
 ): Finding[] {
+  const { isHidden, hidesAny } = visibilityOf(pkg.files);
+  if (!hidesAny) return [];
   if (!hasAdmission && locks.size === 0 && ![...functions.values()].some(isBinding)) return [];
-  const { isHidden } = visibilityOf(pkg.files);
+
   const findings: Finding[] = [];
   for (const [file, { bytes }] of pkg.files) {
     if (!isHidden(file) || !mayHoldResources(file)) continue;

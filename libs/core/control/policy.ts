@@ -194,6 +194,13 @@ export function policiesOf(pkg: Pick<Package, 'resources' | 'folders'>): Policy[
       const rules = decoded.get(resource.root) ?? decode(resource);
       if (Array.isArray(rules)) throw refusal('POLICY_VIOLATION', rules);
       decoded.set(resource.root, rules);
-      return { ...rules, resource, folder: owningFolder(pkg.folders, resource.file) };
+      const { functions, locks, inputs } = rules;
+      return {
+        functions,
+        locks,
+        inputs,
+        resource,
+        folder: owningFolder(pkg.folders, resource.file),
+      };
     });
 }

@@ -8,7 +8,7 @@ import {
   withAnnotationLines,
 } from '../package/overrides.js';
 import type { Package } from '../package/package.js';
-import { describeResource, withRoot } from '../package/resource.js';
+import { annotationOf, describeResource, withRoot, type Resource } from '../package/resource.js';
 import { schemasOf } from '../package/schemas.js';
 import type { FunctionRunner } from '../pipeline/function.js';
 import { renderPackage, type RenderOutcome } from '../pipeline/render.js';
@@ -67,7 +67,7 @@ export function describeOverruled(
   };
 }
 
-function overrideFaults({ resources }: Package): Finding[] {
+function overrideFaults(resources: readonly Resource[]): Finding[] {
   return resources.flatMap(({ root, file }) =>
     overridesOf(root).flatMap(({ fault }): Finding[] => {
       const place = {
@@ -112,7 +112,8 @@ function withDeletions(outcome: RenderOutcome, names: ReadonlySet<string>): Rend
   return { ...outcome, package: { ...outcome.package, resources }, finalForms };
 }
 
-function distinct(findings: readonly Finding[]): Finding[] {
+function distinct(findings: readonly Finding[]): readonly Finding[] {
+  if (findings.length < 2) return findings;
   return [
     ...new Map(findings.map((each) => [JSON.stringify({ ...each, line: 0 }), each])).values(),
   ];
@@ -126,13 +127,14 @@ export async function renderControlled(
 ): Promise<ControlledOutcome> {
   const { inheritance } = governance;
   const policies = policiesOf(pkg);
+  const overriding = pkg.resources.filter(({ root }) => annotationOf(root, OVERRIDES));
   const schemas = schemasOf([pkg], governance.definitions);
   const schedule = new Schedule(pkg, policies, inheritance, governance.admission);
   const controlOf = (step: Step): Control | undefined => schedule.controlOf(step);
   const faults = policyFaults(pkg, policies, inheritance);
   const violations = [
     ...faults.filter(({ severity }) => severity === 'error'),
-    ...overrideFaults(pkg),
+    ...overrideFaults(overriding),
     ...weakenedFunctions(pkg, inheritance).map(describeWeakening),
     ...hiddenResources(pkg, inheritance, schedule.hasAdmission),
   ];
@@ -157,8 +159,10 @@ export async function renderControlled(
     outcome = withDeletions(outcome, referee.newlyDeleted);
     for (const [position, { step }] of outcome.steps.entries()) {
       if (step.role !== 'mutator' || controlOf(step) !== 'hard') continue;
-      violations.push(...(await undoneLater(outcome, { step, position }, written, options)));
-      violations.push(...(await overriddenByHand(outcome, { step, position }, edits, options)));
+      if (written.length > 0)
+        violations.push(...(await undoneLater(outcome, { step, position }, written, options)));
+      if (overriding.length > 0)
+        violations.push(...(await overriddenByHand(outcome, { step, position }, edits, options)));
     }
     // A function may have edited the Kptfile or a config, and so the next render.
     if (written.length > 0)

@@ -2,7 +2,12 @@
 import { isInside } from '../package/files.js';
 import { formatIdentity, identityOf } from '../package/marks.js';
 import type { Package } from '../package/package.js';
-import type { FunctionRunner, KrmFunction, PipelineResource } from '../pipeline/function.js';
+import type {
+  FunctionOutput,
+  FunctionRunner,
+  KrmFunction,
+  PipelineResource,
+} from '../pipeline/function.js';
 import { selectResources } from '../pipeline/selectors.js';
 import type { Step } from '../pipeline/step.js';
 import { addedStep, kindSteps, type Admission } from './admission.js';
@@ -19,11 +24,13 @@ const SKIPPED: KrmFunction = () => ({});
 
 /** An `error` result fails the step. */
 function strict(run: KrmFunction): KrmFunction {
-  return async (input) => {
-    const output = await run(input);
-    return output.results?.some(({ severity }) => severity === 'error')
+  const judge = (output: FunctionOutput): FunctionOutput =>
+    output.results?.some(({ severity }) => severity === 'error')
       ? { ...output, failed: true }
       : output;
+  return (input) => {
+    const output = run(input);
+    return output instanceof Promise ? output.then(judge) : judge(output);
   };
 }
 
@@ -66,16 +73,16 @@ export class Schedule {
     inheritance: Inheritance,
     admission: Admission,
   ) {
-    const own = policies.flatMap(({ folder, functions }) =>
-      functions.map((rule) => ({ ...rule, folder })),
-    );
-    for (const rule of [...inheritance.functions.values(), ...own]) {
-      const known = this.standings.get(stepKey(rule));
-      const required = rule.required || known?.required === true;
-      this.standings.set(stepKey(rule), {
-        control: strongest(known?.control, rule.control),
-        required,
+    const raise = (key: string, { control, required }: Standing): void => {
+      const known = this.standings.get(key);
+      this.standings.set(key, {
+        control: strongest(known?.control, control),
+        required: required || known?.required === true,
       });
+    };
+    inheritance.functions.forEach((rule, key) => raise(key, rule));
+    for (const { folder, functions } of policies) {
+      for (const rule of functions) raise(stepKey({ folder, name: rule.name }), rule);
     }
     for (const rule of inheritance.functions.values()) {
       const hasValidator =

@@ -6,6 +6,8 @@ import { baseName, comparePaths, folderOf, joinPath, KPTFILE, type FileTree } fr
 export interface Visibility {
   /** The folder of each package, the top one (`''`) first and the rest by path. */
   readonly folders: readonly string[];
+  /** False where no package has a `.krmignore`. */
+  readonly hidesAny: boolean;
   readonly isHidden: (path: string) => boolean;
 }
 
@@ -52,6 +54,7 @@ function readVisibility(files: FileTree): Visibility {
   }
   return {
     folders: [...folders],
+    hidesAny: rules.size > 0,
     isHidden: (path) => {
       if (rules.size === 0) return false;
       const owner = owningFolder(folders, path);
