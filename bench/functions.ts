@@ -171,6 +171,27 @@ async function measureAgainstKpt(): Promise<void> {
   });
 }
 
+/** The blueprint's own pipeline, from bytes to bytes: it moves every resource to another namespace. */
+async function measurePackageGrowth(): Promise<void> {
+  const own = {
+    Kptfile: BLUEPRINT.Kptfile ?? '',
+    'package-context.yaml': BLUEPRINT['package-context.yaml'] ?? '',
+  };
+  const renderOf = (size: number): Work => {
+    const files = new Map([...writePackage(copies(size)), ...treeOf(own)]);
+    const unparsed = (): FileTree => new Map([...files].map(([path, file]) => [path, { ...file }]));
+    return async () => writePackage(await render(readPackage(unparsed())));
+  };
+  const [some = 0, many = 0] = await leastTimes([
+    [renderOf(500), 10],
+    [renderOf(5000), 1],
+  ]);
+  console.log(
+    `A package, text to text: ${rounded(some)} ms for 500 resources and ${rounded(many)} ms for 5,000, ${rounded(many / some)} times as long`,
+  );
+}
+
 const named = process.argv.slice(2);
 if (named.length === 0) await measureAgainstKpt();
+if (named.length === 0) await measurePackageGrowth();
 await measureGrowth(named.length > 0 ? named : Object.keys(CONFIGS));
