@@ -29,6 +29,7 @@ it('plays the demo, twice on one data folder, and shows the token once', async (
   expect(first.stdout).toMatch(
     /Kept[^]*"storefront"[^]*replicas: 2 -> 5[^]*Took from upstream[^]*PodDisruptionBudget[^]*In conflict[^]*memory/,
   );
+  expect(first.stdout).not.toContain('policy.yaml');
   expect(first.stdout).toMatch(/\d resources\n +~ metadata\.namespace[^]*min_version = 1\.3/);
   expect(first.stdout).not.toContain('upstream-identifier');
   const [, token = ''] = await first.printed(/STEMMA_TOKEN=(\S+)/);

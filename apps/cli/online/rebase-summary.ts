@@ -3,8 +3,14 @@ import type { MergeReport } from '#contract/merges.js';
 import type { Revision } from '#contract/revisions.js';
 import type { Place } from '#core/merge/outcome.js';
 import { KPTFILE } from '#core/package/files.js';
-import { foldedChangeLines, changesOf, reportLines, type PlacedChange } from './views/changes.js';
-import { isRecord, section } from './views/values.js';
+import {
+  foldedChangeLines,
+  changesOf,
+  reportLines,
+  type Diff,
+  type PlacedChange,
+} from './views/changes.js';
+import { section } from './views/values.js';
 
 export interface RebaseSummary {
   readonly revision: Revision;
@@ -15,12 +21,22 @@ export interface RebaseSummary {
 
 const keyOf = ({ file, resource, path }: Place): string => JSON.stringify([file, resource, path]);
 
-/** What every clone has: its own name, the pointer to its upstream, and the identity marks. */
-function isBookkeeping({ file, path = '', before, after }: PlacedChange): boolean {
-  if (file === KPTFILE && /^(upstream|metadata\.name$)/.test(path)) return true;
-  const addedKeys = before === undefined && isRecord(after) ? Object.keys(after) : [];
-  const names = addedKeys.length > 0 ? addedKeys : [path];
-  return names.every((name) => name.includes('internal.kpt.dev/'));
+/** What every clone has: its own name, and the pointer to its upstream. */
+function isBookkeeping({ file, path = '' }: PlacedChange): boolean {
+  return file === KPTFILE && /^(upstream|metadata\.name$)/.test(path);
+}
+
+const MARK_LINE = /^[-+]\s*(metadata:(\s+# kpt-merge:.*)?|annotations:|internal\.kpt\.dev\/.*)\s*$/;
+
+/** A diff's fields leave out the identity marks, but its text has them. */
+function hasOnlyMarks({ resources, patch = '' }: Diff['files'][number]): boolean {
+  const changed = patch
+    .split('\n')
+    .slice(2)
+    .filter((line) => /^[-+]/.test(line));
+  return (
+    resources.length === 0 && changed.length > 0 && changed.every((line) => MARK_LINE.test(line))
+  );
 }
 
 export async function summarizeRebase(client: Client, revision: Revision): Promise<RebaseSummary> {
@@ -30,7 +46,8 @@ export async function summarizeRebase(client: Client, revision: Revision): Promi
     client.call('diffRevision', { id, against: upstream?.id }),
   ]);
   const toldElsewhere = new Set([...report.conflicts, ...report.fromFunctions].map(keyOf));
-  const kept = changesOf(diff).filter(
+  const files = diff.files.filter((file) => !hasOnlyMarks(file));
+  const kept = changesOf({ ...diff, files }).filter(
     (change) => !isBookkeeping(change) && !toldElsewhere.has(keyOf(change)),
   );
   return { revision, kept, report };
