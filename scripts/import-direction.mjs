@@ -13,15 +13,19 @@ const anything = () => true;
 const LAYERS = {
   starlark: { layers: [], allows: pure },
   core: { layers: ['starlark'], allows: pure },
+  kubernetes: { layers: ['core'], allows: noServer },
   contract: { layers: [], allows: (name) => name === 'zod' },
   client: { layers: ['contract'], allows: pure },
-  application: { layers: ['core', 'contract'], allows: noServer },
-  infra: { layers: ['application', 'core', 'contract', 'migrations'], allows: anything },
+  application: { layers: ['core', 'contract', 'kubernetes'], allows: noServer },
+  infra: {
+    layers: ['application', 'core', 'contract', 'kubernetes', 'migrations'],
+    allows: anything,
+  },
   api: { layers: ['application', 'infra', 'contract'], allows: anything },
   worker: { layers: ['application', 'infra'], allows: anything },
   // `serve`, `worker` and the opt-in function runtimes load late, so other verbs start without them.
   cli: {
-    layers: ['client', 'contract', 'core'],
+    layers: ['client', 'contract', 'core', 'kubernetes'],
     lazy: ['api', 'worker', 'infra'],
     allows: noServer,
   },

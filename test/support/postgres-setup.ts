@@ -1,5 +1,5 @@
-// Vitest's global set-up: one PostgreSQL and one new embedded database for the run, each made when
-// a test first asks for it.
+// Vitest's global set-up: one PostgreSQL, one new embedded database and one Kubernetes API server
+// for the run, each made when a test first asks for it.
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -8,11 +8,15 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import type { TestProject } from 'vitest/node';
 import { databaseFolder } from '#infra/postgres/embedded/folder.js';
+import { LocalCluster } from '../../bench/support/kubernetes.js';
 import { Cluster } from '../../bench/support/postgres.js';
 
 declare module 'vitest' {
   interface ProvidedContext {
-    /** Below it, `/postgres` answers with the server's URL, and `/embedded` with a folder to copy. */
+    /**
+     * Below it, `/postgres` answers with the server's URL, `/embedded` with a folder to copy, and
+     * `/kubernetes` with a kubeconfig's path.
+     */
     databaseMaker: string;
   }
 }
@@ -21,12 +25,14 @@ export default async function setup(project: TestProject): Promise<() => Promise
   const dataDir = mkdtempSync(path.join(tmpdir(), 'stemma-template-'));
   let cluster: Promise<Cluster> | undefined;
   let template: Promise<string> | undefined;
+  let kubernetes: Promise<LocalCluster> | undefined;
+  const make = async (url?: string): Promise<string> => {
+    if (url === '/embedded') return (template ??= databaseFolder(dataDir));
+    if (url === '/kubernetes') return (await (kubernetes ??= LocalCluster.create())).kubeconfigFile;
+    return (await (cluster ??= Cluster.create(['fsync=off']))).url;
+  };
   const maker = createServer((request, response) => {
-    const made =
-      request.url === '/embedded'
-        ? (template ??= databaseFolder(dataDir))
-        : (cluster ??= Cluster.create(['fsync=off'])).then(({ url }) => url);
-    made.then(
+    make(request.url).then(
       (place) => response.end(place),
       (error) => response.writeHead(500).end(String(error)),
     );
@@ -37,6 +43,7 @@ export default async function setup(project: TestProject): Promise<() => Promise
     maker.close();
     maker.closeAllConnections();
     await (await cluster?.catch(() => undefined))?.remove();
+    await (await kubernetes?.catch(() => undefined))?.remove();
     rmSync(dataDir, { recursive: true, force: true });
   };
 }

@@ -10,10 +10,11 @@ export type DatabaseKind = 'embedded' | 'postgres';
 /** For a suite that needs just one of them. */
 export const QUICKEST_DATABASE: DatabaseKind = findProgram('postgres') ? 'postgres' : 'embedded';
 
-async function shared(kind: DatabaseKind): Promise<string> {
+/** Where the test run's one component of a kind is. */
+export async function shared(kind: DatabaseKind | 'kubernetes'): Promise<string> {
   const response = await fetch(`${inject('databaseMaker')}/${kind}`);
   const text = await response.text();
-  if (!response.ok) throw new Error(`The ${kind} database did not start: ${text}`);
+  if (!response.ok) throw new Error(`The ${kind} component did not start: ${text}`);
   return text;
 }
 

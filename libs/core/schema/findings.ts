@@ -36,10 +36,10 @@ export function schemaFindings(resource: Resource, schemas: SchemaRegistry): Fin
   });
 }
 
-function placeOf({ file, root }: Resource): Pick<Finding, 'file' | 'line' | 'resource'> {
+export function placeOf({ file, root }: Resource): Pick<Finding, 'file' | 'line' | 'resource'> {
   return { file, line: lineOf(root.entries[0]), resource: describeResource(root) };
 }
 
-function isEncrypted(root: MapNode): boolean {
+export function isEncrypted(root: MapNode): boolean {
   return nodeAt(root, 'sops', 'mac') !== undefined;
 }

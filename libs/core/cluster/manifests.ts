@@ -1,0 +1,79 @@
+/** What a package sends to a cluster, in which stages and in which mode. */
+import { refusal } from '../errors.js';
+import type { Finding } from '../findings.js';
+import { describeResource, nameOf, type Resource } from '../package/resource.js';
+import { missingField } from '../pipeline/resource-check.js';
+import { placeOf } from '../schema/findings.js';
+import { isDefinition } from '../schema/registry.js';
+import { isDeployed } from '../schema/validate.js';
+import { toJson, type JsonObject } from '../yaml/json.js';
+import { itemsAt, textAt, type MapNode } from '../yaml/node.js';
+
+export const CONVERGE_MODE = 'stemma.dev/converge-mode';
+export const CONVERGE_MODES = ['serverside', 'serverside-force', 'create', 'replace'] as const;
+export type ConvergeMode = (typeof CONVERGE_MODES)[number];
+
+export type ObjectMeta = JsonObject & {
+  name: string;
+  namespace?: string;
+  uid?: string;
+  resourceVersion?: string;
+  generation?: number;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+};
+
+/** A resource as the API server takes and gives it. */
+export type KubeObject = JsonObject & { apiVersion: string; kind: string; metadata: ObjectMeta };
+
+export interface Manifest {
+  /** Where it stands in its package. */
+  readonly resource: Resource;
+  readonly object: KubeObject;
+  readonly mode: ConvergeMode;
+}
+
+export function isNamespace(root: MapNode): boolean {
+  return textAt(root, 'kind') === 'Namespace' && textAt(root, 'apiVersion') === 'v1';
+}
+
+function unlisted(resource: Resource): Resource[] {
+  const { apiVersion, kind } = nameOf(resource.root);
+  if (apiVersion !== 'v1' || kind !== 'List') return [resource];
+  return itemsAt(resource.root, 'items').flatMap((root) =>
+    root.kind === 'map' ? unlisted({ ...resource, root }) : [],
+  );
+}
+
+/**
+ * The resources that aren't local config, with each `List` opened. Throws `INVALID_PACKAGE` for
+ * those that have no name or an unknown mode, or are there twice.
+ */
+export function manifestsOf(resources: readonly Resource[]): Manifest[] {
+  const manifests: Manifest[] = [];
+  const faults: Finding[] = [];
+  const files = new Map<string, string>();
+  for (const resource of resources.filter(isDeployed).flatMap(unlisted).filter(isDeployed)) {
+    const { root, file } = resource;
+    const label = textAt(root, 'metadata', 'labels', CONVERGE_MODE) ?? 'serverside';
+    const mode = CONVERGE_MODES.find((each) => each === label);
+    const missing = missingField(resource);
+    const id = `${nameOf(root).group}/${describeResource(root)}`;
+    const fault = (message: string): void =>
+      void faults.push({ severity: 'error', message, ...placeOf(resource) });
+    if (missing) fault(`a resource needs ${missing}`);
+    else if (files.has(id)) fault(`the package has this resource in ${files.get(id)} too`);
+    else if (!mode) fault(`the label ${CONVERGE_MODE} must be one of ${CONVERGE_MODES.join(', ')}`);
+    else manifests.push({ resource, object: toJson(root) as KubeObject, mode });
+    files.set(id, file);
+  }
+  if (faults.length > 0) throw refusal('INVALID_PACKAGE', faults);
+  return manifests;
+}
+
+/** CRDs and Namespaces, then the rest. No stage is empty. */
+export function stagesOf<M extends Manifest>(manifests: readonly M[]): M[][] {
+  const isFirst = ({ resource: { root } }: M): boolean => isDefinition(root) || isNamespace(root);
+  const stages = [manifests.filter(isFirst), manifests.filter((each) => !isFirst(each))];
+  return stages.filter((stage) => stage.length > 0);
+}

@@ -1,0 +1,205 @@
+/** A Kubernetes client that sends and returns raw JSON, so that no field is dropped on the way. */
+import { setMaxListeners } from 'node:events';
+import type { KubeObject } from '#core/cluster/manifests.js';
+import { withoutSecrets } from '#core/cluster/secrets.js';
+import { Discovery, groupPath, type TypeRef } from './discovery.js';
+import { ClusterError, tolerating } from './errors.js';
+import type { Connection } from './kubeconfig.js';
+import { DEFAULT_PATIENCE, retrying, type Patience } from './retry.js';
+import { Transport, type Answer, type Request } from './transport.js';
+
+export const FIELD_MANAGER = 'stemma';
+const PAGE = 500;
+
+/** A namespaced object that names no namespace is in the connection's. */
+export interface ObjectRef extends TypeRef {
+  readonly name: string;
+  readonly namespace?: string;
+}
+
+/** With no namespace, it covers them all. */
+export interface Query extends TypeRef {
+  readonly namespace?: string;
+  readonly labelSelector?: string;
+  readonly fieldSelector?: string;
+}
+
+export interface CallOptions {
+  /** The call rejects with the signal's reason. */
+  readonly signal?: AbortSignal;
+}
+
+export interface WriteOptions extends CallOptions {
+  readonly dryRun?: boolean;
+  readonly fieldManager?: string;
+}
+
+export interface DeleteOptions extends CallOptions {
+  readonly dryRun?: boolean;
+  /** Deletes only this very object, and so makes the request safe to repeat. Else: `Conflict`. */
+  readonly uid?: string;
+  readonly propagation?: 'Background' | 'Foreground' | 'Orphan';
+}
+
+export interface Written {
+  readonly object: KubeObject;
+  readonly isNew: boolean;
+  readonly warnings: readonly string[];
+}
+
+export interface Listing {
+  readonly items: KubeObject[];
+  readonly resourceVersion: string;
+}
+
+interface Page {
+  readonly items: KubeObject[] | null;
+  readonly metadata: { readonly resourceVersion: string; readonly continue?: string };
+}
+
+export function refOf({ apiVersion, kind, metadata }: KubeObject): ObjectRef {
+  return { apiVersion, kind, name: metadata.name, namespace: metadata.namespace };
+}
+
+function segment(name: string): string {
+  if (/^\.{0,2}$|[/%\p{Cs}]/u.test(name)) {
+    throw new ClusterError('Invalid', `${JSON.stringify(name)} cannot be a name or a namespace`);
+  }
+  return encodeURIComponent(name);
+}
+
+/** Every call throws a `ClusterError` when it fails, after the retries that are safe. */
+export class KubeClient {
+  readonly patience: Patience;
+  readonly discovery = new Discovery((path) => this.read(path));
+  readonly #transport: Transport;
+  readonly #closed = new AbortController();
+
+  constructor(
+    readonly connection: Connection,
+    patience: Partial<Patience> = {},
+  ) {
+    this.patience = { ...DEFAULT_PATIENCE, ...patience };
+    this.#transport = new Transport(connection);
+  }
+
+  /** Any request. Only a GET is taken to be safe to repeat, unless `isRepeatable` says so. */
+  request<Body>(request: Request, isRepeatable = request.method === 'GET'): Promise<Answer<Body>> {
+    const signal = request.signal ?? this.#closed.signal;
+    setMaxListeners(0, signal);
+    const send = (): Promise<Answer> =>
+      this.#transport.send({ ...request, signal }, this.patience.timeoutMs);
+    return retrying(send, { isRepeatable, signal }, this.patience) as Promise<Answer<Body>>;
+  }
+
+  async read<Body>(path: string, { signal }: CallOptions = {}): Promise<Body> {
+    return (await this.request<Body>({ method: 'GET', path, signal })).body;
+  }
+
+  /** A request whose answer is a line of JSON at a time. It is not retried: see `watch`. */
+  stream(request: Request, limitMs: number): AsyncGenerator<object | 'open'> {
+    return this.#transport.stream(request, limitMs);
+  }
+
+  /** The ref as the server sees it: with a namespace if, and only if, its kind has one. */
+  async resolve(ref: ObjectRef, { signal }: CallOptions = {}): Promise<ObjectRef> {
+    const { isNamespaced } = await this.discovery.resourceOf(ref, signal);
+    const namespace = isNamespaced ? ref.namespace || this.connection.namespace : undefined;
+    return { apiVersion: ref.apiVersion, kind: ref.kind, name: ref.name, namespace };
+  }
+
+  async collectionPath(query: Query, { signal }: CallOptions = {}): Promise<string> {
+    const { plural, isNamespaced } = await this.discovery.resourceOf(query, signal);
+    const scope = isNamespaced && query.namespace ? `/namespaces/${segment(query.namespace)}` : '';
+    return `${groupPath(query.apiVersion)}${scope}/${plural}`;
+  }
+
+  async pathOf(ref: ObjectRef, options: CallOptions = {}): Promise<string> {
+    const collection = await this.collectionPath(await this.resolve(ref, options), options);
+    return `${collection}/${segment(ref.name)}`;
+  }
+
+  /** Nothing if there is no such object. */
+  async get(ref: ObjectRef, options: CallOptions = {}): Promise<KubeObject | undefined> {
+    const path = await this.pathOf(ref, options);
+    return this.read<KubeObject>(path, options).catch(tolerating('NotFound'));
+  }
+
+  /** All pages. */
+  async list(query: Query, { signal }: CallOptions = {}): Promise<Listing> {
+    const { apiVersion, kind, labelSelector, fieldSelector } = query;
+    const path = await this.collectionPath(query, { signal });
+    const items: KubeObject[] = [];
+    for (let next: string | undefined; ;) {
+      const paging = { labelSelector, fieldSelector, limit: PAGE, continue: next };
+      const { body } = await this.request<Page>({ method: 'GET', path, query: paging, signal });
+      // The items of a built-in kind's list don't say what they are.
+      for (const item of body.items ?? []) items.push(Object.assign({ apiVersion, kind }, item));
+      next = body.metadata.continue;
+      if (!next) return { items, resourceVersion: body.metadata.resourceVersion };
+    }
+  }
+
+  /** Server-side apply. Without `force`, a field that another manager owns gives `Conflict`. */
+  async apply(
+    object: KubeObject,
+    options: WriteOptions & { readonly force?: boolean; readonly subresource?: 'status' } = {},
+  ): Promise<Written> {
+    const { force, subresource } = options;
+    const path =
+      (await this.pathOf(refOf(object), options)) + (subresource ? `/${subresource}` : '');
+    const contentType = 'application/apply-patch+yaml';
+    return this.#write({ method: 'PATCH', path, contentType, query: { force } }, object, options);
+  }
+
+  /** Throws `AlreadyExists`. It is not repeated if its answer is lost. */
+  async create(object: KubeObject, options: WriteOptions = {}): Promise<Written> {
+    const path = await this.collectionPath(await this.resolve(refOf(object), options), options);
+    return this.#write({ method: 'POST', path }, object, options);
+  }
+
+  /** Whether there was such an object. With finalizers, it may linger. */
+  async delete(ref: ObjectRef, options: DeleteOptions = {}): Promise<boolean> {
+    const { dryRun = false, uid, propagation = 'Background', signal } = options;
+    // The server ignores the query of a DELETE that has a body, so `dryRun` must go in the body.
+    const body = {
+      propagationPolicy: propagation,
+      ...(dryRun && { dryRun: ['All'] }),
+      ...(uid && { preconditions: { uid } }),
+    };
+    const request = {
+      method: 'DELETE',
+      path: await this.pathOf(ref, options),
+      body,
+      signal,
+    } as const;
+    const answer = this.request(request, dryRun || Boolean(uid));
+    return (await answer.catch(tolerating('NotFound'))) !== undefined;
+  }
+
+  /** Closes the connections, and ends the requests that have no signal of their own. */
+  close(): void {
+    this.#closed.abort(new ClusterError('Unreachable', 'the connection was closed'));
+    this.#transport.close();
+  }
+
+  async #write(request: Request, object: KubeObject, options: WriteOptions): Promise<Written> {
+    const { dryRun = false, fieldManager = FIELD_MANAGER, signal } = options;
+    const query = {
+      ...request.query,
+      fieldManager,
+      fieldValidation: 'Strict',
+      dryRun: dryRun ? 'All' : undefined,
+    };
+    const discreet = (message: string): string => withoutSecrets(message, [object]);
+    try {
+      const { status, body, warnings } = await this.request<KubeObject>(
+        { ...request, query, body: object, signal },
+        dryRun || request.method === 'PATCH',
+      );
+      return { object: body, isNew: status === 201, warnings: warnings.map(discreet) };
+    } catch (error) {
+      throw error instanceof ClusterError ? error.reworded(discreet) : error;
+    }
+  }
+}

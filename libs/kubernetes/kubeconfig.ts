@@ -1,0 +1,157 @@
+/** From a kubeconfig to a connection. No message here quotes the file, which holds credentials. */
+import type { Agent } from 'node:http';
+import { createSecureContext } from 'node:tls';
+import { EngineError } from '#core/errors.js';
+import { asList, asObject, asString } from '#core/schema/openapi.js';
+import { toJson, type JsonObject } from '#core/yaml/json.js';
+import { parseYaml } from '#core/yaml/parse.js';
+import { ClusterError } from './errors.js';
+
+export interface Credentials {
+  readonly headers: Readonly<Record<string, string | string[]>>;
+  readonly cert?: string | Buffer;
+  readonly key?: string | Buffer;
+}
+
+export interface Connection {
+  readonly server: string;
+  readonly context: string;
+  /** For a namespaced resource that names none. */
+  readonly namespace: string;
+  readonly tls: {
+    readonly ca?: Buffer;
+    readonly servername?: string;
+    readonly rejectUnauthorized: boolean;
+  };
+  /** Only where the kubeconfig names a proxy. */
+  readonly agent?: Agent;
+  credentials(): Promise<Credentials>;
+}
+
+/** One context of a kubeconfig, with the entries that it names. */
+export interface Selection {
+  readonly context: string;
+  readonly namespace: string;
+  readonly cluster: JsonObject;
+  readonly user: JsonObject;
+}
+
+export function invalidKubeconfig(fault: string): ClusterError {
+  return new ClusterError('InvalidKubeconfig', `the kubeconfig ${fault}`);
+}
+
+export function parseKubeconfig(text: string): JsonObject {
+  try {
+    const root = parseYaml(text, 'kubeconfig').documents[0]?.root;
+    const config = root ? asObject(toJson(root)) : {};
+    if (config) return config;
+  } catch (error) {
+    if (!(error instanceof EngineError)) throw error;
+    throw invalidKubeconfig(`is not valid YAML, at line ${error.results[0]?.line ?? 1}`);
+  }
+  throw invalidKubeconfig('is not a map of clusters, users and contexts');
+}
+
+export function entriesOf(config: JsonObject, section: string): JsonObject[] {
+  return (asList(config[`${section}s`]) ?? []).map((entry) => asObject(entry) ?? {});
+}
+
+/** Of several files, the first that has an entry wins, as it does for kubectl. */
+export function selectContext(configs: readonly JsonObject[], wanted?: string): Selection {
+  const all = (section: string): JsonObject[] => configs.flatMap((it) => entriesOf(it, section));
+  const find = (section: string, name: string | undefined): JsonObject => {
+    const entry = all(section).find((each) => each.name === name);
+    if (entry) return asObject(entry[section]) ?? {};
+    throw invalidKubeconfig(`has no ${section} named ${JSON.stringify(name ?? '')}`);
+  };
+  const name = wanted ?? configs.map((it) => asString(it['current-context'])).find(Boolean);
+  if (!name) throw invalidKubeconfig('has no current-context, and no context was named');
+  const context = find('context', name);
+  return {
+    context: name,
+    namespace: asString(context.namespace) || 'default',
+    cluster: find('cluster', asString(context.cluster)),
+    user: context.user ? find('user', asString(context.user)) : {},
+  };
+}
+
+function decoded(entry: JsonObject, field: string): Buffer | undefined {
+  const text = asString(entry[field]);
+  return text ? Buffer.from(text, 'base64') : undefined;
+}
+
+function staticCredentials(user: JsonObject): Credentials {
+  const [token, username, password] = [user.token, user.username, user.password].map(asString);
+  const basic =
+    username && `Basic ${Buffer.from(`${username}:${password ?? ''}`).toString('base64')}`;
+  const headers = Object.entries({
+    authorization: token ? `Bearer ${token.trim()}` : basic,
+    'impersonate-user': asString(user.as),
+    'impersonate-uid': asString(user['as-uid']),
+    'impersonate-group': asList(user['as-groups'])?.flatMap((each) => asString(each) ?? []),
+  }).filter((pair): pair is [string, string | string[]] => Boolean(pair[1]?.length));
+  if (headers.some(([, value]) => /[^ -~]/.test(String(value)))) {
+    throw invalidKubeconfig('has a token or a user name that a header cannot hold');
+  }
+  const [cert, key] = [decoded(user, 'client-certificate-data'), decoded(user, 'client-key-data')];
+  if (!cert !== !key)
+    throw invalidKubeconfig('must give a client certificate and its key together');
+  try {
+    if (cert) createSecureContext({ cert, key });
+  } catch {
+    throw invalidKubeconfig(
+      'has a client certificate or key that is not PEM, or they do not match',
+    );
+  }
+  return { headers: Object.fromEntries(headers), cert, key };
+}
+
+function serverOf(cluster: JsonObject): string {
+  const url = URL.parse(asString(cluster.server) ?? '');
+  if (!url || !['https:', 'http:'].includes(url.protocol) || url.username || url.password) {
+    throw invalidKubeconfig('must give its server as an https URL with no user name');
+  }
+  const isLoopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
+  if (url.protocol === 'http:' && !isLoopback) {
+    throw invalidKubeconfig('names an http server, which is allowed only on loopback');
+  }
+  return url.origin + url.pathname.replace(/\/+$/, '');
+}
+
+/** Reads only what is inline. */
+export function connectionTo({ context, namespace, cluster, user }: Selection): Connection {
+  const credentials = Promise.resolve(staticCredentials(user));
+  return {
+    server: serverOf(cluster),
+    context,
+    namespace,
+    tls: {
+      ca: decoded(cluster, 'certificate-authority-data'),
+      servername: asString(cluster['tls-server-name']),
+      rejectUnauthorized: cluster['insecure-skip-tls-verify'] !== true,
+    },
+    credentials: () => credentials,
+  };
+}
+
+const NOT_INLINE: Readonly<Record<string, string>> = {
+  exec: 'the server runs no plugins, so give a token or a client certificate',
+  'auth-provider': 'the server runs no plugins, so give a token or a client certificate',
+  tokenFile: 'the server reads no files, so give token',
+  'token-file': 'the server reads no files, so give token',
+  'client-certificate': 'the server reads no files, so give client-certificate-data',
+  'client-key': 'the server reads no files, so give client-key-data',
+  'certificate-authority': 'the server reads no files, so give certificate-authority-data',
+  'proxy-url': 'the server connects directly',
+};
+
+/** For the server, which must not run programs or read files for whoever registers a cluster. */
+export function inlineConnection(kubeconfig: string, context?: string): Connection {
+  const selection = selectContext([parseKubeconfig(kubeconfig)], context);
+  for (const [field, advice] of Object.entries(NOT_INLINE)) {
+    if (selection.user[field] || selection.cluster[field]) {
+      throw invalidKubeconfig(`uses ${field}: ${advice}`);
+    }
+  }
+  return connectionTo(selection);
+}

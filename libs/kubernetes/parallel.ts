@@ -1,0 +1,26 @@
+/** How many requests one task has open at a time. */
+export const PARALLEL_REQUESTS = 12;
+
+/** Results in order. After a failure no more are started, and it throws once the rest have ended. */
+export async function inParallel<T, R>(
+  items: readonly T[],
+  action: (item: T) => Promise<R>,
+  width = PARALLEL_REQUESTS,
+): Promise<R[]> {
+  const results: R[] = [];
+  const errors: unknown[] = [];
+  const queue = items.entries();
+  const lane = async (): Promise<void> => {
+    for (const [index, item] of queue) {
+      if (errors.length > 0) return;
+      try {
+        results[index] = await action(item);
+      } catch (error) {
+        errors.push(error);
+      }
+    }
+  };
+  await Promise.all(Array.from({ length: Math.min(width, items.length) }, lane));
+  if (errors.length > 0) throw errors[0];
+  return results;
+}

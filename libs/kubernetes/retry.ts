@@ -1,0 +1,64 @@
+/** The one place that decides whether a request is sent again, and when. */
+import { setTimeout } from 'node:timers/promises';
+import { ClusterError, hasReason } from './errors.js';
+
+export interface Patience {
+  /** For one try of one request. */
+  readonly timeoutMs: number;
+  /** After transient failures. A server that says when to come back is limited by time alone. */
+  readonly retries: number;
+  /** The first wait. Each one after it is twice as long, up to `longestBackoffMs`. */
+  readonly backoffMs: number;
+  readonly longestBackoffMs: number;
+  /** No try starts later than this after the first. */
+  readonly retryForMs: number;
+}
+
+export const DEFAULT_PATIENCE: Patience = {
+  timeoutMs: 30_000,
+  retries: 4,
+  backoffMs: 200,
+  longestBackoffMs: 15_000,
+  retryForMs: 60_000,
+};
+
+/** Never less than the server asked for. The jitter keeps clients from coming back together. */
+export function waitAfter(failures: number, patience: Patience, error?: ClusterError): number {
+  const backoff = Math.min(patience.backoffMs * 2 ** failures, patience.longestBackoffMs);
+  return Math.max(backoff * (0.75 + Math.random() / 4), error?.details.retryAfterMs ?? 0);
+}
+
+/** Rejects with the signal's own reason. */
+export async function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
+  await setTimeout(milliseconds, undefined, { signal }).catch(() => signal?.throwIfAborted());
+}
+
+function mayRetry(error: ClusterError, isRepeatable: boolean): boolean {
+  const hadNoEffect = error.reason === 'TooManyRequests' || error.details.wasNotSent === true;
+  if (hadNoEffect) return true;
+  return (
+    isRepeatable &&
+    hasReason(error, 'Unreachable', 'Timeout', 'ServiceUnavailable', 'InternalError')
+  );
+}
+
+/** A request that isn't `isRepeatable` is sent again only if the server can't have acted on it. */
+export async function retrying<T>(
+  send: () => Promise<T>,
+  { isRepeatable, signal }: { readonly isRepeatable: boolean; readonly signal?: AbortSignal },
+  patience: Patience,
+): Promise<T> {
+  const deadline = Date.now() + patience.retryForMs;
+  for (let failures = 0; ; failures++) {
+    try {
+      return await send();
+    } catch (error) {
+      signal?.throwIfAborted();
+      if (!(error instanceof ClusterError) || !mayRetry(error, isRepeatable)) throw error;
+      const wait = waitAfter(failures, patience, error);
+      const hasTries = failures < patience.retries || error.details.retryAfterMs !== undefined;
+      if (!hasTries || Date.now() + wait > deadline) throw error;
+      await pause(wait, signal);
+    }
+  }
+}
