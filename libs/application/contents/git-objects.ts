@@ -4,12 +4,43 @@
  */
 import { createHash } from 'node:crypto';
 import type { PackageKey } from '#core/lifecycle/refs.js';
+import { joinPath } from '#core/package/files.js';
 import type { Manifest } from './manifest.js';
 
 export interface GitObject {
   readonly type: 'tree' | 'commit';
   readonly id: string;
-  readonly body: Buffer;
+  readonly bytes: Buffer;
+}
+
+export const GIT_MODE = { folder: '40000', file: '100644', executable: '100755' } as const;
+
+export interface TreeEntry {
+  /** As a tree spells it: `40000`, with no leading zero. */
+  readonly mode: string;
+  readonly name: string;
+  readonly id: string;
+}
+
+export interface Signature {
+  readonly name: string;
+  readonly email: string;
+  readonly at: Date;
+}
+
+export interface CommitFields {
+  readonly tree: string;
+  readonly parents: readonly string[];
+  readonly author: Signature;
+  readonly committer: Signature;
+  /** With its last newline. */
+  readonly message: string;
+}
+
+/** An object, and all the trees below it. The object comes last. */
+export interface GitObjects {
+  readonly id: string;
+  readonly objects: GitObject[];
 }
 
 export interface Publication extends PackageKey {
@@ -21,18 +52,58 @@ export interface Publication extends PackageKey {
 type Leaf = { readonly blob: string; readonly executable: boolean };
 type Folder = Map<string, Folder | Leaf>;
 
-export function gitObjectId(type: GitObject['type'] | 'blob', body: Uint8Array): string {
-  return createHash('sha1').update(`${type} ${body.length}\0`).update(body).digest('hex');
+export function gitObjectId(type: GitObject['type'] | 'blob', bytes: Uint8Array): string {
+  return createHash('sha1').update(`${type} ${bytes.length}\0`).update(bytes).digest('hex');
+}
+
+export function gitObject(type: GitObject['type'], bytes: Buffer): GitObject {
+  return { type, id: gitObjectId(type, bytes), bytes };
 }
 
 export function gitTag(name: string, number: number): string {
   return `${name}/v${number}`;
 }
 
+/** Git orders entries by their bytes, as if a folder's name ended in a slash. */
+export function treeObject(entries: readonly TreeEntry[]): GitObject {
+  const sorted = entries
+    .map((entry) => {
+      const order = Buffer.from(entry.mode === GIT_MODE.folder ? `${entry.name}/` : entry.name);
+      return { entry, order };
+    })
+    .sort((a, b) => Buffer.compare(a.order, b.order));
+  return gitObject('tree', Buffer.concat(sorted.map(({ entry }) => treeEntryBytes(entry))));
+}
+
+export function treeEntryBytes({ mode, name, id }: TreeEntry): Buffer {
+  return Buffer.concat([Buffer.from(`${mode} ${name}\0`), Buffer.from(id, 'hex')]);
+}
+
+function signatureLine({ name, email, at }: Signature): string {
+  const clean = (text: string): string => text.replace(/[<>\p{Cc}]/gu, '').trim() || 'unknown';
+  return `${clean(name)} <${clean(email)}> ${Math.floor(at.getTime() / 1000)} +0000`;
+}
+
+export function stemmaAt(at: Date): Signature {
+  return { name: 'Stemma', email: 'stemma@stemma.invalid', at };
+}
+
+export function commitObject(fields: CommitFields): GitObject {
+  const lines = [
+    `tree ${fields.tree}`,
+    ...fields.parents.map((parent) => `parent ${parent}`),
+    `author ${signatureLine(fields.author)}`,
+    `committer ${signatureLine(fields.committer)}`,
+    '',
+    fields.message,
+  ];
+  return gitObject('commit', Buffer.from(lines.join('\n')));
+}
+
 function nest(prefix: string, manifest: Manifest): Folder {
   const root: Folder = new Map();
   for (const file of manifest) {
-    const names = `${prefix}/${file.path}`.split('/');
+    const names = joinPath(prefix, file.path).split('/');
     let folder = root;
     for (const [depth, name] of names.entries()) {
       const child =
@@ -44,47 +115,34 @@ function nest(prefix: string, manifest: Manifest): Folder {
   return root;
 }
 
-function addObject(type: GitObject['type'], body: Buffer, objects: GitObject[]): string {
-  const id = gitObjectId(type, body);
-  objects.push({ type, id, body });
-  return id;
-}
-
 function addTree(folder: Folder, objects: GitObject[]): string {
-  const entries = [...folder].map(([name, child]) =>
-    // Git orders entries by their bytes, as if a folder's name ended in a slash.
-    child instanceof Map
-      ? { name, order: Buffer.from(`${name}/`), mode: '40000', id: addTree(child, objects) }
-      : {
-          name,
-          order: Buffer.from(name),
-          mode: child.executable ? '100755' : '100644',
-          id: child.blob,
-        },
+  const tree = treeObject(
+    [...folder].map(([name, child]) =>
+      child instanceof Map
+        ? { name, mode: GIT_MODE.folder, id: addTree(child, objects) }
+        : { name, mode: GIT_MODE[child.executable ? 'executable' : 'file'], id: child.blob },
+    ),
   );
-  entries.sort((a, b) => Buffer.compare(a.order, b.order));
-  const parts = entries.flatMap(({ mode, name, id }) => [
-    Buffer.from(`${mode} ${name}\0`),
-    Buffer.from(id, 'hex'),
-  ]);
-  return addObject('tree', Buffer.concat(parts), objects);
+  objects.push(tree);
+  return tree.id;
 }
 
-/** A commit with no parent that holds only this package, at its path; and its trees. */
-export function commitOf(
-  publication: Publication,
-  manifest: Manifest,
-): { id: string; objects: GitObject[] } {
-  const { repository, package: name, number, publishedAt, publishedBy } = publication;
+/** The tree that holds these files, at its top or else in the folder `prefix`. */
+export function treeOf(manifest: Manifest, prefix = ''): GitObjects {
   const objects: GitObject[] = [];
-  const time = `${Math.floor(publishedAt.getTime() / 1000)} +0000`;
-  const author = publishedBy.replace(/[<>\p{Cc}]/gu, '').trim() || 'unknown';
-  const lines = [
-    `tree ${addTree(nest(name, manifest), objects)}`,
-    `author ${author} <${author}> ${time}`,
-    `committer Stemma <stemma@stemma.invalid> ${time}`,
-    '',
-    `Publish ${repository}/${name}@v${number}\n`,
-  ];
-  return { id: addObject('commit', Buffer.from(lines.join('\n')), objects), objects };
+  return { id: addTree(nest(prefix, manifest), objects), objects };
+}
+
+/** A commit with no parent that holds only this package, at its path. */
+export function commitOf(publication: Publication, manifest: Manifest): GitObjects {
+  const { repository, package: name, number, publishedAt: at, publishedBy } = publication;
+  const tree = treeOf(manifest, name);
+  const commit = commitObject({
+    tree: tree.id,
+    parents: [],
+    author: { name: publishedBy, email: publishedBy, at },
+    committer: stemmaAt(at),
+    message: `Publish ${repository}/${name}@v${number}\n`,
+  });
+  return { id: commit.id, objects: [...tree.objects, commit] };
 }

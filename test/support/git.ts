@@ -1,0 +1,1 @@
+export { git, gitEnvironment, runGit } from '../../bench/support/git.js';
