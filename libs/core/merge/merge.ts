@@ -12,6 +12,7 @@ import { mayHoldResources, readPackage, yamlOf, type Package } from '../package/
 import { visibilityOf } from '../package/krmignore.js';
 import { isKptfile, isNamed, type Resource } from '../package/resource.js';
 import { schemasOf } from '../package/schemas.js';
+import { oldFileNames } from './file-renames.js';
 import { Ledger } from './ledger.js';
 import { candidatesOf, matchResources, type Candidate } from './match.js';
 import type { MergeSetting } from './matched.js';
@@ -142,6 +143,8 @@ function mergeFiles(sides: Three<Package>, setting: MergeSetting): Merged {
     if (result) results.set(merge, result);
   }
   noteNamesakes(results);
+  const oldNames = oldFileNames(trees, results);
+  const newNames = new Map([...oldNames].map(([name, old]) => [old, name]));
   for (const path of [...new Set(allSides(trees).flatMap((tree) => [...tree.keys()]))].sort(
     comparePaths,
   )) {
@@ -149,9 +152,9 @@ function mergeFiles(sides: Three<Package>, setting: MergeSetting): Merged {
     let file: PackageFile | undefined;
     if (placed.length > 0) {
       merged.placed.set(path, placed);
-      file = layouts.layout(path);
+      file = layouts.layout(path, oldNames.get(path));
     } else if (paths.has(path)) {
-      layouts.noteLostComments(path);
+      layouts.noteLostComments(path, newNames.get(path));
       file = mergeOtherFile(path, layouts.remains(path), ledger);
     } else {
       merged.otherFiles.push(path);

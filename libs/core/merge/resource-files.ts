@@ -65,37 +65,16 @@ export class ResourceFiles {
     return (this.documents[side].get(path) ?? []).flatMap((each) => this.merges.get(each) ?? []);
   }
 
-  /** The one new file to which a side took what it kept of a file that it no longer has. */
-  private newName(path: string): string | undefined {
-    const [mover, keeper] = this.trees.upstream.has(path)
-      ? (['local', 'upstream'] as const)
-      : (['upstream', 'local'] as const);
-    if (this.trees[mover].has(path)) return undefined;
-    const [name, ...others] = new Set(
-      this.mergesIn('base', path).flatMap(({ sides }) => sides[mover]?.file ?? []),
-    );
-    const isNew = name !== undefined && !this.trees.base.has(name) && !this.trees[keeper].has(name);
-    if (!isNew || others.length > 0 || !this.trees[keeper].has(path)) return undefined;
-    // JSON has no room for comments.
-    return name.endsWith('.json') ? undefined : name;
-  }
-
-  /** What base called a file: the name that it has, unless a side renamed it. */
-  private oldName(path: string): string {
-    if (this.trees.base.has(path)) return path;
-    const merges = [...this.mergesIn('upstream', path), ...this.mergesIn('local', path)];
-    const names = new Set(merges.flatMap(({ sides }) => sides.base?.file ?? []));
-    return [...names].find((name) => this.newName(name) === path) ?? path;
-  }
-
   /** The comments that a side wrote before a file's first `---` or after its last. */
   private addedComments(side: Side, path: string): string[] {
-    const outer = (file: PackageFile | undefined): string[] => {
-      const yaml = file && yamlOf(path, file);
+    const outer = (tree: FileTree, name: string): string[] => {
+      const file = tree.get(name);
+      const yaml = file && yamlOf(name, file);
       return yaml ? commentsIn(`${yaml.preamble}\n${yaml.trailer}`).split('\n') : [];
     };
-    const known = outer(this.trees.base.get(path));
-    return outer(this.trees[side].get(path)).filter((line) => line !== '' && !known.includes(line));
+    const sources = this.mergesIn(side, path).flatMap(({ sides }) => sides.base?.file ?? []);
+    const known = [...new Set([path, ...sources])].flatMap((name) => outer(this.trees.base, name));
+    return outer(this.trees[side], path).filter((line) => line !== '' && !known.includes(line));
   }
 
   /** Whether this is the first resource of a file that upstream deleted, and local wrote outer comments in. */
@@ -108,10 +87,10 @@ export class ResourceFiles {
     );
   }
 
-  /** For a file that gets no resources, and lives on under no other name. */
-  noteLostComments(path: string): void {
-    if (!this.trees.base.has(path) || this.newName(path) !== undefined) return;
+  /** For a file that gets no resources. Under a new name, a side's comments live on unless it has that file too. */
+  noteLostComments(path: string, newName: string | undefined): void {
     for (const side of ['local', 'upstream'] as const) {
+      if (newName !== undefined && !this.trees[side].has(newName)) continue;
       const lost = this.documents[side].has(path) ? this.addedComments(side, path).join('\n') : '';
       if (lost !== '')
         this.ledger.note(
@@ -122,8 +101,7 @@ export class ResourceFiles {
   }
 
   /** The file whose form and outer comments the result keeps. */
-  layout(path: string): PackageFile | undefined {
-    const old = this.oldName(path);
+  layout(path: string, old = path): PackageFile | undefined {
     const files = eachSide(this.trees, (tree) => tree.get(path) ?? tree.get(old));
     const { base, upstream, local } = files;
     const chosen = this.isUpstreams(old) ? (upstream ?? local) : (local ?? upstream);
