@@ -2,6 +2,7 @@ import type { OperationName, Operations, Output, ParsedInput } from '#contract/o
 import type { Revision } from '#contract/revisions.js';
 import type { Caller } from './access/caller.js';
 import type { IdentityProvider } from './access/ports.js';
+import type { ClusterClients } from './clusters/clients.js';
 import type { Engine } from './ports/engine.js';
 import type { Author, JournalEntry } from './ports/records.js';
 import type { Store, Tables } from './ports/store.js';
@@ -14,6 +15,7 @@ export interface Dependencies {
   readonly engine: Engine;
   /** Threads of its own, so that no interactive write waits for a bulk update's batch. */
   readonly bulkEngine: Engine;
+  readonly clusters: ClusterClients;
   readonly identityProvider?: IdentityProvider;
   readonly publicUrl: string;
   readonly writeWaitMs: number;
@@ -50,11 +52,12 @@ export function transact<T>(
   }, author.requestId);
 }
 
-/** A query holds no transaction, so it may use the engine. */
+/** A query holds no transaction, so it may use the engine and call clusters. */
 export interface QueryContext {
   readonly caller: Caller;
   readonly tables: Tables;
   readonly engine: Engine;
+  readonly clusters: ClusterClients;
 }
 
 /** A mutation runs in one transaction, so it leaves the engine to a worker. */

@@ -1,3 +1,4 @@
+import { refreshCluster, refreshStaleClusters } from './clusters/refresh.js';
 import type { Dependencies } from './context.js';
 import { bulkJobHandlers } from './fleet/jobs.js';
 import type { JobPayloads } from './ports/store.js';
@@ -16,6 +17,7 @@ export type JobHandlers = {
 export function jobHandlers(dependencies: Dependencies): JobHandlers {
   return {
     ...bulkJobHandlers(dependencies),
+    clusterRefresh: ({ name }) => refreshCluster(dependencies, name),
     variantSet: ({ id }) => runReconciliation(dependencies, id),
     webhook: ({ name }) => deliver(dependencies, name),
     write: ({ operationId }, attempt) => runWrite(dependencies, operationId, attempt),
@@ -30,6 +32,7 @@ export async function tidyUp({ store, eventRetentionMs }: Dependencies): Promise
   const keptSince = new Date(Date.now() - eventRetentionMs);
   // Nothing else tells a set that its author's rights, or its upstream's labels, have changed.
   await store.tables.variants.wake('all');
+  await refreshStaleClusters(store.tables);
   await store.tables.events.prune(keptSince);
   await store.tables.deliveries.prune(keptSince);
   await store.tables.operations.deleteFinished(new Date(Date.now() - OPERATION_LIFETIME_MS));

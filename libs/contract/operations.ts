@@ -3,6 +3,7 @@ import { activityOperations } from './activity.js';
 import { bulkGroupOperations } from './bulk-groups.js';
 import { bulkUpdateOperations } from './bulk-updates.js';
 import { blameOperations } from './blame.js';
+import { clusterOperations } from './clusters.js';
 import { controlOperations } from './control.js';
 import { definitionOperations } from './definitions.js';
 import { fileOperations } from './files.js';
@@ -34,6 +35,7 @@ export const operations = {
   ...searchOperations,
   ...controlOperations,
   ...blameOperations,
+  ...clusterOperations,
   ...definitionOperations,
   ...functionOperations,
   ...userOperations,

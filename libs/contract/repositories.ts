@@ -12,12 +12,23 @@ const labels = Labels.optional().describe('What variant sets select it by');
 
 const description = text(1000).optional().describe('What the repository is for');
 
+const cluster = z
+  .string()
+  .refine(
+    (name) => name === '' || RepositoryName.safeParse(name).success,
+    "must be a cluster's name",
+  )
+  .nullable()
+  .optional()
+  .describe('The cluster of those packages that name none; empty for none');
+
 export const Repository = z
   .object({
     name: z.string(),
     description: z.string(),
     deployment: z.boolean(),
     labels: Labels,
+    cluster: z.string().nullable(),
     approval: ApprovalRule,
     policy: AdmissionPolicy,
     createdAt: Timestamp,
@@ -33,11 +44,12 @@ export const repositoryOperations = {
       description,
       deployment: z.boolean().default(false).describe('Its packages go to clusters'),
       labels,
+      cluster,
       approval,
       policy,
     }),
     output: Repository,
-    errors: ['ALREADY_EXISTS'],
+    errors: ['ALREADY_EXISTS', 'NOT_FOUND'],
     permission: 'administer',
     http: 'POST /repositories',
     cli: 'repo create <name>',
@@ -61,8 +73,8 @@ export const repositoryOperations = {
     cli: 'repo list',
   }),
   updateRepository: mutation({
-    summary: "Change a repository's description, labels, approval rule or policy",
-    input: z.strictObject({ name: RepositoryName, description, labels, approval, policy }),
+    summary: "Change a repository's description, labels, cluster, approval rule or policy",
+    input: z.strictObject({ name: RepositoryName, description, labels, cluster, approval, policy }),
     output: Repository,
     errors: ['NOT_FOUND'],
     permission: 'administer',

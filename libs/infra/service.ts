@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import { bootstrapAdminToken } from '#application/access/authentication.js';
+import { ClusterClients } from '#application/clusters/clients.js';
 import type { Dependencies } from '#application/context.js';
 import { Watches } from '#application/events/watches.js';
 import { createExecutor, type Executor } from '#application/executor.js';
@@ -64,10 +65,12 @@ export async function openService(settings: Settings): Promise<Service> {
   const { publicUrl, writeWaitMs, eventRetentionMs } = settings;
   const post = createPost(settings.webhookTimeoutMs);
   const identityProvider = settings.oidc && oidcProvider(settings.oidc, logger);
+  const clusters = new ClusterClients(store.tables.clusters, settings.clusterTimeoutMs);
   const dependencies = {
     store,
     engine,
     bulkEngine,
+    clusters,
     identityProvider,
     publicUrl,
     writeWaitMs,
@@ -107,7 +110,9 @@ export async function openService(settings: Settings): Promise<Service> {
     },
     async close() {
       await stopDispatching?.();
+      clusters.stop();
       await stopJobs?.();
+      clusters.close();
       await Promise.all([engine.close(), bulkEngine.close(), finishedOperations.close()]);
       await database.close();
     },

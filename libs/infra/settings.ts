@@ -30,6 +30,8 @@ export interface Settings {
   /** The longest that a watch stays silent. */
   readonly bookmarkMs: number;
   readonly webhookTimeoutMs: number;
+  /** For one request to a cluster. */
+  readonly clusterTimeoutMs: number;
   readonly threads: number;
   readonly threadHeapMebibytes: number;
   readonly functions: OutsideFunctionOptions;
@@ -94,6 +96,7 @@ const Environment = z.object({
   STEMMA_EVENT_RETENTION_HOURS: wholeNumber(1, 87_600).default(168),
   STEMMA_BOOKMARK_SECONDS: wholeNumber(1, 3600).default(15),
   STEMMA_WEBHOOK_TIMEOUT_SECONDS: wholeNumber(1, 30).default(10),
+  STEMMA_CLUSTER_TIMEOUT_SECONDS: wholeNumber(1, 600).default(30),
   STEMMA_WRITE_WAIT_SECONDS: wholeNumber(0, 3600).default(30),
   STEMMA_WORKER_TIMEOUT_SECONDS: wholeNumber(1, 3600).default(20),
   STEMMA_THREADS: wholeNumber(1, 256).default(Math.min(availableParallelism(), 8)),
@@ -150,6 +153,7 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env): Sett
     eventRetentionMs: data.STEMMA_EVENT_RETENTION_HOURS * 3_600_000,
     bookmarkMs: data.STEMMA_BOOKMARK_SECONDS * 1000,
     webhookTimeoutMs: data.STEMMA_WEBHOOK_TIMEOUT_SECONDS * 1000,
+    clusterTimeoutMs: data.STEMMA_CLUSTER_TIMEOUT_SECONDS * 1000,
     writeWaitMs: data.STEMMA_WRITE_WAIT_SECONDS * 1000,
     workerTimeoutMs: data.STEMMA_WORKER_TIMEOUT_SECONDS * 1000,
     threads: data.STEMMA_THREADS,

@@ -155,3 +155,19 @@ export function inlineConnection(kubeconfig: string, context?: string): Connecti
   }
   return connectionTo(selection);
 }
+
+/** A kubeconfig that holds one context of another, and nothing else. */
+export function minified(kubeconfig: string, wanted?: string): string {
+  return kubeconfigOf(selectContext([parseKubeconfig(kubeconfig)], wanted));
+}
+
+export function kubeconfigOf({ context: name, namespace, cluster, user }: Selection): string {
+  return JSON.stringify({
+    apiVersion: 'v1',
+    kind: 'Config',
+    'current-context': name,
+    contexts: [{ name, context: { cluster: name, user: name, namespace } }],
+    clusters: [{ name, cluster }],
+    users: [{ name, user }],
+  });
+}

@@ -10,6 +10,7 @@ import {
   connectionTo,
   entriesOf,
   invalidKubeconfig,
+  kubeconfigOf,
   parseKubeconfig,
   selectContext,
   type Connection,
@@ -64,20 +65,10 @@ function inlined(entry: JsonObject): JsonObject {
 }
 
 /** Plugins and proxies are left to the Kubernetes library, which is too slow to load for less. */
-async function throughLibrary(
-  plain: Connection,
-  { cluster, user }: Selection,
-): Promise<Connection> {
+async function throughLibrary(plain: Connection, selection: Selection): Promise<Connection> {
   const { KubeConfig } = await import('@kubernetes/client-node');
   const config = new KubeConfig();
-  config.loadFromString(
-    JSON.stringify({
-      'current-context': 'chosen',
-      contexts: [{ name: 'chosen', context: { cluster: 'chosen', user: 'chosen' } }],
-      clusters: [{ name: 'chosen', cluster }],
-      users: [{ name: 'chosen', user }],
-    }),
-  );
+  config.loadFromString(kubeconfigOf(selection));
   const own = await plain.credentials();
   const ask = async (): Promise<Credentials & { agent?: Agent }> => {
     const options: RequestOptions = {};
@@ -96,7 +87,7 @@ async function throughLibrary(
   const { agent } = await latest.answer;
   return {
     ...plain,
-    agent: cluster['proxy-url'] ? agent : undefined,
+    agent: selection.cluster['proxy-url'] ? agent : undefined,
     credentials() {
       if (Date.now() - latest.at > CREDENTIALS_KEPT_MS) latest = { at: Date.now(), answer: ask() };
       return latest.answer;

@@ -4,6 +4,7 @@ import type { Touches } from '../access/touches.js';
 import { userHandlers, userTouches } from '../access/users.js';
 import { bulkGroupHandlers, bulkGroupTouches } from '../fleet/group-handlers.js';
 import { bulkUpdateHandlers, bulkUpdateTouches } from '../fleet/update-handlers.js';
+import { clusterHandlers, clusterTouches } from '../clusters/handlers.js';
 import type { Handlers, Trials } from '../context.js';
 import { blameHandlers, blameTouches } from '../control/blame.js';
 import { controlHandlers, controlTouches, controlTrials } from '../control/handlers.js';
@@ -36,6 +37,7 @@ export const handlers: Handlers = {
   ...searchHandlers,
   ...controlHandlers,
   ...blameHandlers,
+  ...clusterHandlers,
   ...definitionHandlers,
   ...functionHandlers,
   ...userHandlers,
@@ -60,6 +62,7 @@ export const touches: Touches = {
   ...searchTouches,
   ...controlTouches,
   ...blameTouches,
+  ...clusterTouches,
   ...definitionTouches,
   ...functionTouches,
   ...userTouches,

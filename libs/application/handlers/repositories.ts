@@ -2,6 +2,7 @@ import { ProblemError } from '#contract/errors.js';
 import type { Repository, repositoryOperations } from '#contract/repositories.js';
 import { DEFAULT_APPROVAL_RULE } from '#core/lifecycle/approval.js';
 import { ANY_CALLER, theRepository, theServer, type Touches } from '../access/touches.js';
+import { allowNaming } from '../clusters/handlers.js';
 import type { Handlers, Transaction } from '../context.js';
 import { amendPolicy, policyView } from '../control/steps.js';
 import { checkLabels } from '../input.js';
@@ -41,7 +42,7 @@ export const repositoryTouches: Touches<keyof typeof repositoryOperations> = {
 
 export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
   async createRepository(
-    { name, description = '', deployment, labels = {}, approval, policy },
+    { name, description = '', deployment, labels = {}, cluster, approval, policy },
     context,
   ) {
     checkLabels(labels);
@@ -51,6 +52,7 @@ export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
       description,
       deployment,
       labels,
+      cluster: cluster || null,
       approval: rule,
       policy: amendPolicy(null, policy),
       createdAt: context.now,
@@ -58,6 +60,7 @@ export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
     if (!(await context.tables.repositories.insert(repository))) {
       throw new ProblemError('ALREADY_EXISTS', `The repository ${name} exists already.`);
     }
+    if (cluster) await allowNaming(context, name, cluster);
     await context.tables.variants.wake('all');
     return report(context, 'created', repository);
   },
@@ -67,7 +70,7 @@ export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
   listRepositories: async (page, { tables }) =>
     pageView(await tables.repositories.list(page), repositoryView),
 
-  async updateRepository({ name, description, labels, approval, policy }, context) {
+  async updateRepository({ name, description, labels, cluster, approval, policy }, context) {
     checkLabels(labels ?? {});
     if (approval ?? policy) await context.tables.reviews.lockRule(name);
     const before = await lock(context, name);
@@ -75,9 +78,11 @@ export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
       ...before,
       description: description ?? before.description,
       labels: labels ?? before.labels,
+      cluster: cluster === undefined ? before.cluster : cluster || null,
       approval: await amendRule(before.approval, approval),
       policy: amendPolicy(before.policy, policy),
     };
+    if (cluster) await allowNaming(context, name, cluster);
     await context.tables.repositories.update(repository);
     if (labels) await context.tables.variants.wake('all');
     return report(context, 'updated', repository);

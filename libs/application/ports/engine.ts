@@ -46,6 +46,8 @@ export interface Run<Name extends TaskName = TaskName> {
   readonly task: Task<Name>;
   readonly ancestors: readonly Manifest[];
   readonly formerAncestors?: readonly Manifest[];
+  /** The hash of its cluster's schemas. */
+  readonly clusterSchemas?: string;
   readonly priors?: readonly StoredPrior[];
 }
 

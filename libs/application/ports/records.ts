@@ -18,6 +18,8 @@ export interface RepositoryRecord {
   readonly description: string;
   readonly deployment: boolean;
   readonly labels: Labels;
+  /** Always one that it was given. */
+  readonly cluster: string | null;
   readonly approval: ApprovalRule;
   /** Null where it has no steps. */
   readonly policy: RepositoryPolicy | null;

@@ -12,6 +12,7 @@ import type { Lifecycle } from '#core/lifecycle/steps.js';
 import type { LabelRequirement, Labels } from '#core/selectors/labels.js';
 import type { Reach } from '../access/caller.js';
 import type { AccessTables } from '../access/ports.js';
+import type { ClusterJobs, ClusterStore } from '../clusters/ports.js';
 import type { Contents, Manifest } from '../contents/manifest.js';
 import type { BulkJobs, BulkStore } from '../fleet/ports.js';
 import type { FunctionServiceStore } from '../functions/ports.js';
@@ -194,7 +195,7 @@ export interface JournalStore {
 }
 
 /** Each job's payload, by its name. */
-export interface JobPayloads extends BulkJobs {
+export interface JobPayloads extends BulkJobs, ClusterJobs {
   variantSet: { readonly id: string };
   webhook: { readonly name: string };
   write: { readonly operationId: string };
@@ -215,6 +216,7 @@ export interface Tables extends AccessTables {
   readonly variants: VariantStore;
   readonly search: SearchStore;
   readonly blobs: BlobStore;
+  readonly clusters: ClusterStore;
   readonly definitions: DefinitionStore;
   readonly functionServices: FunctionServiceStore;
   readonly admission: AdmissionStore;

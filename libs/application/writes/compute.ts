@@ -35,7 +35,8 @@ export async function runTasks<Name extends TaskName>(
     ...formerAncestors,
     ...priors.map(({ files }) => files),
   ]);
-  const needed = [...hashesOf([...new Set(manifests)]), ...definitions];
+  const schemas = new Set(tasks.flatMap(({ clusterSchemas }) => clusterSchemas ?? []));
+  const needed = [...hashesOf([...new Set(manifests)]), ...definitions, ...schemas];
   const stored = await tables.blobs.read(needed.filter((hash) => !uploads.has(hash)));
   return engine.run({ tasks, definitions, contents: new Map([...stored, ...uploads]) });
 }
@@ -84,6 +85,7 @@ export async function computePlans<Target extends Placement | DraftUpdate>(
     task: withLineage(plan.task, lineage),
     ancestors: [...(plan.unstored ?? []), ...lineage.ancestors.map(({ manifest }) => manifest)],
     priors: lineage.priors,
+    clusterSchemas: lineage.clusterSchemas,
   }));
   const { outputs, contents } = await runTasks<WriteTaskName>(means, tasks, uploads);
   const outputAt = new Map(outputs.entries());

@@ -1,5 +1,6 @@
 /** The stored revisions that a batch of plans stands on, loaded in a fixed number of statements. */
 import { byId } from '../attempts.js';
+import { loadClusterSchemas } from '../clusters/schemas.js';
 import type { StampedAdmission } from '../control/ports.js';
 import type { StoredPrior } from '../ports/engine.js';
 import type { Ancestor, StoredFiles, Tables } from '../ports/store.js';
@@ -12,6 +13,7 @@ export interface Lineage extends StampedAdmission {
   readonly ancestors: readonly Ancestor[];
   /** Those that the package was held to before. */
   readonly formerAncestors: readonly Ancestor[];
+  readonly clusterSchemas: string | undefined;
 }
 
 function sourceIdOf({ target, sourceId }: Plan): string | undefined {
@@ -33,7 +35,9 @@ export async function loadLineages(
     ('version' in target ? null : stored.get(target.parentId ?? '')?.upstreamId);
   const upstreamIds = plans.flatMap((plan) => [plan.target.upstreamId, formerOf(plan)]);
   const ancestry = await tables.revisions.ancestry(upstreamIds.flatMap((id) => id ?? []));
-  const admissions = await tables.admission.of(plans.map(repositoryOf));
+  const repositories = plans.map(repositoryOf);
+  const admissions = await tables.admission.of(repositories);
+  const clusterSchemasOf = await loadClusterSchemas(tables, plans, repositories);
 
   return (plan) => {
     const { upstreamId, parentId } = plan.target;
@@ -47,6 +51,7 @@ export async function loadLineages(
       ...(admissions.get(repositoryOf(plan)) ?? { admission: {}, stamp: null }),
       parent,
       priors,
+      clusterSchemas: clusterSchemasOf(plan),
       ancestors: ancestry.get(upstreamId ?? '') ?? [],
       // An unstored upstream is the next revision of the same package, which lifts nothing.
       formerAncestors: plan.unstored ? [] : (ancestry.get(formerOf(plan) ?? '') ?? []),

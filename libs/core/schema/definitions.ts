@@ -65,6 +65,15 @@ export function checkDefinition(crd: JsonObject): void {
   if (findings.length > 0) throw refusal('INVALID_SCHEMA', findings);
 }
 
+/** For a type in a cluster's OpenAPI, which may refer to built-in ones. Throws `INVALID_SCHEMA`. */
+export function checkServedSchema(resource: string, schema: JsonObject): void {
+  const findings: Finding[] = [];
+  checkSchema(schema, { path: 'schema', depth: 0, isStructural: false }, (path, message) => {
+    if (!path.endsWith('.$ref')) findings.push({ severity: 'error', resource, path, message });
+  });
+  if (findings.length > 0) throw refusal('INVALID_SCHEMA', findings);
+}
+
 const LABEL = /^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$/;
 const DOMAIN = /^[a-z0-9][-a-z0-9]{0,62}(\.[a-z0-9][-a-z0-9]{0,62})+$/;
 

@@ -68,7 +68,7 @@ class Registry implements SchemaRegistry {
     const byKind = new Map<string, MapNode[]>();
     for (const root of definitions) {
       const [group, kind] = [textAt(root, 'spec', 'group'), textAt(root, 'spec', 'names', 'kind')];
-      if (!group || !kind) continue;
+      if (group === undefined || !kind) continue;
       const key = `${group}/${kind}`;
       byKind.set(key, [...(byKind.get(key) ?? []), root]);
     }
@@ -93,7 +93,7 @@ export function isDefinition(root: MapNode): boolean {
 
 const parsedTypes = new Map<string, JsonObject>();
 
-function builtInType(name: string): JsonObject | undefined {
+export function builtInType(name: string): JsonObject | undefined {
   const text = TYPES.get(name);
   if (text !== undefined && !parsedTypes.has(name)) {
     parsedTypes.set(name, JSON.parse(text) as JsonObject);

@@ -1,4 +1,5 @@
 /** What runs on an engine thread. It never touches the database. */
+import { LRUCache } from 'lru-cache';
 import { known, refusalIn } from '#application/attempts.js';
 import type { Contents, Manifest } from '#application/contents/manifest.js';
 import { treesOf, type Batch } from '#application/ports/engine.js';
@@ -24,23 +25,30 @@ export interface Reply {
   readonly functionRuns: readonly FunctionRuns[];
 }
 
-/** The same objects for as long as the registered set is the same, so they are compiled once. */
-let registered = { key: '', definitions: [] as readonly JsonObject[] };
+/** The same objects for as long as a set is the same, so they are compiled once. */
+const definitionSets = new LRUCache<string, readonly JsonObject[]>({ max: 8 });
 
-function definitionsOf({ definitions: hashes, contents }: Batch): readonly JsonObject[] {
+/** Those that were uploaded win over a cluster's, whose one blob holds a list. */
+function definitionsOf(
+  { definitions, contents }: Batch,
+  ofCluster?: string,
+): readonly JsonObject[] {
+  const hashes = ofCluster ? [...definitions, ofCluster] : definitions;
   const key = hashes.join();
-  if (key !== registered.key) {
+  let set = definitionSets.get(key);
+  if (!set) {
     const texts = hashes.map((hash) => new TextDecoder().decode(known(contents, hash)));
-    registered = { key, definitions: texts.map((text) => JSON.parse(text) as JsonObject) };
+    set = texts.flatMap<JsonObject>((text) => JSON.parse(text) as JsonObject | JsonObject[]);
+    definitionSets.set(key, set);
   }
-  return registered.definitions;
+  return set;
 }
 
 const SHARED_TREES = ['base', 'upstream'];
 
 async function runTask(
   batch: Work,
-  { task, ancestors, formerAncestors, priors }: Batch['tasks'][number],
+  { task, ancestors, formerAncestors, priors, clusterSchemas }: Batch['tasks'][number],
   made: Map<string, Uint8Array>,
 ): Promise<unknown> {
   const trees = new TaskTrees(batch.contents, ancestors, batch.tasks.length === 1);
@@ -54,7 +62,7 @@ async function runTask(
     ancestors: trees.ancestors,
     formerAncestors: formerAncestors?.map((manifest) => trees.of(manifest)),
     priors: priors?.map((prior) => ({ ...prior, files: trees.of(prior.files) })),
-    definitions: definitionsOf(batch),
+    definitions: definitionsOf(batch, clusterSchemas),
   };
   const engine = withFleetTasks(engineTasks(tallied(runnerFor(batch.functions))));
   // `Task` has checked the parts of the input against the task's name.

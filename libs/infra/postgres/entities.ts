@@ -15,6 +15,7 @@ import {
 import type { ApprovalRule } from '#core/lifecycle/approval.js';
 import { ACCESS_ENTITIES } from './access-entities.js';
 import { BULK_ENTITIES } from './bulk-entities.js';
+import { CLUSTER_ENTITIES } from './cluster-entities.js';
 import { FunctionServiceEntity } from './function-entities.js';
 import { KindFunctionEntity } from './control-entities.js';
 import { CommentEntity } from './review-entities.js';
@@ -60,6 +61,7 @@ export class RepositoryEntity {
   @Column('text') description!: string;
   @Column('boolean') deployment!: boolean;
   @Column('json') labels!: unknown;
+  @Column({ ...NAME, nullable: true }) cluster!: string | null;
   @Column('json') approval!: ApprovalRule;
   @Column('json', { nullable: true }) policy!: unknown;
   @Column('timestamptz') createdAt!: Date;
@@ -244,6 +246,7 @@ export const ENTITIES = [
   DeliveryEntity,
   ...ACCESS_ENTITIES,
   ...BULK_ENTITIES,
+  ...CLUSTER_ENTITIES,
   ...VARIANT_ENTITIES,
   SearchFactsEntity,
   WorkerEntity,

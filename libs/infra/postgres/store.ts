@@ -9,6 +9,7 @@ import { accessTables } from './tables/access.js';
 import { admissionStore } from './tables/admission.js';
 import { blobStore, createBlobCache, type BlobCache } from './tables/blobs.js';
 import { bulkStore } from './tables/bulk-updates.js';
+import { clusterStore } from './tables/clusters.js';
 import { definitionStore } from './tables/definitions.js';
 import { deliveryStore } from './tables/deliveries.js';
 import { eventStore } from './tables/events.js';
@@ -39,6 +40,7 @@ function tablesOf(
     search: searchStore(db),
     variants: variantStore(db),
     blobs: blobStore(db, cache),
+    clusters: clusterStore(db, secrets),
     definitions: definitionStore(db),
     functionServices: functionServiceStore(db, secrets, settings.functions.allowsRegistered),
     admission: admissionStore(db),

@@ -12,6 +12,8 @@ import { tasksOf } from './tasks.js';
 const TIDY_EVERY_MS = 10 * 60 * 1000;
 /** How many webhooks a worker posts to at once. */
 const WEBHOOK_SLOTS = 8;
+/** A cluster takes one for each kind of job at most, and they mostly wait. */
+const CLUSTER_SLOTS = 32;
 
 export interface Work {
   readonly handlers: JobHandlers;
@@ -91,12 +93,13 @@ export async function runJobs(
       await stopBeating();
     };
   };
-  const { webhook, bulkChunk, bulkSelect, variantSet, ...others } = tasks.list;
+  const { webhook, bulkChunk, bulkSelect, variantSet, clusterRefresh, ...others } = tasks.list;
   const stops = [
     // Twice the threads, so that they stay busy while other jobs wait for the database.
     runLane(others, settings.threads * 2),
     // Slots of their own, so that a receiver that hangs holds up no write.
     runLane({ webhook }, WEBHOOK_SLOTS),
+    runLane({ clusterRefresh }, CLUSTER_SLOTS),
     // Likewise for bulk updates: one for each thread, and two that read or commit meanwhile.
     runLane({ bulkChunk, bulkSelect, variantSet }, settings.threads + 2),
     repeat(TIDY_EVERY_MS, logger, tidyUp),

@@ -77,6 +77,17 @@ const member = async (world: World) => ({ ...(await group(world)), user: 'admin'
 const grant = (world: World) =>
   ({ role: 'viewer', user: 'admin', repository: HOME, path: `${FOLDER}/${world.name()}` }) as const;
 
+/** Its address is the test's own server, which is no cluster. */
+const newCluster = (world: World) => ({
+  ...named(world),
+  kubeconfig: {
+    'current-context': 'test',
+    contexts: [{ name: 'test', context: { cluster: 'test' } }],
+    clusters: [{ name: 'test', cluster: { server: world.server.url } }],
+  },
+});
+const cluster = made('createCluster', newCluster, 'name');
+
 const setLabels = { image: 'set-labels:v0.2', configMap: { mark: HOME_MARKER } };
 
 const kindFunction = (world: World) =>
@@ -267,6 +278,13 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   registerFunctionService: ['root', functionService],
   listFunctionServices: ['root', none],
   deleteFunctionService: ['root', made('registerFunctionService', functionService, 'name')],
+
+  createCluster: ['root', newCluster],
+  getCluster: ['root', cluster],
+  listClusters: ['root', none],
+  updateCluster: ['root', cluster],
+  refreshCluster: ['root', cluster],
+  deleteCluster: ['root', cluster],
 
   createWebhook: ['root', newWebhook],
   getWebhook: ['root', webhook],

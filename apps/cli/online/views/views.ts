@@ -11,6 +11,7 @@ import {
   updateTable,
 } from './bulk.js';
 import { diffLines, reportLines } from './changes.js';
+import { clusterTable } from './clusters.js';
 import { functionTable, previewLines } from './functions.js';
 import { blameLines, controlLines } from './fields.js';
 import { inboxTable, threadLines } from './reviews.js';
@@ -55,6 +56,7 @@ const VIEWS = new Map([
       })),
     ),
   ),
+  view(operations.listClusters, ({ items }) => clusterTable(items)),
   view(operations.getBulkUpdate, updateLines),
   view(operations.listBulkUpdates, ({ items }) => updateTable(items)),
   view(operations.listBulkTargets, ({ items }) => targetTable(items)),

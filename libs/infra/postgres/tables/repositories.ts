@@ -10,6 +10,7 @@ const COLUMNS = [
   'description',
   'deployment',
   'labels',
+  'cluster',
   'approval',
   'policy',
   'createdAt',

@@ -1,0 +1,66 @@
+/** Which cluster a package goes to, and which ones a repository may use. */
+import { ProblemError } from '#contract/errors.js';
+import { packageRef, type PackageKey } from '#core/lifecycle/refs.js';
+import type { Labels } from '#core/selectors/labels.js';
+import type { Attempt } from '../attempts.js';
+import type { Tables } from '../ports/store.js';
+import type { GivenCluster } from './ports.js';
+
+/** A package's label that names its cluster, in place of its repository's. */
+export const CLUSTER_LABEL = 'stemma.dev/cluster';
+
+/** The same words whether or not such a cluster exists. */
+export function notGiven(repository: string, name: string): ProblemError {
+  const message = `No cluster ${name} is given to the repository ${repository}. An admin of the server can give one.`;
+  return new ProblemError('NOT_FOUND', message);
+}
+
+/** The one check before anything in a repository uses a cluster by name. Throws `NOT_FOUND`. */
+export async function getGivenCluster(
+  tables: Tables,
+  repository: string,
+  name: string,
+): Promise<GivenCluster> {
+  const found = (await tables.clusters.givenTo([repository])).find((each) => each.name === name);
+  if (!found) throw notGiven(repository, name);
+  return found;
+}
+
+/** A package, or an unpublished revision with the labels that it will give its package. */
+export interface Bound extends PackageKey {
+  readonly labels?: Labels;
+}
+
+/** Nothing if it names no cluster; a refusal if it names one that its repository wasn't given. */
+export type Destination = Attempt<GivenCluster> | undefined;
+
+/** One statement for the batch, and one more if any of its repositories was given a cluster. */
+export async function loadDestinations(
+  tables: Tables,
+  packages: readonly Bound[],
+): Promise<(bound: Bound) => Destination> {
+  const given = await tables.clusters.givenTo(packages.map(({ repository }) => repository));
+  return destinationsAmong(tables, given, packages);
+}
+
+export async function destinationsAmong(
+  tables: Tables,
+  given: readonly GivenCluster[],
+  packages: readonly Bound[],
+): Promise<(bound: Bound) => Destination> {
+  const served = new Set(given.map(({ repository }) => repository));
+  const byName = new Map(given.map((each) => [`${each.repository}/${each.name}`, each]));
+  const defaults = new Map(given.filter((it) => it.isDefault).map((it) => [it.repository, it]));
+  const labelled = await tables.clusters.labelled(
+    packages.filter(({ repository }) => served.has(repository)),
+    CLUSTER_LABEL,
+  );
+  const labels = new Map(labelled.map((each) => [packageRef(each), each.value]));
+  return (bound) => {
+    const { repository } = bound;
+    if (!served.has(repository)) return undefined;
+    const name = bound.labels?.[CLUSTER_LABEL] ?? labels.get(packageRef(bound));
+    if (!name) return defaults.get(repository);
+    return byName.get(`${repository}/${name}`) ?? notGiven(repository, name);
+  };
+}

@@ -1,0 +1,179 @@
+import type { Cluster, clusterOperations, ClusterStatus } from '#contract/clusters.js';
+import { ProblemError } from '#contract/errors.js';
+import { ClusterError } from '#kubernetes/errors.js';
+import { inlineConnection, minified } from '#kubernetes/kubeconfig.js';
+import { isAdmin } from '../access/caller.js';
+import { theServer, type Touches } from '../access/touches.js';
+import type { Handlers, MutationContext, Transaction } from '../context.js';
+import { checkLabels, checkNesting, invalidInput } from '../input.js';
+import { notFound } from '../lookup.js';
+import { pageView } from '../views.js';
+import { notGiven } from './destinations.js';
+import type { ClusterRecord, StoredSchemas } from './ports.js';
+
+const UNKNOWN: ClusterStatus = { state: 'Unknown', message: null, version: null, checkedAt: null };
+const NO_SCHEMAS: StoredSchemas = {
+  kinds: 0,
+  readAt: null,
+  problem: null,
+  hash: null,
+  stamp: null,
+};
+
+function clusterView(record: ClusterRecord): Cluster {
+  const { createdAt, updatedAt } = record;
+  return { ...record, createdAt: createdAt.toISOString(), updatedAt: updatedAt.toISOString() };
+}
+
+function found(name: string, cluster: ClusterRecord | undefined): ClusterRecord {
+  if (!cluster) throw notFound(`cluster ${name}`);
+  return cluster;
+}
+
+/** Only the chosen context is kept: the others' credentials are none of our business. */
+function readKubeconfig(
+  given: unknown,
+  wanted: string | undefined,
+): { kubeconfig: string; server: string; context: string } {
+  checkNesting('kubeconfig', given);
+  try {
+    const text = typeof given === 'string' ? given : JSON.stringify(given ?? null);
+    const kubeconfig = minified(text, wanted);
+    const { server, context } = inlineConnection(kubeconfig);
+    if (!/[\0\p{Cs}]/u.test(context)) return { kubeconfig, server, context };
+    throw invalidInput('context', 'must be Unicode text with no NUL character');
+  } catch (error) {
+    throw error instanceof ClusterError ? invalidInput('kubeconfig', error.message) : error;
+  }
+}
+
+/** Locks them, so that none is deleted, or comes to name the cluster, meanwhile. */
+async function lockRepositories({ tables }: Transaction, names: readonly string[]): Promise<void> {
+  const held = new Set((await tables.repositories.lock(names)).map(({ name }) => name));
+  const missing = names.find((name) => !held.has(name));
+  if (missing) throw notFound(`repository ${missing}`);
+}
+
+async function checkNotNamed(
+  { tables }: Transaction,
+  name: string,
+  kept: readonly string[],
+): Promise<void> {
+  const user = (await tables.clusters.namedBy(name)).find((each) => !kept.includes(each));
+  if (!user) return;
+  const message = `The repository ${user} names the cluster ${name}. Change that first.`;
+  throw new ProblemError('CLUSTER_IN_USE', message);
+}
+
+async function report(tx: Transaction, event: string, cluster: ClusterRecord): Promise<Cluster> {
+  const { name, description, labels, delivery, repositories, server, context } = cluster;
+  const detail = { description, labels, delivery, repositories, server, context };
+  await tx.tables.variants.wake('all');
+  tx.record([{ action: `cluster.${event}`, target: name, detail }]);
+  return clusterView(cluster);
+}
+
+/**
+ * Before a repository names a cluster. Its own admins choose among those that it was given; an
+ * admin of the server gives it one by naming it.
+ */
+export async function allowNaming(
+  context: MutationContext,
+  repository: string,
+  name: string,
+): Promise<void> {
+  const cluster = await context.tables.clusters.lock(name);
+  if (cluster?.repositories.includes(repository)) return;
+  if (!isAdmin(context.caller)) throw notGiven(repository, name);
+  const before = found(name, cluster);
+  const repositories = [...before.repositories, repository].sort();
+  const after = { ...before, repositories, updatedAt: context.now };
+  await context.tables.clusters.update(after);
+  await report(context, 'updated', after);
+}
+
+export const clusterTouches: Touches<keyof typeof clusterOperations> = {
+  createCluster: theServer,
+  getCluster: theServer,
+  listClusters: theServer,
+  updateCluster: theServer,
+  refreshCluster: theServer,
+  deleteCluster: theServer,
+};
+
+export const clusterHandlers: Handlers<keyof typeof clusterOperations> = {
+  async createCluster(input, context) {
+    const { name, description = '', labels = {}, delivery = 'stemma' } = input;
+    const { tables, now } = context;
+    checkLabels(labels);
+    const { kubeconfig, ...address } = readKubeconfig(input.kubeconfig, input.context);
+    const repositories = [...new Set(input.repositories)].sort();
+    await lockRepositories(context, repositories);
+    const cluster = {
+      name,
+      description,
+      labels,
+      delivery,
+      repositories,
+      ...address,
+      status: UNKNOWN,
+      schemas: NO_SCHEMAS,
+      createdAt: now,
+      updatedAt: now,
+    };
+    if (!(await tables.clusters.insert(cluster, kubeconfig))) {
+      throw new ProblemError('ALREADY_EXISTS', `The cluster ${name} exists already.`);
+    }
+    await tables.clusters.wake('clusterRefresh', [name]);
+    return report(context, 'created', cluster);
+  },
+
+  getCluster: async ({ name }, { tables }) =>
+    clusterView(found(name, await tables.clusters.find(name))),
+
+  listClusters: async (page, { tables }) => pageView(await tables.clusters.list(page), clusterView),
+
+  async updateCluster(input, context) {
+    const { name } = input;
+    const { tables, now } = context;
+    checkLabels(input.labels ?? {});
+    const hasKubeconfig = input.kubeconfig !== undefined && input.kubeconfig !== null;
+    if (input.context !== undefined && !hasKubeconfig) {
+      throw invalidInput('context', 'give it with a kubeconfig, since only one context is kept');
+    }
+    const { kubeconfig, ...address } = hasKubeconfig
+      ? readKubeconfig(input.kubeconfig, input.context)
+      : { kubeconfig: undefined };
+    await lockRepositories(context, input.repositories ?? []);
+    const before = found(name, await tables.clusters.lock(name));
+    const cluster = {
+      ...before,
+      ...address,
+      description: input.description ?? before.description,
+      labels: input.labels ?? before.labels,
+      delivery: input.delivery ?? before.delivery,
+      repositories: [...new Set(input.repositories ?? before.repositories)].sort(),
+      status: hasKubeconfig ? UNKNOWN : before.status,
+      updatedAt: now,
+    };
+    await checkNotNamed(context, name, cluster.repositories);
+    await tables.clusters.update(cluster, kubeconfig);
+    if (hasKubeconfig) await tables.clusters.wake('clusterRefresh', [name]);
+    return report(context, 'updated', cluster);
+  },
+
+  async refreshCluster({ name }, { tables }) {
+    const before = found(name, await tables.clusters.lock(name));
+    const cluster = { ...before, status: { ...before.status, state: 'Unknown' as const } };
+    await tables.clusters.update(cluster);
+    await tables.clusters.wake('clusterRefresh', [name]);
+    return clusterView(cluster);
+  },
+
+  async deleteCluster({ name }, context) {
+    const cluster = found(name, await context.tables.clusters.lock(name));
+    await checkNotNamed(context, name, []);
+    await context.tables.clusters.delete(name);
+    return report(context, 'deleted', cluster);
+  },
+};

@@ -1,0 +1,106 @@
+/** The job that finds whether a cluster answers, and reads its schemas. */
+import { randomUUID } from 'node:crypto';
+import type { ClusterStatus } from '#contract/clusters.js';
+import { EngineError } from '#core/errors.js';
+import type { KubeClient } from '#kubernetes/client.js';
+import { ClusterError } from '#kubernetes/errors.js';
+import { readDefinitions, schemaDocuments } from '#kubernetes/openapi.js';
+import { sha256, type Contents } from '../contents/manifest.js';
+import { transact, type Dependencies } from '../context.js';
+import type { Author } from '../ports/records.js';
+import type { Tables } from '../ports/store.js';
+import type { ClusterClients } from './clients.js';
+import type { StoredSchemas } from './ports.js';
+
+/** A little less than the time between a worker's rounds of upkeep. */
+const FRESH_FOR_MS = 9 * 60 * 1000;
+
+/** Who does what the server does for clusters by itself. No user can have this name. */
+export const SERVER_ACTOR = '(stemma)';
+
+export function serverAuthor(): Author {
+  return { actor: SERVER_ACTOR, requestId: randomUUID() };
+}
+
+export interface Reached {
+  readonly client: KubeClient;
+  readonly version: string | null;
+}
+
+/** Anyone may read a server's version, so it also reads what takes credentials. */
+export async function reach(
+  clusters: ClusterClients,
+  name: string,
+): Promise<Reached | ClusterError> {
+  const options = { signal: clusters.stopping };
+  try {
+    const client = await clusters.connect(name);
+    await client.read('/api', options);
+    const { gitVersion } = await client.read<{ gitVersion?: unknown }>('/version', options);
+    return { client, version: typeof gitVersion === 'string' ? gitVersion : null };
+  } catch (error) {
+    if (error instanceof ClusterError) return error;
+    throw error;
+  }
+}
+
+/** They are replaced whole or not at all. */
+async function readSchemas(
+  client: KubeClient,
+  before: StoredSchemas,
+  signal: AbortSignal,
+): Promise<{ schemas: StoredSchemas; contents?: Contents }> {
+  const readAt = new Date().toISOString();
+  try {
+    const documents = await schemaDocuments(client, signal);
+    if (sha256(documents.join()) === before.stamp) {
+      return { schemas: { ...before, readAt, problem: null } };
+    }
+    const { definitions, unavailable } = await readDefinitions(client, documents, signal);
+    const bytes = Buffer.from(JSON.stringify(definitions));
+    const hash = definitions.length > 0 ? sha256(bytes) : null;
+    const stamp = unavailable.length > 0 ? null : sha256(documents.join());
+    const problem = stamp ? null : `left out, for want of an answer: ${unavailable.join(', ')}`;
+    return {
+      schemas: { kinds: definitions.length, readAt, problem, hash, stamp },
+      contents: new Map(hash ? [[hash, bytes]] : []),
+    };
+  } catch (error) {
+    if (!(error instanceof ClusterError || error instanceof EngineError)) throw error;
+    return { schemas: { ...before, problem: error.message } };
+  }
+}
+
+export async function refreshCluster(
+  { store, clusters }: Dependencies,
+  name: string,
+): Promise<void> {
+  const before = await store.tables.clusters.find(name);
+  if (!before) return;
+  const reached = await reach(clusters, name);
+  const checkedAt = new Date().toISOString();
+  const isDown = reached instanceof ClusterError;
+  const status: ClusterStatus = isDown
+    ? { ...before.status, state: 'Failed', message: reached.message, checkedAt }
+    : { state: 'Ready', message: null, version: reached.version, checkedAt };
+  const { schemas, contents } = isDown
+    ? { schemas: before.schemas, contents: undefined }
+    : await readSchemas(reached.client, before.schemas, clusters.stopping);
+  await transact(store, serverAuthor(), async ({ tables, record }) => {
+    const cluster = await tables.clusters.lock(name);
+    if (!cluster) return;
+    // What was found may be about the credentials that it had before.
+    if (+cluster.updatedAt !== +before.updatedAt)
+      return tables.clusters.wake('clusterRefresh', [name]);
+    if (contents) await tables.blobs.write(contents);
+    await tables.clusters.update({ ...cluster, status, schemas });
+    if (status.state === cluster.status.state) return;
+    const action = isDown ? 'cluster.failed' : 'cluster.connected';
+    record([{ action, target: name, detail: { message: status.message } }]);
+  });
+}
+
+export async function refreshStaleClusters(tables: Tables): Promise<void> {
+  const stale = await tables.clusters.uncheckedSince(new Date(Date.now() - FRESH_FOR_MS));
+  await tables.clusters.wake('clusterRefresh', stale);
+}
