@@ -23,6 +23,7 @@ const LAYERS = {
   },
   api: { layers: ['application', 'infra', 'contract'], allows: anything },
   worker: { layers: ['application', 'infra'], allows: anything },
+  web: { layers: ['client', 'contract'], allows: (name) => pure(name) && !/^node:/.test(name) },
   // `serve`, `worker` and the opt-in function runtimes load late, so other verbs start without them.
   cli: {
     layers: ['client', 'contract', 'core', 'kubernetes'],

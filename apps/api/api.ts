@@ -20,6 +20,7 @@ import { endConnectionsOnClose, requestIdOf, traceRequests } from './requests.js
 import { restControllers } from './rest/controllers.js';
 import { serveEventStreams } from './watch/sse.js';
 import { serveSubscriptions } from './watch/websocket.js';
+import { serveWebApp } from './web.js';
 
 export interface Api {
   /** Where this machine reaches it. */
@@ -91,6 +92,7 @@ export async function startApi(settings: Settings, { worker }: { worker: boolean
     endConnectionsOnClose(fastify);
     serveEventStreams(fastify, service.watches);
     serveSubscriptions(fastify, service);
+    serveWebApp(fastify, settings);
     app.useGlobalFilters(new ProblemFilter());
 
     if (worker) await service.startJobs();

@@ -7,6 +7,7 @@ import { Controller, Get, Param, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { notFound } from '#application/lookup.js';
 import { Public } from '../authentication.js';
+import { MEDIA_TYPES } from '../media-types.js';
 
 /** Scripts and connections are this server's alone. Its editor and widgets write their own styles. */
 const POLICY = [
@@ -20,17 +21,6 @@ const POLICY = [
   "form-action 'none'",
   "frame-ancestors 'none'",
 ].join('; ');
-
-const TYPES: Partial<Record<string, string>> = {
-  '.js': 'text/javascript',
-  '.css': 'text/css',
-  '.json': 'application/json',
-  '.svg': 'image/svg+xml',
-  '.png': 'image/png',
-  '.ico': 'image/x-icon',
-  '.woff': 'font/woff',
-  '.woff2': 'font/woff2',
-};
 
 const OPTIONS = {
   disableAccount: true,
@@ -86,7 +76,7 @@ export class ExplorerController {
     if (name === '') return reply.redirect('../explorer');
     if (name === 'start.js') return send(reply, 'text/javascript', START);
     this.files ??= new Set(readdirSync(altairFolder(), { recursive: true, encoding: 'utf8' }));
-    const type = TYPES[path.extname(name)];
+    const type = MEDIA_TYPES[path.extname(name)];
     if (!type || !this.files.has(path.normalize(name))) throw notFound('such file in the explorer');
     await send(reply, type, await readFile(path.join(altairFolder(), name)));
   }

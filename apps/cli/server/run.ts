@@ -39,7 +39,7 @@ function welcome(url: string, newToken: string | undefined): string[] {
       ? '...  # STEMMA_ADMIN_TOKEN, or the token shown at the first start'
       : `${newToken}  # the admin token: keep it, it is shown only once`;
   return [
-    `Stemma is serving at ${url} (REST at /api/v1, GraphQL at /graphql).`,
+    `Stemma is serving at ${url} (the web app at /, REST at /api/v1, GraphQL at /graphql).`,
     'To sign in:',
     `  export STEMMA_URL=${url}`,
     `  export STEMMA_TOKEN=${token}`,

@@ -6,6 +6,13 @@ export interface OidcSettings {
   readonly algorithms: readonly string[];
   readonly userClaim: string;
   readonly groupsClaim: string;
+  /** The public client as which the web app signs people in. */
+  readonly web?: {
+    readonly clientId: string;
+    readonly scopes: string;
+    /** Where the page may call besides the issuer: a token endpoint on another host. */
+    readonly origins: readonly string[];
+  };
 }
 
 /** No HMAC: whoever can check such a signature can make one. */
@@ -36,20 +43,33 @@ export const OidcEnvironment = z
       ),
     STEMMA_OIDC_USER_CLAIM: z.string().default('sub'),
     STEMMA_OIDC_GROUPS_CLAIM: z.string().default('groups'),
+    STEMMA_OIDC_CLIENT_ID: z.string().optional(),
+    STEMMA_OIDC_SCOPES: z.string().default('openid profile email'),
+    STEMMA_OIDC_ORIGINS: z
+      .string()
+      .transform((list) => list.split(',').map((url) => url.trim()))
+      .refine((urls) => urls.every(isSafeUrl), 'must list https URLs')
+      .default([]),
   })
   .refine((given) => !given.STEMMA_OIDC_ISSUER === !given.STEMMA_OIDC_AUDIENCE, {
     path: ['STEMMA_OIDC_AUDIENCE'],
     message: 'and STEMMA_OIDC_ISSUER must be set together',
+  })
+  .refine((given) => !given.STEMMA_OIDC_CLIENT_ID || given.STEMMA_OIDC_ISSUER, {
+    path: ['STEMMA_OIDC_CLIENT_ID'],
+    message: 'needs STEMMA_OIDC_ISSUER',
   });
 
 export function oidcSettings(given: z.output<typeof OidcEnvironment>): OidcSettings | undefined {
   const { STEMMA_OIDC_ISSUER: issuer, STEMMA_OIDC_AUDIENCE: audience } = given;
   if (issuer === undefined || audience === undefined) return undefined;
+  const { STEMMA_OIDC_CLIENT_ID: clientId, STEMMA_OIDC_SCOPES: scopes } = given;
   return {
     issuer,
     audience,
     algorithms: given.STEMMA_OIDC_ALGORITHMS,
     userClaim: given.STEMMA_OIDC_USER_CLAIM,
     groupsClaim: given.STEMMA_OIDC_GROUPS_CLAIM,
+    web: clientId ? { clientId, scopes, origins: given.STEMMA_OIDC_ORIGINS } : undefined,
   };
 }

@@ -1,0 +1,19 @@
+import type { ComponentType } from 'react';
+import type { RouteObject } from 'react-router';
+import type { WebSection } from '#contract/web.js';
+
+type Load = () => Promise<{ default: ComponentType }>;
+
+/** A route whose code is fetched when it is first visited. */
+export function lazyRoute(load: Load, children?: RouteObject[]): RouteObject {
+  return { lazy: async () => ({ Component: (await load()).default }), children };
+}
+
+/** A screen at an address that the server answers with the app. */
+export function screen(
+  path: WebSection | `${WebSection}/${string}`,
+  load: Load,
+  children?: RouteObject[],
+): RouteObject {
+  return { path, ...lazyRoute(load, children) };
+}

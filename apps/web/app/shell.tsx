@@ -1,0 +1,70 @@
+import { useState, type ReactNode } from 'react';
+import { CallerContext } from '../data/caller.js';
+import { useApi } from '../data/hooks.js';
+import { useLiveUpdates } from '../data/live.js';
+import { session, signOut, type Session } from '../data/session.js';
+import { useStore } from '../data/store.js';
+import { Doorway, SignInForm } from '../sign-in/form.js';
+import { Button } from '../ui/button.js';
+import { Dialog } from '../ui/dialog.js';
+import { Notice, Problem } from '../ui/problem.js';
+import { Layout } from './layout.js';
+
+function SessionEnded(): ReactNode {
+  const [isOpen, setOpen] = useState(true);
+  const open = (
+    <Button size="small" onClick={() => setOpen(true)}>
+      Sign in
+    </Button>
+  );
+  return (
+    <>
+      <Notice tone="warning" title="Your session has ended" action={open} />
+      {isOpen && (
+        <Dialog
+          title="Sign in again"
+          description="Your session has ended."
+          onClose={() => setOpen(false)}
+        >
+          <SignInForm />
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+function SignIn(): ReactNode {
+  return (
+    <Doorway title="Sign in to Stemma">
+      <SignInForm />
+    </Doorway>
+  );
+}
+
+function SignedIn({ token, hasEnded }: Session): ReactNode {
+  const isLive = useLiveUpdates(token);
+  const { data: caller, error, refetch } = useApi('whoami', {});
+  if (caller) {
+    const offline = <Notice tone="warning" title="Live updates are paused. Reconnecting…" />;
+    return (
+      <CallerContext value={caller}>
+        <Layout banner={hasEnded ? <SessionEnded /> : !isLive && offline} />
+      </CallerContext>
+    );
+  }
+  if (hasEnded) return <SignIn />;
+  return (
+    error && (
+      <Doorway title="Stemma is not answering">
+        <Problem error={error} onRetry={refetch} />
+        <Button onClick={signOut}>Sign out</Button>
+      </Doorway>
+    )
+  );
+}
+
+/** Asks for a sign-in at whatever address was opened, so that a link leads on afterwards. */
+export function Shell(): ReactNode {
+  const current = useStore(session);
+  return current ? <SignedIn {...current} /> : <SignIn />;
+}

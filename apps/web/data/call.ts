@@ -1,0 +1,41 @@
+import { ProblemError } from '#client/client.js';
+import type { CallOptions, Client, Input, OperationName, Output } from '#client/client.js';
+import { clientFor, session, type Session } from './session.js';
+
+export function isProblem(error: unknown, ...codes: ProblemError['code'][]): error is ProblemError {
+  return error instanceof ProblemError && codes.includes(error.code);
+}
+
+/** A refresh token may work only once, so calls and tabs that fail together share one renewal. */
+const renewals = new WeakMap<Session, Promise<void>>();
+
+async function renew(ended: Session): Promise<void> {
+  if (ended.refreshToken) await (await import('../sign-in/oidc.js')).renewSession(ended);
+  if (session.get()?.token === ended.token) session.set({ ...ended, hasEnded: true });
+}
+
+/** Runs `task` as the signed-in user, and once more if their token had to be renewed. */
+export async function asUser<Result>(task: (client: Client) => Promise<Result>): Promise<Result> {
+  const used = session.get();
+  // Each refused token counts against the limit on failed sign-ins.
+  if (!used || used.hasEnded) throw new ProblemError('UNAUTHENTICATED', 'Sign in again.');
+  try {
+    return await task(clientFor(used.token));
+  } catch (error) {
+    if (!isProblem(error, 'UNAUTHENTICATED')) throw error;
+    if (!renewals.has(used)) renewals.set(used, renew(used));
+    await renewals.get(used);
+    const token = session.get()?.token;
+    if (token === undefined || token === used.token) throw error;
+    return task(clientFor(token));
+  }
+}
+
+/** For what the hooks don't fit, such as several calls in a row. */
+export function call<K extends OperationName>(
+  name: K,
+  input: Input<K>,
+  options?: CallOptions,
+): Promise<Output<K>> {
+  return asUser((client) => client.call(name, input, options));
+}

@@ -1,0 +1,57 @@
+import { keepPreviousData, skipToken, useMutation, useQuery } from '@tanstack/react-query';
+import type { UseMutationResult, UseQueryResult } from '@tanstack/react-query';
+import type { Input, OperationName, Output } from '#client/client.js';
+import { refreshQueries } from './cache.js';
+import { call } from './call.js';
+
+export interface QueryOptions {
+  /** For a costly answer that changes only with this version or digest. Events don't refetch it. */
+  readonly fixedTo?: string | number;
+  /** Shows the last input's answer until the new one is there. */
+  readonly keepPrevious?: boolean;
+  /** For what changes with no event. */
+  readonly pollMs?: number;
+}
+
+/** An operation's answer, kept up to date by the watch. With no input, it waits. */
+export function useApi<K extends OperationName>(
+  name: K,
+  input: Input<K> | undefined,
+  { fixedTo, keepPrevious, pollMs }: QueryOptions = {},
+): UseQueryResult<Output<K>> {
+  const isFixed = fixedTo !== undefined;
+  return useQuery<Output<K>>({
+    queryKey: [name, input, fixedTo],
+    queryFn: input ? ({ signal }) => call(name, input, { signal }) : skipToken,
+    meta: { isFixed },
+    refetchInterval: pollMs,
+    ...(isFixed && { staleTime: Infinity }),
+    ...(keepPrevious && { placeholderData: keepPreviousData }),
+  });
+}
+
+/**
+ * Any work that writes. `onDone` runs at once; the task stays pending until the screen is up to
+ * date. A refusal refreshes the screen too, since it often means that something has changed.
+ */
+export function useTask<Given = void, Result = unknown>(
+  run: (given: Given) => Promise<Result>,
+  onDone?: (result: Result, given: Given) => unknown,
+): UseMutationResult<Result, Error, Given> {
+  return useMutation({
+    mutationFn: run,
+    onSuccess: async (result, given) => {
+      await onDone?.(result, given);
+      await refreshQueries();
+    },
+    onError: () => void refreshQueries(),
+  });
+}
+
+/** One mutation of the API, as a task. */
+export function useAction<K extends OperationName>(
+  name: K,
+  onDone?: (result: Output<K>, input: Input<K>) => unknown,
+): UseMutationResult<Output<K>, Error, Input<K>> {
+  return useTask((input: Input<K>) => call(name, input), onDone);
+}

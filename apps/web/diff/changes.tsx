@@ -1,0 +1,91 @@
+import { ChevronRight } from 'lucide-react';
+import { useMemo, useState, type ReactNode } from 'react';
+import { Badge, toneOf } from '../ui/badge.js';
+import { linesBetween, yamlOf } from './lines.js';
+import { Lines } from './text-diff.js';
+
+interface BoxProps {
+  /** A resource or a file. */
+  readonly title: string;
+  readonly subtitle?: string;
+  readonly change?: string;
+  readonly aside?: ReactNode;
+  readonly folded?: boolean;
+  readonly children: ReactNode;
+}
+
+/** The changes to one resource or file, which can be folded away. */
+export function ChangeBox({
+  title,
+  subtitle,
+  change,
+  aside,
+  folded,
+  children,
+}: BoxProps): ReactNode {
+  const [isOpen, setOpen] = useState(!folded);
+  return (
+    <section className="card change-box">
+      <div className="card-head" data-row>
+        <button
+          type="button"
+          className="fold grow"
+          aria-expanded={isOpen}
+          onClick={() => setOpen(!isOpen)}
+        >
+          <ChevronRight />
+          <strong>{title}</strong>
+          {subtitle && <span className="muted">{subtitle}</span>}
+        </button>
+        {aside}
+        {change && <Badge tone={toneOf(change)}>{change}</Badge>}
+      </div>
+      {isOpen && children}
+    </section>
+  );
+}
+
+interface RowProps {
+  readonly path?: string;
+  /** `undefined` is absent. */
+  readonly before?: unknown;
+  readonly after?: unknown;
+  /** The values are lines of a file, and not YAML. */
+  readonly isText?: boolean;
+  readonly aside?: ReactNode;
+}
+
+/** One field's change, inside a `ChangeBox`. */
+export function ChangeRow({ path, before, after, isText, aside }: RowProps): ReactNode {
+  const lines = useMemo(() => {
+    const textOf = (value: unknown): string | undefined => {
+      if (value === undefined) return undefined;
+      return isText && typeof value === 'string' ? value.replace(/\n$/, '') : yamlOf(value);
+    };
+    return linesBetween(textOf(before), textOf(after));
+  }, [before, after, isText]);
+  return (
+    <div className="change-row">
+      <div className="stack tight">
+        {path && <FieldPath path={path} />}
+        {aside && <div className="row">{aside}</div>}
+      </div>
+      {lines.length > 0 && <Lines lines={lines} />}
+    </div>
+  );
+}
+
+/** Breaks after its dots, and stresses its last step. */
+export function FieldPath({ path }: { path: string }): ReactNode {
+  const steps = path.match(/(?:\[[^\]]*\]?|[^.[])+\.?|\./g) ?? [];
+  return (
+    <code className="field-path">
+      {steps.map((step, index) => (
+        <span key={index}>
+          {step}
+          <wbr />
+        </span>
+      ))}
+    </code>
+  );
+}

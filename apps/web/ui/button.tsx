@@ -1,0 +1,82 @@
+import { LoaderCircle, type LucideIcon } from 'lucide-react';
+import type { ComponentProps, ReactNode } from 'react';
+import { Link, type LinkProps } from 'react-router';
+
+interface Look {
+  readonly kind?: 'plain' | 'primary' | 'danger' | 'quiet';
+  readonly size?: 'small';
+  /** With no text beside it, give an `aria-label`. */
+  readonly icon?: LucideIcon;
+}
+
+function classOf({ kind = 'plain', size }: Look, children: ReactNode): string {
+  return ['button', kind, size, !children && 'icon-only'].filter(Boolean).join(' ');
+}
+
+type ButtonProps = Look & ComponentProps<'button'> & { readonly busy?: boolean };
+
+/** A busy button ignores clicks, but keeps the focus. */
+export function Button({
+  kind,
+  size,
+  icon: Icon,
+  busy,
+  children,
+  onClick,
+  ...rest
+}: ButtonProps): ReactNode {
+  return (
+    <button
+      type="button"
+      className={classOf({ kind, size }, children)}
+      title={rest['aria-label']}
+      aria-disabled={busy || undefined}
+      onClick={busy ? (event) => event.preventDefault() : onClick}
+      {...rest}
+    >
+      {busy ? <LoaderCircle className="spin" /> : Icon && <Icon />}
+      {children}
+    </button>
+  );
+}
+
+export function LinkButton({
+  kind,
+  size,
+  icon: Icon,
+  children,
+  ...rest
+}: Look & LinkProps): ReactNode {
+  return (
+    <Link className={classOf({ kind, size }, children)} {...rest}>
+      {Icon && <Icon />}
+      {children}
+    </Link>
+  );
+}
+
+interface SegmentsProps<Value> {
+  readonly label: string;
+  readonly value: Value;
+  readonly options: readonly (readonly [value: Value, text: ReactNode])[];
+  readonly onChange: (value: Value) => void;
+}
+
+/** A choice among a few views or filters, all in sight. */
+export function Segments<Value extends string | undefined>(props: SegmentsProps<Value>): ReactNode {
+  const { label, value, options, onChange } = props;
+  return (
+    <div className="segments" role="group" aria-label={label}>
+      {options.map(([each, text]) => (
+        <button
+          key={each ?? ''}
+          type="button"
+          aria-pressed={each === value}
+          onClick={() => onChange(each)}
+        >
+          {text}
+        </button>
+      ))}
+    </div>
+  );
+}

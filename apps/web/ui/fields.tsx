@@ -1,0 +1,223 @@
+import { Search } from 'lucide-react';
+import { createContext, use, useEffect, useEffectEvent, useId, useState } from 'react';
+import type { ComponentProps, ReactNode } from 'react';
+import { isProblem } from '../data/call.js';
+import { Problem } from './problem.js';
+import { capitalized } from './text.js';
+
+const FormError = createContext<Error | null | undefined>(undefined);
+
+interface FormProps {
+  readonly onSubmit: () => void;
+  /** Shown above the fields. Each field whose `name` it points at is marked too. */
+  readonly error?: Error | null;
+  readonly children: ReactNode;
+}
+
+export function Form({ onSubmit, error, children }: FormProps): ReactNode {
+  return (
+    <form
+      className="stack"
+      onSubmit={(event) => {
+        event.preventDefault();
+        // React passes it on through a dialog's portal, to any form behind it.
+        event.stopPropagation();
+        onSubmit();
+      }}
+    >
+      <Problem error={error} />
+      <FormError value={error}>{children}</FormError>
+    </form>
+  );
+}
+
+interface Labelled {
+  readonly label: string;
+  /** The field's path in the operation's input, such as `approval.count`. */
+  readonly name?: string;
+  readonly hint?: ReactNode;
+  readonly error?: string;
+}
+
+type Wiring = Pick<ComponentProps<'input'>, 'id' | 'aria-describedby' | 'aria-invalid'>;
+
+/** A label, a hint and an error around any control. */
+export function Field(props: Labelled & { children: (wiring: Wiring) => ReactNode }): ReactNode {
+  const { label, name, hint, children } = props;
+  const id = useId();
+  const refusal = use(FormError);
+  const faults = name && isProblem(refusal, 'INVALID_INPUT') ? refusal.results : [];
+  const error =
+    props.error ?? faults.find(({ path }) => `${path}.`.startsWith(`${name}.`))?.message;
+  const note = error ? capitalized(error) : hint;
+  return (
+    <div className="field">
+      <label htmlFor={id}>{label}</label>
+      {children({
+        id,
+        'aria-describedby': note ? `${id}-note` : undefined,
+        'aria-invalid': !!error,
+      })}
+      {note && (
+        <p id={`${id}-note`} className={error ? 'fault' : 'hint'}>
+          {note}
+        </p>
+      )}
+    </div>
+  );
+}
+
+type Control<Tag extends 'input' | 'textarea' | 'select', Value = string> = Labelled &
+  Omit<ComponentProps<Tag>, 'value' | 'onChange'> & {
+    readonly value: Value;
+    readonly onChange: (value: Value) => void;
+  };
+
+const VERBATIM = { autoComplete: 'off', autoCapitalize: 'off', spellCheck: false };
+
+export function TextField(
+  props: Control<'input'> & { suggestions?: readonly string[] },
+): ReactNode {
+  const { label, name, hint, error, onChange, suggestions, ...rest } = props;
+  const list = useId();
+  return (
+    <Field {...{ label, name, hint, error }}>
+      {(wiring) => (
+        <>
+          <input
+            {...VERBATIM}
+            {...wiring}
+            {...rest}
+            list={suggestions && list}
+            onChange={({ target }) => onChange(target.value)}
+          />
+          {suggestions && (
+            <datalist id={list}>
+              {suggestions.map((each) => (
+                <option key={each} value={each} />
+              ))}
+            </datalist>
+          )}
+        </>
+      )}
+    </Field>
+  );
+}
+
+/** `code` is for YAML and expressions. */
+export function TextArea(props: Control<'textarea'> & { code?: boolean }): ReactNode {
+  const { label, name, hint, error, onChange, code, ...rest } = props;
+  const look = code && { ...VERBATIM, className: 'mono' };
+  return (
+    <Field {...{ label, name, hint, error }}>
+      {(wiring) => (
+        <textarea
+          rows={3}
+          {...look}
+          {...wiring}
+          {...rest}
+          onChange={({ target }) => onChange(target.value)}
+        />
+      )}
+    </Field>
+  );
+}
+
+export type Option = string | readonly [value: string, text: string];
+
+function Options({ options }: { options: readonly Option[] }): ReactNode {
+  return options.map((option) => {
+    const [value, text] = typeof option === 'string' ? [option, option] : option;
+    return (
+      <option key={value} value={value}>
+        {text}
+      </option>
+    );
+  });
+}
+
+export function SelectField(props: Control<'select'> & { options: readonly Option[] }): ReactNode {
+  const { label, name, hint, error, onChange, options, ...rest } = props;
+  return (
+    <Field {...{ label, name, hint, error }}>
+      {(wiring) => (
+        <select {...wiring} {...rest} onChange={({ target }) => onChange(target.value)}>
+          <Options options={options} />
+        </select>
+      )}
+    </Field>
+  );
+}
+
+export function Checkbox(props: Omit<Control<'input', boolean>, 'error'>): ReactNode {
+  const { label, hint, value, onChange, ...rest } = props;
+  return (
+    <label className="checkbox">
+      <input
+        type="checkbox"
+        {...rest}
+        checked={value}
+        onChange={({ target }) => onChange(target.checked)}
+      />
+      <span>
+        {label}
+        {hint && <span className="hint">{hint}</span>}
+      </span>
+    </label>
+  );
+}
+
+interface FilterProps {
+  /** Read out, and shown while the filter is empty. */
+  readonly label: string;
+  readonly value: string | undefined;
+  readonly onChange: (value: string) => void;
+}
+
+const TYPING_PAUSE_MS = 250;
+
+/** A filter of a toolbar. It tells of a change once typing pauses. */
+export function SearchFilter({ label, value = '', onChange }: FilterProps): ReactNode {
+  const [typed, setTyped] = useState(value);
+  const [seen, setSeen] = useState(value);
+  const [told, setTold] = useState(value);
+  if (value !== seen) {
+    setSeen(value);
+    setTold(value);
+    // Our own change comes back late, when more may have been typed.
+    if (value !== told) setTyped(value);
+  }
+  const tell = useEffectEvent(() => {
+    if (typed.trim() === told) return;
+    setTold(typed.trim());
+    onChange(typed.trim());
+  });
+  useEffect(() => {
+    const timer = setTimeout(tell, TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [typed]);
+  return (
+    <span className="search">
+      <Search />
+      <input
+        {...VERBATIM}
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        value={typed}
+        onChange={({ target }) => setTyped(target.value)}
+      />
+    </span>
+  );
+}
+
+/** `label` is also the choice that filters nothing: "All repositories". */
+export function SelectFilter(props: FilterProps & { options: readonly Option[] }): ReactNode {
+  const { label, value = '', onChange, options } = props;
+  const isListed = !value || options.some((option) => [option].flat()[0] === value);
+  return (
+    <select aria-label={label} value={value} onChange={({ target }) => onChange(target.value)}>
+      <Options options={[['', label], ...(isListed ? [] : [value]), ...options]} />
+    </select>
+  );
+}

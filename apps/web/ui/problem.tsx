@@ -1,0 +1,91 @@
+import { CircleAlert, CircleCheck, Info, TriangleAlert } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { ProblemError } from '#client/client.js';
+import type { Finding } from '#contract/common.js';
+import { Button } from './button.js';
+import { capitalized } from './text.js';
+
+const ICONS = { info: Info, success: CircleCheck, warning: TriangleAlert, danger: CircleAlert };
+
+interface NoticeProps {
+  readonly tone?: keyof typeof ICONS;
+  readonly title: ReactNode;
+  readonly action?: ReactNode;
+  readonly children?: ReactNode;
+}
+
+export function Notice({ tone = 'info', title, action, children }: NoticeProps): ReactNode {
+  const Icon = ICONS[tone];
+  return (
+    <div className="notice" data-tone={tone} role={tone === 'danger' ? 'alert' : 'status'}>
+      <Icon />
+      <div className="grow stack tight">
+        <strong>{title}</strong>
+        {children}
+      </div>
+      {action && <div className="row">{action}</div>}
+    </div>
+  );
+}
+
+interface FindingsProps {
+  readonly findings: readonly Finding[];
+  /** Makes the place of a finding that has a file a button. */
+  readonly onOpen?: (finding: Finding) => void;
+}
+
+export function Findings({ findings, onOpen }: FindingsProps): ReactNode {
+  return (
+    <ul className="findings">
+      {findings.map((finding, index) => {
+        const { severity, message, file, line, resource, path } = finding;
+        const tone = severity === 'error' ? 'danger' : severity;
+        const Icon = ICONS[tone];
+        const place = [file && line ? `${file}:${line}` : file, resource, path, finding.function]
+          .filter(Boolean)
+          .join(' · ');
+        return (
+          <li key={index} data-tone={tone}>
+            <Icon role="img" aria-hidden={false} aria-label={severity} />
+            <div>
+              <p>{message}</p>
+              {onOpen && file ? (
+                <button type="button" className="place link" onClick={() => onOpen(finding)}>
+                  {place}
+                </button>
+              ) : (
+                place && <p className="place">{place}</p>
+              )}
+            </div>
+          </li>
+        );
+      })}
+    </ul>
+  );
+}
+
+interface ProblemProps extends Pick<FindingsProps, 'onOpen'> {
+  readonly error: Error | null | undefined;
+  /** Stands above the findings, in place of a message that would repeat them. */
+  readonly title?: string;
+  readonly onRetry?: () => unknown;
+}
+
+/** A refusal or a failure, in the server's words. Nothing, if there is none. */
+export function Problem({ error, title, onRetry, onOpen }: ProblemProps): ReactNode {
+  if (!error) return null;
+  const results = error instanceof ProblemError ? error.results : [];
+  const repeats = results.some(({ message }) => error.message.includes(message));
+  const retry = onRetry && (
+    <Button size="small" onClick={() => void onRetry()}>
+      Try again
+    </Button>
+  );
+  const heading = title ?? (repeats ? 'The server refused this' : capitalized(error.message));
+  return (
+    <Notice tone="danger" title={heading} action={retry}>
+      {title && !repeats && <p>{capitalized(error.message)}</p>}
+      {results.length > 0 && <Findings findings={results} onOpen={onOpen} />}
+    </Notice>
+  );
+}

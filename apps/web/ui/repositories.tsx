@@ -1,0 +1,38 @@
+import type { ReactNode } from 'react';
+import { useApi } from '../data/hooks.js';
+import { SearchFilter, SelectFilter, TextField } from './fields.js';
+
+/** One page of names. Where there are more, the user types. */
+function useRepositoryNames(): { names: string[]; isWhole: boolean } {
+  const { data } = useApi('listRepositories', { limit: 100 });
+  return { names: data?.items.map(({ name }) => name) ?? [], isWhole: !data?.next };
+}
+
+interface Props {
+  readonly value: string | undefined;
+  readonly onChange: (name: string) => void;
+}
+
+export function RepositoryFilter(props: Props): ReactNode {
+  const { names, isWhole } = useRepositoryNames();
+  return isWhole ? (
+    <SelectFilter label="All repositories" options={names} {...props} />
+  ) : (
+    <SearchFilter label="Repository" {...props} />
+  );
+}
+
+export function RepositoryField(
+  props: Props & { name?: string; required?: boolean; hint?: string },
+): ReactNode {
+  const { names } = useRepositoryNames();
+  return (
+    <TextField
+      label="Repository"
+      name="repository"
+      suggestions={names}
+      {...props}
+      value={props.value ?? ''}
+    />
+  );
+}

@@ -1,0 +1,70 @@
+import type { UseQueryResult } from '@tanstack/react-query';
+import { Inbox, type LucideIcon } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { isProblem } from '../data/call.js';
+import { Page, type Crumb } from './page.js';
+import { Problem } from './problem.js';
+
+export function Loading({ lines = 4 }: { lines?: number }): ReactNode {
+  return (
+    <div className="loading" role="status" aria-label="Loading" aria-busy>
+      {Array.from({ length: lines }, (_, index) => (
+        <span key={index} />
+      ))}
+    </div>
+  );
+}
+
+interface EmptyProps {
+  readonly icon?: LucideIcon;
+  readonly title: string;
+  readonly action?: ReactNode;
+  readonly children?: ReactNode;
+}
+
+export function Empty({ icon: Icon = Inbox, title, action, children }: EmptyProps): ReactNode {
+  return (
+    <div className="empty">
+      <Icon />
+      <strong>{title}</strong>
+      {children && <p>{children}</p>}
+      {action}
+    </div>
+  );
+}
+
+/** The last answer stays through an outage, but not once the server says that it is gone. */
+function shownOf<Data>({ data, error }: UseQueryResult<Data>): Data | undefined {
+  return isProblem(error, 'NOT_FOUND', 'FORBIDDEN') ? undefined : data;
+}
+
+interface LoadedProps<Data> {
+  readonly query: UseQueryResult<Data>;
+  readonly children: (data: Data) => ReactNode;
+}
+
+/** A query's answer, or its loading or error state. */
+export function Loaded<Data>({ query, children }: LoadedProps<Data>): ReactNode {
+  const data = shownOf(query);
+  if (data !== undefined) return children(data);
+  if (!query.error) return <Loading />;
+  return (
+    <div className="failed">
+      <Problem error={query.error} onRetry={query.refetch} />
+    </div>
+  );
+}
+
+/** As `Loaded`, for a screen whose `Page` needs the answer. `title` stands in until then. */
+export function LoadedPage<Data>(
+  props: LoadedProps<Data> & { title: string; crumbs?: readonly Crumb[] },
+): ReactNode {
+  const { query, title, crumbs, children } = props;
+  const data = shownOf(query);
+  if (data !== undefined) return children(data);
+  return (
+    <Page title={title} crumbs={crumbs}>
+      <Loaded query={query}>{children}</Loaded>
+    </Page>
+  );
+}

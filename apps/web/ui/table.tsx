@@ -1,0 +1,107 @@
+import { ChevronLeft, ChevronRight, ChevronsLeft } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Paged, Paging } from '../data/paging.js';
+import { Button } from './button.js';
+import { Loaded } from './states.js';
+
+export interface Column<Row> {
+  readonly header: string;
+  readonly cell: (row: Row) => ReactNode;
+  /** Left out on a phone. */
+  readonly secondary?: boolean;
+  readonly align?: 'end';
+  /** For a column of buttons: only a screen reader gets the header. */
+  readonly unlabelled?: boolean;
+}
+
+interface TableProps<Row> {
+  readonly label: string;
+  readonly columns: readonly Column<Row>[];
+  readonly rowKey: (row: Row) => string;
+}
+
+export function Table<Row>({
+  label,
+  columns,
+  rowKey,
+  rows,
+}: TableProps<Row> & { rows: readonly Row[] }): ReactNode {
+  const classOf = ({ secondary, align }: Column<Row>): string | undefined =>
+    [secondary && 'secondary', align].filter(Boolean).join(' ') || undefined;
+  return (
+    <div className="table" tabIndex={0} role="group" aria-label={label}>
+      <table aria-label={label}>
+        <thead>
+          <tr>
+            {columns.map((column) => (
+              <th key={column.header} scope="col" className={classOf(column)}>
+                <span className={column.unlabelled ? 'unseen' : undefined}>{column.header}</span>
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr key={rowKey(row)} data-row>
+              {columns.map((column) => (
+                <td key={column.header} className={classOf(column)}>
+                  {column.cell(row)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+/** Nothing, where there is one page. */
+export function Pager({ paging: { first, previous, next } }: { paging: Paging }): ReactNode {
+  if (!first && !next) return null;
+  return (
+    <div className="pager">
+      <Button size="small" kind="quiet" icon={ChevronsLeft} disabled={!first} onClick={first}>
+        First
+      </Button>
+      <Button size="small" icon={ChevronLeft} disabled={!previous} onClick={previous}>
+        Previous
+      </Button>
+      <Button size="small" disabled={!next} onClick={next}>
+        Next <ChevronRight />
+      </Button>
+    </div>
+  );
+}
+
+interface PagedProps<Row> {
+  readonly page: Paged<{ readonly items: readonly Row[] }>;
+  readonly empty: ReactNode;
+}
+
+/** A page of `usePage` with its loading, empty and error states, and its pager. */
+export function PagedList<Row>(
+  props: PagedProps<Row> & { children: (rows: readonly Row[]) => ReactNode },
+): ReactNode {
+  const { page, empty, children } = props;
+  return (
+    <div aria-busy={page.query.isPlaceholderData || undefined}>
+      <Loaded query={page.query}>
+        {({ items }) => (items.length > 0 ? children(items) : empty)}
+      </Loaded>
+      <Pager paging={page.paging} />
+    </div>
+  );
+}
+
+export function PagedTable<Row>({
+  page,
+  empty,
+  ...table
+}: PagedProps<Row> & TableProps<Row>): ReactNode {
+  return (
+    <PagedList page={page} empty={empty}>
+      {(rows) => <Table {...table} rows={rows} />}
+    </PagedList>
+  );
+}

@@ -1,0 +1,101 @@
+/** Small values, each written one way everywhere. */
+import { Check, Copy as CopyIcon } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { Link } from 'react-router';
+import type { RevisionLink } from '#contract/revisions.js';
+import { packageAddress, revisionAddress } from '#contract/web.js';
+import { Button } from './button.js';
+
+/** `DeletionProposed`, `deletion-proposed` and `DELETION_PROPOSED` are "Deletion proposed". */
+export function sentence(name: string): string {
+  const words = name.replace(/([a-z])([A-Z])/g, '$1 $2').replace(/[-_.]/g, ' ');
+  return capitalized(words.toLowerCase());
+}
+
+export function capitalized(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export function count(number: number, one: string, many = `${one}s`): string {
+  return `${number.toLocaleString('en')} ${number === 1 ? one : many}`;
+}
+
+const UNITS = [
+  ['year', 365 * 86_400],
+  ['month', 30 * 86_400],
+  ['day', 86_400],
+  ['hour', 3600],
+  ['minute', 60],
+] as const;
+const relative = new Intl.RelativeTimeFormat('en');
+
+export function Time({ at }: { at: string }): ReactNode {
+  const seconds = (Date.parse(at) - Date.now()) / 1000;
+  const [unit, size] = UNITS.find(([, each]) => Math.abs(seconds) >= each) ?? [];
+  return (
+    <time dateTime={at} title={new Date(at).toLocaleString()}>
+      {unit && size ? relative.format(Math.round(seconds / size), unit) : 'just now'}
+    </time>
+  );
+}
+
+export function Avatar({ name }: { name: string }): ReactNode {
+  return <span className="avatar" aria-hidden data-initial={[...name.replace(/^\w+:/, '')][0]} />;
+}
+
+export function PackageLink({ to }: { to: string }): ReactNode {
+  const slash = to.indexOf('/') + 1;
+  return (
+    <Link className="name" to={packageAddress(to)}>
+      <span className="muted">{to.slice(0, slash)}</span>
+      {to.slice(slash)}
+    </Link>
+  );
+}
+
+/** A revision's ref as its package's, and its `v3` or workspace. */
+export function splitRef(ref: string): [packageRef: string, name: string] {
+  const [packageRef = ref, name = ''] = ref.split('@');
+  return [packageRef, name];
+}
+
+/** `short` leaves out the package. */
+export function RevisionRef({
+  to,
+  short,
+}: {
+  to: RevisionLink | null;
+  short?: boolean;
+}): ReactNode {
+  if (!to) return <None />;
+  return (
+    <Link className="ref" to={revisionAddress(to.id)} title={short ? to.ref : undefined}>
+      {short ? splitRef(to.ref)[1] : to.ref}
+    </Link>
+  );
+}
+
+export function None(): ReactNode {
+  return <span className="muted">—</span>;
+}
+
+/** Text to take elsewhere. Browsers offer the clipboard only over TLS or on loopback. */
+export function Copyable({ text, shown = text }: { text: string; shown?: string }): ReactNode {
+  const [isCopied, setCopied] = useState(false);
+  const copy = (): void => void navigator.clipboard.writeText(text).then(() => setCopied(true));
+  return (
+    <span className="copyable">
+      <code title={shown === text ? undefined : text}>{shown}</code>
+      {isSecureContext && (
+        <Button
+          kind="quiet"
+          size="small"
+          icon={isCopied ? Check : CopyIcon}
+          aria-label={isCopied ? 'Copied' : 'Copy'}
+          onClick={copy}
+          onBlur={() => setCopied(false)}
+        />
+      )}
+    </span>
+  );
+}

@@ -1,0 +1,38 @@
+/** What the server, the web app and the CLI agree on about the app's page and addresses. */
+
+/** The first segment of each address. The server answers these with the app, and no others. */
+export const WEB_SECTIONS = [
+  'admin',
+  'account',
+  'bindings',
+  'packages',
+  'revisions',
+  'rollouts',
+  'search',
+  'sign-in',
+  'updates',
+  'variant-sets',
+] as const;
+export type WebSection = (typeof WEB_SECTIONS)[number];
+
+/** Of a package's ref, `repo/path`, whose characters need no escaping. */
+export const packageAddress = (ref: string): string => `/packages/${ref}`;
+export const revisionAddress = (id: string): string => `/revisions/${encodeURIComponent(id)}`;
+export const updateAddress = (id: string): string => `/updates/${encodeURIComponent(id)}`;
+
+export interface OidcClient {
+  readonly issuer: string;
+  readonly clientId: string;
+  readonly audience: string;
+  readonly scopes: string;
+}
+
+/** The server writes these into the page. They are public. */
+export interface PageSettings {
+  /** Lets the editor and the dialogs add their styles. */
+  readonly styleNonce: string;
+  readonly oidc?: OidcClient;
+}
+
+/** The name of the `meta` element that holds them. */
+export const PAGE_SETTINGS = 'stemma-settings';

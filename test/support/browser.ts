@@ -1,0 +1,127 @@
+import { execFile } from 'node:child_process';
+import { createRequire } from 'node:module';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import type { AxeResults } from 'axe-core';
+import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
+import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+import { findProgram } from '../../bench/support/programs.js';
+
+const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
+const BUILD = path.resolve(import.meta.dirname, '../../scripts/build-web.mjs');
+
+/** So that the browser calls nothing but the test's own servers. */
+const QUIET = [
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+  '--disable-quic',
+  '--no-first-run',
+];
+
+/** Generous on purpose: it only ends a hang. */
+const PATIENCE_MS = 60_000;
+
+/** One person's browser, with storage of its own. */
+export class Visitor {
+  /** Console errors, which include breaches of the content security policy, and uncaught ones. */
+  readonly faults: string[] = [];
+  private readonly refusals: number[] = [];
+
+  constructor(
+    readonly page: Page,
+    private readonly url: string,
+  ) {
+    page.on('pageerror', (error) => this.faults.push(error.stack ?? error.message));
+    page.on('console', (message) => {
+      if (message.type() !== 'error') return;
+      const status = /^Failed to load resource: .* status of (\d+)/.exec(message.text())?.[1];
+      const expected = this.refusals.indexOf(Number(status));
+      if (expected >= 0) this.refusals.splice(expected, 1);
+      else this.faults.push(`${message.text()} (${message.location().url})`);
+    });
+  }
+
+  /** Chromium logs each refused request as an error. This lets one with that status pass. */
+  expectRefusal(status: number): void {
+    this.refusals.push(status);
+  }
+
+  async open(address: string): Promise<void> {
+    await this.page.goto(this.url + address);
+  }
+
+  async signIn(token: string, address = '/'): Promise<void> {
+    await this.open(address);
+    await this.fill('API token', token);
+    await this.press('Sign in');
+    await this.page
+      .getByRole('button', { name: /^Account/, includeHidden: true })
+      .waitFor({ state: 'attached' });
+  }
+
+  /** Behind a dialog, buttons are hidden from this. */
+  press(name: string | RegExp): Promise<void> {
+    return this.page.getByRole('button', { name, exact: true }).click();
+  }
+
+  follow(name: string | RegExp): Promise<void> {
+    return this.page.getByRole('link', { name, exact: true }).first().click();
+  }
+
+  fill(label: string, value: string): Promise<void> {
+    return this.page.getByLabel(label, { exact: true }).fill(value);
+  }
+
+  sees(text: string | RegExp): Promise<void> {
+    return this.page.getByText(text).filter({ visible: true }).first().waitFor();
+  }
+
+  /** Waits until nothing loads, then fails on any serious or critical violation. */
+  async checkAccessibility(): Promise<void> {
+    await this.page.waitForFunction(`!document.querySelector('[aria-busy=true]')`);
+    if (await this.page.evaluate('!window.axe')) await this.page.evaluate(AXE);
+    const { violations } = await this.page.evaluate<AxeResults>(
+      `axe.run({ resultTypes: ['violations'], preload: false })`,
+    );
+    const serious = violations
+      .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+      .flatMap(({ id, nodes }) =>
+        nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`),
+      );
+    expect(serious, `accessibility of ${this.page.url()}`).toEqual([]);
+  }
+}
+
+/**
+ * Chromium, for the length of a `describeWith('chromium', …)` suite. Each visitor lasts for one
+ * test, which fails if their console had an error.
+ */
+export function useBrowser(server: {
+  url: string;
+}): (options?: BrowserContextOptions) => Promise<Visitor> {
+  let browser: Browser;
+  const visitors: Visitor[] = [];
+  beforeAll(async () => {
+    [browser] = await Promise.all([
+      chromium.launch({ executablePath: findProgram('chromium'), args: QUIET }),
+      promisify(execFile)(process.execPath, [BUILD]),
+    ]);
+  });
+  afterEach(async () => {
+    const ended = visitors.splice(0);
+    const faults = ended.flatMap((visitor) => visitor.faults);
+    await Promise.all(ended.map(({ page }) => page.context().close()));
+    expect(faults, 'errors in the console').toEqual([]);
+  });
+  afterAll(() => browser?.close());
+  return async (options) => {
+    const viewport = { width: 1366, height: 850 };
+    const context = await browser.newContext({ viewport, reducedMotion: 'reduce', ...options });
+    context.setDefaultTimeout(PATIENCE_MS);
+    const visitor = new Visitor(await context.newPage(), server.url);
+    visitors.push(visitor);
+    return visitor;
+  };
+}

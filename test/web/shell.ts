@@ -1,0 +1,50 @@
+import { expect, it } from 'vitest';
+import { publishBlueprint } from '../../bench/support/seed.js';
+import type { Web } from './world.js';
+
+export function shell({ server, visit }: Web): void {
+  it('serves the app at its own addresses, under a strict policy, and nowhere else', async () => {
+    const page = await fetch(`${server.url}/packages/sites/a/b?tab=lineage`);
+    expect(page.headers.get('content-type')).toMatch(/^text\/html/);
+    expect(page.headers.get('content-security-policy')).toMatch(
+      /^default-src 'none'; script-src 'self';/,
+    );
+    expect(page.headers.get('content-security-policy')).not.toMatch(/unsafe/);
+    for (const route of [
+      '/api/v1/nothing',
+      '/nothing',
+      '/assets/none.js',
+      '/assets/..%2F..%2Fapps%2Fcli%2Fmain.js',
+    ]) {
+      const { status, body } = await server.request('GET', route, undefined, {
+        accept: 'text/html',
+      });
+      expect([route, status, body.code]).toEqual([route, 404, 'NOT_FOUND']);
+    }
+  });
+
+  it('signs in at a deep link, loads under 300 KB of script, and follows changes', async () => {
+    await server.client.call('createRepository', { name: 'blueprints' });
+    const admin = await visit();
+    await admin.open('/packages?repository=blueprints');
+    admin.expectRefusal(401);
+    await admin.fill('API token', 'wrong');
+    await admin.press('Sign in');
+    await admin.page.getByRole('alert').waitFor();
+    await admin.checkAccessibility();
+    await admin.fill('API token', server.token);
+    await admin.press('Sign in');
+    await admin.sees('No packages');
+    await publishBlueprint(server.client, 'live', 'one');
+    await admin.sees('blueprints/live');
+    await admin.checkAccessibility();
+
+    await admin.page.keyboard.type('gh');
+    await admin.sees('Waiting for you');
+    const scripts = await admin.page.evaluate<number[]>(
+      `performance.getEntriesByType('resource').filter((it) => it.name.endsWith('.js')).map((it) => it.encodedBodySize)`,
+    );
+    expect(Math.min(...scripts)).toBeGreaterThan(0);
+    expect(scripts.reduce((sum, size) => sum + size)).toBeLessThan(300_000);
+  });
+}
