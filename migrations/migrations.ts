@@ -8,6 +8,7 @@ import { AddBulkUpdates1798156870000 } from './1798156870000-add-bulk-updates.js
 import { AddSearch1798156890000 } from './1798156890000-add-search.js';
 import { AddVariantSets1798156880000 } from './1798156880000-add-variant-sets.js';
 import { AddClusters1798156920000 } from './1798156920000-add-clusters.js';
+import { AddGitServing1798156900000 } from './1798156900000-add-git-serving.js';
 
 /** A migration that has been released never changes: add another. */
 export const MIGRATIONS = [
@@ -20,5 +21,6 @@ export const MIGRATIONS = [
   AddBulkUpdates1798156870000,
   AddVariantSets1798156880000,
   AddSearch1798156890000,
+  AddGitServing1798156900000,
   AddClusters1798156920000,
 ];

@@ -11,6 +11,7 @@ import { requirePostgres, type Settings } from '#infra/settings.js';
 import { AuditController } from './audit.controller.js';
 import { Authentication } from './authentication.js';
 import { acceptJsonBodies, BODY_LIMIT_MIB } from './body.js';
+import { serveGit } from './git/routes.js';
 import { ExplorerController } from './graphql/explorer.controller.js';
 import { graphqlModule } from './graphql/module.js';
 import { HealthController } from './health.controller.js';
@@ -93,6 +94,7 @@ export async function startApi(settings: Settings, { worker }: { worker: boolean
     serveEventStreams(fastify, service.watches);
     serveSubscriptions(fastify, service);
     serveWebApp(fastify, settings);
+    serveGit(fastify, service.dependencies);
     app.useGlobalFilters(new ProblemFilter());
 
     if (worker) await service.startJobs();

@@ -8,6 +8,8 @@ import { ProblemError } from '#contract/errors.js';
 declare module 'fastify' {
   interface FastifyContextConfig {
     isPublic?: boolean;
+    /** The token may also come as the password of Basic authentication, which is all that git asks for. */
+    takesPassword?: boolean;
   }
   interface FastifyRequest {
     caller?: Caller;
@@ -19,6 +21,15 @@ export const Public = (): MethodDecorator => RouteConfig({ isPublic: true });
 
 const hashOf = (token: string): string => createHash('sha256').update(token).digest('hex');
 
+function tokenOf({
+  headers: { authorization = '' },
+  routeOptions,
+}: FastifyRequest): string | undefined {
+  const basic = routeOptions.config.takesPassword && /^Basic +(\S+)$/i.exec(authorization)?.[1];
+  if (basic) return /^[^:]*:(\S+)$/.exec(Buffer.from(basic, 'base64').toString())?.[1];
+  return /^Bearer +(\S+)$/i.exec(authorization)?.[1];
+}
+
 export class Authentication {
   private readonly lent = new Map<string, Caller>();
 
@@ -29,12 +40,13 @@ export class Authentication {
     fastify.decorateRequest('caller');
     fastify.addHook('onRequest', async (request, reply) => {
       if (request.routeOptions.config.isPublic) return;
-      const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
+      const token = tokenOf(request);
       try {
         const borrower = token === undefined ? undefined : this.lent.get(hashOf(token));
         request.caller = borrower ?? (await this.executor.authenticate(token));
       } catch (error) {
-        reply.header('www-authenticate', 'Bearer realm="stemma"');
+        const scheme = request.routeOptions.config.takesPassword ? 'Basic' : 'Bearer';
+        reply.header('www-authenticate', `${scheme} realm="stemma"`);
         throw error;
       }
     });

@@ -2,6 +2,7 @@ import { refreshCluster, refreshStaleClusters } from './clusters/refresh.js';
 import type { Dependencies } from './context.js';
 import { bulkJobHandlers } from './fleet/jobs.js';
 import type { JobPayloads } from './ports/store.js';
+import { advanceMain } from './serving/advance.js';
 import { runReconciliation } from './variants/reconcile.js';
 import { deliver } from './webhooks/deliver.js';
 import { runWrite } from './writes/job.js';
@@ -18,6 +19,7 @@ export function jobHandlers(dependencies: Dependencies): JobHandlers {
   return {
     ...bulkJobHandlers(dependencies),
     clusterRefresh: ({ name }) => refreshCluster(dependencies, name),
+    advanceMain: ({ repository }) => advanceMain(dependencies.store, repository),
     variantSet: ({ id }) => runReconciliation(dependencies, id),
     webhook: ({ name }) => deliver(dependencies, name),
     write: ({ operationId }, attempt) => runWrite(dependencies, operationId, attempt),

@@ -19,6 +19,7 @@ import type { FunctionServiceStore } from '../functions/ports.js';
 import type { AdmissionStore } from '../control/ports.js';
 import type { ReviewStore } from '../reviews/store.js';
 import type { SearchStore } from '../search/ports.js';
+import type { ServingStore } from '../serving/ports.js';
 import type { EventStore } from '../events/port.js';
 import type { VariantStore } from '../variants/ports.js';
 import type { DeliveryStore, WebhookStore } from '../webhooks/port.js';
@@ -196,6 +197,7 @@ export interface JournalStore {
 
 /** Each job's payload, by its name. */
 export interface JobPayloads extends BulkJobs, ClusterJobs {
+  advanceMain: { readonly repository: string };
   variantSet: { readonly id: string };
   webhook: { readonly name: string };
   write: { readonly operationId: string };
@@ -215,6 +217,7 @@ export interface Tables extends AccessTables {
   readonly bulk: BulkStore;
   readonly variants: VariantStore;
   readonly search: SearchStore;
+  readonly serving: (repository: string) => ServingStore;
   readonly blobs: BlobStore;
   readonly clusters: ClusterStore;
   readonly definitions: DefinitionStore;

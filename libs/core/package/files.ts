@@ -55,6 +55,7 @@ export function comparePaths(a: string, b: string): number {
   return a.length - b.length;
 }
 
+const IGNORED_BY_HFS = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
 const ORDINARY_NAME = /^\w[\w.-]{0,200}$/;
 
 /** Why a package can't hold a file at this path, if it can't. */
@@ -67,7 +68,7 @@ export function pathFault(path: string): string | undefined {
     return 'the path has an empty or "." segment';
   }
   // Windows and macOS read these spellings as `.git` too.
-  if (segments.some((name) => /^(\.git|git~1)[. ]*$/i.test(name))) {
+  if (segments.some((name) => /^(\.git|git~1)[. ]*($|:)/i.test(name.replace(IGNORED_BY_HFS, '')))) {
     return 'the path holds a .git segment';
   }
   if (path.length > 1024 || segments.some((name) => Buffer.byteLength(name) > 255)) {

@@ -20,6 +20,7 @@ import { FunctionServiceEntity } from './function-entities.js';
 import { KindFunctionEntity } from './control-entities.js';
 import { CommentEntity } from './review-entities.js';
 import { SearchFactsEntity } from './search-entities.js';
+import { SERVING_ENTITIES } from './serving-entities.js';
 import { VARIANT_ENTITIES } from './variant-entities.js';
 import { DeliveryEntity, WebhookEntity } from './webhook-entities.js';
 
@@ -100,6 +101,7 @@ export class PackageEntity {
 @Index('revisions_proposals_idx', ['position'], {
   where: `lifecycle IN ('Proposed', 'DeletionProposed')`,
 })
+@Index('revisions_tag_commit_idx', ['commit'], { where: 'commit IS NOT NULL' })
 export class RevisionEntity {
   @PrimaryColumn('uuid') id!: string;
   /** The order of creation, for pages. */
@@ -249,5 +251,6 @@ export const ENTITIES = [
   ...CLUSTER_ENTITIES,
   ...VARIANT_ENTITIES,
   SearchFactsEntity,
+  ...SERVING_ENTITIES,
   WorkerEntity,
 ];

@@ -21,6 +21,7 @@ import { repositoryStore } from './tables/repositories.js';
 import { reviewStore } from './tables/reviews.js';
 import { revisionStore } from './tables/revisions.js';
 import { searchStore } from './tables/search.js';
+import { servingStore } from './tables/serving.js';
 import { variantStore } from './tables/variant-sets.js';
 import { webhookStore } from './tables/webhooks.js';
 
@@ -38,6 +39,7 @@ function tablesOf(
     reviews: reviewStore(db),
     bulk: bulkStore(db),
     search: searchStore(db),
+    serving: (repository) => servingStore(db, repository),
     variants: variantStore(db),
     blobs: blobStore(db, cache),
     clusters: clusterStore(db, secrets),

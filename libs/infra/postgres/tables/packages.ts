@@ -7,6 +7,7 @@ import { inGroup, readPage, readPages, windowOf, type Order } from '../paging.js
 import { within } from '../reach.js';
 import { allOf, equals, join, sql, type Session, type Sql } from '../sql.js';
 import { nameOfRevision } from './names.js';
+import { noteForMain } from './serving.js';
 
 const OUTDATED = sql`coalesce(
   (SELECT source.latest_id <> p.upstream_id FROM packages source WHERE source.id = p.upstream_package_id),
@@ -110,8 +111,12 @@ export function isAmong(keys: readonly PackageKey[]): Sql {
 
 /** A package that has never been published shows its newest draft's upstream. */
 function followRevisions(ids: readonly string[]): Sql {
+  // The outer statement still reads the packages as they were.
+  const changed = sql`
+    SELECT repository, name FROM followed
+    WHERE latest_id IS DISTINCT FROM (SELECT latest_id FROM packages WHERE id = followed.id)`;
   return sql`
-    UPDATE packages p SET
+    WITH followed AS (UPDATE packages p SET
       latest_id = CASE WHEN head.number IS NOT NULL THEN head.id END,
       last_number = greatest(p.last_number, head.number),
       upstream_id = head.upstream_id,
@@ -123,7 +128,8 @@ function followRevisions(ids: readonly string[]): Sql {
       (SELECT id, number, upstream_id FROM revisions
        WHERE package_id = given.id ORDER BY position DESC LIMIT 1)
       ORDER BY number DESC NULLS LAST LIMIT 1) head
-    WHERE p.id = given.id`;
+    WHERE p.id = given.id RETURNING p.id, p.repository, p.name, p.latest_id)
+    ${noteForMain(changed)}`;
 }
 
 export function packageStore(db: Session): PackageStore {
@@ -178,9 +184,12 @@ export function packageStore(db: Session): PackageStore {
     deleteEmpty: (ids) =>
       db.rowsFor(
         ids,
-        sql`DELETE FROM packages p WHERE p.id = ANY(${ids})
-              AND NOT EXISTS (SELECT FROM revisions WHERE package_id = p.id)
-            RETURNING p.repository, p.name AS package`,
+        sql`WITH gone AS (
+              DELETE FROM packages p WHERE p.id = ANY(${ids})
+                AND NOT EXISTS (SELECT FROM revisions WHERE package_id = p.id)
+              RETURNING p.repository, p.name, p.last_number
+            ), noted AS (${noteForMain(sql`SELECT repository, name FROM gone WHERE last_number > 0`)})
+            SELECT repository, name AS package FROM gone`,
       ),
   };
 }
