@@ -13,7 +13,7 @@ import type { ClusterError } from './errors.js';
 /** The server may quote a whole pod template. Why it refuses comes last. */
 const LONGEST_MESSAGE = 1000;
 
-function shortened(message: string): string {
+export function shortened(message: string): string {
   const half = LONGEST_MESSAGE / 2;
   const isLong = message.length > LONGEST_MESSAGE;
   return isLong ? `${message.slice(0, half)} … ${message.slice(-half)}` : message;

@@ -1,4 +1,5 @@
 import { Option, type Command } from 'commander';
+import type { ConvergeFlags } from '../converge/converge.js';
 import { addFunctionCommands } from './fn-commands.js';
 import type { MergeFlags } from './merge.js';
 import type { RenderFlags } from './render.js';
@@ -8,6 +9,12 @@ const OUT = [
   'write the result to this new or empty folder, and not in place',
 ] as const;
 const DRY_RUN = ['--dry-run', 'report, and write nothing'] as const;
+const CHECKING = ['checksOnly', 'allowExec'];
+const ACTING = [...CHECKING, 'skipChecks', 'dryRun', 'diff'];
+
+function excluding(flags: string, description: string, ...others: string[]): Option {
+  return new Option(flags, description).conflicts(others);
+}
 
 export function addOfflineCommands(program: Command): void {
   program
@@ -42,6 +49,29 @@ export function addOfflineCommands(program: Command): void {
     .option(...DRY_RUN)
     .action(async (flags: MergeFlags, command: Command) => {
       (await import('./merge.js')).merge(flags, command);
+    });
+
+  program
+    .command('converge')
+    .description('Bring packages to a cluster, after those that they depend on, and check them')
+    .argument('<dirs...>', 'the packages')
+    .option('--kubeconfig <file>', 'by default, those in KUBECONFIG or ~/.kube/config')
+    .option('--context <name>', "by default, the kubeconfig's current one")
+    .option(
+      '--root <dir>',
+      'packages are named by their path below it (default: above the git tree)',
+    )
+    .option('--name <name>', "the one package's name, by which its earlier objects are known")
+    .option('--allow-exec', 'run the commands of `exec` checks')
+    .addOption(excluding('--skip-checks', 'apply, and run no check', 'allowExec'))
+    .addOption(excluding('--checks-only', 'run the checks, and apply nothing', 'skipChecks'))
+    .addOption(excluding('--dry-run', 'ask the cluster, and change nothing', ...CHECKING))
+    .addOption(excluding('--diff', 'a dry run that shows each change', ...CHECKING))
+    .addOption(
+      excluding('--print-deps', 'show the order and the images, and ask no cluster', ...ACTING),
+    )
+    .action(async (folders: string[], flags: ConvergeFlags, command: Command) => {
+      await (await import('../converge/converge.js')).converge(folders, flags, command);
     });
 
   addFunctionCommands(program);

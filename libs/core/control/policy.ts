@@ -6,9 +6,8 @@ import { readSelector, type Selector } from '../package/kptfile.js';
 import { owningFolder, type Package } from '../package/package.js';
 import { describeResource, type Resource } from '../package/resource.js';
 import { schemaFindings } from '../schema/findings.js';
+import { ANY, array, BOOLEAN, object, ownKind, STRING, STRINGS } from '../schema/own-kinds.js';
 import { compilePattern } from '../schema/patterns.js';
-import { builtInSchemas } from '../schema/registry.js';
-import { fromJson } from '../yaml/json.js';
 import { itemsAt, mapOf, nodeAt, slotsOf, textAt, type MapNode, type Node } from '../yaml/node.js';
 import { lineOf } from '../yaml/origin.js';
 
@@ -48,17 +47,6 @@ export interface Policy extends Rules {
   /** The package that states it. */
   readonly folder: string;
 }
-
-const STRING = { type: 'string' };
-const BOOLEAN = { type: 'boolean' };
-const ANY = { 'x-kubernetes-preserve-unknown-fields': true };
-const STRINGS = { type: 'object', additionalProperties: STRING };
-const object = (properties: object, ...required: string[]): object => ({
-  type: 'object',
-  properties,
-  required,
-});
-const array = (items: object): object => ({ type: 'array', items });
 
 const SPEC = object({
   functions: array(
@@ -100,14 +88,7 @@ const SPEC = object({
   ),
 });
 
-const DEFINITION = fromJson({
-  spec: {
-    group: 'stemma.dev',
-    names: { kind: 'PackagePolicy' },
-    versions: [{ name: 'v1', schema: { openAPIV3Schema: object({ spec: SPEC }) } }],
-  },
-});
-const SCHEMAS = builtInSchemas.with(DEFINITION.kind === 'map' ? [DEFINITION] : []);
+const SCHEMAS = ownKind('PackagePolicy', SPEC);
 
 export function isPolicy(root: MapNode): boolean {
   return (

@@ -4,7 +4,7 @@ import { textAt } from '../yaml/node.js';
 import { lineOf } from '../yaml/origin.js';
 import { FunctionError, placeOf } from './function.js';
 
-const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+export const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
 export function isKustomization({ file, root }: Resource): boolean {
   if (KUSTOMIZATION_FILES.includes(baseName(file))) return true;

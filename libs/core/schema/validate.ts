@@ -4,6 +4,7 @@ import type { Finding } from '../findings.js';
 import { folderOf } from '../package/files.js';
 import { isKptfile, isLocalConfig, type Resource } from '../package/resource.js';
 import { isKustomization } from '../pipeline/resource-check.js';
+import { isConvergence, readConvergence } from '../rollout/convergence.js';
 import { itemsAt, textAt } from '../yaml/node.js';
 import { schemaFindings } from './findings.js';
 import { isDefinition, type SchemaRegistry } from './registry.js';
@@ -21,6 +22,10 @@ export function validateResources(
   const patches = new Set(resources.filter(isKustomization).flatMap(patchFiles));
   const findings: Finding[] = [];
   for (const resource of resources) {
+    if (isConvergence(resource.root)) {
+      for (const fault of readConvergence(resource).faults) findings.push(fault);
+      continue;
+    }
     if (!isDeployed(resource) || patches.has(resource.file)) continue;
     for (const finding of schemaFindings(resource, schemas)) findings.push(finding);
   }

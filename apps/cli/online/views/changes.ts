@@ -46,7 +46,7 @@ function transition(before: unknown, after: unknown): string {
     .join(' -> ');
 }
 
-function describeChange(item: PlacedChange): string {
+export function describeChange(item: PlacedChange): string {
   const { change, path, before, after } = item;
   const sign = { added: '+', changed: '~', removed: '-' }[change];
   if (path === undefined) return `${sign} ${change}`;

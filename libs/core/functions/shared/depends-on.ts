@@ -2,7 +2,7 @@ import { annotationOf } from '../../package/resource.js';
 import { setString } from '../../yaml/edit.js';
 import type { MapNode } from '../../yaml/node.js';
 
-const DEPENDS_ON = 'config.kubernetes.io/depends-on';
+export const DEPENDS_ON = 'config.kubernetes.io/depends-on';
 const REFERENCE = /^([^/,\s]*)\/(?:namespaces\/([^/,\s]+)\/)?([^/,\s]+)\/([^/,\s]+)$/;
 
 export interface Dependency {
@@ -13,12 +13,16 @@ export interface Dependency {
   readonly name: string;
 }
 
-/** What a resource depends on, if its annotation is exactly one reference. */
-export function dependencyOf(root: MapNode): Dependency | undefined {
-  const match = REFERENCE.exec(annotationOf(root, DEPENDS_ON) ?? '');
+export function parseDependency(reference: string): Dependency | undefined {
+  const match = REFERENCE.exec(reference);
   if (!match) return undefined;
   const [, group = '', namespace, kind = '', name = ''] = match;
   return { group, namespace, kind, name };
+}
+
+/** What a resource depends on, if its annotation is exactly one reference. */
+export function dependencyOf(root: MapNode): Dependency | undefined {
+  return parseDependency(annotationOf(root, DEPENDS_ON) ?? '');
 }
 
 export function withDependency(

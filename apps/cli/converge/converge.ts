@@ -1,0 +1,230 @@
+import path from 'node:path';
+import type { Command } from 'commander';
+import type { Finding } from '#core/findings.js';
+import { targetOf, type Probe, type Target } from '#core/rollout/plan.js';
+import type { Unready } from '#core/rollout/readiness.js';
+import { KubeClient } from '#kubernetes/client.js';
+import type { Trial } from '#kubernetes/dry-run.js';
+import { ClusterError } from '#kubernetes/errors.js';
+import { localConnection, type LocalChoice } from '#kubernetes/local-kubeconfig.js';
+import { applyPlan } from '#kubernetes/rollout/apply.js';
+import { checkFailure, look, type Exec } from '#kubernetes/rollout/checks.js';
+import { keyOf } from '#kubernetes/rollout/inventory.js';
+import { poll } from '#kubernetes/rollout/poll.js';
+import { errorsIn, type CheckReport, type Report } from '#kubernetes/rollout/report.js';
+import { CommandError, USAGE } from '../failure.js';
+import { resultLines } from '../online/views/functions.js';
+import { checkLine, imageLines, objectLines } from '../online/views/rollouts.js';
+import { indent, print, printLines, wantsJson } from '../output.js';
+import { foundIn, loadPackages, type LocalPackage, type Naming } from './packages.js';
+
+export interface ConvergeFlags extends LocalChoice, Naming {
+  readonly allowExec?: boolean;
+  readonly skipChecks?: boolean;
+  readonly checksOnly?: boolean;
+  readonly dryRun?: boolean;
+  readonly diff?: boolean;
+  readonly printDeps?: boolean;
+}
+
+interface Outline {
+  readonly name: string;
+  readonly folder: string;
+  readonly dependsOn: readonly string[];
+  readonly images: readonly string[];
+}
+
+interface PackageReport extends Outline, Report {
+  readonly status: 'Succeeded' | 'Failed' | 'Skipped';
+  readonly checks: CheckReport[];
+}
+
+function outlineOf({ name, folder, needs, plan }: LocalPackage): Outline {
+  return { name, folder, dependsOn: needs.map((need) => need.name), images: plan.images };
+}
+
+/** Before anything is applied, so that no rollout stops halfway for want of a flag. */
+function refuseCommands(packages: readonly LocalPackage[]): void {
+  const results = packages.flatMap(({ folder, plan }) =>
+    plan.checks.flatMap((probe) => {
+      if (probe.type !== 'exec') return [];
+      const message = `runs ${JSON.stringify(probe.command)}`;
+      return foundIn(folder, [{ severity: 'error', ...probe.place, message }]);
+    }),
+  );
+  if (results.length === 0) return;
+  const hint = 'Add --allow-exec if you trust these packages, or --skip-checks.';
+  throw new CommandError(USAGE, 'checks would run commands on this machine', { results, hint });
+}
+
+class Convergence {
+  readonly reports = new Map<LocalPackage, PackageReport>();
+  readonly #assumed: Trial[] = [];
+  /** The cluster can't be used, so the packages after this are not tried. */
+  #isCutOff = false;
+
+  constructor(
+    private readonly client: KubeClient,
+    private readonly packages: readonly LocalPackage[],
+    private readonly flags: ConvergeFlags,
+    private readonly say: (lines: readonly string[]) => void,
+  ) {}
+
+  async converge(pkg: LocalPackage): Promise<void> {
+    const report = { ...outlineOf(pkg), objects: [], checks: [], results: [] };
+    const unmet = pkg.needs.find((need) => this.reports.get(need)?.status !== 'Succeeded');
+    if (unmet || this.#isCutOff) {
+      this.say([`${pkg.name}: skipped${unmet ? `, since it depends on ${unmet.name}` : ''}`]);
+      this.reports.set(pkg, { ...report, status: 'Skipped' });
+      return;
+    }
+    this.say([`${pkg.name}:`]);
+    if (!this.flags.checksOnly) await this.#apply(pkg, report);
+    await this.#check(pkg, report);
+    const results = foundIn(pkg.folder, report.results);
+    const notes = results.filter(({ severity }) => severity !== 'error');
+    this.say(indent([...imageLines(report.images), ...resultLines(notes)]));
+    const status = errorsIn(report).length > 0 ? 'Failed' : 'Succeeded';
+    this.reports.set(pkg, { ...report, results, status });
+  }
+
+  async #apply(pkg: LocalPackage, report: Report): Promise<void> {
+    const { dryRun, diff } = this.flags;
+    const options = { owner: pkg.name, dryRun, showsChanges: diff, assumed: this.#assumed };
+    try {
+      await applyPlan(
+        this.client,
+        pkg.plan,
+        { ...options, claimant: this.#claimantOf(pkg) },
+        report,
+      );
+    } catch (error) {
+      if (!(error instanceof ClusterError)) throw error;
+      this.#isCutOff = error.isOutage;
+      report.results.push({
+        severity: 'error',
+        code: 'CLUSTER_UNAVAILABLE',
+        message: error.message,
+      });
+    }
+    this.say(indent(objectLines(report.objects)));
+  }
+
+  /** So that an object which moves to a package later in the order isn't deleted in between. */
+  #claimantOf(pkg: LocalPackage): (target: Target) => string | undefined {
+    let claims: Map<string, string> | undefined;
+    const claimsOf = ({ name, plan }: LocalPackage): [string, string][] =>
+      plan.stages.flat().flatMap(({ object }) => {
+        const target = targetOf(object);
+        const namespaces = [target.namespace ?? this.client.connection.namespace, undefined];
+        return namespaces.map((namespace): [string, string] => [
+          keyOf({ ...target, namespace }),
+          name,
+        ]);
+      });
+    return (target) => {
+      claims ??= new Map(this.packages.filter((other) => other !== pkg).flatMap(claimsOf));
+      return claims.get(keyOf(target));
+    };
+  }
+
+  async #check(pkg: LocalPackage, report: Report & Pick<PackageReport, 'checks'>): Promise<void> {
+    for (const probe of pkg.plan.checks) {
+      const isSkipped = this.flags.skipChecks || this.flags.dryRun || errorsIn(report).length > 0;
+      const unready = isSkipped ? undefined : await this.#await(pkg, probe);
+      if (unready) report.results.push(checkFailure(probe, unready));
+      const status = isSkipped ? 'Skipped' : unready ? 'Failed' : 'Passed';
+      const check = {
+        name: probe.name,
+        type: probe.type,
+        status,
+        message: unready?.reason ?? null,
+      } as const;
+      report.checks.push(check);
+      this.say(indent([checkLine(check)]));
+    }
+  }
+
+  #await({ folder, plan }: LocalPackage, probe: Probe): Promise<Unready | undefined> {
+    const { kubeconfig } = this.flags;
+    const exec: Exec = async (
+      { command: [file = '', ...args], folder: inner },
+      variables,
+      seconds,
+    ) => {
+      const { runCheck } = await import('#infra/rollouts/processes.js');
+      const environment = {
+        ...process.env,
+        ...variables,
+        ...(kubeconfig && { KUBECONFIG: path.resolve(kubeconfig) }),
+      };
+      return runCheck({ file, args, environment, folder: path.join(folder, inner) }, seconds);
+    };
+    const looking = { exec, plan: () => plan, deadline: Date.now() + probe.timeoutSeconds * 1000 };
+    let isAnnounced = false;
+    const lookOnce = async (): Promise<Unready | undefined> => {
+      const unready = await look(this.client, probe, looking).catch((error: unknown): Unready => {
+        if (!(error instanceof ClusterError)) throw error;
+        return { reason: error.message, isFinal: !error.isOutage };
+      });
+      if (unready && !unready.isFinal && !isAnnounced) {
+        this.say(
+          indent([checkLine({ name: probe.name, status: 'Pending', message: unready.reason })]),
+        );
+        isAnnounced = true;
+      }
+      return unready;
+    };
+    return poll(lookOnce, probe.timeoutSeconds, {}, ({ isFinal }) => isFinal);
+  }
+}
+
+function printOrder(packages: readonly LocalPackage[], command: Command): void {
+  const outlines = packages.map(outlineOf);
+  print(command, { packages: outlines }, () =>
+    outlines.flatMap(({ name, dependsOn, images }) => [
+      name,
+      ...indent([...dependsOn.map((need) => `after ${need}`), ...imageLines(images)]),
+    ]),
+  );
+}
+
+export async function converge(
+  folders: readonly string[],
+  given: ConvergeFlags,
+  command: Command,
+): Promise<void> {
+  const flags = { ...given, dryRun: given.dryRun ?? given.diff ?? false };
+  const packages = await loadPackages(folders, flags);
+  if (flags.printDeps) return printOrder(packages, command);
+  if (!flags.allowExec && !flags.skipChecks && !flags.dryRun) refuseCommands(packages);
+
+  const connection = await localConnection(flags).catch((error: unknown) => {
+    throw error instanceof ClusterError ? new CommandError('INVALID_INPUT', error.message) : error;
+  });
+  const client = new KubeClient(connection);
+  const run = new Convergence(
+    client,
+    packages,
+    flags,
+    wantsJson(command) ? () => undefined : printLines,
+  );
+  try {
+    for (const pkg of packages) await run.converge(pkg);
+  } finally {
+    client.close();
+  }
+
+  const { context } = connection;
+  const summary = { context, dryRun: flags.dryRun, packages: [...run.reports.values()] };
+  const failed = summary.packages.filter(({ status }) => status === 'Failed');
+  if (failed.length > 0) {
+    const message = `${failed.map(({ name }) => name).join(', ')} ${flags.dryRun ? 'would' : 'did'} not converge on ${context}`;
+    const results: Finding[] = failed.flatMap(errorsIn);
+    throw new CommandError('ROLLOUT_FAILED', message, { results, extra: summary });
+  }
+  const done = flags.checksOnly ? `The checks pass on ${context}.` : `Converged on ${context}.`;
+  print(command, summary, () => [
+    flags.dryRun ? `This was a dry run on ${context}: nothing was changed.` : done,
+  ]);
+}

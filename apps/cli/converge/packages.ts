@@ -1,0 +1,126 @@
+/** The folders to converge: their names, their plans and their order. */
+import fs from 'node:fs';
+import path from 'node:path';
+import { EngineError, refusal } from '#core/errors.js';
+import type { Finding } from '#core/findings.js';
+import type { PackageNeed } from '#core/rollout/convergence.js';
+import { describeCycle, orderBy } from '#core/rollout/order.js';
+import { planRollout, type Plan } from '#core/rollout/plan.js';
+import type { Builder } from '#core/rollout/sources.js';
+import { CommandError, USAGE } from '../failure.js';
+import { readFolder } from '../folder.js';
+
+export interface Naming {
+  readonly root?: string;
+  readonly name?: string;
+}
+
+export interface LocalPackage {
+  readonly name: string;
+  /** Absolute, with no link in it. */
+  readonly folder: string;
+  readonly plan: Plan;
+  readonly needs: LocalPackage[];
+}
+
+function isFolder(location: string): boolean {
+  return fs.existsSync(location) && fs.statSync(location).isDirectory();
+}
+
+function realFolder(location: string): string {
+  if (!isFolder(location)) throw new CommandError('NOT_FOUND', `${location} is not a folder`);
+  return fs.realpathSync(location);
+}
+
+/** Above the git tree, so that its packages are `repo/path` as on a server. Else the disk's top. */
+function rootAbove(folder: string): string {
+  const parent = path.dirname(folder);
+  return parent === folder || fs.existsSync(path.join(folder, '.git')) ? parent : rootAbove(parent);
+}
+
+/** With each file as the user would open it. */
+export function foundIn(folder: string, findings: readonly Finding[]): Finding[] {
+  return findings.map(({ file, ...finding }) => ({
+    ...finding,
+    file: file && path.relative('.', path.join(folder, file)),
+  }));
+}
+
+function builderOf(top: string): Builder {
+  return {
+    async build(inner) {
+      const { runKustomize } = await import('#infra/rollouts/processes.js');
+      return runKustomize({
+        file: 'kustomize',
+        environment: process.env,
+        folder: path.join(top, inner),
+      });
+    },
+    outside(base) {
+      const folder = path.join(top, base);
+      return isFolder(folder) ? readFolder(folder) : undefined;
+    },
+  };
+}
+
+async function planOf(folder: string): Promise<Plan> {
+  try {
+    return await planRollout(readFolder(folder), builderOf(folder));
+  } catch (error) {
+    throw error instanceof EngineError
+      ? refusal(error.code, foundIn(folder, error.results))
+      : error;
+  }
+}
+
+/** Those given and all that they depend on, each after what it needs. */
+export async function loadPackages(
+  given: readonly string[],
+  naming: Naming,
+): Promise<LocalPackage[]> {
+  const starts = [...new Set(given.map(realFolder))];
+  if (naming.name !== undefined && (starts.length > 1 || naming.name === '')) {
+    throw new CommandError(USAGE, '--name takes a name, and goes with one folder');
+  }
+  const fixedRoot = naming.root === undefined ? undefined : realFolder(naming.root);
+  const rootOf = (folder: string): string => fixedRoot ?? rootAbove(folder);
+  const nameOf = (folder: string): string => {
+    if (naming.name !== undefined && folder === starts[0]) return naming.name;
+    const names = path.relative(rootOf(folder), folder).split(path.sep);
+    if (names[0] !== '' && names[0] !== '..') return names.join('/');
+    throw new CommandError(USAGE, `${folder} is not below the root, ${rootOf(folder)}`);
+  };
+  const locate = (folder: string, need: PackageNeed): string => {
+    const location = path.join(
+      need.package.startsWith('.') ? folder : rootOf(folder),
+      need.package,
+    );
+    if (isFolder(location)) return fs.realpathSync(location);
+    const message = `there is no folder ${location}`;
+    throw refusal(
+      'INVALID_PACKAGE',
+      foundIn(folder, [{ severity: 'error', ...need.place, message }]),
+    );
+  };
+
+  const loaded = new Map<string, LocalPackage>();
+  const load = async (folder: string): Promise<LocalPackage> => {
+    const known = loaded.get(folder);
+    if (known) return known;
+    const name = nameOf(folder);
+    const twin = [...loaded.values()].find((other) => other.name === name);
+    if (twin) throw new CommandError(USAGE, `${twin.folder} and ${folder} are both named ${name}`);
+    const pkg: LocalPackage = { name, folder, plan: await planOf(folder), needs: [] };
+    loaded.set(folder, pkg);
+    for (const location of new Set(pkg.plan.dependsOn.map((need) => locate(folder, need)))) {
+      pkg.needs.push(await load(location));
+    }
+    return pkg;
+  };
+  for (const folder of starts) await load(folder);
+
+  const ordering = orderBy(loaded.values(), ({ needs }) => needs);
+  if ('levels' in ordering) return ordering.levels.flat();
+  const names = ordering.cycle.map(({ name }) => name);
+  throw new CommandError('DEPENDENCY_CYCLE', describeCycle('packages', names));
+}

@@ -1,0 +1,126 @@
+/** The resources that a package stands for, with kustomize run where it is asked for. */
+import { withoutSecrets } from '../cluster/secrets.js';
+import { EngineError, refusal } from '../errors.js';
+import type { Finding } from '../findings.js';
+import { folderOf, isInside, joinPath, type FileTree } from '../package/files.js';
+import { owningFolder, readPackage } from '../package/package.js';
+import { newResource, type Resource } from '../package/resource.js';
+import { isKustomization } from '../pipeline/resource-check.js';
+import { fromJson, toJson, type JsonObject } from '../yaml/json.js';
+import { parseYaml } from '../yaml/parse.js';
+import { isConvergence, readConvergence, type Convergence } from './convergence.js';
+import {
+  basesOf,
+  kustomizationIn,
+  leavesPackage,
+  pathFrom,
+  secretLiteralsOf,
+} from './kustomization.js';
+
+/** What `kustomize build` printed, or why it failed. */
+export type Built = { readonly output: string } | { readonly failure: string };
+
+export interface Builder {
+  build(folder: string): Promise<Built>;
+  /** The files of a base outside the package, where one may be used. */
+  outside?(folder: string): FileTree | undefined;
+}
+
+export interface Sources {
+  readonly resources: readonly Resource[];
+  readonly convergences: readonly Convergence[];
+}
+
+interface Reach {
+  readonly convergences: Convergence[];
+  /** For masking. */
+  readonly secrets: JsonObject[];
+}
+
+/** What is in the folder of a kustomization or of one of its bases, or is listed by one. */
+function reachOf(own: FileTree, top: string, builder: Builder): Reach {
+  const files = new Map(own);
+  let { resources } = readPackage(own);
+  const reach: Reach = { convergences: [], secrets: [] };
+  const folders = new Set([top]);
+  for (const folder of folders) {
+    const outside = leavesPackage(folder) ? builder.outside?.(folder) : undefined;
+    if (outside) {
+      for (const [path, content] of outside) files.set(joinPath(folder, path), content);
+      const moved = readPackage(outside).resources.map((each) => ({
+        ...each,
+        file: joinPath(folder, each.file),
+      }));
+      resources = [...resources.filter(({ file }) => !isInside(file, folder)), ...moved];
+    }
+    const file = kustomizationIn(files, folder);
+    if (!file) continue;
+    const bases = new Set(basesOf(files, file).map((base) => pathFrom(folder, base)));
+    for (const base of bases) if (!files.has(base)) folders.add(base);
+    reach.secrets.push({
+      apiVersion: 'v1',
+      kind: 'Secret',
+      stringData: secretLiteralsOf(files, file),
+    });
+    for (const resource of resources) {
+      if (folderOf(resource.file) !== folder && !bases.has(resource.file)) continue;
+      if (isConvergence(resource.root)) reach.convergences.push(readConvergence(resource, folder));
+      else reach.secrets.push(toJson(resource.root) as JsonObject);
+    }
+  }
+  return reach;
+}
+
+async function built(files: FileTree, folder: string, builder: Builder): Promise<Sources> {
+  const file = kustomizationIn(files, folder) as string;
+  const { convergences, secrets } = reachOf(files, folder, builder);
+  const result = await builder.build(folder);
+  if ('failure' in result) {
+    const message = withoutSecrets(result.failure, secrets);
+    throw new EngineError('FUNCTION_FAILED', `${file}: ${message}`, [
+      { severity: 'error', file, message },
+    ]);
+  }
+  const resources = parseYaml(result.output, file).documents.flatMap((document) => {
+    // Made anew, since a line of the output is no line of a file.
+    const root = fromJson(toJson(document.root));
+    return root.kind === 'map' && !isConvergence(root) ? newResource(`${file} (built)`, root) : [];
+  });
+  return { resources, convergences };
+}
+
+/** A package or subpackage with a kustomization in its top folder is what kustomize makes of it. */
+export async function sourcesOf(files: FileTree, builder: Builder): Promise<Sources> {
+  const pkg = readPackage(files);
+  const kustomized = pkg.folders.filter((folder) => kustomizationIn(files, folder));
+  const tops = kustomized.filter(
+    (one) => !kustomized.some((up) => up !== one && isInside(one, up)),
+  );
+  const isPlain = ({ file = '' }: Pick<Finding, 'file'>): boolean =>
+    !tops.some((folder) => isInside(file, folder));
+
+  const plain = pkg.resources.filter(isPlain);
+  const message =
+    'no kustomization in the top folder leads here: add one, or list this folder in .krmignore';
+  const faults = [
+    ...pkg.strays.filter(isPlain),
+    ...plain
+      .filter(isKustomization)
+      .map(({ file }): Finding => ({ severity: 'error', file, message })),
+  ];
+  if (faults.length > 0) throw refusal('INVALID_PACKAGE', faults);
+
+  const parts: Sources[] = [
+    {
+      resources: plain.filter(({ root }) => !isConvergence(root)),
+      convergences: plain
+        .filter(({ root }) => isConvergence(root))
+        .map((each) => readConvergence(each, owningFolder(pkg.folders, each.file))),
+    },
+  ];
+  for (const folder of tops) parts.push(await built(files, folder, builder));
+  return {
+    resources: parts.flatMap((part) => part.resources),
+    convergences: parts.flatMap((part) => part.convergences),
+  };
+}

@@ -1,0 +1,22 @@
+/** Schemas of the kinds in the group `stemma.dev`, which only Stemma reads. */
+import { fromJson } from '../yaml/json.js';
+import { builtInSchemas, type SchemaRegistry } from './registry.js';
+
+export const STRING = { type: 'string' };
+export const BOOLEAN = { type: 'boolean' };
+export const ANY = { 'x-kubernetes-preserve-unknown-fields': true };
+export const STRINGS = { type: 'object', additionalProperties: STRING };
+
+export function object(properties: object, ...required: string[]): object {
+  return { type: 'object', properties, required };
+}
+
+export function array(items: object): object {
+  return { type: 'array', items };
+}
+
+export function ownKind(kind: string, spec: object): SchemaRegistry {
+  const versions = [{ name: 'v1', schema: { openAPIV3Schema: object({ spec }) } }];
+  const definition = fromJson({ spec: { group: 'stemma.dev', names: { kind }, versions } });
+  return builtInSchemas.with(definition.kind === 'map' ? [definition] : []);
+}
