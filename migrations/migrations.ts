@@ -9,6 +9,7 @@ import { AddSearch1798156890000 } from './1798156890000-add-search.js';
 import { AddVariantSets1798156880000 } from './1798156880000-add-variant-sets.js';
 import { AddClusters1798156920000 } from './1798156920000-add-clusters.js';
 import { AddGitServing1798156900000 } from './1798156900000-add-git-serving.js';
+import { AddRemotes1798156910000 } from './1798156910000-add-remotes.js';
 
 /** A migration that has been released never changes: add another. */
 export const MIGRATIONS = [
@@ -23,4 +24,5 @@ export const MIGRATIONS = [
   AddSearch1798156890000,
   AddGitServing1798156900000,
   AddClusters1798156920000,
+  AddRemotes1798156910000,
 ];

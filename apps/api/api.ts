@@ -17,6 +17,7 @@ import { graphqlModule } from './graphql/module.js';
 import { HealthController } from './health.controller.js';
 import { ProblemFilter, sendProblem } from './problems.js';
 import { limitCallers, limitFailedSignIns } from './rate-limits.js';
+import { serveRemoteWebhooks } from './remote-webhook.js';
 import { endConnectionsOnClose, requestIdOf, traceRequests } from './requests.js';
 import { restControllers } from './rest/controllers.js';
 import { serveEventStreams } from './watch/sse.js';
@@ -93,6 +94,7 @@ export async function startApi(settings: Settings, { worker }: { worker: boolean
     endConnectionsOnClose(fastify);
     serveEventStreams(fastify, service.watches);
     serveSubscriptions(fastify, service);
+    serveRemoteWebhooks(fastify, service);
     serveWebApp(fastify, settings);
     serveGit(fastify, service.dependencies);
     app.useGlobalFilters(new ProblemFilter());

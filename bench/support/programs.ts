@@ -7,13 +7,14 @@ function searchPath(): string[] {
   const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES) : [];
   return [
     ...(process.env.PATH ?? '').split(path.delimiter),
+    '/usr/sbin',
     ...versions
       .sort((a, b) => Number(b) - Number(a))
       .map((version) => path.join(DEBIAN_POSTGRES, version, 'bin')),
   ];
 }
 
-/** Where a program is: on PATH, or where Debian keeps PostgreSQL's. */
+/** Where a program is: on PATH, or where Debian keeps sshd and PostgreSQL's. */
 export function findProgram(name: string): string | undefined {
   return searchPath()
     .map((folder) => path.join(folder, name))

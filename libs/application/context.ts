@@ -6,6 +6,7 @@ import type { ClusterClients } from './clusters/clients.js';
 import type { Engine } from './ports/engine.js';
 import type { Author, JournalEntry } from './ports/records.js';
 import type { Store, Tables } from './ports/store.js';
+import type { GitRemotes } from './remotes/ports.js';
 import type { Post } from './webhooks/port.js';
 import type { DeferredWrite } from './writes/plan.js';
 
@@ -20,6 +21,7 @@ export interface Dependencies {
   readonly publicUrl: string;
   readonly writeWaitMs: number;
   readonly post: Post;
+  readonly remotes: GitRemotes;
   /** How long events and webhooks' deliveries are kept. */
   readonly eventRetentionMs: number;
 }

@@ -3,6 +3,7 @@ import type { Dependencies } from './context.js';
 import { bulkJobHandlers } from './fleet/jobs.js';
 import type { JobPayloads } from './ports/store.js';
 import { advanceMain } from './serving/advance.js';
+import { runSync } from './remotes/sync.js';
 import { runReconciliation } from './variants/reconcile.js';
 import { deliver } from './webhooks/deliver.js';
 import { runWrite } from './writes/job.js';
@@ -20,6 +21,7 @@ export function jobHandlers(dependencies: Dependencies): JobHandlers {
     ...bulkJobHandlers(dependencies),
     clusterRefresh: ({ name }) => refreshCluster(dependencies, name),
     advanceMain: ({ repository }) => advanceMain(dependencies.store, repository),
+    sync: ({ repository }) => runSync(dependencies, repository),
     variantSet: ({ id }) => runReconciliation(dependencies, id),
     webhook: ({ name }) => deliver(dependencies, name),
     write: ({ operationId }, attempt) => runWrite(dependencies, operationId, attempt),

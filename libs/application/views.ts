@@ -48,6 +48,8 @@ export function revisionView(record: RevisionRecord): Revision {
     parent: record.parent && linkTo(record.parent),
     stale: isStale(record),
     origin: record.origin,
+    source: record.source,
+    external: record.source?.isExternal ?? false,
     render: renderView(record.render),
     conflicts: [...record.conflicts],
     labels: record.labels,

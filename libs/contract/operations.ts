@@ -12,6 +12,7 @@ import { functionOperations } from './functions.js';
 import { lifecycleOperations } from './lifecycle.js';
 import { mergeOperations } from './merges.js';
 import { packageOperations } from './packages.js';
+import { remoteOperations } from './remotes.js';
 import { repositoryOperations } from './repositories.js';
 import { reviewOperations } from './reviews.js';
 import { revisionOperations } from './revisions.js';
@@ -23,6 +24,7 @@ import { variantSetOperations } from './variant-sets.js';
 
 export const operations = {
   ...repositoryOperations,
+  ...remoteOperations,
   ...packageOperations,
   ...revisionOperations,
   ...fileOperations,

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { AdmissionPolicy, AdmissionPolicyInput } from './admission.js';
 import { Labels, pageOf, paging, RepositoryName, text, Timestamp } from './common.js';
 import { mutation, query } from './operation.js';
+import { GitSetting, GitSettingChange, Remote } from './remotes.js';
 import { ApprovalRule, ApprovalRuleInput } from './review-state.js';
 
 const approval = ApprovalRuleInput.optional();
@@ -31,6 +32,7 @@ export const Repository = z
     cluster: z.string().nullable(),
     approval: ApprovalRule,
     policy: AdmissionPolicy,
+    git: Remote.nullable().describe('The git remote that it is tied to'),
     createdAt: Timestamp,
   })
   .meta({ id: 'Repository' });
@@ -47,9 +49,10 @@ export const repositoryOperations = {
       cluster,
       approval,
       policy,
+      git: GitSetting.optional().describe('A git remote to import from, and perhaps push to'),
     }),
     output: Repository,
-    errors: ['ALREADY_EXISTS', 'NOT_FOUND'],
+    errors: ['ALREADY_EXISTS', 'NOT_FOUND', 'NOT_CONFIGURED'],
     permission: 'administer',
     http: 'POST /repositories',
     cli: 'repo create <name>',
@@ -73,19 +76,30 @@ export const repositoryOperations = {
     cli: 'repo list',
   }),
   updateRepository: mutation({
-    summary: "Change a repository's description, labels, cluster, approval rule or policy",
-    input: z.strictObject({ name: RepositoryName, description, labels, cluster, approval, policy }),
+    summary:
+      "Change a repository's description, labels, cluster, approval rule, policy or git remote",
+    input: z.strictObject({
+      name: RepositoryName,
+      description,
+      labels,
+      cluster,
+      approval,
+      policy,
+      git: GitSettingChange.optional().describe(
+        "Takes the server's admin. What is not given stays",
+      ),
+    }),
     output: Repository,
-    errors: ['NOT_FOUND'],
+    errors: ['NOT_FOUND', 'NOT_CONFIGURED'],
     permission: 'administer',
     http: 'PATCH /repositories/:name',
     cli: 'repo update <name>',
   }),
   deleteRepository: mutation({
-    summary: 'Delete an empty repository',
+    summary: 'Delete an empty repository, or a mirror with all that it imported',
     input: z.strictObject({ name: RepositoryName }),
     output: Repository,
-    errors: ['NOT_FOUND', 'REPOSITORY_NOT_EMPTY'],
+    errors: ['NOT_FOUND', 'REPOSITORY_NOT_EMPTY', 'REVISION_IN_USE'],
     permission: 'administer',
     http: 'DELETE /repositories/:name',
     cli: 'repo delete <name>',

@@ -12,6 +12,7 @@ import {
 } from './common.js';
 import { Conflict, OnConflict, Strategy } from './conflicts.js';
 import { mutation, query } from './operation.js';
+import { ImportSource } from './remotes.js';
 import { review } from './review-state.js';
 
 export const RevisionLink = z
@@ -28,14 +29,21 @@ export const Revision = z
     repository: z.string(),
     package: z.string(),
     workspace: z.string(),
-    number: z.int().nullable().describe('Given when it is published'),
+    number: z
+      .int()
+      .nullable()
+      .describe('Given when it is published. An imported tag such as v3.0.0 has none'),
     lifecycle: z.enum([...STORED_LIFECYCLES, 'Deleted']),
     version: z.int().describe('Grows with each change. A write names the one that it read'),
     digest: z.string().describe('Of the content. Approvals are bound to it'),
     upstream: RevisionLink.nullable(),
     parent: RevisionLink.nullable().describe("The package's revision that it started from"),
     stale: z.boolean().describe('Its parent is no longer the latest, so it needs a refresh'),
-    origin: z.enum(['files', 'clone', 'copy', 'rebase', 'rollback']),
+    origin: z.enum(['files', 'clone', 'copy', 'rebase', 'rollback', 'import']),
+    source: ImportSource.nullable().describe('Where an imported revision lies on its git remote'),
+    external: z
+      .boolean()
+      .describe("It came from a commit on the remote's branch, and not from a tag"),
     render: z
       .object({
         status: z.enum(['Succeeded', 'Failed']),
@@ -83,6 +91,7 @@ export const WRITE_ERRORS = [
   'INVALID_YAML',
   'LIMIT_EXCEEDED',
   'POLICY_VIOLATION',
+  'READ_ONLY',
 ] as const;
 
 const CloneSource = z

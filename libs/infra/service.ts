@@ -19,6 +19,7 @@ import { createStore } from './postgres/store.js';
 import { OPERATIONS_CHANNEL } from './postgres/tables/operations.js';
 import { reportBacklog } from './queue/backlog.js';
 import { runJobs } from './queue/runner.js';
+import { GitClient } from './remotes/client.js';
 import { openSecretBox } from './secrets.js';
 import type { Settings } from './settings.js';
 import { createPost } from './webhooks/post.js';
@@ -66,6 +67,7 @@ export async function openService(settings: Settings): Promise<Service> {
   const post = createPost(settings.webhookTimeoutMs);
   const identityProvider = settings.oidc && oidcProvider(settings.oidc, logger);
   const clusters = new ClusterClients(store.tables.clusters, settings.clusterTimeoutMs);
+  const remotes = new GitClient(settings.git);
   const dependencies = {
     store,
     engine,
@@ -75,6 +77,7 @@ export async function openService(settings: Settings): Promise<Service> {
     publicUrl,
     writeWaitMs,
     post,
+    remotes,
     eventRetentionMs,
   };
   const handlers = jobHandlers(dependencies);
@@ -105,13 +108,19 @@ export async function openService(settings: Settings): Promise<Service> {
       stopDispatching ??= dispatchEvents(store, (err) =>
         logger.warn({ err }, 'Could not queue events for webhooks'),
       );
-      const work = { handlers, tidyUp: () => tidyUp(dependencies) };
+      const work = {
+        handlers,
+        tidyUp: () => tidyUp(dependencies),
+        wakeRemotes: () => store.tables.remotes.wakeDue(),
+      };
       stopJobs ??= await runJobs(database, work, settings, { logger, metrics });
     },
     async close() {
       await stopDispatching?.();
       clusters.stop();
+      remotes.stop();
       await stopJobs?.();
+      await remotes.close();
       clusters.close();
       await Promise.all([engine.close(), bulkEngine.close(), finishedOperations.close()]);
       await database.close();

@@ -32,6 +32,8 @@ export interface Settings {
   readonly webhookTimeoutMs: number;
   /** For one request to a cluster. */
   readonly clusterTimeoutMs: number;
+  /** For git remotes: the pause between polls, the longest silence, and the most that a fetch takes. */
+  readonly git: { readonly pollMs: number; readonly timeoutMs: number; readonly mostBytes: number };
   readonly threads: number;
   readonly threadHeapMebibytes: number;
   readonly functions: OutsideFunctionOptions;
@@ -97,6 +99,9 @@ const Environment = z.object({
   STEMMA_BOOKMARK_SECONDS: wholeNumber(1, 3600).default(15),
   STEMMA_WEBHOOK_TIMEOUT_SECONDS: wholeNumber(1, 30).default(10),
   STEMMA_CLUSTER_TIMEOUT_SECONDS: wholeNumber(1, 600).default(30),
+  STEMMA_GIT_POLL_SECONDS: wholeNumber(1, 86_400).default(60),
+  STEMMA_GIT_TIMEOUT_SECONDS: wholeNumber(1, 3600).default(60),
+  STEMMA_GIT_FETCH_MIB: wholeNumber(1, 2000).default(512),
   STEMMA_WRITE_WAIT_SECONDS: wholeNumber(0, 3600).default(30),
   STEMMA_WORKER_TIMEOUT_SECONDS: wholeNumber(1, 3600).default(20),
   STEMMA_THREADS: wholeNumber(1, 256).default(Math.min(availableParallelism(), 8)),
@@ -154,6 +159,11 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env): Sett
     bookmarkMs: data.STEMMA_BOOKMARK_SECONDS * 1000,
     webhookTimeoutMs: data.STEMMA_WEBHOOK_TIMEOUT_SECONDS * 1000,
     clusterTimeoutMs: data.STEMMA_CLUSTER_TIMEOUT_SECONDS * 1000,
+    git: {
+      pollMs: data.STEMMA_GIT_POLL_SECONDS * 1000,
+      timeoutMs: data.STEMMA_GIT_TIMEOUT_SECONDS * 1000,
+      mostBytes: data.STEMMA_GIT_FETCH_MIB * 2 ** 20,
+    },
     writeWaitMs: data.STEMMA_WRITE_WAIT_SECONDS * 1000,
     workerTimeoutMs: data.STEMMA_WORKER_TIMEOUT_SECONDS * 1000,
     threads: data.STEMMA_THREADS,

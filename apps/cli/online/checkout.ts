@@ -45,7 +45,7 @@ export function saveCheckout(folder: string, { revision, files }: Snapshot): voi
   const prints = [...files].map(([name, file]) => [name, fingerprint(file)]);
   const text = JSON.stringify(Checkout.parse({ ...revision, files: prints }));
   writeFolder(folder, new Map([[CHECKOUT_FILE, { bytes: Buffer.from(text), executable: false }]]));
-  if (revision.number === null) rememberSeen(revision.id, revision.reviewDigest);
+  if (revision.publishedAt === null) rememberSeen(revision.id, revision.reviewDigest);
 }
 
 function editedPaths(files: FileTree, checkout: Checkout | undefined): string[] {

@@ -12,6 +12,7 @@ import { addPushCommand } from './verbs/push.js';
 import { addRebaseCommand } from './verbs/rebase.js';
 import { addReviewCommands } from './verbs/review.js';
 import { addSearchCommand } from './verbs/search.js';
+import { addSyncCommand } from './verbs/sync.js';
 import { addVariantCommands } from './verbs/variants.js';
 import { addWatchCommand } from './verbs/watch.js';
 
@@ -34,6 +35,7 @@ export function addOnlineCommands(program: Command): void {
   program.commandsGroup('Every operation of the API:');
   addAuditExportCommand(program);
   addVariantCommands(program);
+  addSyncCommand(program);
   addOperationCommands(program);
   program.commandsGroup('Help:').helpCommand(true);
 }

@@ -7,8 +7,9 @@ import type { Ancestor } from '../ports/store.js';
 /** A package's ancestors, the upstream first. */
 type Chain = readonly Ancestor[];
 
-/** An upstream's owner may relax its own rules. */
+/** An upstream's owner may relax its own rules. An imported tag with no number is newer than nothing. */
 function isSameOrNewer([from]: Chain, [to]: Chain): boolean {
+  if (to?.number === null) return to.id === from?.id;
   return from?.packageId === to?.packageId && (to?.number ?? 0) >= (from?.number ?? 0);
 }
 

@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import type { BulkRequest } from '#contract/bulk-updates.js';
 import { ExpressionError } from '#core/cel/errors.js';
 import { parsePath } from '#core/fields/path.js';
+import { versionOf } from '#core/lifecycle/refs.js';
 import { isImageReference, parseImage } from '#core/pipeline/image.js';
 import type { Json } from '#core/yaml/json.js';
 import { readFunctionCall } from '../functions/call.js';
@@ -53,7 +54,7 @@ async function readRebase(
   return {
     operation: { kind: 'rebase', to: target?.id ?? null, onConflict, strategy, mayAdopt },
     // It goes on each proposal, whose readers may have no access to the upstream.
-    title: `Rebase onto ${target ? `upstream v${target.number}` : 'the latest upstream'}`,
+    title: `Rebase onto ${target ? `upstream ${versionOf(target)}` : 'the latest upstream'}`,
   };
 }
 

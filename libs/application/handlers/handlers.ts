@@ -9,6 +9,7 @@ import type { Handlers, Trials } from '../context.js';
 import { blameHandlers, blameTouches } from '../control/blame.js';
 import { controlHandlers, controlTouches, controlTrials } from '../control/handlers.js';
 import { functionHandlers, functionTouches } from '../functions/handlers.js';
+import { remoteHandlers, remoteTouches } from '../remotes/handlers.js';
 import { reviewHandlers, reviewTouches } from '../reviews/handlers.js';
 import { searchHandlers, searchTouches } from '../search/handlers.js';
 import { variantSetHandlers, variantSetTouches } from '../variants/handlers.js';
@@ -25,6 +26,7 @@ import { revisionHandlers, revisionTouches } from './revisions.js';
 /** A missing or mistyped handler fails to compile. */
 export const handlers: Handlers = {
   ...repositoryHandlers,
+  ...remoteHandlers,
   ...packageHandlers,
   ...revisionHandlers,
   ...fileHandlers,
@@ -50,6 +52,7 @@ export const handlers: Handlers = {
 /** So does an operation that doesn't say what it touches. */
 export const touches: Touches = {
   ...repositoryTouches,
+  ...remoteTouches,
   ...packageTouches,
   ...revisionTouches,
   ...fileTouches,

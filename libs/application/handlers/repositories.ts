@@ -3,20 +3,29 @@ import type { Repository, repositoryOperations } from '#contract/repositories.js
 import { DEFAULT_APPROVAL_RULE } from '#core/lifecycle/approval.js';
 import { ANY_CALLER, theRepository, theServer, type Touches } from '../access/touches.js';
 import { allowNaming } from '../clusters/handlers.js';
+import { only } from '../attempts.js';
 import type { Handlers, Transaction } from '../context.js';
 import { amendPolicy, policyView } from '../control/steps.js';
 import { checkLabels } from '../input.js';
 import { getRepository, notFound } from '../lookup.js';
 import type { RepositoryRecord } from '../ports/records.js';
+import type { Tables } from '../ports/store.js';
+import { emptyMirror } from '../remotes/mirror.js';
+import { remoteView, tie } from '../remotes/setting.js';
 import { amendRule } from '../reviews/rule.js';
-import { pageView } from '../views.js';
 
-export function repositoryView(record: RepositoryRecord): Repository {
-  return {
+export async function repositoryViews(
+  tables: Tables,
+  records: readonly RepositoryRecord[],
+): Promise<Repository[]> {
+  const statuses = await tables.remotes.statuses(records.map(({ name }) => name));
+  const remotes = new Map(statuses.map((status) => [status.repository, remoteView(status)]));
+  return records.map((record) => ({
     ...record,
     policy: policyView(record.policy),
+    git: remotes.get(record.name) ?? null,
     createdAt: record.createdAt.toISOString(),
-  };
+  }));
 }
 
 async function lock({ tables }: Transaction, name: string): Promise<RepositoryRecord> {
@@ -25,10 +34,14 @@ async function lock({ tables }: Transaction, name: string): Promise<RepositoryRe
   return repository;
 }
 
-function report({ record }: Transaction, event: string, repository: RepositoryRecord): Repository {
+async function report(
+  { tables, record }: Transaction,
+  event: string,
+  repository: RepositoryRecord,
+): Promise<Repository> {
   const { name, createdAt, ...detail } = repository;
   record([{ action: `repository.${event}`, target: name, repository: name, detail }]);
-  return repositoryView(repository);
+  return only(await repositoryViews(tables, [repository]));
 }
 
 export const repositoryTouches: Touches<keyof typeof repositoryOperations> = {
@@ -42,7 +55,7 @@ export const repositoryTouches: Touches<keyof typeof repositoryOperations> = {
 
 export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
   async createRepository(
-    { name, description = '', deployment, labels = {}, cluster, approval, policy },
+    { name, description = '', deployment, labels = {}, cluster, approval, policy, git },
     context,
   ) {
     checkLabels(labels);
@@ -61,16 +74,20 @@ export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
       throw new ProblemError('ALREADY_EXISTS', `The repository ${name} exists already.`);
     }
     if (cluster) await allowNaming(context, name, cluster);
+    if (git) await tie(context, name, git);
     await context.tables.variants.wake('all');
     return report(context, 'created', repository);
   },
 
-  getRepository: async ({ name }, { tables }) => repositoryView(await getRepository(tables, name)),
+  getRepository: async ({ name }, { tables }) =>
+    only(await repositoryViews(tables, [await getRepository(tables, name)])),
 
-  listRepositories: async (page, { tables }) =>
-    pageView(await tables.repositories.list(page), repositoryView),
+  async listRepositories(request, { tables }) {
+    const page = await tables.repositories.list(request);
+    return { ...page, items: await repositoryViews(tables, page.items) };
+  },
 
-  async updateRepository({ name, description, labels, cluster, approval, policy }, context) {
+  async updateRepository({ name, description, labels, cluster, approval, policy, git }, context) {
     checkLabels(labels ?? {});
     if (approval ?? policy) await context.tables.reviews.lockRule(name);
     const before = await lock(context, name);
@@ -84,12 +101,14 @@ export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
     };
     if (cluster) await allowNaming(context, name, cluster);
     await context.tables.repositories.update(repository);
+    if (git) await tie(context, name, git);
     if (labels) await context.tables.variants.wake('all');
     return report(context, 'updated', repository);
   },
 
   async deleteRepository({ name }, context) {
     const repository = await lock(context, name);
+    await emptyMirror(context, name);
     const [held] = (await context.tables.packages.list({ repository: name }, { limit: 1 })).items;
     if (held) {
       const message = `The repository ${name} still holds packages, such as ${held.package}.`;

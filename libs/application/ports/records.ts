@@ -1,5 +1,6 @@
 /** What the store holds. */
 import type { Problem } from '#contract/common.js';
+import type { RemoteMode } from '#contract/remotes.js';
 import type { Blame } from '#core/blame/origins.js';
 import type { ApprovalRule } from '#core/lifecycle/approval.js';
 import type { PackageKey, RevisionName } from '#core/lifecycle/refs.js';
@@ -9,6 +10,7 @@ import type { MergeReport, MergeSides, Rendered } from '#core/revision/tasks.js'
 import type { Labels } from '#core/selectors/labels.js';
 import type { Manifest } from '../contents/manifest.js';
 import type { RepositoryPolicy } from '../control/ports.js';
+import type { ImportSource } from '../remotes/ports.js';
 import type { ReviewState } from '../reviews/records.js';
 import type { Plan } from '../writes/plan.js';
 import type { Stored } from './engine.js';
@@ -53,7 +55,7 @@ export interface RevisionState extends ReviewState {
   readonly publishedBy: string | null;
 }
 
-export type Origin = 'files' | 'clone' | 'copy' | 'rebase' | 'rollback';
+export type Origin = 'files' | 'clone' | 'copy' | 'rebase' | 'rollback' | 'import';
 
 /** The part that is set once. */
 export interface RevisionIdentity {
@@ -61,6 +63,8 @@ export interface RevisionIdentity {
   readonly repository: string;
   readonly workspace: string;
   readonly origin: Origin;
+  /** Of a revision that was published on a git remote. */
+  readonly source: ImportSource | null;
   readonly labels: Labels;
   readonly createdAt: Date;
 }
@@ -71,6 +75,7 @@ export interface RevisionRecord extends RevisionState, RevisionIdentity, Revisio
   readonly parent: RevisionName | null;
   readonly latestId: string | null;
   readonly approvalRule: ApprovalRule;
+  readonly remoteMode: RemoteMode | null;
   /** Stands for the steps that its repository adds now. Its render holds the one it was made with. */
   readonly admissionStamp: string | null;
 }

@@ -17,6 +17,7 @@ import type { Contents, Manifest } from '../contents/manifest.js';
 import type { BulkJobs, BulkStore } from '../fleet/ports.js';
 import type { FunctionServiceStore } from '../functions/ports.js';
 import type { AdmissionStore } from '../control/ports.js';
+import type { RemoteStore } from '../remotes/ports.js';
 import type { ReviewStore } from '../reviews/store.js';
 import type { SearchStore } from '../search/ports.js';
 import type { ServingStore } from '../serving/ports.js';
@@ -116,7 +117,7 @@ export interface StoredFiles
 
 export interface Ancestor {
   readonly id: string;
-  readonly number: number;
+  readonly number: number | null;
   readonly packageId: string;
   readonly manifest: Manifest;
 }
@@ -198,6 +199,7 @@ export interface JournalStore {
 /** Each job's payload, by its name. */
 export interface JobPayloads extends BulkJobs, ClusterJobs {
   advanceMain: { readonly repository: string };
+  sync: { readonly repository: string };
   variantSet: { readonly id: string };
   webhook: { readonly name: string };
   write: { readonly operationId: string };
@@ -211,6 +213,7 @@ export interface Tables extends AccessTables {
   /** What lookups may find: everything, or in a handler what its caller may read. */
   readonly readable: Reach;
   readonly repositories: RepositoryStore;
+  readonly remotes: RemoteStore;
   readonly packages: PackageStore;
   readonly revisions: RevisionStore;
   readonly reviews: ReviewStore;

@@ -15,7 +15,7 @@ import { covers, enters } from '../access/caller.js';
 import { hashesOf, type Manifest } from '../contents/manifest.js';
 import { encodeFiles } from '../contents/transfer.js';
 import { requirementsOf } from '../handlers/packages.js';
-import { repositoryView } from '../handlers/repositories.js';
+import { repositoryViews } from '../handlers/repositories.js';
 import { parsePackageRef } from '../lookup.js';
 import type { PackageRecord, RevisionRecord } from '../ports/records.js';
 import type { Page, Tables } from '../ports/store.js';
@@ -94,9 +94,11 @@ export const relations = {
   repository: relation({
     args: NO_ARGS,
     output: Repository,
-    async load(names, { repositories, readable }) {
-      const found = await repositories.get(names.filter((name) => enters(readable, name)));
-      return new Map(found.map((each) => [each.name, repositoryView(each)]));
+    async load(names, tables) {
+      const found = await tables.repositories.get(
+        names.filter((name) => enters(tables.readable, name)),
+      );
+      return new Map((await repositoryViews(tables, found)).map((each) => [each.name, each]));
     },
   }),
   packagesOfRepository: relation({

@@ -4,7 +4,7 @@ import { describeFinding } from '#core/findings.js';
 import { ruleBlockers, type Blocker, type Proposal } from '#core/lifecycle/approval.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
 import { sha256 } from '../contents/manifest.js';
-import { isAdmitted, STALE_RENDER } from '../control/admission.js';
+import { isAdmitted, whyNotAdmitted } from '../control/admission.js';
 import type { RevisionRecord } from '../ports/records.js';
 import { isStale } from '../revisions/checks.js';
 import type { Approval, Binding, Check, Subject } from './records.js';
@@ -73,7 +73,8 @@ export function draftBlockers(revision: RevisionRecord): Blocker[] {
   if (render.status === 'Failed') {
     blockers.push({ code: 'RENDER_FAILED', message: 'Its pipeline failed.' });
   }
-  if (!isAdmitted(revision)) blockers.push({ code: 'STALE_RENDER', message: STALE_RENDER });
+  if (!isAdmitted(revision))
+    blockers.push({ code: 'STALE_RENDER', message: whyNotAdmitted(revision) });
   const open = conflicts.filter(({ resolution }) => !resolution).length;
   if (open > 0) {
     const message = `It has ${open} open ${open === 1 ? 'conflict' : 'conflicts'}.`;

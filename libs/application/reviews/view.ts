@@ -8,6 +8,7 @@ import { blockersOf, draftBlockers, proposalOf } from './proposal.js';
 type ReviewView = Pick<Revision, keyof typeof review | 'actions'>;
 
 function isOpen(step: Step, revision: RevisionRecord): boolean {
+  if (revision.remoteMode === 'mirror') return false;
   switch (step) {
     case 'propose':
       return draftBlockers(revision).length === 0;

@@ -10,9 +10,15 @@ export function isStale({ lifecycle, parentId, latestId }: RevisionRecord): bool
   return (lifecycle === 'Draft' || lifecycle === 'Proposed') && parentId !== latestId;
 }
 
+export function readOnly(repository: string): ProblemError {
+  const message = `${repository} mirrors a git remote, so its packages are read-only here. Change them there, or clone them into another repository.`;
+  return new ProblemError('READ_ONLY', message);
+}
+
 /** Gives the lifecycle that the step leads to. */
 export function checkStep(revision: RevisionRecord, step: Step): Lifecycle {
-  const { lifecycle } = revision;
+  const { lifecycle, remoteMode, repository } = revision;
+  if (remoteMode === 'mirror') throw readOnly(repository);
   const next = after(step, lifecycle);
   if (next) return next;
   throw new ProblemError(

@@ -102,6 +102,7 @@ export async function createDrafts(
       ...UNREVIEWED,
       edited: draft.edited ?? false,
       authors: [actor],
+      source: null,
       commit: null,
       updatedAt: now,
       publishedAt: null,

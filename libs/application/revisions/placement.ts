@@ -7,6 +7,7 @@ import { attempt, type Attempt } from '../attempts.js';
 import { notFound } from '../lookup.js';
 import type { Origin } from '../ports/records.js';
 import type { Tables, WorkspaceKey } from '../ports/store.js';
+import { readOnly } from './checks.js';
 
 export interface Placement extends PackageKey {
   readonly workspace: string;
@@ -71,6 +72,7 @@ export async function place<T extends Placement>(
   const firsts = placements.filter(({ parentId }) => parentId === null);
   const repositories = await tables.repositories.lock(firsts.map((each) => each.repository));
   await tables.packages.lock(placements);
+  const mirrors = await tables.remotes.mirrorsAmong(placements.map((each) => each.repository));
   const packages = new Neighbourhood(
     await tables.packages.find([...placements, ...firsts.flatMap(foldersAbove)]),
     await tables.packages.findBelow(firsts),
@@ -87,6 +89,7 @@ export async function place<T extends Placement>(
   return placements.map((placement) =>
     attempt(() => {
       const { repository, workspace, origin } = placement;
+      if (origin !== 'import' && mirrors.has(repository)) throw readOnly(repository);
       const gone = sourcesOf(placement).find((id) => !held.has(id));
       if (gone) throw notFound(`revision ${gone} any more`);
       const existing = packages.idOf(placement);

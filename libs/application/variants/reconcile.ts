@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { ProblemError } from '#contract/errors.js';
-import { packageRef, revisionRef, type RevisionName } from '#core/lifecycle/refs.js';
+import { versionOf, packageRef, revisionRef, type RevisionName } from '#core/lifecycle/refs.js';
 import { callerNamed } from '../access/authentication.js';
 import { may } from '../access/caller.js';
 import { seenBy } from '../access/visibility.js';
@@ -65,7 +65,7 @@ async function startUpdate(
     },
     operation: null,
     cascade: false,
-    title: `Follow the variant set, on upstream v${upstream.number}`,
+    title: `Follow the variant set, on upstream ${versionOf(upstream)}`,
     until: set.spec.until,
     workspace: newBulkWorkspace(),
     expect: null,

@@ -35,9 +35,16 @@ export class DeferredWrite {
   ) {}
 }
 
-/** How a Kptfile names a published revision. */
+/** How a Kptfile names a published revision: an imported one, by its remote. */
 export function pointerTo(publicUrl: string, revision: RevisionRecord): UpstreamPointer {
-  const { id, repository, package: directory, number, commit } = revision;
+  const { id, repository, package: directory, number, commit, source } = revision;
+  if (source)
+    return {
+      repo: source.repo,
+      directory: source.directory,
+      ref: source.ref,
+      commit: source.commit,
+    };
   if (number === null || commit === null) throw new Error(`revision ${id} is not published`);
   const repo = `${publicUrl}/git/${repository}.git`;
   return { repo, directory, ref: gitTag(directory, number), commit };

@@ -5,6 +5,7 @@ import type { Conflict, Place } from '../merge/outcome.js';
 import type { FileTree } from '../package/files.js';
 import { readPackage, writePackage } from '../package/package.js';
 import { schemasOf } from '../package/schemas.js';
+import { inspect } from '../revision/inspect.js';
 import { changedPaths } from '../revision/changed-paths.js';
 import { definitionsOf } from '../revision/governance.js';
 import type {
@@ -74,6 +75,7 @@ export interface AllTasks extends Omit<EngineTasks, 'clone' | 'merge' | 'resolve
   readonly edit: Reviewed<EditInput, Rendered>;
   readonly test: (input: TestInput) => Promise<TestResult>;
   readonly search: typeof search;
+  readonly inspect: typeof inspect;
 }
 
 async function test({ files, expression }: TestInput): Promise<TestResult> {
@@ -119,6 +121,7 @@ export function withFleetTasks(engine: EngineTasks): AllTasks {
     ...engine,
     test,
     search,
+    inspect,
     clone: async (input) =>
       withReview(input, await withReshape(engine, input, await engine.clone(input)), 'all'),
     eval: async (input) => withReview(input, await engine.eval(input), 'all'),

@@ -42,6 +42,11 @@ export interface RevisionName extends PackageKey {
   readonly lastNumber: number;
 }
 
+/** What follows the `@` in the ref of a published revision. An imported tag may have no number. */
+export function versionOf({ number, workspace }: RevisionName): string {
+  return number === null ? workspace : `v${number}`;
+}
+
 /** A draft in workspace `v2` goes by its id once another revision has that number. */
 export function revisionRef(revision: RevisionName): string {
   const { id, workspace, number, lastNumber } = revision;

@@ -10,7 +10,7 @@ import { changedPaths, UNKNOWN_CHANGES } from './changed-paths.js';
 import { checkPackage } from './check.js';
 import type { Finished, Rendered } from './tasks.js';
 
-function openGates(pkg: Package): string[] {
+export function openGates(pkg: Package): string[] {
   const kptfile = kptfileIn(pkg, '')?.root;
   const conditions = itemsAt(kptfile, 'status', 'conditions');
   const isMet = (gate: string): boolean => {

@@ -18,6 +18,7 @@ import { BULK_ENTITIES } from './bulk-entities.js';
 import { CLUSTER_ENTITIES } from './cluster-entities.js';
 import { FunctionServiceEntity } from './function-entities.js';
 import { KindFunctionEntity } from './control-entities.js';
+import { REMOTE_ENTITIES } from './remote-entities.js';
 import { CommentEntity } from './review-entities.js';
 import { SearchFactsEntity } from './search-entities.js';
 import { SERVING_ENTITIES } from './serving-entities.js';
@@ -110,6 +111,7 @@ export class RevisionEntity {
   @Column(NAME) repository!: string;
   @Column(NAME) workspace!: string;
   @Column('text') origin!: string;
+  @Column('json', { nullable: true }) source!: unknown;
   @Column('json') labels!: unknown;
   @Column('timestamptz') createdAt!: Date;
   @Column('integer', { nullable: true }) number!: number | null;
@@ -248,6 +250,7 @@ export const ENTITIES = [
   DeliveryEntity,
   ...ACCESS_ENTITIES,
   ...BULK_ENTITIES,
+  ...REMOTE_ENTITIES,
   ...CLUSTER_ENTITIES,
   ...VARIANT_ENTITIES,
   SearchFactsEntity,

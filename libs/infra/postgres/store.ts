@@ -17,6 +17,7 @@ import { functionServiceStore } from './tables/function-services.js';
 import { journalStore, NEW_EVENTS } from './tables/journal.js';
 import { operationStore } from './tables/operations.js';
 import { packageStore } from './tables/packages.js';
+import { remoteStore } from './tables/remotes.js';
 import { repositoryStore } from './tables/repositories.js';
 import { reviewStore } from './tables/reviews.js';
 import { revisionStore } from './tables/revisions.js';
@@ -34,6 +35,7 @@ function tablesOf(
 ): Tables {
   return {
     repositories: repositoryStore(db),
+    remotes: remoteStore(db, secrets),
     packages: packageStore(db),
     revisions: revisionStore(db),
     reviews: reviewStore(db),

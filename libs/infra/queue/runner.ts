@@ -1,5 +1,6 @@
 import type { TaskList } from 'graphile-worker';
 import type { Logger } from 'pino';
+import { refusalIn } from '#application/attempts.js';
 import type { JobHandlers } from '#application/jobs.js';
 import type { Metrics } from '../monitoring/metrics.js';
 import type { Database } from '../postgres/database.js';
@@ -14,10 +15,15 @@ const TIDY_EVERY_MS = 10 * 60 * 1000;
 const WEBHOOK_SLOTS = 8;
 /** A cluster takes one for each kind of job at most, and they mostly wait. */
 const CLUSTER_SLOTS = 32;
+/** How many git remotes a worker syncs at once. */
+const SYNC_SLOTS = 4;
+/** What is published within this goes in one push. */
+const WAKE_REMOTES_EVERY_MS = 1000;
 
 export interface Work {
   readonly handlers: JobHandlers;
   readonly tidyUp: () => Promise<void>;
+  readonly wakeRemotes: () => Promise<void>;
 }
 
 type Stop = () => Promise<void>;
@@ -57,7 +63,7 @@ async function beat(db: Session, id: string, timeoutMs: number): Promise<void> {
 
 export async function runJobs(
   { dataSource, queuePool }: Database,
-  { handlers, tidyUp }: Work,
+  { handlers, wakeRemotes, tidyUp }: Work,
   settings: Settings,
   { logger, metrics }: { logger: Logger; metrics: Metrics },
 ): Promise<Stop> {
@@ -93,15 +99,23 @@ export async function runJobs(
       await stopBeating();
     };
   };
-  const { webhook, bulkChunk, bulkSelect, variantSet, clusterRefresh, ...others } = tasks.list;
+  const { sync, webhook, bulkChunk, bulkSelect, variantSet, clusterRefresh, ...others } =
+    tasks.list;
   const stops = [
     // Twice the threads, so that they stay busy while other jobs wait for the database.
     runLane(others, settings.threads * 2),
     // Slots of their own, so that a receiver that hangs holds up no write.
     runLane({ webhook }, WEBHOOK_SLOTS),
     runLane({ clusterRefresh }, CLUSTER_SLOTS),
+    runLane({ sync }, SYNC_SLOTS),
     // Likewise for bulk updates: one for each thread, and two that read or commit meanwhile.
     runLane({ bulkChunk, bulkSelect, variantSet }, settings.threads + 2),
+    repeat(WAKE_REMOTES_EVERY_MS, logger, () =>
+      wakeRemotes().catch((error: unknown) => {
+        // The heartbeat reports an outage, and not once a second.
+        if (refusalIn(error)?.code !== 'UNAVAILABLE') throw error;
+      }),
+    ),
     repeat(TIDY_EVERY_MS, logger, tidyUp),
   ];
   return async () => void (await Promise.all(stops.map((stop) => stop())));

@@ -32,8 +32,8 @@ function startOf(response: IncomingMessage): Promise<string> {
   });
 }
 
-function describe(error: unknown): string {
-  if (error instanceof AggregateError) return error.errors.map(describe).join('; ');
+export function describeNetworkError(error: unknown): string {
+  if (error instanceof AggregateError) return error.errors.map(describeNetworkError).join('; ');
   return error instanceof Error ? error.message : String(error);
 }
 
@@ -48,7 +48,9 @@ export function createPost(timeoutMs: number): Post {
         error: null,
       };
     } catch (error) {
-      const why = signal.aborted ? `no answer within ${timeoutMs / 1000} s` : describe(error);
+      const why = signal.aborted
+        ? `no answer within ${timeoutMs / 1000} s`
+        : describeNetworkError(error);
       return { status: null, response: null, error: why };
     }
   };

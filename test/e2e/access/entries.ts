@@ -173,6 +173,15 @@ async function operation(world: World) {
   return { id: body.id };
 }
 
+/** To the test server's own address, which refuses it. */
+async function tied(world: World) {
+  await world.call('updateRepository', {
+    name: HOME,
+    git: { url: world.server.url, mode: 'push' },
+  });
+  return home();
+}
+
 export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   createRepository: ['root', named],
   getRepository: ['viewer', home, { neighbour: OK }],
@@ -180,6 +189,10 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   updateRepository: ['admin', home, IN_REPOSITORY],
   // Its admin gets as far as the rule that it must be empty.
   deleteRepository: ['admin', home, { ...IN_REPOSITORY, admin: 409, root: 409 }],
+  syncRepository: ['editor', tied, IN_REPOSITORY],
+  listRemoteProblems: ['viewer', tied, { neighbour: OK }],
+  rotateRemoteWebhook: ['admin', tied, IN_REPOSITORY],
+  untieRepository: ['root', tied],
 
   listPackages: ['anyone', () => ({ limit: 10 })],
   getPackage: ['viewer', (w) => packageOf(w.shared)],

@@ -58,7 +58,10 @@ function flagFor(path: readonly string[], field: Field): Flag {
 
 export function flagsFor(fields: Iterable<[string, Field]>, above: readonly string[] = []): Flag[] {
   return [...fields].flatMap(([key, field]) => {
-    if (!(field.type instanceof z.ZodObject)) return [flagFor([...above, key], field)];
+    // A credential stays one document, so that it can come from a file and not the command line.
+    if (!(field.type instanceof z.ZodObject) || z.globalRegistry.get(field.type)?.writeOnly) {
+      return [flagFor([...above, key], field)];
+    }
     const inner = [...fieldsOf(field.type, 'input')].map(([name, member]): [string, Field] => [
       name,
       { ...member, optional: member.optional || field.optional },
@@ -71,12 +74,12 @@ export async function readDocument(text: string, flag: string): Promise<unknown>
   const { parse } = await import('yaml');
   const source = text.startsWith('@') ? readFileSync(text.slice(1), 'utf8') : text;
   try {
-    return parse(source);
+    // Its own messages quote the text, which may be a credential.
+    return parse(source, { prettyErrors: false });
   } catch (error) {
-    throw new CommandError(
-      USAGE,
-      `--${flag} is neither JSON nor YAML: ${(error as Error).message}`,
-    );
+    const { message, pos } = error as Error & { pos?: [number, number] };
+    const line = pos ? ` (line ${source.slice(0, pos[0]).split('\n').length})` : '';
+    throw new CommandError(USAGE, `--${flag} is neither JSON nor YAML: ${message}${line}`);
   }
 }
 

@@ -63,7 +63,7 @@ async function pushOnto(
   options: Options,
 ): Promise<Revision> {
   const current = await client.call('getRevision', { id: checkout.id });
-  if (current.number !== null) {
+  if (current.publishedAt !== null) {
     await requireLatest(client, current);
     return startDraft(client, current, files, options);
   }

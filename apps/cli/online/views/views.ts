@@ -14,6 +14,7 @@ import { diffLines, reportLines } from './changes.js';
 import { clusterTable } from './clusters.js';
 import { functionTable, previewLines } from './functions.js';
 import { blameLines, controlLines } from './fields.js';
+import { problemTable, remoteLines, repositoryLines, repositoryTable } from './remotes.js';
 import { inboxTable, threadLines } from './reviews.js';
 import { revisionLines, revisionTable } from './revision.js';
 import { searchLines, upstreamTable } from './search.js';
@@ -31,6 +32,10 @@ function view<Schema extends z.ZodType>(
 
 /** By output schema, so a view serves every operation that returns the same as the one named. */
 const VIEWS = new Map([
+  view(operations.getRepository, repositoryLines),
+  view(operations.listRepositories, ({ items }) => repositoryTable(items)),
+  view(operations.syncRepository, remoteLines),
+  view(operations.listRemoteProblems, ({ items }) => problemTable(items)),
   view(operations.getRevision, revisionLines),
   view(operations.listRevisions, ({ items }) => revisionTable(items)),
   view(operations.listInbox, ({ items }) => inboxTable(items)),

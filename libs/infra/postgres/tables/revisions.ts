@@ -34,13 +34,22 @@ const STATE = [
   'publishedAt',
   'publishedBy',
 ] as const;
-const IDENTITY = ['packageId', 'repository', 'workspace', 'origin', 'labels', 'createdAt'] as const;
+const IDENTITY = [
+  'packageId',
+  'repository',
+  'workspace',
+  'origin',
+  'source',
+  'labels',
+  'createdAt',
+] as const;
 const FILES = ['manifest', 'lastRendered', 'blame'] as const;
 
 const COLUMNS = sql`
   ${raw([...STATE, ...IDENTITY].map((key) => `r.${snakeCase(key)}`).join(', '))},
   r.position, p.name AS package, p.latest_id, p.last_number,
   (SELECT approval FROM repositories WHERE name = r.repository) AS approval_rule,
+  (SELECT mode FROM remotes WHERE repository = r.repository) AS remote_mode,
   (SELECT ${ADMISSION_STAMP} FROM repositories WHERE name = r.repository) AS admission_stamp,
   ${nameOfRevision(sql`r.upstream_id`)} AS upstream, ${nameOfRevision(sql`r.parent_id`)} AS parent`;
 const TABLES = sql`revisions r JOIN packages p ON p.id = r.package_id`;

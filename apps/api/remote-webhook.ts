@@ -1,0 +1,24 @@
+/** The route that a git host calls after a push. The repository's secret stands in for a token. */
+import type { Readable } from 'node:stream';
+import type { FastifyInstance } from 'fastify';
+import { receiveWebhook } from '#application/remotes/webhook.js';
+import { REMOTE_WEBHOOK_ROUTE } from '#contract/remotes.js';
+import type { Service } from '#infra/service.js';
+
+export function serveRemoteWebhooks(fastify: FastifyInstance, { dependencies }: Service): void {
+  void fastify.register((scope, _options, done) => {
+    // The body is only hashed as it passes, whatever its type.
+    scope.removeAllContentTypeParsers();
+    scope.addContentTypeParser('*', (_request, body, parsed) => parsed(null, body));
+    scope.post<{ Params: { name: string }; Body?: Readable }>(
+      REMOTE_WEBHOOK_ROUTE,
+      { config: { isPublic: true } },
+      async ({ params, headers, body }, reply) => {
+        const header = (name: string): string | undefined => headers[name]?.toString();
+        await receiveWebhook(dependencies.store.tables, params.name, header, body ?? []);
+        return reply.code(202).send({ accepted: true });
+      },
+    );
+    done();
+  });
+}

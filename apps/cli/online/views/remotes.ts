@@ -1,0 +1,24 @@
+import type { Remote, RemoteProblem } from '#contract/remotes.js';
+import type { Repository } from '#contract/repositories.js';
+import { listLines, recordLines, section } from './values.js';
+
+export function remoteLines({ error, ...remote }: Remote): string[] {
+  return recordLines({ ...remote, error: error && `${error.code}: ${error.message}` });
+}
+
+export function repositoryLines({ git, ...repository }: Repository): string[] {
+  return [...recordLines(repository), ...section('Git remote', git ? remoteLines(git) : [])];
+}
+
+export function repositoryTable(repositories: readonly Repository[]): string[] {
+  return listLines(
+    repositories.map((each) => ({
+      ...each,
+      git: each.git && `${each.git.mode}, ${each.git.state}`,
+    })),
+  );
+}
+
+export function problemTable(problems: readonly RemoteProblem[]): string[] {
+  return listLines(problems, ['package', 'ref', 'code', 'message']);
+}

@@ -1,0 +1,107 @@
+/** Reading found packages out of git, in batches that fit in memory. */
+import { PackageName } from '#contract/common.js';
+import { ProblemError } from '#contract/errors.js';
+import type { Inspection } from '#core/revision/inspect.js';
+import { known, refusalIn, type Attempt } from '../attempts.js';
+import {
+  describeFile,
+  digestOf,
+  manifestOf,
+  type Contents,
+  type Manifest,
+} from '../contents/manifest.js';
+import type { Sync } from './run.js';
+import type { Found } from './survey.js';
+
+export interface Content extends Inspection {
+  readonly manifest: Manifest;
+  readonly digest: string;
+}
+
+export interface ReadBatch {
+  readonly items: readonly { readonly found: Found; readonly content: Attempt<Content> }[];
+  readonly contents: Contents;
+}
+
+const MOST_ITEMS = 250;
+const MOST_BYTES = 32 * 2 ** 20;
+
+function placeFault({ remote }: Sync, found: Found): ProblemError | undefined {
+  const fault = PackageName.safeParse(found.package).error?.issues[0]?.message;
+  if (fault) return new ProblemError('INVALID_PATH', `The package's name ${fault}.`);
+  if (found.path !== remote.directory || remote.mode === 'mirror') return undefined;
+  const message = 'The directory is itself a package. Only a mirror can hold that.';
+  return new ProblemError('INVALID_PATH', message);
+}
+
+async function readTree(
+  { git }: Sync,
+  tree: string,
+  contents: Map<string, Uint8Array>,
+): Promise<Attempt<Manifest>> {
+  try {
+    const entries = [...(await git.files(tree))].map(([path, file]) => {
+      const entry = describeFile(path, file);
+      // Copied out of any larger buffer, all of which would travel to the engine's thread.
+      if (!contents.has(entry.hash)) contents.set(entry.hash, new Uint8Array(file.bytes));
+      return entry;
+    });
+    return manifestOf(entries);
+  } catch (error) {
+    const refusal = refusalIn(error);
+    if (!refusal || refusal.code === 'UNAVAILABLE') throw error;
+    return refusal;
+  }
+}
+
+async function inspect(
+  { engine }: Sync,
+  manifests: ReadonlyMap<string, Attempt<Manifest>>,
+  contents: Contents,
+): Promise<Map<string, Attempt<Content>>> {
+  const read = [...manifests].flatMap(([tree, manifest]) =>
+    manifest instanceof ProblemError ? [] : { tree, manifest },
+  );
+  const tasks = read.map(({ manifest }) => {
+    return {
+      task: { name: 'inspect', trees: { files: manifest }, values: {} },
+      ancestors: [],
+    } as const;
+  });
+  const { outputs } = await engine.run<'inspect'>({ tasks, definitions: [], contents });
+  const inspections = new Map(read.map(({ tree }, index) => [tree, outputs[index]]));
+  return new Map(
+    [...manifests].map(([tree, manifest]): [string, Attempt<Content>] => {
+      if (manifest instanceof ProblemError) return [tree, manifest];
+      const inspection = inspections.get(tree);
+      if (!inspection) throw new Error(`the tree ${tree} was not inspected`);
+      if (inspection instanceof ProblemError) return [tree, inspection];
+      return [tree, { ...inspection, manifest, digest: digestOf(manifest) }];
+    }),
+  );
+}
+
+export async function* readInBatches(sync: Sync, all: readonly Found[]): AsyncGenerator<ReadBatch> {
+  for (let start = 0; start < all.length;) {
+    const contents = new Map<string, Uint8Array>();
+    const manifests = new Map<string, Attempt<Manifest>>();
+    const batch: Found[] = [];
+    let size = 0;
+    for (const found of all.slice(start, start + MOST_ITEMS)) {
+      batch.push(found);
+      if (manifests.has(found.tree)) continue;
+      const manifest = await readTree(sync, found.tree, contents);
+      manifests.set(found.tree, manifest);
+      if (!(manifest instanceof ProblemError))
+        size += manifest.reduce((sum, file) => sum + file.size, 0);
+      if (size > MOST_BYTES) break;
+    }
+    start += batch.length;
+    const inspected = await inspect(sync, manifests, contents);
+    const items = batch.map((found) => ({
+      found,
+      content: placeFault(sync, found) ?? known(inspected, found.tree),
+    }));
+    yield { items, contents };
+  }
+}

@@ -1,0 +1,256 @@
+/** Storing what a remote holds, byte for byte, a batch to a transaction. */
+import { ProblemError } from '#contract/errors.js';
+import { NEW_EDIT, signed, wholly } from '#core/blame/origins.js';
+import { packageRef } from '#core/lifecycle/refs.js';
+import { isPublished } from '#core/lifecycle/steps.js';
+import { UNKNOWN_CHANGES } from '#core/revision/changed-paths.js';
+import { byId, known, succeeded } from '../attempts.js';
+import { commitOf } from '../contents/git-objects.js';
+import { contentsIn, type Contents } from '../contents/manifest.js';
+import type { Transaction } from '../context.js';
+import { UNRENDERED } from '../control/admission.js';
+import type { RevisionStore } from '../ports/store.js';
+import { UNREVIEWED } from '../reviews/records.js';
+import { changeRevisions, lockRevisions, revisionEntry } from '../revisions/change.js';
+import { place, type Placed } from '../revisions/placement.js';
+import { normalisedUrl } from './address.js';
+import { readInBatches } from './contents.js';
+import { BRANCHES, lockedPath, publishedIn, TAGS } from './layout.js';
+import { Ledger, notImported, type Addition, type Transition } from './ledger.js';
+import type { Lock, Sighting } from './ports.js';
+import { commit, type Sync } from './run.js';
+import { loadStandings } from './standing.js';
+import { survey } from './survey.js';
+
+type Arrival = Placed<Addition & { readonly repository: string }>;
+type NewRevision = Parameters<RevisionStore['insert']>[0][number];
+
+const LOSSES_A_BATCH = 500;
+
+function revisionOf({ found, content, source, ...arrival }: Arrival, now: Date): NewRevision {
+  const { id, number, lifecycle } = arrival;
+  const { manifest, openGates } = content;
+  const { by, at, message } = found.change ?? found.commit;
+  const commitIn = (repository: string | undefined): string | undefined =>
+    number === null || repository === undefined
+      ? undefined
+      : commitOf(
+          { repository, package: arrival.package, number, publishedAt: at, publishedBy: by },
+          manifest,
+        ).id;
+  return {
+    ...UNREVIEWED,
+    ...arrival,
+    labels: {},
+    upstreamId: null,
+    version: 1,
+    manifest,
+    lastRendered: null,
+    blame: signed(wholly(NEW_EDIT), { by, at: at.toISOString(), revision: id }),
+    render: {
+      status: 'Succeeded',
+      results: [],
+      blockers: [],
+      openGates,
+      changedPaths: UNKNOWN_CHANGES,
+      admissionStamp: UNRENDERED,
+    },
+    conflicts: [],
+    authors: [by],
+    proposedBy: lifecycle === 'Proposed' ? by : null,
+    source: source && { ...source, formerCommit: commitIn(publishedIn(message)) },
+    commit: commitIn(arrival.repository) ?? null,
+    createdAt: now,
+    updatedAt: now,
+    publishedAt: isPublished(lifecycle) ? at : null,
+    publishedBy: isPublished(lifecycle) ? by : null,
+  };
+}
+
+function locksOf({
+  id: revisionId,
+  repository,
+  package: name,
+  content: { lock },
+}: Arrival): Lock[] {
+  if (!lock) return [];
+  const path = lockedPath(lock.directory, lock.ref);
+  return [{ ...lock, revisionId, repository, package: name, url: normalisedUrl(lock.repo), path }];
+}
+
+async function insert(
+  { tables, now, record }: Transaction,
+  arrivals: readonly Arrival[],
+  contents: Contents,
+): Promise<void> {
+  const packages = arrivals
+    .filter(({ isNewPackage }) => isNewPackage)
+    .map(({ repository, package: name, packageId: id }) => ({
+      id,
+      repository,
+      package: name,
+      labels: {},
+      createdAt: now,
+    }));
+  await tables.packages.insert(packages);
+  await tables.revisions.insert(arrivals.map((arrival) => revisionOf(arrival, now)));
+  await tables.blobs.write(
+    contentsIn(
+      arrivals.map(({ content }) => content.manifest),
+      contents,
+    ),
+  );
+  await tables.packages.followRevisions(arrivals.map(({ packageId }) => packageId));
+  await tables.remotes.addLocks(arrivals.flatMap(locksOf));
+  await tables.variants.wake({ packages: arrivals.filter(({ number }) => number !== null) });
+
+  const stored = byId(await tables.revisions.get(arrivals.map(({ id }) => id)));
+  record(
+    packages.map((key) => ({
+      action: 'package.created',
+      target: packageRef(key),
+      repository: key.repository,
+      package: key.package,
+    })),
+  );
+  record(
+    arrivals.map(({ id, number, found }) => {
+      const detail = { origin: 'import', ref: found.ref, commit: found.commit.id };
+      return revisionEntry(known(stored, id), {
+        event: number === null ? 'created' : 'published',
+        detail,
+      });
+    }),
+  );
+}
+
+const EVENTS = {
+  Deleted: 'deleted',
+  DeletionProposed: 'deletion-proposed',
+  Published: 'withdrawn',
+} as const;
+
+async function follow(transaction: Transaction, transitions: readonly Transition[]): Promise<void> {
+  if (transitions.length === 0) return;
+  const locked = await lockRevisions(transaction, transitions);
+  await changeRevisions(transaction, locked, transitions, (revision, { lifecycle, by }) => ({
+    event: isPublished(revision.lifecycle) ? EVENTS[lifecycle] : 'discarded',
+    state: { lifecycle, proposedBy: by ?? revision.proposedBy },
+  }));
+}
+
+/** Lets `decide` fill in a ledger for each of the packages, under their locks, and stores the outcome. */
+export function settle(
+  sync: Sync,
+  packages: readonly string[],
+  contents: Contents,
+  decide: (ledgerOf: (name: string) => Ledger, transaction: Transaction) => void | Promise<void>,
+): Promise<Map<string, ProblemError>> {
+  const { repository } = sync.remote;
+  const names = [...new Set(packages)];
+  return commit(sync, async (transaction) => {
+    const { tables } = transaction;
+    await tables.packages.lock(names.map((name) => ({ repository, package: name })));
+    const standings = await loadStandings(tables, sync.remote, names);
+    const ledgers = new Map([...standings].map(([name, standing]) => [name, new Ledger(standing)]));
+    await decide((name) => known(ledgers, name), transaction);
+
+    const all = [...ledgers.values()];
+    const additions = all.flatMap((ledger) => ledger.additions);
+    const added = byId(additions);
+    const transitions = all.flatMap((ledger) => ledger.transitions);
+    await follow(
+      transaction,
+      transitions.filter(({ id }) => !added.has(id)),
+    );
+    // Parents may be in the same batch, where a placement wouldn't find them.
+    const attempts = await place(
+      tables,
+      additions.map((each) => ({
+        ...each,
+        repository,
+        labels: {},
+        parentId: null,
+        upstreamId: null,
+      })),
+    );
+    const arrivals = succeeded(attempts).map((each) => ({
+      ...each,
+      parentId: known(added, each.id).parentId,
+    }));
+    await insert(transaction, arrivals, contents);
+    const placed = byId(arrivals);
+    await follow(
+      transaction,
+      transitions.filter(({ id }) => placed.has(id)),
+    );
+
+    const refusals = new Map<string, ProblemError>();
+    for (const [index, { id }] of additions.entries()) {
+      const attempt = attempts[index];
+      if (attempt instanceof ProblemError) refusals.set(id, attempt);
+    }
+    const sightings = all
+      .flatMap(({ saved }) => [...saved.values()])
+      .map((each) => {
+        const refusal = refusals.get(each.revisionId ?? '');
+        return refusal ? { ...each, revisionId: null, problem: notImported(refusal) } : each;
+      });
+    await tables.remotes.deleteSightings(
+      repository,
+      all.flatMap(({ dropped }) => dropped),
+    );
+    await tables.remotes.saveSightings(repository, sightings);
+    await tables.remotes.reserveNumbers(
+      repository,
+      new Map([...ledgers].map(([name, each]) => [name, each.lastNumber])),
+    );
+    return refusals;
+  });
+}
+
+export async function importChanges(sync: Sync): Promise<void> {
+  const { store, git, remote, refs } = sync;
+  const { changed, gone } = await survey(
+    git,
+    remote,
+    refs,
+    await store.tables.remotes.sightings(remote.repository),
+  );
+  // A draft that is gone keeps no revision in use, and a package that has lost its tags is not missed.
+  const turnOf = ({ ref }: Sighting): number =>
+    ref === BRANCHES + remote.branch ? 2 : ref.startsWith(TAGS) ? 1 : 0;
+  for (const losses of [0, 1, 2].map((turn) => gone.filter((each) => turnOf(each) === turn))) {
+    for (let start = 0; start < losses.length; start += LOSSES_A_BATCH) {
+      await lose(sync, losses.slice(start, start + LOSSES_A_BATCH));
+    }
+  }
+  for await (const { items, contents } of readInBatches(sync, changed)) {
+    await settle(
+      sync,
+      items.map(({ found }) => found.package),
+      contents,
+      (ledgerOf) => {
+        for (const { found, content } of items) ledgerOf(found.package).take(found, content);
+      },
+    );
+  }
+}
+
+async function lose(sync: Sync, losses: readonly Sighting[]): Promise<void> {
+  await settle(
+    sync,
+    losses.map((each) => each.package),
+    new Map(),
+    async (ledgerOf, { tables }) => {
+      const dependants = await tables.revisions.dependants(
+        losses.flatMap(({ revisionId }) => revisionId ?? []),
+      );
+      const circumstances = {
+        inUse: new Set(dependants.keys()),
+        isAccepted: sync.remote.head === null,
+      };
+      for (const sighting of losses) ledgerOf(sighting.package).lose(sighting, circumstances);
+    },
+  );
+}

@@ -1,0 +1,145 @@
+/** The commits and trees of a push, in Porch's layout. */
+import type { RevisionName } from '#core/lifecycle/refs.js';
+import {
+  commitObject,
+  GIT_MODE,
+  gitObject,
+  stemmaAt,
+  type GitObject,
+  type Signature,
+  type TreeEntry,
+} from '../contents/git-objects.js';
+import type { RevisionRecord } from '../ports/records.js';
+import { commitMessage } from './layout.js';
+import { isFolder, type GitReader } from './reader.js';
+
+/** A revision, with what its commits tell of it. */
+export interface Release {
+  readonly record: RevisionRecord;
+  readonly formerUpstream: RevisionName | null;
+  /** The tip of the remote's branch that it was imported from as a draft. */
+  readonly draft?: string;
+}
+
+function porchName({ repository, package: name, workspace }: RevisionName): { name: string } {
+  return { name: `${repository}.${name.replaceAll('/', '.')}.${workspace}` };
+}
+
+/** Porch finds a revision's upstream by this. */
+function creationOf({
+  record: { parent, upstream },
+  formerUpstream,
+}: Release): [subject: string, task: object] {
+  if (upstream && (!parent || !formerUpstream)) {
+    const clone = { upstreamRef: { upstreamRef: porchName(upstream) } };
+    return ['Creating new revision by cloning', { type: 'clone', clone }];
+  }
+  if (!parent) return ['Creating new empty revision', { type: 'init', init: {} }];
+  if (upstream && formerUpstream && upstream.id !== formerUpstream.id) {
+    const upgrade = {
+      oldUpstreamRef: porchName(formerUpstream),
+      newUpstreamRef: porchName(upstream),
+      localPackageRevisionRef: porchName(parent),
+      strategy: 'resource-merge',
+    };
+    return ['Upgrading revision', { type: 'upgrade', upgrade }];
+  }
+  const edit = { sourceRef: porchName(parent) };
+  return ['Creating new revision by copying previous revision', { type: 'edit', edit }];
+}
+
+/** Unlike a package's trees, those around it hold others' names, which may be any bytes. */
+function treeOfBytes(entries: Iterable<TreeEntry>): GitObject {
+  const keyed = [...entries].map((entry) => ({
+    ...entry,
+    key: entry.name + (isFolder(entry) ? '/' : ''),
+  }));
+  const parts = keyed
+    .sort((a, b) => (a.key < b.key ? -1 : 1))
+    .flatMap(({ mode, name, id }) => [
+      Buffer.from(`${mode} ${name}\0`, 'latin1'),
+      Buffer.from(id, 'hex'),
+    ]);
+  return gitObject('tree', Buffer.concat(parts));
+}
+
+export class CommitWriter {
+  readonly objects = new Map<string, GitObject>();
+  private readonly trees = new Map<string, ReadonlyMap<string, TreeEntry>>();
+
+  constructor(
+    private readonly git: GitReader,
+    private readonly now: Date,
+  ) {}
+
+  /** The root with these trees at these paths. No tree takes the path away. */
+  async rootWith(
+    root: string | undefined,
+    changes: ReadonlyMap<string, string | undefined>,
+  ): Promise<string> {
+    return (await this.replace(root, changes)) ?? this.add(treeOfBytes([]));
+  }
+
+  /** A draft's commit, and the approval that merges it. Gives the one to tag. */
+  release(release: Release, path: string, tree: string, head: string | undefined): string {
+    const { repository, workspace, number, authors, publishedAt, publishedBy } = release.record;
+    const signature = (name = 'unknown'): Signature => ({
+      name,
+      email: name,
+      at: publishedAt ?? this.now,
+    });
+    const metadata = { package: path, workspaceName: workspace };
+    const [subject, task] = creationOf(release);
+    const message = commitMessage(subject, { ...metadata, revision: '0', task });
+    const draft = this.commit(tree, [head, release.draft], message, signature(authors[0]));
+    const approval = commitMessage(
+      `Approving package revision ${path}/${number}`,
+      { ...metadata, revision: String(number) },
+      repository,
+    );
+    return this.commit(tree, [head, draft], approval, signature(publishedBy ?? undefined));
+  }
+
+  commit(
+    tree: string,
+    parents: readonly (string | undefined)[],
+    message: string,
+    author = stemmaAt(this.now),
+  ): string {
+    const present = [...new Set(parents)].filter((id) => id !== undefined);
+    return this.add(
+      commitObject({ tree, parents: present, author, committer: stemmaAt(this.now), message }),
+    );
+  }
+
+  add(object: GitObject): string {
+    this.objects.set(object.id, object);
+    return object.id;
+  }
+
+  private async replace(
+    tree: string | undefined,
+    changes: ReadonlyMap<string, string | undefined>,
+  ): Promise<string | undefined> {
+    if (changes.has('')) return changes.get('');
+    const byName = new Map<string, Map<string, string | undefined>>();
+    for (const [path, id] of changes) {
+      const [name = '', ...rest] = path.split('/');
+      byName.set(
+        name,
+        (byName.get(name) ?? new Map<string, string | undefined>()).set(rest.join('/'), id),
+      );
+    }
+    const entries = new Map(this.trees.get(tree ?? '') ?? (await this.git.entries(tree)));
+    for (const [name, inner] of byName) {
+      const old = entries.get(name);
+      const id = await this.replace(isFolder(old) ? old?.id : undefined, inner);
+      if (id) entries.set(name, { mode: GIT_MODE.folder, name, id });
+      else entries.delete(name);
+    }
+    if (entries.size === 0) return undefined;
+    const id = this.add(treeOfBytes(entries.values()));
+    this.trees.set(id, entries);
+    return id;
+  }
+}

@@ -1,0 +1,36 @@
+import { transact, type Transaction } from '../context.js';
+import type { Engine } from '../ports/engine.js';
+import type { Store } from '../ports/store.js';
+import type { OpenRemote, Refs, RemoteRecord } from './ports.js';
+import type { GitReader } from './reader.js';
+
+/** With the repository's name, who a sync's changes are put down to. */
+export const SYNC_ACTOR = 'git:';
+
+/** One pass over a fetched remote. */
+export interface Sync {
+  readonly store: Store;
+  readonly engine: Engine;
+  readonly requestId: string;
+  readonly remote: RemoteRecord;
+  readonly connection: OpenRemote;
+  readonly refs: Refs;
+  readonly git: GitReader;
+}
+
+/** Ends a sync whose setting has changed. That change has asked for another. */
+export class Superseded extends Error {}
+
+/** A transaction under the repository's lock, in which the sync's setting still holds. */
+export function commit<T>(
+  { store, remote, requestId }: Sync,
+  work: (transaction: Transaction) => Promise<T>,
+): Promise<T> {
+  const { repository, generation } = remote;
+  return transact(store, { actor: SYNC_ACTOR + repository, requestId }, async (transaction) => {
+    const { repositories, remotes } = transaction.tables;
+    await repositories.lock([repository]);
+    if ((await remotes.find(repository))?.generation !== generation) throw new Superseded();
+    return work(transaction);
+  });
+}

@@ -1,0 +1,69 @@
+import {
+  trimSlashes,
+  type GitCredential,
+  type GitSettingChange,
+  type Remote,
+} from '#contract/remotes.js';
+import { authorize } from '../access/touches.js';
+import type { MutationContext } from '../context.js';
+import { invalidInput } from '../input.js';
+import { addressFault, isSameServer, parseAddress } from './address.js';
+import { pushBranchOf } from './layout.js';
+import type { RemoteSetting, RemoteStatus } from './ports.js';
+
+export function remoteView(status: RemoteStatus): Remote {
+  return { ...status, pushBranch: pushBranchOf(status) };
+}
+
+function checkCredential(url: string, credential: GitCredential): void {
+  const isSsh = parseAddress(url)?.protocol === 'ssh';
+  const fitting = isSsh ? ['sshKey', 'knownHosts'] : ['username', 'password', 'ca'];
+  const stray = Object.keys(credential).find((key) => !fitting.includes(key));
+  if (stray) {
+    throw invalidInput(`git.credential.${stray}`, `this URL takes only ${fitting.join(', ')}`);
+  }
+  if (isSsh && !(credential.sshKey && credential.knownHosts)) {
+    throw invalidInput('git.credential', 'an SSH remote needs sshKey and knownHosts');
+  }
+  if (credential.sshKey && !/-----BEGIN [A-Z ]*PRIVATE KEY-----/.test(credential.sshKey)) {
+    throw invalidInput('git.credential.sshKey', 'must be the text of a private key');
+  }
+  if (credential.ca && !credential.ca.includes('-----BEGIN CERTIFICATE-----')) {
+    throw invalidInput('git.credential.ca', 'must be certificates in PEM form');
+  }
+}
+
+/** Ties a locked repository to a remote, or changes the tie. What isn't given stays. */
+export async function tie(
+  { tables: { remotes }, caller, record }: MutationContext,
+  repository: string,
+  given: GitSettingChange,
+): Promise<void> {
+  // The server calls this address.
+  authorize(caller, 'administer', {});
+  const before = await remotes.find(repository);
+  const url = given.url ?? before?.url;
+  if (url === undefined) throw invalidInput('git.url', 'is needed to tie a repository to a remote');
+  const fault = addressFault(url);
+  if (fault) throw invalidInput('git.url', fault);
+  const setting: RemoteSetting = {
+    repository,
+    url,
+    mode: given.mode ?? before?.mode ?? 'mirror',
+    branch: given.branch ?? before?.branch ?? 'main',
+    directory: trimSlashes(given.directory ?? before?.directory ?? ''),
+  };
+  // A credential never follows the URL to another server.
+  const credential = given.credential ?? (before && isSameServer(before.url, url) ? undefined : {});
+  if (credential) checkCredential(url, credential);
+
+  await remotes.save(setting);
+  if (credential) {
+    await remotes.setCredential(repository, Object.keys(credential).length > 0 ? credential : null);
+  }
+  const place = ['url', 'branch', 'directory'] as const;
+  if (place.some((key) => setting[key] !== before?.[key])) await remotes.forget(repository, 'all');
+  await remotes.wake([repository]);
+  const detail = { ...setting, credentialChanged: credential !== undefined };
+  record([{ action: 'repository.tied', target: repository, repository, detail }]);
+}

@@ -1,0 +1,149 @@
+/** Git's services through the `ssh` program, with the remote's key and known hosts and no others. */
+import { spawn } from 'node:child_process';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import type { GitAddress } from '#application/remotes/address.js';
+import { RemoteFault } from '#application/remotes/ports.js';
+import type { GitCredential, SyncError } from '#contract/remotes.js';
+import { FLUSH } from '../git/pkt-line.js';
+import { silence, tooLarge, type Bounds, type Transport } from './transport.js';
+
+/** ssh exits with 255 whatever went wrong, so only its words tell. */
+const CAUSES: readonly [RegExp, SyncError['code'], string][] = [
+  [
+    /Host key verification failed/,
+    'HOST_KEY_MISMATCH',
+    "The host's key is not among the credential's knownHosts",
+  ],
+  [/Permission denied \(|Load key/, 'CREDENTIAL_REFUSED', 'The remote refused the key'],
+  [
+    /not appear to be a git repo|not (be )?found/i,
+    'REPOSITORY_NOT_FOUND',
+    'The remote has no such repository, or hides it from this key',
+  ],
+  [/denied|read.only|not allowed/i, 'CREDENTIAL_REFUSED', 'The key lacks the right'],
+];
+
+function faultOf(stderr: string): RemoteFault {
+  const [, code = 'UNREACHABLE', lead = "The remote can't be reached"] =
+    CAUSES.find(([words]) => words.test(stderr)) ?? [];
+  return new RemoteFault(
+    code,
+    `${lead}: ${stderr.trim().split('\n').at(-1) || 'the connection closed'}`,
+  );
+}
+
+function argumentsFor({ user, host, port }: GitAddress, folder: string): string[] {
+  const options = {
+    BatchMode: 'yes',
+    IdentitiesOnly: 'yes',
+    IdentityAgent: 'none',
+    PreferredAuthentications: 'publickey',
+    StrictHostKeyChecking: 'yes',
+    UpdateHostKeys: 'no',
+    UserKnownHostsFile: `"${path.join(folder, 'known_hosts')}"`,
+    GlobalKnownHostsFile: '/dev/null',
+  };
+  return [
+    ...[
+      '-T',
+      '-F',
+      '/dev/null',
+      '-i',
+      path.join(folder, 'key'),
+      '-l',
+      user || 'git',
+      '-p',
+      port || '22',
+    ],
+    ...Object.entries(options).flatMap(([key, value]) => ['-o', `${key}=${value}`]),
+    ...['--', host.replace(/^\[|\]$/g, '')],
+  ];
+}
+
+/** Where the list of refs ends, once all of it has come. Its packets are text, so none ends like this. */
+function isWhole(advertisement: Buffer): boolean {
+  return /(^|\n)0000$/.test(
+    advertisement.toString('latin1', Math.max(0, advertisement.length - 5)),
+  );
+}
+
+async function converse(
+  args: readonly string[],
+  respond: Parameters<Transport>[1],
+  bounds: Bounds,
+): Promise<Buffer> {
+  const child = spawn('ssh', args, {
+    env: { PATH: process.env.PATH, LC_ALL: 'C' },
+    signal: bounds.signal,
+  });
+  let [stderr, chunks, size, hasAsked] = ['', [] as Buffer[], 0, false];
+  let fault: RemoteFault | undefined;
+  const timer = setTimeout(() => {
+    fault = silence(bounds);
+    child.kill();
+  }, bounds.timeoutMs);
+  child.on(
+    'error',
+    ({ message }) =>
+      (fault ??= new RemoteFault('NOT_CONFIGURED', `The ssh program could not run: ${message}.`)),
+  );
+  child.stderr.on('data', (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-4000)));
+  // The exit status tells of a connection that broke.
+  child.stdin.on('error', () => undefined);
+  const exited = new Promise<number | null>((resolve) => child.on('close', resolve));
+  const send = async (request: Buffer): Promise<void> => {
+    for (let at = 0; at < request.length; at += 2 ** 16) {
+      await new Promise((resolve) =>
+        child.stdin.write(request.subarray(at, at + 2 ** 16), resolve),
+      );
+      timer.refresh();
+    }
+    child.stdin.end();
+  };
+  try {
+    for await (const chunk of child.stdout as AsyncIterable<Buffer>) {
+      timer.refresh();
+      if ((size += chunk.length) > bounds.mostBytes) throw tooLarge(bounds);
+      chunks.push(chunk);
+      if (hasAsked || !isWhole(Buffer.concat(chunks.slice(-5)))) continue;
+      // Not awaited: the remote may answer while it still reads.
+      void send((await respond(Buffer.concat(chunks))) ?? FLUSH);
+      [chunks, hasAsked] = [[], true];
+    }
+    const status = await exited;
+    if (fault) throw fault;
+    if (!hasAsked || status === 255 || (status !== 0 && chunks.length === 0)) throw faultOf(stderr);
+    return Buffer.concat(chunks);
+  } finally {
+    clearTimeout(timer);
+    child.kill();
+  }
+}
+
+export function sshTransport(
+  address: GitAddress,
+  credential: GitCredential,
+  bounds: Bounds,
+): Transport {
+  return async (service, respond) => {
+    // ssh reads keys only from files. The folder is the owner's alone, and goes with the call.
+    const folder = await mkdtemp(path.join(tmpdir(), 'stemma-ssh-'));
+    try {
+      for (const [name, text = ''] of [
+        ['key', credential.sshKey],
+        ['known_hosts', credential.knownHosts],
+      ] as const) {
+        await writeFile(path.join(folder, name), `${text.replaceAll('\r', '').trim()}\n`, {
+          mode: 0o600,
+        });
+      }
+      // The address was checked to hold no quote.
+      const command = `${service} '${address.path.replace(/^\/~/, '~')}'`;
+      return await converse([...argumentsFor(address, folder), command], respond, bounds);
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+  };
+}

@@ -1,0 +1,26 @@
+/** What HTTP and SSH have in common: git's services list their refs, hear one request, and answer. */
+import { RemoteFault } from '#application/remotes/ports.js';
+
+export type GitService = 'git-upload-pack' | 'git-receive-pack';
+
+/** `respond` is given the list of refs. If it gives no request, the answer is empty. */
+export type Transport = (
+  service: GitService,
+  respond: (advertisement: Buffer) => Promise<Buffer | undefined>,
+) => Promise<Buffer>;
+
+export interface Bounds {
+  /** The longest that the remote may stay silent. */
+  readonly timeoutMs: number;
+  readonly mostBytes: number;
+  readonly signal: AbortSignal;
+}
+
+export function tooLarge({ mostBytes }: Bounds): RemoteFault {
+  const message = `The remote sent more than the limit of ${mostBytes / 2 ** 20} MiB (STEMMA_GIT_FETCH_MIB).`;
+  return new RemoteFault('TOO_LARGE', message);
+}
+
+export function silence({ timeoutMs }: Bounds): RemoteFault {
+  return new RemoteFault('UNREACHABLE', `The remote was silent for ${timeoutMs / 1000} s.`);
+}

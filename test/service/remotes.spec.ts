@@ -1,0 +1,19 @@
+import { afterAll, beforeAll } from 'vitest';
+import { GitHost } from '../../bench/support/git-host.js';
+import { describeWith } from '../support/components.js';
+import { QUICKEST_DATABASE } from '../support/postgres.js';
+import { useStemma } from './harness.js';
+import { accessSuite } from './remotes/access.js';
+import { importSuite } from './remotes/import.js';
+import { pushSuite } from './remotes/push.js';
+import { Remotes } from './remotes/support.js';
+
+describeWith('git', 'git remotes', () => {
+  const host = new GitHost();
+  beforeAll(() => host.start());
+  afterAll(() => host.remove());
+  const remotes = new Remotes(useStemma(QUICKEST_DATABASE), host);
+  importSuite(remotes);
+  pushSuite(remotes);
+  accessSuite(remotes);
+});
