@@ -47,16 +47,23 @@ function mayConcernVariants(before: RevisionRecord, after: RevisionRecord): bool
   return before.lifecycle !== after.lifecycle && ['Published', 'Deleted'].includes(after.lifecycle);
 }
 
+/** Links and package fields follow from these, so a change to one is read back. */
+const LINKING = ['number', 'upstreamId', 'parentId'];
+
+function isDeleted({ lifecycle }: RevisionRecord): boolean {
+  return lifecycle === 'Deleted';
+}
+
 async function store(
   { tables, record }: Transaction,
   before: ReadonlyMap<string, RevisionRecord>,
   changed: readonly RevisionRecord[],
   keys: ReadonlySet<string>,
 ): Promise<void> {
-  const deleted = changed.filter(({ lifecycle }) => lifecycle === 'Deleted');
+  const deleted = changed.filter(isDeleted);
   const published = changed.filter(({ id, number }) => number !== known(before, id).number);
   await tables.revisions.update(
-    changed.filter(({ lifecycle }) => lifecycle !== 'Deleted'),
+    changed.filter((each) => !isDeleted(each)),
     keys,
   );
   await tables.revisions.delete(deleted.map(({ id }) => id));
@@ -111,7 +118,9 @@ export async function changeRevisions<Request extends { readonly id: string }>(
     ids.map((id) => known(current, id)),
     keys,
   );
-  // Read back, for the links and package fields that follow from the change.
-  for (const stored of await transaction.tables.revisions.get(ids)) current.set(stored.id, stored);
+  if (LINKING.some((key) => keys.has(key)) || ids.some((id) => isDeleted(known(current, id)))) {
+    for (const stored of await transaction.tables.revisions.get(ids))
+      current.set(stored.id, stored);
+  }
   return attempts.map((id) => (id instanceof ProblemError ? id : known(current, id)));
 }

@@ -1,9 +1,9 @@
 /** Origins follow values: each value has the origin of the first source that holds it too. */
-import { pairChanged, pairEqual } from '../fields/align.js';
-import { likeness } from '../fields/likeness.js';
+import { inverted } from '../fields/align.js';
+import { pairValues } from '../fields/likeness.js';
 import { keyedItems, keyNames } from '../fields/lists.js';
 import { fieldSchema, type Schema } from '../schema/schema.js';
-import { sameValue, valueKey } from '../yaml/equality.js';
+import { sameValue } from '../yaml/equality.js';
 import { nodeAt, type ListNode, type Node } from '../yaml/node.js';
 import {
   isCurrentUpstream,
@@ -36,17 +36,9 @@ function earlierPositions(
     const positions = new Map(oldKeys.map(({ id }, index) => [id, index]));
     return newKeys.map(({ id }) => positions.get(id));
   }
-  const [olds, news] = [
-    earlier.items.map(({ value }) => value),
-    list.items.map(({ value }) => value),
-  ];
-  const pairing = pairChanged(
-    pairEqual(olds.map(valueKey), news.map(valueKey)),
-    news.length,
-    (a, b) => (olds[a] && news[b] ? likeness(olds[a], news[b]) : 0),
-  );
-  const positions = new Map(Array.from(pairing, (partner, index) => [partner, index]));
-  return news.map((_, index) => positions.get(index));
+  const olds = earlier.items.map(({ value }) => value);
+  const news = list.items.map(({ value }) => value);
+  return inverted(pairValues(olds, news), news.length);
 }
 
 function inner({ origins, formerUpstream }: Source, node: Node, address: Address): Source {

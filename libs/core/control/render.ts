@@ -150,9 +150,9 @@ export async function renderControlled(
     },
   };
   let outcome = await renderPackage(pkg, {
-    ...options,
     first: schedule.first,
     last: schedule.last,
+    ...options,
   });
   const written = writtenFields(outcome.steps, schemas);
   if (outcome.status === 'Succeeded') {
@@ -176,10 +176,12 @@ export async function renderControlled(
     ...orderWarnings(outcome.steps, written, schemas),
     ...inputFaults(outcome.package, inheritance.inputs, 'warning'),
   ];
-  const results = [...outcome.results, ...warnings];
   return {
-    ...outcome,
-    results,
+    status: outcome.status,
+    package: outcome.package,
+    finalForms: outcome.finalForms,
+    steps: outcome.steps,
+    results: [...outcome.results, ...warnings],
     violations: distinct(violations),
     overruled: referee.overruled,
     written,

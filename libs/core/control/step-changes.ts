@@ -33,7 +33,7 @@ export function writtenFields(
         before && after
           ? resourceChanges(before, after, schemaOf(after.root, schemas))
           : [{ path: [], before: before?.root, after: after?.root }];
-      return fields.map((field) => ({ ...field, step, position, resource }));
+      return fields.map((field) => ({ step, position, resource, ...field }));
     }),
   );
 }

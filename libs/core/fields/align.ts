@@ -167,3 +167,12 @@ export function pairChanged(
   }
   return pairing;
 }
+
+/** For each new item, the index of its old form, or -1. */
+export function inverted(pairing: Pairing, newLength: number): number[] {
+  const sources = new Array<number>(newLength).fill(-1);
+  pairing.forEach((partner, index) => {
+    if (partner >= 0) sources[partner] = index;
+  });
+  return sources;
+}

@@ -1,9 +1,9 @@
 import { fieldSchema, type Schema } from '../schema/schema.js';
-import { sameValue, valueKey } from '../yaml/equality.js';
+import { sameValue } from '../yaml/equality.js';
 import { toJson, type Json } from '../yaml/json.js';
 import { entryAt, type ListNode, type Node } from '../yaml/node.js';
-import { pairChanged, pairEqual } from './align.js';
-import { likeness } from './likeness.js';
+import { inverted } from './align.js';
+import { pairValues } from './likeness.js';
 import { keyedItems } from './lists.js';
 import { formatPath, type FieldPath } from './path.js';
 
@@ -58,13 +58,9 @@ function diffKeyed(
     left.delete(id);
     isReorder ||= old >= 0 && old < latest;
     latest = Math.max(latest, old);
-    diffFields(
-      before.items[old]?.value,
-      after.items[index]?.value,
-      schema?.items,
-      [...path, { keys }],
-      changes,
-    );
+    const was = before.items[old]?.value;
+    const is = after.items[index]?.value;
+    if (!sameValue(was, is)) diffFields(was, is, schema?.items, [...path, { keys }], changes);
   });
   for (const index of left.values()) {
     const keys = olds[index]?.keys ?? [];
@@ -85,18 +81,14 @@ function diffSequence(
   path: FieldPath,
   changes: FieldChange[],
 ): void {
-  const [olds, news] = [
-    before.items.map(({ value }) => value),
-    after.items.map(({ value }) => value),
-  ];
-  const pairing = pairChanged(
-    pairEqual(olds.map(valueKey), news.map(valueKey)),
-    news.length,
-    (a, b) => (olds[a] && news[b] ? likeness(olds[a], news[b]) : 0),
-  );
-  const sources = new Map(Array.from(pairing, (partner, index) => [partner, olds[index]]));
+  const olds = before.items.map(({ value }) => value);
+  const news = after.items.map(({ value }) => value);
+  const pairing = pairValues(olds, news);
+  const sources = inverted(pairing, news.length);
   news.forEach((value, index) => {
-    diffFields(sources.get(index), value, schema?.items, [...path, { index }], changes);
+    const old = olds[sources[index] ?? -1];
+    if (!sameValue(old, value))
+      diffFields(old, value, schema?.items, [...path, { index }], changes);
   });
   olds.forEach((value, index) => {
     if (pairing[index] === -1)

@@ -1,6 +1,7 @@
 /** How alike two values are, for telling a changed thing from another thing. */
 import { valueKey } from '../yaml/equality.js';
 import { slotsOf, textAt, type Node } from '../yaml/node.js';
+import { pairChanged, pairEqual, type Pairing } from './align.js';
 
 type Leaves = ReadonlyMap<string, string>;
 
@@ -67,4 +68,11 @@ export function likeness(a: Node, b: Node): number {
   const { agreeing, fields } = compare(rememberedLeaves(a), rememberedLeaves(b));
   const share = agreeing / Math.max(fields, 1);
   return name !== undefined && name === textAt(b, 'name') ? (1 + share) / 2 : share;
+}
+
+/** Pairs equal values, and then those that are most alike. */
+export function pairValues(olds: readonly Node[], news: readonly Node[]): Pairing {
+  return pairChanged(pairEqual(olds.map(valueKey), news.map(valueKey)), news.length, (a, b) =>
+    olds[a] && news[b] ? likeness(olds[a], news[b]) : 0,
+  );
 }

@@ -1,9 +1,10 @@
 /** What a change consists of, told so that it reads the same in every copy that underwent it. */
 import { stepSchema } from '../fields/access.js';
 import { pairEqual } from '../fields/align.js';
+import { placedComments } from '../fields/comments.js';
 import { diffFields, type FieldChange } from '../fields/diff.js';
 import { keyedItems } from '../fields/lists.js';
-import { formatPath, type Step } from '../fields/path.js';
+import { formatPath } from '../fields/path.js';
 import { withoutBookkeeping } from '../merge/bookkeeping.js';
 import { fileValue } from '../merge/other-files.js';
 import type { PackageFile } from '../package/files.js';
@@ -12,7 +13,6 @@ import type { Resource } from '../package/resource.js';
 import type { Schema } from '../schema/schema.js';
 import type { Json } from '../yaml/json.js';
 import type { Node } from '../yaml/node.js';
-import { mayHoldComments } from '../yaml/origin.js';
 import type { Masked } from './placeholders.js';
 
 export interface Difference {
@@ -45,6 +45,7 @@ type Hunk = Record<'removed' | 'added', string[]>;
 /** Each run of lines that went or came. Where it stands is left out: a copy's own lines shift it. */
 function hunks(olds: readonly string[], news: readonly string[]): Hunk[] {
   const found: Hunk[] = [];
+  if (olds.length + news.length === 0) return found;
   let [oldStart, newStart] = [0, 0];
   [...pairEqual(olds, news), news.length].forEach((partner, index) => {
     if (partner < 0) return;
@@ -109,25 +110,8 @@ export function fieldDifferences(
   return changes.flatMap((change) => describeField(change, schema, mask));
 }
 
-/** Each with its place, since a comment such as `# kpt-set:` acts on the field that it stands by. */
 function commentsOf(resource: Resource | undefined): string[] {
-  if (!resource) return [];
-  const comments = [resource.frame.above, resource.frame.below].filter((text) => text.trim());
-  const path: Step[] = [];
-  const visit = (node: Node): void => {
-    if (node.kind === 'scalar' || !mayHoldComments(node)) return;
-    for (const slot of node.kind === 'map' ? node.entries : node.items) {
-      path.push('key' in slot ? String(slot.key) : { every: true });
-      if (slot.above || slot.inline || slot.below) {
-        const texts = [slot.above, slot.inline, slot.below].filter(Boolean);
-        comments.push(`${formatPath(path)} ${texts.join('\n')}`);
-      }
-      visit(slot.value);
-      path.pop();
-    }
-  };
-  visit(withoutBookkeeping(resource.root));
-  return comments;
+  return resource ? placedComments(withoutBookkeeping(resource.root), resource.frame) : [];
 }
 
 export function commentDifferences(before: Resource | undefined, after: Resource): Difference[] {

@@ -77,9 +77,11 @@ const RULES: readonly (readonly [TypeFilter, ...Edit[]])[] = [
 ];
 
 /** Unlike in a field spec, a part that the resource leaves out matches too. */
+function agree(wanted: string | undefined, actual: string): boolean {
+  return !wanted || !actual || wanted === actual;
+}
+
 function applies(filter: TypeFilter, name: ResourceName): boolean {
-  const agree = (wanted: string | undefined, actual: string): boolean =>
-    !wanted || !actual || wanted === actual;
   return (
     agree(filter.kind, name.kind) &&
     agree(filter.group, name.group) &&

@@ -1,4 +1,5 @@
 import type { Finding } from '../findings.js';
+import { IDENTIFIER } from '../package/marks.js';
 import {
   annotationOf,
   describeResource,
@@ -30,7 +31,6 @@ interface Config {
   readonly isContext: boolean;
 }
 
-const UPSTREAM_IDENTIFIER = 'internal.kpt.dev/upstream-identifier';
 const CLUSTER_SCOPED = '~C';
 
 const SUBJECTS = fieldPath('subjects[]/namespace');
@@ -67,8 +67,7 @@ interface Subject {
 
 function subjectOf(resource: PipelineResource): Subject {
   const name = nameOf(resource.root);
-  const [, , namespace, upstreamName] =
-    annotationOf(resource.root, UPSTREAM_IDENTIFIER)?.split('|') ?? [];
+  const [, , namespace, upstreamName] = annotationOf(resource.root, IDENTIFIER)?.split('|') ?? [];
   if (name.kind === 'Namespace' && name.apiVersion === 'v1') {
     return { resource, name, field: 'name', origin: upstreamName };
   }
@@ -108,7 +107,7 @@ function originErrors(subjects: readonly Subject[], { matcher, isContext }: Conf
   const namespaced = subjects.filter(({ field, origin }) => field === 'namespace' && origin);
   const wasClusterScoped = namespaced.filter(({ origin }) => origin === CLUSTER_SCOPED);
   if (wasClusterScoped.length > 0) {
-    const message = `it has a namespace, but its ${UPSTREAM_IDENTIFIER} says that it is cluster-scoped`;
+    const message = `it has a namespace, but its ${IDENTIFIER} says that it is cluster-scoped`;
     return wasClusterScoped.map(({ resource }) => resultAbout(resource, 'error', message));
   }
   // A clone of a clone holds resources from two namespaces, and its context must move them all.
@@ -126,7 +125,7 @@ function unmarkedWarning(subjects: readonly Subject[], { namespace }: Config): F
   );
   if (!unmarked[0]) return [];
   const others = unmarked.length > 1 ? ` and ${unmarked.length - 1} more` : '';
-  const message = `no ${UPSTREAM_IDENTIFIER} on ${describeResource(unmarked[0].resource.root)}${others}: the current namespace is taken as the origin`;
+  const message = `no ${IDENTIFIER} on ${describeResource(unmarked[0].resource.root)}${others}: the current namespace is taken as the origin`;
   return [{ severity: 'warning', message }];
 }
 

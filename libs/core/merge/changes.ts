@@ -27,10 +27,12 @@ export function describeChanges(
 ): Change[] {
   const shown = after ?? before;
   if (!shown || before === after) return [];
-  const place = { file: shown.file, resource: describeResource(shown.root) };
-  if (!before || !after) return [{ ...place, change: changeKind(before, after) }];
+  const { file } = shown;
+  const resource = describeResource(shown.root);
+  if (!before || !after) return [{ file, resource, change: changeKind(before, after) }];
   return resourceChanges(before, after, schema).map((change) => ({
-    ...place,
+    file,
+    resource,
     ...plainChange(change),
   }));
 }

@@ -105,11 +105,9 @@ export class FieldMerge {
   ): MapNode {
     const merged = new Map<string, Entry>();
     const mergeKey = (key: string): void => {
-      const [before, theirs, ours] = [
-        entryAt(base, key),
-        entryAt(upstream, key),
-        entryAt(local, key),
-      ];
+      const before = entryAt(base, key);
+      const theirs = entryAt(upstream, key);
+      const ours = entryAt(local, key);
       const result = sameSlotContent(before, theirs)
         ? ours
         : this.slot(before, theirs, ours, {

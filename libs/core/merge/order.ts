@@ -9,6 +9,7 @@ export interface MergedOrder {
 
 /** Whether two lists have the ids that they share in one order. */
 function sameOrder(a: readonly string[], b: readonly string[]): boolean {
+  if (a.every((id, index) => id === b[index])) return true;
   const [inA, inB] = [new Set(a), new Set(b)];
   const shared = b.filter((id) => inA.has(id));
   return a.filter((id) => inB.has(id)).every((id, index) => id === shared[index]);
@@ -39,6 +40,8 @@ export function mergeOrder(
   onClash: Side | 'never',
 ): MergedOrder {
   const [local, upstream] = [sides.local.filter(survives), sides.upstream.filter(survives)];
+  if (upstream.length === local.length && local.every((id, index) => id === upstream[index]))
+    return { ids: local, isClash: false };
   const differs =
     onClash !== 'never' && !sameOrder(upstream, local) && !sameOrder(sides.base, upstream);
   const isClash = differs && !sameOrder(sides.base, local);

@@ -46,7 +46,8 @@ export class ResourceFiles {
     const { base, upstream, local } = this.filesAt(path);
     if (!base || !local || sameBytes(base, upstream)) return false;
     if (sameBytes(base, local)) return true;
-    const [before = [], now = []] = [this.documents.base.get(path), this.documents.local.get(path)];
+    const before = this.documents.base.get(path) ?? [];
+    const now = this.documents.local.get(path) ?? [];
     const isSame = (resource: Resource, index: number): boolean => {
       const merge = this.merges.get(resource);
       return merge !== undefined && merge.sides.base === before[index] && !merge.isEdited('local');
@@ -127,24 +128,26 @@ export class ResourceFiles {
   ordered(path: string, results: ReadonlyMap<ResourceMerge, Resource>): Resource[] {
     const placed = new Map<string, Resource>();
     const ids = new Map<ResourceMerge, string>();
-    const orders = eachSide(this.documents, (documents) =>
-      (documents.get(path) ?? []).flatMap((resource) => {
+    const orders = eachSide(this.documents, (documents) => {
+      const order: string[] = [];
+      for (const resource of documents.get(path) ?? []) {
         const merge = this.merges.get(resource);
-        if (!merge) return [];
+        if (!merge) continue;
         const id = ids.get(merge) ?? String(ids.size);
         const result = results.get(merge);
         ids.set(merge, id);
         if (result?.file === path) placed.set(id, result);
-        return id;
-      }),
-    );
+        order.push(id);
+      }
+      return order;
+    });
     const order = mergeOrder(orders, (id) => placed.has(id), 'local');
     if (order.isClash)
       this.ledger.note(
         { file: path },
         "both sides reordered the documents, and local's order stands",
       );
-    return order.ids.flatMap((id) => placed.get(id) ?? []);
+    return order.ids.map((id) => placed.get(id)).filter((each) => each !== undefined);
   }
 
   /** What is left of a file that gets no resources: comments, if a side left only those in it. */

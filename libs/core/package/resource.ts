@@ -55,7 +55,8 @@ export function describeName({
   namespace,
   name,
 }: Pick<ResourceName, 'kind' | 'namespace' | 'name'>): string {
-  return [kind, namespace, name].filter(Boolean).join('/');
+  const place = namespace && name ? `${namespace}/${name}` : namespace || name;
+  return kind && place ? `${kind}/${place}` : kind || place;
 }
 
 export function isNamed(root: MapNode): boolean {
@@ -72,7 +73,7 @@ export function isLocalConfig(root: MapNode): boolean {
 }
 
 export function isKptfile(resource: Resource): boolean {
-  return baseName(resource.file) === KPTFILE;
+  return resource.file.endsWith(KPTFILE) && baseName(resource.file) === KPTFILE;
 }
 
 export function isPackageContext(root: MapNode): boolean {

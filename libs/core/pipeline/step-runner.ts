@@ -61,7 +61,7 @@ export class StepRunner {
   ): Promise<readonly PipelineResource[] | undefined> {
     const { step } = planned;
     const results: Finding[] = [];
-    const record = { step, configFile: planned.configFile?.file, results };
+    const configFile = planned.configFile?.file;
     try {
       const selected = selectResources(step, before);
       this.checkInput(step, selected);
@@ -73,13 +73,14 @@ export class StepRunner {
         if (step.role === 'validator') output.resources?.forEach(checkResource);
         const after =
           step.role === 'mutator' ? settle(before, selected, returned, this.newId) : before;
-        return this.accept({ ...record, before, after, changes: changesBetween(before, after) });
+        const changes = changesBetween(before, after);
+        return this.accept({ step, configFile, results, before, after, changes });
       }
     } catch (error) {
       if (!(error instanceof FunctionError)) throw error;
       results.push(findingOf(error, planned));
     }
-    this.records.push({ ...record, failed: true, changes: [] });
+    this.records.push({ step, configFile, results, failed: true, changes: [] });
     return undefined;
   }
 
@@ -106,16 +107,16 @@ export class StepRunner {
   }
 
   private accept(mutation: Mutation): readonly PipelineResource[] {
-    const { before, after: returned, ...record } = mutation;
-    const amended = record.step.role === 'mutator' && this.options.afterMutator?.(mutation);
+    const { step, configFile, results, before, after: returned } = mutation;
+    const amended = step.role === 'mutator' && this.options.afterMutator?.(mutation);
     // The hook may bring back what the function removed.
     const known = amended
       ? [...new Map([...before, ...returned].map((each) => [each.id, each])).values()]
       : [];
     const after = amended ? settle(known, known, amended, this.newId) : returned;
-    const changes = amended ? changesBetween(before, after) : record.changes;
+    const changes = amended ? changesBetween(before, after) : mutation.changes;
     for (const change of changes) this.checkDestination(change);
-    this.records.push({ ...record, failed: false, changes });
+    this.records.push({ step, configFile, results, failed: false, changes });
     return after;
   }
 

@@ -1,18 +1,17 @@
 /** Where a revision differs from its parent, for rules that let some changes through unreviewed. */
 import { contentOf } from '../blame/content.js';
+import { placedComments } from '../fields/comments.js';
 import { diffFields } from '../fields/diff.js';
 import { formatPath } from '../fields/path.js';
 import { candidatesOf, Matching } from '../merge/match.js';
 import type { Place } from '../merge/outcome.js';
 import { sameFile } from '../package/files.js';
 import { OVERRIDES, overrideLines } from '../package/overrides.js';
-import { yamlOf, type Package } from '../package/package.js';
+import { groupByFile, yamlOf, type Package } from '../package/package.js';
 import { describeResource, type Resource } from '../package/resource.js';
 import { schemaOf } from '../package/schemas.js';
 import type { SchemaRegistry } from '../schema/registry.js';
 import { sameContent } from '../yaml/equality.js';
-import { slotsOf, type Node } from '../yaml/node.js';
-import { mayHoldComments } from '../yaml/origin.js';
 import type { ChangedPaths } from './tasks.js';
 
 const MOST_PLACES = 100;
@@ -20,20 +19,8 @@ const OVERRIDES_PATH = formatPath(['metadata', 'annotations', OVERRIDES]);
 
 export const UNKNOWN_CHANGES: ChangedPaths = { places: [], isComplete: false };
 
-/** Each with its key, since a comment such as `# kpt-set:` acts on the field that it stands by. */
-function commentsIn(node: Node): string {
-  let comments = '';
-  if (!mayHoldComments(node)) return comments;
-  for (const slot of slotsOf(node)) {
-    const own = slot.above + slot.inline + slot.below;
-    if (own) comments += `${'key' in slot ? String(slot.key) : '-'}\0${own}\0`;
-    comments += commentsIn(slot.value);
-  }
-  return comments;
-}
-
 function commentsOf(resource: Resource): string {
-  return resource.frame.above + commentsIn(contentOf(resource)) + resource.frame.below;
+  return placedComments(contentOf(resource), resource.frame).join('\0');
 }
 
 function outerText({ files }: Package, path: string): string {
@@ -50,18 +37,22 @@ function changedFields(old: Resource, now: Resource, schemas: SchemaRegistry): s
   return hasNewOverrides ? [...paths, OVERRIDES_PATH] : paths;
 }
 
+interface Version extends Package {
+  readonly byFile: ReadonlyMap<string, readonly Resource[]>;
+}
+
+function versionOf(pkg: Package): Version {
+  return { byFile: groupByFile(pkg.resources), ...pkg };
+}
+
 function changesIn(
   file: string,
-  before: Package,
-  after: Package,
+  before: Version,
+  after: Version,
   schemas: SchemaRegistry,
 ): Place[] {
-  const [olds = [], news = []] = [before, after].map(({ resources, folders }) =>
-    candidatesOf(
-      resources.filter((each) => each.file === file),
-      folders,
-    ),
-  );
+  const olds = candidatesOf(before.byFile.get(file) ?? [], before.folders);
+  const news = candidatesOf(after.byFile.get(file) ?? [], after.folders);
   if (olds.length + news.length === 0) return [{ file }];
   const { partners } = new Matching(olds, news).byIdentity().byName();
   const kept = new Set(partners.values());
@@ -91,9 +82,10 @@ export function changedPaths(
   schemas: SchemaRegistry,
 ): ChangedPaths {
   const places: Place[] = [];
+  const [old, now] = [versionOf(before), versionOf(after)];
   for (const file of new Set([...after.files.keys(), ...before.files.keys()])) {
     if (sameFile(before.files.get(file), after.files.get(file))) continue;
-    for (const place of changesIn(file, before, after, schemas)) {
+    for (const place of changesIn(file, old, now, schemas)) {
       if (places.length === MOST_PLACES) return { places, isComplete: false };
       places.push(place);
     }

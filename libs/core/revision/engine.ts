@@ -88,7 +88,8 @@ export function engineTasks(functions: FunctionRunner): EngineTasks {
             }
           : { priors };
       const work = { governance, outcome, submitted, merges, ...sources };
-      return { ...(await conclude(input, finished, work)), conflicts, report };
+      const { files, render, blame } = await conclude(input, finished, work);
+      return { files, render, blame, conflicts, report };
     },
 
     async resolve(input) {

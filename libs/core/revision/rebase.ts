@@ -202,5 +202,5 @@ export async function rebasePackage(
   };
   // What the rebase can't put right itself fails the render, so that the draft is there to be mended.
   const rendered = finish(render, [input.local, input.upstream], render.violations);
-  return { ...rendered, conflicts, report, detail: { sides, merged, merges, render } };
+  return { conflicts, report, detail: { sides, merged, merges, render }, ...rendered };
 }

@@ -49,10 +49,11 @@ class Registry implements SchemaRegistry {
     const exact = this.find(apiVersion, kind);
     if (exact) return exact;
     const group = groupOf(apiVersion);
-    const sources = (group === 'extensions' ? FORMER_EXTENSIONS : [group]).flatMap((each) =>
-      this.lookup(each, kind),
-    );
-    return sources.flatMap((versions) => [...versions.values()])[0];
+    for (const each of group === 'extensions' ? FORMER_EXTENSIONS : [group]) {
+      const versions = this.lookup(each, kind).find(({ size }) => size > 0);
+      if (versions) return versions.values().next().value;
+    }
+    return undefined;
   }
 
   withOwn(definitions: readonly MapNode[]): SchemaRegistry {
@@ -104,17 +105,17 @@ export function builtInType(name: string): JsonObject | undefined {
 const STRICT: Dialect = { resolve: builtInType, keepsUnknownFields: false };
 const LENIENT: Dialect = { resolve: builtInType, keepsUnknownFields: true };
 
-const builtInKinds = new Map<string, readonly Versions[]>();
+/** By kind, and then by group. */
+const builtInKinds = new Map<string, Map<string, readonly Versions[]>>();
 
 export const builtInSchemas: SchemaRegistry = new Registry((group, kind) => {
-  const key = `${group}/${kind}`;
-  let sources = builtInKinds.get(key);
-  if (sources) return sources;
-  const types = KINDS.get(key);
-  if (!types) return [];
-  sources = [new Map(types.map(([version, $ref]) => [version, readSchema({ $ref }, STRICT)]))];
-  builtInKinds.set(key, sources);
-  return sources;
+  const known = builtInKinds.get(kind)?.get(group);
+  const types = known ? undefined : KINDS.get(`${group}/${kind}`);
+  if (!types) return known ?? [];
+  const versions = new Map(types.map(([version, $ref]) => [version, readSchema({ $ref }, STRICT)]));
+  const groups = builtInKinds.get(kind) ?? new Map<string, readonly Versions[]>();
+  builtInKinds.set(kind, groups.set(group, [versions]));
+  return [versions];
 });
 
 const definitionVersions = new WeakMap<MapNode, Versions>();

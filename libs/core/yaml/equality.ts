@@ -1,12 +1,17 @@
 import { entryAt, slotsOf, type Comments, type Entry, type Node, type Slot } from './node.js';
 
+/** Below this, walking is quicker than cutting out the two texts. */
+const SHORTEST_COMPARED = 120;
+
 /** Two collections that were read from the same text needn't be walked. */
 function sameText(a: Node, b: Node): boolean {
   const first = a.origin;
   const second = b.origin;
   if (first?.parsed !== a || second?.parsed !== b || first.linked || second.linked) return false;
+  const length = first.end - first.start;
   return (
-    first.end - first.start === second.end - second.start &&
+    length >= SHORTEST_COMPARED &&
+    length === second.end - second.start &&
     first.column === second.column &&
     first.source.text.slice(first.start, first.end) ===
       second.source.text.slice(second.start, second.end)

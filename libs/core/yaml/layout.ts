@@ -57,13 +57,19 @@ export interface Brackets {
 
 function collectionOrigin(source: Source, slots: readonly Slot[], flow?: Brackets): NodeOrigin {
   const first = slots[0]?.origin;
+  let linked = false;
+  let end = 0;
+  for (const { origin } of slots) {
+    linked ||= origin?.linked === true;
+    end = origin?.end ?? 0;
+  }
   return {
     source,
     parsed: undefined,
     start: flow?.start ?? first?.start ?? 0,
-    end: flow?.end ?? slots.at(-1)?.origin?.end ?? 0,
+    end: flow?.end ?? end,
     column: first?.column ?? 0,
-    linked: slots.some((slot) => slot.origin?.linked),
+    linked,
     merge: undefined,
   };
 }

@@ -117,27 +117,25 @@ export function entryAt(node: Node | undefined, key: string): Entry | undefined 
   return index.get(key);
 }
 
-// Called for nearly everything, so it takes no iterator and spreads nothing.
-function below(node: Node | undefined, keys: readonly string[]): Node | undefined {
-  let current = node;
-  for (let at = 0; current && at < keys.length; at++)
-    current = entryAt(current, keys[at] ?? '')?.value;
-  return current;
-}
+// These two are called for nearly everything. Each has its own loop, since keys that are handed on
+// must be put in an array first.
 
 /** The node below a run of map keys. */
 export function nodeAt(node: Node | undefined, ...keys: readonly string[]): Node | undefined {
-  return below(node, keys);
+  let found = node;
+  for (let at = 0; found && at < keys.length; at++) found = entryAt(found, keys[at] ?? '')?.value;
+  return found;
 }
 
 /** The spelling of the scalar below a run of map keys; nothing for a null or a collection. */
 export function textAt(node: Node | undefined, ...keys: readonly string[]): string | undefined {
-  const found = below(node, keys);
+  let found = node;
+  for (let at = 0; found && at < keys.length; at++) found = entryAt(found, keys[at] ?? '')?.value;
   return found?.kind === 'scalar' && found.value !== null ? found.text : undefined;
 }
 
 /** The values of the list below a run of map keys; none where there is no list. */
 export function itemsAt(node: Node | undefined, ...keys: readonly string[]): Node[] {
-  const found = below(node, keys);
+  const found = nodeAt(node, ...keys);
   return found?.kind === 'list' ? found.items.map((slot) => slot.value) : [];
 }

@@ -11,7 +11,8 @@ const MARKER = /^(?:---|\.\.\.)(?=[ \t\r\n])[^\n]*\n?|^%/gm;
 
 /** Splits the text between two roots: the first's foot, the markers, and the second's head. */
 function splitGap(gap: string): [below: string, separator: string, above: string] {
-  const markers = gap === '' ? [] : [...gap.matchAll(MARKER)];
+  if (gap === '' || gap === '---\n') return ['', gap, ''];
+  const markers = [...gap.matchAll(MARKER)];
   const [first, last] = [markers[0], markers.at(-1)];
   if (!first || !last) return [gap, '', ''];
   const end = last.index + last[0].length;

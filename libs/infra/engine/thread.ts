@@ -1,18 +1,17 @@
 /** What runs on an engine thread. It never touches the database. */
 import { LRUCache } from 'lru-cache';
 import { known, refusalIn } from '#application/attempts.js';
-import type { Contents, Manifest } from '#application/contents/manifest.js';
+import type { Contents } from '#application/contents/manifest.js';
 import { treesOf, type Batch } from '#application/ports/engine.js';
 import type { Problem } from '#contract/common.js';
 import { withFleetTasks } from '#core/fleet/tasks.js';
-import type { FileTree } from '#core/package/files.js';
 import { engineTasks } from '#core/revision/engine.js';
 import type { Resolved } from '#core/revision/tasks.js';
 import type { JsonObject } from '#core/yaml/json.js';
 import { runnerFor } from '../functions/available.js';
 import type { OutsideFunctionOptions } from '../functions/settings.js';
 import { takeFunctionRuns, tallied, type FunctionRuns } from './function-runs.js';
-import { manifestFor, TaskTrees } from './trees.js';
+import { manifestFor, TaskTrees, worthKeeping } from './trees.js';
 
 /** Services are registered while threads live, so each batch says what may run. */
 export interface Work extends Batch {
@@ -44,20 +43,16 @@ function definitionsOf(
   return set;
 }
 
-const SHARED_TREES = ['base', 'upstream'];
-
 async function runTask(
   batch: Work,
-  { task, ancestors, formerAncestors, priors, clusterSchemas }: Batch['tasks'][number],
+  { task, formerAncestors, priors, clusterSchemas }: Batch['tasks'][number],
+  trees: TaskTrees,
   made: Map<string, Uint8Array>,
 ): Promise<unknown> {
-  const trees = new TaskTrees(batch.contents, ancestors, batch.tasks.length === 1);
-  const treeOf = (name: string, manifest: Manifest): FileTree =>
-    SHARED_TREES.includes(name) ? trees.shared(manifest) : trees.of(manifest);
   const input = {
     ...task.values,
     ...Object.fromEntries(
-      [...treesOf(task)].map(([name, manifest]) => [name, treeOf(name, manifest)]),
+      [...treesOf(task)].map(([name, manifest]) => [name, trees.named(name, manifest)]),
     ),
     ancestors: trees.ancestors,
     formerAncestors: formerAncestors?.map((manifest) => trees.of(manifest)),
@@ -79,9 +74,11 @@ async function runTask(
 export default async function runBatch(batch: Work): Promise<Reply> {
   const made = new Map<string, Uint8Array>();
   const outputs: Reply['outputs'] = [];
+  const keeps = worthKeeping(batch.tasks);
   for (const each of batch.tasks) {
     try {
-      outputs.push({ output: await runTask(batch, each, made) });
+      const trees = new TaskTrees(batch.contents, each.ancestors, keeps);
+      outputs.push({ output: await runTask(batch, each, trees, made) });
     } catch (error) {
       const refusal = refusalIn(error);
       if (!refusal) throw error;

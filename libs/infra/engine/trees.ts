@@ -4,12 +4,16 @@ import { known } from '#application/attempts.js';
 import {
   describeFile,
   digestOf,
+  hashesOf,
   manifestOf,
   type Contents,
   type Manifest,
   type ManifestEntry,
 } from '#application/contents/manifest.js';
+import { treesOf, type Batch } from '#application/ports/engine.js';
 import type { FileTree, PackageFile } from '#core/package/files.js';
+
+const SHARED_TREES = ['base', 'upstream'];
 
 const sizeOf = ({ bytes }: PackageFile): number => bytes.length + 256;
 
@@ -27,11 +31,26 @@ function keyOf({ hash, executable }: ManifestEntry): string {
   return executable ? `${hash}x` : hash;
 }
 
+type Keeps = (hash: string) => boolean;
+
+const KEEP_ALL: Keeps = () => true;
+
 /**
- * One task's trees. A content is one object in all of them, however large, and so is a manifest.
- * A package's own files are kept for later tasks only if `keepsAll`: in a fleet each is read once,
- * and keeping their parses costs more in garbage collection than reading them did.
+ * Which of the packages' own files to keep for later tasks. In a fleet most are read once, and
+ * keeping their parses costs more in garbage collection than reading them did.
  */
+export function worthKeeping(tasks: Batch['tasks']): Keeps {
+  if (tasks.length === 1) return KEEP_ALL;
+  const users = new Map<string, number>();
+  for (const { task } of tasks) {
+    const own = [...treesOf(task)].filter(([name]) => !SHARED_TREES.includes(name));
+    for (const hash of hashesOf(own.map(([, manifest]) => manifest)))
+      users.set(hash, (users.get(hash) ?? 0) + 1);
+  }
+  return (hash) => (users.get(hash) ?? 0) > 1;
+}
+
+/** One task's trees. A content is one object in all of them, however large, and so is a manifest. */
 export class TaskTrees {
   /** The same objects from task to task, so that their policy is read once. */
   readonly ancestors: readonly FileTree[];
@@ -41,22 +60,26 @@ export class TaskTrees {
   constructor(
     private readonly contents: Contents,
     ancestors: readonly Manifest[],
-    private readonly keepsAll: boolean,
+    private readonly keeps: Keeps,
   ) {
     this.ancestors = ancestors.map((manifest) => this.shared(manifest));
   }
 
   of(manifest: Manifest): FileTree {
     let tree = this.trees.get(manifest);
-    if (!tree) this.trees.set(manifest, (tree = this.make(manifest, this.keepsAll)));
+    if (!tree) this.trees.set(manifest, (tree = this.make(manifest, this.keeps)));
     return tree;
   }
 
+  named(name: string, manifest: Manifest): FileTree {
+    return SHARED_TREES.includes(name) ? this.shared(manifest) : this.of(manifest);
+  }
+
   /** A tree that many packages stand on. */
-  shared(manifest: Manifest): FileTree {
+  private shared(manifest: Manifest): FileTree {
     const digest = digests.get(manifest) ?? digestOf(manifest);
     digests.set(manifest, digest);
-    const tree = sharedTrees.get(digest) ?? this.make(manifest, true);
+    const tree = sharedTrees.get(digest) ?? this.make(manifest, KEEP_ALL);
     sharedTrees.set(digest, tree);
     this.trees.set(manifest, tree);
     for (const entry of manifest) {
@@ -65,16 +88,16 @@ export class TaskTrees {
     return tree;
   }
 
-  private make(manifest: Manifest, keeps: boolean): FileTree {
+  private make(manifest: Manifest, keeps: Keeps): FileTree {
     return new Map(manifest.map((entry) => [entry.path, this.file(entry, keeps)]));
   }
 
-  private file(entry: ManifestEntry, keeps: boolean): PackageFile {
+  private file(entry: ManifestEntry, keeps: Keeps): PackageFile {
     const key = keyOf(entry);
     let file = this.used.get(key) ?? files.get(key);
     if (!file) {
       file = { bytes: known(this.contents, entry.hash), executable: entry.executable };
-      if (keeps) files.set(key, file);
+      if (keeps(entry.hash)) files.set(key, file);
       descriptions.set(file, entry);
     }
     this.used.set(key, file);

@@ -7,6 +7,7 @@ import {
   type QueryRunner,
 } from 'typeorm';
 import { ProblemError } from '#contract/errors.js';
+import { jsonArray } from './json-array.js';
 
 export class Sql {
   constructor(
@@ -135,9 +136,9 @@ export class Session {
       const column = metadata.findColumnWithPropertyName(key);
       if (!column) throw new Error(`${metadata.tableName} has no column for ${key}`);
       const type = String(column.type);
-      const encode = (value: unknown): unknown =>
-        type.startsWith('json') && value !== null ? JSON.stringify(value) : value;
-      const values = sql`${rows.map((row) => encode(row[key] ?? null))}::${raw(type)}[]`;
+      const cells = rows.map((row) => row[key] ?? null);
+      const array = type.startsWith('json') ? sql`${jsonArray(cells)}::json[]` : sql`${cells}`;
+      const values = sql`${array}::${raw(type)}[]`;
       return { name: raw(`"${column.databaseName}"`), values, isPrimary: column.isPrimary };
     });
     const list = (parts: Sql[]): Sql => join(parts, ', ');

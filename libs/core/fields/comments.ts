@@ -1,0 +1,26 @@
+import type { Frame } from '../yaml/document.js';
+import type { MapNode, Node, Slot } from '../yaml/node.js';
+import { mayHoldComments } from '../yaml/origin.js';
+import { formatPath, type Step } from './path.js';
+
+/** Each with its place, since a comment such as `# kpt-set:` acts on the field that it stands by. */
+export function placedComments(root: MapNode, { above, below }: Frame): string[] {
+  const comments = [above, below].filter((text) => text.trim());
+  const path: Step[] = [];
+  const visitSlot = (step: Step, slot: Slot): void => {
+    path.push(step);
+    if (slot.above || slot.inline || slot.below) {
+      const texts = [slot.above, slot.inline, slot.below].filter(Boolean);
+      comments.push(`${formatPath(path)} ${texts.join('\n')}`);
+    }
+    visit(slot.value);
+    path.pop();
+  };
+  const visit = (node: Node): void => {
+    if (node.kind === 'scalar' || !mayHoldComments(node)) return;
+    if (node.kind === 'map') for (const each of node.entries) visitSlot(each.key, each);
+    else for (const each of node.items) visitSlot({ every: true }, each);
+  };
+  visit(root);
+  return comments;
+}
