@@ -22,5 +22,7 @@ export default defineConfig({
     testTimeout: 300_000,
     hookTimeout: 300_000,
     maxWorkers: 2,
+    // Loading the server's two thousand modules for each file took longer than most files' tests.
+    isolate: false,
   },
 });

@@ -1,7 +1,7 @@
 import { beforeAll, expect, it } from 'vitest';
 import type { Revision } from '#contract/revisions.js';
 import { KPTFILE } from '../support/examples.js';
-import { describeOnBothDatabases } from '../support/postgres.js';
+import { describeOnADatabase } from '../support/postgres.js';
 import { useServer } from '../support/server.js';
 
 const BROKEN = { path: 'app.yaml', content: 'apiVersion: v1\nkind: ConfigMap\ndata: {a: [\n' };
@@ -141,7 +141,7 @@ const CASES: [string, string, string, object | undefined, number, string, RegExp
   ['a NUL in a ref', 'GET', '/revisions/team%00', undefined, 400, 'INVALID_INPUT', /NUL/],
 ];
 
-describeOnBothDatabases('bad input', (kind) => {
+describeOnADatabase('bad input', (kind) => {
   const server = useServer(kind);
   let draft: Revision;
   const state = () =>

@@ -6,6 +6,7 @@ import { runCli } from '../../bench/support/processes.js';
 import { withConnection } from '../../bench/support/postgres.js';
 import { describeWith } from '../support/components.js';
 import { exampleFolder, KPTFILE, textFiles } from '../support/examples.js';
+import { QUICKEST_DATABASE } from '../support/postgres.js';
 import { documents, kptfile, resource } from '../support/render.js';
 import { scratchFolder } from '../support/scratch.js';
 import { TestServer, useServer } from '../support/server.js';
@@ -38,7 +39,7 @@ async function settingsOf({ client }: TestServer, id: string) {
 }
 
 describe('functions on a server', () => {
-  const server = useServer('embedded', ALLOWED);
+  const server = useServer(QUICKEST_DATABASE, ALLOWED);
   beforeAll(async () => void (await server.client.call('createRepository', { name: 'team' })));
 
   it.each([

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import type { Revision } from '#contract/revisions.js';
 import { exampleFolder, type TextFile } from '../support/examples.js';
-import { describeOnBothDatabases } from '../support/postgres.js';
+import { describeOnBothDatabases, QUICKEST_DATABASE } from '../support/postgres.js';
 import { useServer } from '../support/server.js';
 import { SURFACES } from './surfaces.js';
 
@@ -32,10 +32,10 @@ function expectRebased(files: TextFile[]) {
 
 describeOnBothDatabases('publish, clone, edit, rebase, approve', (kind) => {
   const server = useServer(kind);
-  const surfaces = Object.entries(SURFACES).map(([name, create]) => ({
-    name,
-    surface: create(server),
-  }));
+  // The CLI's pass takes a process a step, and turns on nothing in which the databases differ.
+  const surfaces = Object.entries(SURFACES)
+    .filter(([name]) => name !== 'cli' || kind === QUICKEST_DATABASE)
+    .map(([name, create]) => ({ name, surface: create(server) }));
   const published = new Map<string, Revision>();
 
   it.each(surfaces)('passes through $name', async ({ name, surface }) => {

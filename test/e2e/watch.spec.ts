@@ -12,6 +12,7 @@ import { SERVING, StemmaProcess } from '../../bench/support/processes.js';
 import { describeWith } from '../support/components.js';
 import { eventually, receiver } from '../support/receiver.js';
 import { useServer } from '../support/server.js';
+import { IS_THOROUGH } from '../support/thorough.js';
 
 const WATCH = `subscription ($from: String) {
   watch(resourceVersion: $from, repository: null) { resourceVersion event { action target } }
@@ -68,8 +69,8 @@ describeWith('postgres', 'watches over the network', () => {
     }
   }
 
-  it('shows a watcher that reconnects at random, to either process, 5,000 writes once and in order', async () => {
-    const [writes, writers] = [5000, 20];
+  it('shows a watcher that reconnects at random, to either process, each write once and in order', async () => {
+    const [writes, writers] = [IS_THOROUGH ? 5000 : 1000, 20];
     const urls = [server.url, (await anotherApi()).url];
     const clients = urls.map((url) => new Client({ url, token: server.token }));
     const start = await now();

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { beforeAll, expect, it, onTestFinished } from 'vitest';
-import { describeOnBothDatabases } from '../support/postgres.js';
+import { describeOnADatabase } from '../support/postgres.js';
 import { configMap, KPTFILE, problem, useStemma } from './harness.js';
 
 const TOKEN = 'token-of-the-service';
@@ -46,7 +46,7 @@ async function service(word: string): Promise<string> {
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}/fn`;
 }
 
-describeOnBothDatabases('functions', (kind) => {
+describeOnADatabase('functions', (kind) => {
   const stemma = useStemma(kind, { STEMMA_FUNCTION_REGISTERED_SERVICES: 'on' });
   let repository: string;
   beforeAll(async () => {

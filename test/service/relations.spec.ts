@@ -1,10 +1,10 @@
 import { beforeAll, expect, it } from 'vitest';
 import type { RelationName } from '#application/relations/relations.js';
 import type { Input } from '#contract/operations.js';
-import { describeOnBothDatabases } from '../support/postgres.js';
+import { describeOnADatabase } from '../support/postgres.js';
 import { as, useStemma } from './harness.js';
 
-describeOnBothDatabases('copies of several upstreams', (kind) => {
+describeOnADatabase('copies of several upstreams', (kind) => {
   const stemma = useStemma(kind);
   const repository = 'sites';
 

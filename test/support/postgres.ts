@@ -4,6 +4,7 @@ import { describe, inject } from 'vitest';
 import { createDatabaseOn } from '../../bench/support/postgres.js';
 import { findProgram } from '../../bench/support/programs.js';
 import { describeWith } from './components.js';
+import { IS_THOROUGH } from './thorough.js';
 
 export type DatabaseKind = 'embedded' | 'postgres';
 
@@ -34,4 +35,10 @@ export async function fillDataDir(dataDir: string): Promise<void> {
 export function describeOnBothDatabases(name: string, suite: (kind: DatabaseKind) => void): void {
   describe(`${name}, on the embedded database`, () => suite('embedded'));
   describeWith('postgres', `${name}, on PostgreSQL`, () => suite('postgres'));
+}
+
+/** On the quickest database, and on both in a thorough run. */
+export function describeOnADatabase(name: string, suite: (kind: DatabaseKind) => void): void {
+  if (IS_THOROUGH) describeOnBothDatabases(name, suite);
+  else describe(name, () => suite(QUICKEST_DATABASE));
 }

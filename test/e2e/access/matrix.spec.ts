@@ -4,6 +4,7 @@ import { ROLES, type Role } from '#contract/permissions.js';
 import { catalog } from '#contract/reflection/catalog.js';
 import { QUICKEST_DATABASE } from '../../support/postgres.js';
 import { useServer } from '../../support/server.js';
+import { IS_THOROUGH } from '../../support/thorough.js';
 import { ENTRIES, OK, type Entry } from './entries.js';
 import { graphql, rest } from './transports.js';
 import { CALLERS, FOLDER, HOME, HOME_MARKER, VAULT, World, type CallerName } from './world.js';
@@ -47,15 +48,20 @@ const server = useServer(QUICKEST_DATABASE, { STEMMA_FUNCTION_REGISTERED_SERVICE
 const world = new World(server);
 beforeAll(() => world.build());
 
+/** One executor decides for both transports, so GraphQL gets those to whom a relation could leak. */
+const GRAPHQL_CALLERS = CALLERS.filter(
+  (caller) => IS_THOROUGH || ['nobody', 'neighbour', 'viewer', 'admin'].includes(caller),
+);
+
 describe.each([
-  ['REST', rest(server)],
-  ['GraphQL', graphql(server)],
-])('access over %s', (_transport, send) => {
+  ['REST', rest(server), CALLERS],
+  ['GraphQL', graphql(server), GRAPHQL_CALLERS],
+])('access over %s', (_transport, send, callers) => {
   it.each(catalog)('%s', async (name, { kind }) => {
     const entry = ENTRIES[name] as Entry<Given> | undefined;
     if (!entry) throw new Error(`say who may call ${name}, in entries.ts`);
     let input: Given | undefined;
-    for (const caller of CALLERS) {
+    for (const caller of callers) {
       input ??= await entry[1](world);
       const token = world.tokens.get(caller);
       const answer = await send(name, input, token);
