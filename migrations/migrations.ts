@@ -8,6 +8,7 @@ import { AddBulkUpdates1798156870000 } from './1798156870000-add-bulk-updates.js
 import { AddSearch1798156890000 } from './1798156890000-add-search.js';
 import { AddVariantSets1798156880000 } from './1798156880000-add-variant-sets.js';
 import { AddClusters1798156920000 } from './1798156920000-add-clusters.js';
+import { AddDryRuns1798156920010 } from './1798156920010-add-dry-runs.js';
 import { AddGitServing1798156900000 } from './1798156900000-add-git-serving.js';
 import { AddRemotes1798156910000 } from './1798156910000-add-remotes.js';
 
@@ -25,4 +26,5 @@ export const MIGRATIONS = [
   AddGitServing1798156900000,
   AddClusters1798156920000,
   AddRemotes1798156910000,
+  AddDryRuns1798156920010,
 ];

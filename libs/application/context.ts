@@ -3,6 +3,7 @@ import type { Revision } from '#contract/revisions.js';
 import type { Caller } from './access/caller.js';
 import type { IdentityProvider } from './access/ports.js';
 import type { ClusterClients } from './clusters/clients.js';
+import type { DryRunner } from './dry-runs/runner.js';
 import type { Engine } from './ports/engine.js';
 import type { Author, JournalEntry } from './ports/records.js';
 import type { Store, Tables } from './ports/store.js';
@@ -17,6 +18,7 @@ export interface Dependencies {
   /** Threads of its own, so that no interactive write waits for a bulk update's batch. */
   readonly bulkEngine: Engine;
   readonly clusters: ClusterClients;
+  readonly dryRunner: DryRunner;
   readonly identityProvider?: IdentityProvider;
   readonly publicUrl: string;
   readonly writeWaitMs: number;
@@ -60,6 +62,7 @@ export interface QueryContext {
   readonly tables: Tables;
   readonly engine: Engine;
   readonly clusters: ClusterClients;
+  readonly dryRunner: DryRunner;
 }
 
 /** A mutation runs in one transaction, so it leaves the engine to a worker. */

@@ -142,13 +142,13 @@ async function run<K extends OperationName>(
   dependencies: Dependencies,
   request: Request & { readonly name: K },
 ): Promise<Outcome<K>> {
-  const { store, engine, clusters, writeWaitMs } = dependencies;
+  const { store, engine, clusters, dryRunner, writeWaitMs } = dependencies;
   const { kind, output } = operations[request.name];
   const done = (result: unknown): Outcome<K> => ({
     done: true,
     ...(answer(request.caller, output, result) as Answer<Output<K>>),
   });
-  const reading = { caller: request.caller, tables: store.tables, engine, clusters };
+  const reading = { caller: request.caller, tables: store.tables, engine, clusters, dryRunner };
   if (kind === 'query') return done(await handle(request, reading));
   if (trials[request.name]) await handle(request, reading, trials[request.name]);
   const started = await mutate(dependencies, request);

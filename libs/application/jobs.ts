@@ -1,5 +1,6 @@
 import { refreshCluster, refreshStaleClusters } from './clusters/refresh.js';
 import type { Dependencies } from './context.js';
+import { runDryRunChecks } from './dry-runs/job.js';
 import { bulkJobHandlers } from './fleet/jobs.js';
 import type { JobPayloads } from './ports/store.js';
 import { advanceMain } from './serving/advance.js';
@@ -19,6 +20,7 @@ export type JobHandlers = {
 export function jobHandlers(dependencies: Dependencies): JobHandlers {
   return {
     ...bulkJobHandlers(dependencies),
+    clusterDryRuns: ({ name }) => runDryRunChecks(dependencies, name),
     clusterRefresh: ({ name }) => refreshCluster(dependencies, name),
     advanceMain: ({ repository }) => advanceMain(dependencies.store, repository),
     sync: ({ repository }) => runSync(dependencies, repository),

@@ -4,12 +4,14 @@ import { change, ChangeKind } from './conflicts.js';
 import { mutation, query } from './operation.js';
 import { File, FileInput, Revision, RevisionLink, Version, WRITE_ERRORS } from './revisions.js';
 
+export const FieldDiff = z.object({ path: z.string(), ...change }).meta({ id: 'FieldDiff' });
+
 const ResourceDiff = z
   .object({
     resource: z.string(),
     change: ChangeKind,
     movedFrom: z.string().optional(),
-    fields: z.array(z.object({ path: z.string(), ...change }).meta({ id: 'FieldDiff' })),
+    fields: z.array(FieldDiff),
   })
   .meta({ id: 'ResourceDiff' });
 

@@ -6,6 +6,7 @@ import { blameOperations } from './blame.js';
 import { clusterOperations } from './clusters.js';
 import { controlOperations } from './control.js';
 import { definitionOperations } from './definitions.js';
+import { dryRunOperations } from './dry-runs.js';
 import { fileOperations } from './files.js';
 import { grantOperations } from './grants.js';
 import { functionOperations } from './functions.js';
@@ -38,6 +39,7 @@ export const operations = {
   ...controlOperations,
   ...blameOperations,
   ...clusterOperations,
+  ...dryRunOperations,
   ...definitionOperations,
   ...functionOperations,
   ...userOperations,

@@ -49,6 +49,7 @@ const TargetGroup = z
     list: z.array(z.record(z.string(), Json)).optional().describe('A target for each item'),
     matrix: z.record(z.string(), z.array(Json)).optional().describe('One for each combination'),
     repositorySelector: text(4000).optional().describe('One for each repository with these labels'),
+    clusterSelector: text(4000).optional().describe('One for each cluster with these labels'),
     template: Template.optional().describe(
       'Its keys and values may hold CEL: web-${target.region}',
     ),

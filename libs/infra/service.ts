@@ -2,12 +2,14 @@ import type { Logger } from 'pino';
 import { bootstrapAdminToken } from '#application/access/authentication.js';
 import { ClusterClients } from '#application/clusters/clients.js';
 import type { Dependencies } from '#application/context.js';
+import { DryRunner } from '#application/dry-runs/runner.js';
 import { Watches } from '#application/events/watches.js';
 import { createExecutor, type Executor } from '#application/executor.js';
 import { jobHandlers, tidyUp } from '#application/jobs.js';
 import { dispatchEvents } from '#application/webhooks/dispatch.js';
 import { batchRecorder } from './engine/metrics.js';
 import { ThreadedEngine, type PoolSize } from './engine/pool.js';
+import { dryRunObserver } from './monitoring/dry-runs.js';
 import { createLogger } from './monitoring/logger.js';
 import { Metrics } from './monitoring/metrics.js';
 import { measuredExecutor } from './monitoring/operations.js';
@@ -73,6 +75,7 @@ export async function openService(settings: Settings): Promise<Service> {
     engine,
     bulkEngine,
     clusters,
+    dryRunner: new DryRunner(store.tables, clusters, dryRunObserver(metrics, logger)),
     identityProvider,
     publicUrl,
     writeWaitMs,

@@ -7,10 +7,11 @@ import type { Finding } from '#core/findings.js';
 import { nameOf } from '#core/package/resource.js';
 import { isEncrypted, placeOf, schemaFindings } from '#core/schema/findings.js';
 import { builtInSchemas, isDefinition, type SchemaRegistry } from '#core/schema/registry.js';
+import { holdsVariable } from '#core/schema/violations.js';
 import { textAt } from '#core/yaml/node.js';
 import { refOf, type KubeClient, type Written } from './client.js';
 import { ClusterError, hasReason, tolerating } from './errors.js';
-import { findingsOf } from './findings.js';
+import { fieldAt, findingsOf } from './findings.js';
 import { inParallel } from './parallel.js';
 
 /** `unchecked`: the server could not be asked. That is neither an error nor its pass. */
@@ -27,8 +28,8 @@ export interface Trial<M extends Manifest = Manifest> {
 }
 
 export interface DryRunOptions {
-  /** Takes over other managers' fields in every mode, as when another tool delivers. */
-  readonly force?: boolean;
+  /** Another tool delivers: its fields are taken over, and its `${variables}` are not ours to fill. */
+  readonly isExternal?: boolean;
   /** For what the server can't check. The CRDs of earlier stages are added to them. */
   readonly schemas?: SchemaRegistry;
   readonly signal?: AbortSignal;
@@ -84,6 +85,9 @@ class Stage {
     const { root } = manifest.resource;
     if (isEncrypted(root)) return this.#unchecked(manifest, 'it is encrypted');
     const { group, kind } = nameOf(root);
+    if (['name', 'namespace'].some((key) => this.#isVariable(manifest, `metadata.${key}`))) {
+      return this.#unchecked(manifest, 'its name or namespace holds a variable');
+    }
     const definition = this.#pendingKinds.get(`${group}/${kind}`);
     if (definition === 'new') return this.#unchecked(manifest, 'its CRD is new in this package');
     try {
@@ -116,7 +120,32 @@ class Stage {
     if (error.reason === 'DryRunUnsupported') {
       return { ...this.#unchecked(manifest, error.message), live };
     }
-    return { outcome: 'failed', live, findings: findingsOf(manifest, error) };
+    const said = [
+      ...findingsOf(manifest, error),
+      ...(await this.#moreUnknownFields(manifest, error)),
+    ];
+    const findings = [
+      ...new Map(said.map((it) => [`${it.path} ${it.message}`, it])).values(),
+    ].filter(({ path }) => !this.#isVariable(manifest, path));
+    if (findings.length > 0) return { outcome: 'failed', live, findings };
+    return { ...this.#unchecked(manifest, 'a value that it refuses holds a variable'), live };
+  }
+
+  /** An apply names one unknown field of each map, and a create names them all. */
+  async #moreUnknownFields(manifest: Manifest, refusal: ClusterError): Promise<Finding[]> {
+    if (refusal.reason !== 'Invalid' || refusal.details.status !== 500) return [];
+    const write = { dryRun: true, signal: this.options.signal };
+    const answer = await this.client
+      .create(manifest.object, write)
+      .catch((error: unknown) => error);
+    if (!hasReason(answer, 'BadRequest') || !answer.details.causes?.length) return [];
+    return findingsOf(manifest, new ClusterError('Invalid', answer.message, answer.details));
+  }
+
+  #isVariable(manifest: Manifest, path: string | undefined): boolean {
+    const value =
+      this.options.isExternal && path ? fieldAt(manifest, path)?.slot?.value : undefined;
+    return value?.kind === 'scalar' && holdsVariable(value);
   }
 
   /** Why a refusal says only that a dry run creates nothing, if it does. */
@@ -156,7 +185,7 @@ class Stage {
     const { object, mode } = manifest;
     const write = { dryRun: true, signal: this.options.signal };
     if (mode === 'serverside' || mode === 'serverside-force') {
-      const force = this.options.force || mode === 'serverside-force';
+      const force = this.options.isExternal || mode === 'serverside-force';
       const written = await this.client.apply(object, { ...write, force });
       return verdictOf(manifest, written, written.isNew ? undefined : await this.#live(manifest));
     }

@@ -1,7 +1,7 @@
 /** An API server's refusal, as findings that name the file, resource and field. */
 import type { Manifest } from '#core/cluster/manifests.js';
 import { EngineError } from '#core/errors.js';
-import { locate } from '#core/fields/access.js';
+import { locate, type Located } from '#core/fields/access.js';
 import { formatPath, parsePath } from '#core/fields/path.js';
 import type { Finding } from '#core/findings.js';
 import { schemaOf } from '#core/package/schemas.js';
@@ -19,15 +19,20 @@ export function shortened(message: string): string {
   return isLong ? `${message.slice(0, half)} … ${message.slice(-half)}` : message;
 }
 
-function fieldPlace({ resource }: Manifest, field: string): Pick<Finding, 'path' | 'line'> {
+/** The place that the server's name for a field stands for, if it can be read as a path. */
+export function fieldAt({ resource: { root } }: Manifest, field: string): Located | undefined {
   try {
-    const schema = schemaOf(resource.root, builtInSchemas);
-    const [found] = locate(resource.root, parsePath(field), schema);
-    if (found?.slot) return { path: formatPath(found.path), line: lineOf(found.slot) };
+    return locate(root, parsePath(field), schemaOf(root, builtInSchemas))[0];
   } catch (error) {
     if (!(error instanceof EngineError)) throw error;
+    return undefined;
   }
-  return { path: field.replace(/^\./, '') };
+}
+
+function fieldPlace(manifest: Manifest, field: string): Pick<Finding, 'path' | 'line'> {
+  const found = fieldAt(manifest, field);
+  if (!found?.slot) return { path: field.replace(/^\./, '') };
+  return { path: formatPath(found.path), line: lineOf(found.slot) };
 }
 
 /** One for each field at fault, or one for the whole. The code is the reason: `CLUSTER_FORBIDDEN`. */

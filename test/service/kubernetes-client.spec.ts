@@ -1,9 +1,10 @@
-import { afterEach, beforeEach, expect, it, vi } from 'vitest';
+import { afterEach, beforeEach, expect, it } from 'vitest';
 import { KubeClient, refOf } from '#kubernetes/client.js';
 import { inlineConnection } from '#kubernetes/kubeconfig.js';
 import { watch } from '#kubernetes/watch.js';
 import { describeWithCluster, useCluster } from '../support/cluster.js';
 import { FaultProxy } from '../support/fault-proxy.js';
+import { eventually } from '../support/receiver.js';
 
 describeWithCluster('the Kubernetes client', () => {
   const cluster = useCluster();
@@ -32,7 +33,6 @@ describeWithCluster('the Kubernetes client', () => {
       () => 'none',
       (error) => error.reason,
     );
-  const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 10 });
 
   it('waits out a 429 for as long as Retry-After says', async () => {
     proxy.inject(/^POST/, { status: 429, headers: { 'retry-after': '1' } });

@@ -46,7 +46,7 @@ export function foundIn(folder: string, findings: readonly Finding[]): Finding[]
   }));
 }
 
-function builderOf(top: string): Builder {
+export function builderOf(top: string): Builder {
   return {
     async build(inner) {
       const { runKustomize } = await import('#infra/rollouts/processes.js');

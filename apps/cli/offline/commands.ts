@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { ConvergeFlags } from '../converge/converge.js';
+import { addClusterCommands, CONTEXT, KUBECONFIG } from '../cluster/commands.js';
 import { addFunctionCommands } from './fn-commands.js';
 import type { MergeFlags } from './merge.js';
 import type { RenderFlags } from './render.js';
@@ -55,8 +56,8 @@ export function addOfflineCommands(program: Command): void {
     .command('converge')
     .description('Bring packages to a cluster, after those that they depend on, and check them')
     .argument('<dirs...>', 'the packages')
-    .option('--kubeconfig <file>', 'by default, those in KUBECONFIG or ~/.kube/config')
-    .option('--context <name>', "by default, the kubeconfig's current one")
+    .option(...KUBECONFIG)
+    .option(...CONTEXT)
     .option(
       '--root <dir>',
       'packages are named by their path below it (default: above the git tree)',
@@ -75,4 +76,5 @@ export function addOfflineCommands(program: Command): void {
     });
 
   addFunctionCommands(program);
+  addClusterCommands(program);
 }

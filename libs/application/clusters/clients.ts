@@ -53,6 +53,22 @@ export class ClusterClients {
     return client;
   }
 
+  /** Whether it answers and takes our credentials. Its version alone is open to anyone. */
+  async reach(
+    name: string,
+  ): Promise<{ client: KubeClient; version: string | null } | ClusterError> {
+    const options = { signal: this.stopping };
+    try {
+      const client = await this.connect(name);
+      await client.read('/api', options);
+      const { gitVersion } = await client.read<{ gitVersion?: unknown }>('/version', options);
+      return { client, version: typeof gitVersion === 'string' ? gitVersion : null };
+    } catch (error) {
+      if (error instanceof ClusterError) return error;
+      throw error;
+    }
+  }
+
   stop(): void {
     this.#stopping.abort(new Error('the process is stopping'));
   }

@@ -50,11 +50,12 @@ export interface ClusterStore {
   namedBy(name: string): Promise<string[]>;
   /** Those of the packages whose own labels have this key, with its value. */
   labelled(keys: readonly PackageKey[], label: string): Promise<(PackageKey & { value: string })[]>;
-  /** One waiting job for each at most. A cluster's jobs take turns, so it holds one slot. */
+  /** A cluster's jobs of one kind take turns, so a cluster that hangs holds one slot. */
   wake(job: keyof ClusterJobs, names: readonly string[]): Promise<void>;
   uncheckedSince(time: Date): Promise<string[]>;
 }
 
 export interface ClusterJobs {
+  clusterDryRuns: { readonly name: string };
   clusterRefresh: { readonly name: string };
 }

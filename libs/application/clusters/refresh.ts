@@ -1,5 +1,4 @@
 /** The job that finds whether a cluster answers, and reads its schemas. */
-import { randomUUID } from 'node:crypto';
 import type { ClusterStatus } from '#contract/clusters.js';
 import { EngineError } from '#core/errors.js';
 import type { KubeClient } from '#kubernetes/client.js';
@@ -7,41 +6,17 @@ import { ClusterError } from '#kubernetes/errors.js';
 import { readDefinitions, schemaDocuments } from '#kubernetes/openapi.js';
 import { sha256, type Contents } from '../contents/manifest.js';
 import { transact, type Dependencies } from '../context.js';
-import type { Author } from '../ports/records.js';
+import { resumeDryRunChecks } from '../dry-runs/job.js';
 import type { Tables } from '../ports/store.js';
-import type { ClusterClients } from './clients.js';
+import { serverAuthor } from './author.js';
 import type { StoredSchemas } from './ports.js';
 
 /** A little less than the time between a worker's rounds of upkeep. */
 const FRESH_FOR_MS = 9 * 60 * 1000;
 
-/** Who does what the server does for clusters by itself. No user can have this name. */
-export const SERVER_ACTOR = '(stemma)';
-
-export function serverAuthor(): Author {
-  return { actor: SERVER_ACTOR, requestId: randomUUID() };
-}
-
-export interface Reached {
-  readonly client: KubeClient;
-  readonly version: string | null;
-}
-
-/** Anyone may read a server's version, so it also reads what takes credentials. */
-export async function reach(
-  clusters: ClusterClients,
-  name: string,
-): Promise<Reached | ClusterError> {
-  const options = { signal: clusters.stopping };
-  try {
-    const client = await clusters.connect(name);
-    await client.read('/api', options);
-    const { gitVersion } = await client.read<{ gitVersion?: unknown }>('/version', options);
-    return { client, version: typeof gitVersion === 'string' ? gitVersion : null };
-  } catch (error) {
-    if (error instanceof ClusterError) return error;
-    throw error;
-  }
+/** PostgreSQL reads no field of a JSON value that holds a NUL, and a server may say anything. */
+function storable(text: string): string {
+  return text.slice(0, 2000).replace(/[\p{Cc}\p{Cs}]/gu, ' ');
 }
 
 /** They are replaced whole or not at all. */
@@ -67,22 +42,25 @@ async function readSchemas(
     };
   } catch (error) {
     if (!(error instanceof ClusterError || error instanceof EngineError)) throw error;
-    return { schemas: { ...before, problem: error.message } };
+    return { schemas: { ...before, problem: storable(error.message) } };
   }
 }
 
-export async function refreshCluster(
-  { store, clusters }: Dependencies,
-  name: string,
-): Promise<void> {
+export async function refreshCluster(dependencies: Dependencies, name: string): Promise<void> {
+  const { store, clusters } = dependencies;
   const before = await store.tables.clusters.find(name);
   if (!before) return;
-  const reached = await reach(clusters, name);
+  const reached = await clusters.reach(name);
   const checkedAt = new Date().toISOString();
   const isDown = reached instanceof ClusterError;
   const status: ClusterStatus = isDown
-    ? { ...before.status, state: 'Failed', message: reached.message, checkedAt }
-    : { state: 'Ready', message: null, version: reached.version, checkedAt };
+    ? { ...before.status, state: 'Failed', message: storable(reached.message), checkedAt }
+    : {
+        state: 'Ready',
+        message: null,
+        version: reached.version && storable(reached.version),
+        checkedAt,
+      };
   const { schemas, contents } = isDown
     ? { schemas: before.schemas, contents: undefined }
     : await readSchemas(reached.client, before.schemas, clusters.stopping);
@@ -98,6 +76,7 @@ export async function refreshCluster(
     const action = isDown ? 'cluster.failed' : 'cluster.connected';
     record([{ action, target: name, detail: { message: status.message } }]);
   });
+  if (!isDown) await resumeDryRunChecks(dependencies, name);
 }
 
 export async function refreshStaleClusters(tables: Tables): Promise<void> {

@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { ProblemError } from '#contract/errors.js';
 import type { File } from '#contract/revisions.js';
 import { refusal } from '#core/errors.js';
-import { checkTree, requireKptfile, type PackageFile } from '#core/package/files.js';
+import { checkTree, requireKptfile, type FileTree, type PackageFile } from '#core/package/files.js';
 import { known } from '../attempts.js';
 import {
   describeFile,
@@ -49,14 +49,29 @@ function checkPackage(kept: readonly ManifestEntry[], written: Map<string, Packa
   requireKptfile(tree);
 }
 
-function submit(stored: Manifest, kept: Manifest, files: readonly File[]): Submission {
-  const executables = new Set(kept.filter((file) => file.executable).map(({ path }) => path));
+function decodeAll(
+  files: readonly File[],
+  executables: ReadonlySet<string>,
+): Map<string, PackageFile> {
   const written = new Map<string, PackageFile>();
   for (const file of files) {
     if (written.has(file.path)) throw pathRefusal(file.path, 'the path is given twice');
     const executable = file.executable ?? executables.has(file.path);
     written.set(file.path, { bytes: decode(file), executable });
   }
+  return written;
+}
+
+/** For files that are not to be stored, and so need no Kptfile. */
+export function decodeTree(files: readonly File[]): FileTree {
+  const tree = decodeAll(files, new Set());
+  checkTree(tree);
+  return tree;
+}
+
+function submit(stored: Manifest, kept: Manifest, files: readonly File[]): Submission {
+  const executables = new Set(kept.filter((file) => file.executable).map(({ path }) => path));
+  const written = decodeAll(files, executables);
   const entries = kept.filter(({ path }) => !written.has(path));
   checkPackage(entries, written);
 

@@ -8,6 +8,7 @@ import { clusterHandlers, clusterTouches } from '../clusters/handlers.js';
 import type { Handlers, Trials } from '../context.js';
 import { blameHandlers, blameTouches } from '../control/blame.js';
 import { controlHandlers, controlTouches, controlTrials } from '../control/handlers.js';
+import { dryRunHandlers, dryRunTouches } from '../dry-runs/handlers.js';
 import { functionHandlers, functionTouches } from '../functions/handlers.js';
 import { remoteHandlers, remoteTouches } from '../remotes/handlers.js';
 import { reviewHandlers, reviewTouches } from '../reviews/handlers.js';
@@ -40,6 +41,7 @@ export const handlers: Handlers = {
   ...controlHandlers,
   ...blameHandlers,
   ...clusterHandlers,
+  ...dryRunHandlers,
   ...definitionHandlers,
   ...functionHandlers,
   ...userHandlers,
@@ -66,6 +68,7 @@ export const touches: Touches = {
   ...controlTouches,
   ...blameTouches,
   ...clusterTouches,
+  ...dryRunTouches,
   ...definitionTouches,
   ...functionTouches,
   ...userTouches,

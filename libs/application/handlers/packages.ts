@@ -7,7 +7,9 @@ import {
   type LabelRequirement,
 } from '#core/selectors/labels.js';
 import { ANY_CALLER, thePackage, type Touches } from '../access/touches.js';
+import { CLUSTER_LABEL } from '../clusters/destinations.js';
 import type { Handlers } from '../context.js';
+import { followNewCluster } from '../dry-runs/check.js';
 import { checkLabels, invalidInput } from '../input.js';
 import { getPackage, getRepository, getRevision, parsePackageRef } from '../lookup.js';
 import type { PackageFilter, Tables } from '../ports/store.js';
@@ -54,7 +56,8 @@ export const packageHandlers: Handlers<keyof typeof packageOperations> = {
   getPackage: async ({ ref }, { tables }) =>
     packageView(await getPackage(tables, parsePackageRef(ref))),
 
-  async setPackageLabels({ ref, labels }, { tables, record }) {
+  async setPackageLabels({ ref, labels }, context) {
+    const { tables, record } = context;
     checkLabels(labels);
     const key = parsePackageRef(ref);
     await tables.packages.lock([key]);
@@ -62,6 +65,9 @@ export const packageHandlers: Handlers<keyof typeof packageOperations> = {
     await tables.packages.setLabels([{ id: before.id, labels }]);
     const detail = { before: before.labels, after: labels };
     record([{ action: 'package.labelled', target: ref, ...key, detail }]);
+    if (labels[CLUSTER_LABEL] !== before.labels[CLUSTER_LABEL]) {
+      await followNewCluster(context, { packageId: before.id });
+    }
     return packageView({ ...before, labels });
   },
 };

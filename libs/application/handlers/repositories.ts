@@ -6,6 +6,7 @@ import { allowNaming } from '../clusters/handlers.js';
 import { only } from '../attempts.js';
 import type { Handlers, Transaction } from '../context.js';
 import { amendPolicy, policyView } from '../control/steps.js';
+import { followNewCluster } from '../dry-runs/check.js';
 import { checkLabels } from '../input.js';
 import { getRepository, notFound } from '../lookup.js';
 import type { RepositoryRecord } from '../ports/records.js';
@@ -89,7 +90,7 @@ export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
 
   async updateRepository({ name, description, labels, cluster, approval, policy, git }, context) {
     checkLabels(labels ?? {});
-    if (approval ?? policy) await context.tables.reviews.lockRule(name);
+    if (approval || policy || cluster !== undefined) await context.tables.reviews.lockRule(name);
     const before = await lock(context, name);
     const repository = {
       ...before,
@@ -102,7 +103,9 @@ export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
     if (cluster) await allowNaming(context, name, cluster);
     await context.tables.repositories.update(repository);
     if (git) await tie(context, name, git);
-    if (labels) await context.tables.variants.wake('all');
+    const hasMoved = repository.cluster !== before.cluster;
+    if (hasMoved) await followNewCluster(context, { repository: name });
+    if (labels || hasMoved) await context.tables.variants.wake('all');
     return report(context, 'updated', repository);
   },
 

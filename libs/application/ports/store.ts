@@ -14,6 +14,7 @@ import type { Reach } from '../access/caller.js';
 import type { AccessTables } from '../access/ports.js';
 import type { ClusterJobs, ClusterStore } from '../clusters/ports.js';
 import type { Contents, Manifest } from '../contents/manifest.js';
+import type { DryRunStore } from '../dry-runs/ports.js';
 import type { BulkJobs, BulkStore } from '../fleet/ports.js';
 import type { FunctionServiceStore } from '../functions/ports.js';
 import type { AdmissionStore } from '../control/ports.js';
@@ -223,6 +224,7 @@ export interface Tables extends AccessTables {
   readonly serving: (repository: string) => ServingStore;
   readonly blobs: BlobStore;
   readonly clusters: ClusterStore;
+  readonly dryRuns: DryRunStore;
   readonly definitions: DefinitionStore;
   readonly functionServices: FunctionServiceStore;
   readonly admission: AdmissionStore;

@@ -1,7 +1,7 @@
 /** Checks that outside systems post. */
 import { ProblemError } from '#contract/errors.js';
 import { MOST_CHECKS } from '#contract/review-state.js';
-import type { CheckStatus } from '#core/lifecycle/approval.js';
+import { DRY_RUN_CHECK, type CheckStatus } from '#core/lifecycle/approval.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
 import type { Step } from '#core/lifecycle/steps.js';
 import type { RevisionRecord } from '../ports/records.js';
@@ -23,6 +23,10 @@ export interface CheckRequest {
 /** The new check replaces the one of its name, and those that a change has voided. */
 function withCheck({ revision, request, review: { by, at } }: Move<CheckRequest>): Check[] {
   const { name, status, url = null, message = null } = request;
+  if (name === DRY_RUN_CHECK) {
+    const refusal = `Only the server posts ${DRY_RUN_CHECK}. It can be asked to run it again.`;
+    throw new ProblemError('APPROVAL_NOT_ALLOWED', refusal);
+  }
   const check = { name, status, url, message, by, at, ...bindingOf(revision) };
   const earlier = revision.checks.filter(({ of }) => of !== check.of);
   const others = revision.checks.filter(

@@ -1,7 +1,12 @@
 /** Where a revision stands in review. It all follows from its own record. */
 import { ProblemError } from '#contract/errors.js';
 import { describeFinding } from '#core/findings.js';
-import { ruleBlockers, type Blocker, type Proposal } from '#core/lifecycle/approval.js';
+import {
+  DRY_RUN_CHECK,
+  ruleBlockers,
+  type Blocker,
+  type Proposal,
+} from '#core/lifecycle/approval.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
 import { sha256 } from '../contents/manifest.js';
 import { isAdmitted, whyNotAdmitted } from '../control/admission.js';
@@ -97,6 +102,6 @@ export function blockersOf(revision: RevisionRecord, proposal: Proposal): Blocke
   const { lifecycle, approvalRule } = revision;
   if (lifecycle === 'Published' || lifecycle === 'Deleted') return [];
   const ofRule = ruleBlockers(approvalRule, proposal);
-  if (lifecycle === 'DeletionProposed') return ofRule;
+  if (lifecycle === 'DeletionProposed') return ofRule.filter(({ name }) => name !== DRY_RUN_CHECK);
   return [...draftBlockers(revision), ...publicationBlockers(revision), ...ofRule];
 }

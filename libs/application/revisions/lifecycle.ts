@@ -3,7 +3,9 @@ import { ProblemError } from '#contract/errors.js';
 import { isApprover, isSelfReview, type Person } from '#core/lifecycle/approval.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
 import type { Step } from '#core/lifecycle/steps.js';
+import { succeeded } from '../attempts.js';
 import { checkAdmitted } from '../control/admission.js';
+import { DryRunRequests } from '../dry-runs/check.js';
 import { invalidInput } from '../input.js';
 import type { RevisionRecord } from '../ports/records.js';
 import { authorsOf, bindingOf, reviewDigestOf } from '../reviews/proposal.js';
@@ -11,13 +13,29 @@ import { UNAPPROVED } from '../reviews/records.js';
 import { checkUnused, Settlement } from '../reviews/settlement.js';
 import type { Change } from './change.js';
 import { checkNoOpenConflict, checkNotStale, checkProposable, checkRendered } from './checks.js';
-import { step, type Move, type Prepare, type StepRequest } from './step.js';
+import {
+  step,
+  type Decide,
+  type Move,
+  type Prepare,
+  type StepRequest,
+  type StepTaker,
+} from './step.js';
 
 export type { StepRequest, StepTaker } from './step.js';
 
 /** It comes back Published if `autoApprove` holds and nothing else blocks it. */
-export const propose = step('propose', async (transaction, revisions) => {
-  const settlement = await Settlement.load(transaction, revisions);
+export const propose: StepTaker = async (transaction, requests) => {
+  let dryRuns: DryRunRequests | undefined;
+  const attempts = await step('propose', async (_, revisions) => {
+    dryRuns = await DryRunRequests.load(transaction, revisions);
+    return proposing(await Settlement.load(transaction, revisions), dryRuns);
+  })(transaction, requests);
+  await dryRuns?.enqueue(succeeded(attempts));
+  return attempts;
+};
+
+function proposing(settlement: Settlement, dryRuns: DryRunRequests): Decide {
   return ({ revision, request, lifecycle, review }) => {
     checkAdmitted(revision);
     checkRendered(revision);
@@ -27,12 +45,19 @@ export const propose = step('propose', async (transaction, revisions) => {
     const reviewers = [...new Set(request.reviewers ?? revision.reviewers)];
     const { change, outcome } = settlement.settle(revision, {
       event: 'proposed',
-      state: { lifecycle, title, reviewers, proposedBy: review.by, rejection: null },
+      state: {
+        lifecycle,
+        title,
+        reviewers,
+        proposedBy: review.by,
+        rejection: null,
+        ...dryRuns.stateOf(revision),
+      },
       detail: { title, reviewers },
     });
     return outcome ? [change, outcome] : change;
   };
-});
+}
 
 export function checkNotSelfReview(revision: RevisionRecord, by: string): void {
   if (!isSelfReview(revision.approvalRule, authorsOf(revision), by)) return;

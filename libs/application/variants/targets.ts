@@ -7,6 +7,8 @@ import { isImageReference, shortName } from '#core/pipeline/image.js';
 import { labelFault, matchesLabels } from '#core/selectors/labels.js';
 import type { NamedStep } from '#core/variants/shape.js';
 import type { Templates } from '#core/variants/template.js';
+import { CLUSTER_LABEL, notGiven } from '../clusters/destinations.js';
+import type { GivenCluster } from '../clusters/ports.js';
 import { requirementsOf } from '../handlers/packages.js';
 import { invalidInput } from '../input.js';
 import { getPackage, getPublished } from '../lookup.js';
@@ -42,12 +44,15 @@ export interface Expansion {
 interface Known {
   readonly upstream: PackageKey;
   readonly repositories: Repositories;
+  /** By name: each cluster, as it is given to each of those repositories. */
+  readonly clusters: ReadonlyMap<string, readonly GivenCluster[]>;
 }
 
 interface Item {
   readonly label: string;
   readonly target: Readonly<Record<string, unknown>>;
   readonly selected?: string;
+  readonly cluster?: string;
 }
 
 function checkCount(count: number): void {
@@ -64,11 +69,28 @@ function combinations(matrix: NonNullable<Group['matrix']>): Item['target'][] {
   );
 }
 
-function itemsOf(group: Group, path: string, repositories: Repositories): Item[] {
-  const { list, matrix, repositorySelector: selector } = group;
-  if ([list, matrix, selector].filter((each) => each !== undefined).length !== 1) {
-    throw invalidInput(path, 'give exactly one of list, matrix, repositorySelector');
+/** A cluster's repository is the one that names it, or else the only one that it is given to. */
+function clusterItems(selector: string, path: string, { clusters }: Known): Item[] {
+  const requirements = requirementsOf(selector, `${path}.clusterSelector`);
+  return [...clusters].flatMap(([name, given]) => {
+    const labels = given[0]?.labels ?? {};
+    if (!matchesLabels(requirements, labels)) return [];
+    const naming = given.filter(({ isDefault }) => isDefault);
+    const [home, ...others] = naming.length > 0 ? naming : given;
+    const selected = others.length === 0 ? home?.repository : undefined;
+    return { label: `${path} (${name})`, target: { name, labels }, selected, cluster: name };
+  });
+}
+
+function itemsOf(group: Group, path: string, known: Known): Item[] {
+  const { list, matrix, repositorySelector: selector, clusterSelector } = group;
+  if ([list, matrix, selector, clusterSelector].filter((each) => each !== undefined).length !== 1) {
+    throw invalidInput(
+      path,
+      'give exactly one of list, matrix, repositorySelector, clusterSelector',
+    );
   }
+  if (clusterSelector !== undefined) return clusterItems(clusterSelector, path, known);
   if (list) return list.map((target, at) => ({ label: `${path}.list.${at}`, target }));
   if (matrix) {
     return combinations(matrix).map((target) => {
@@ -76,7 +98,7 @@ function itemsOf(group: Group, path: string, repositories: Repositories): Item[]
     });
   }
   const requirements = requirementsOf(selector ?? '');
-  return [...repositories.values()]
+  return [...known.repositories.values()]
     .filter(({ labels }) => matchesLabels(requirements, labels))
     .map(({ name, labels }) => ({
       label: `${path} (${name})`,
@@ -125,15 +147,22 @@ function compileGroup(
   const { repository: where = '${repoDefault}', ...rest } = template;
   const fillRepository = templates.compile(`${path}.template.repository`, where);
   const fill = templates.compile(`${path}.template`, rest);
-  const { upstream, repositories } = known;
-  return ({ target, selected }) => {
+  const { upstream, repositories, clusters } = known;
+  return ({ target, selected, cluster }) => {
     const repoDefault = selected ?? target.repository ?? '';
-    const packageDefault = target.package ?? upstream.package;
+    const packageDefault = cluster
+      ? `${cluster}/${upstream.package}`
+      : (target.package ?? upstream.package);
     const values = { target, upstream, repoDefault, packageDefault, repository: null };
     const repository = fillRepository(values) || fail('it names no repository');
     const { labels, deployment } =
       repositories.get(repository) ?? fail(`there is no repository ${JSON.stringify(repository)}`);
     const filled = fill({ ...values, repository: { name: repository, labels } });
+    if (cluster) {
+      const isGiven = clusters.get(cluster)?.some((given) => given.repository === repository);
+      if (!isGiven) fail(notGiven(repository, cluster).message);
+      filled.labels = { ...filled.labels, [CLUSTER_LABEL]: cluster };
+    }
     const name = filled.package ?? packageDefault;
     const { data, error } = PackageName.safeParse(name);
     if (error) fail(`the package name ${JSON.stringify(name)}: ${error.issues[0]?.message}`);
@@ -178,7 +207,7 @@ function targetsOf(
   let count = 0;
   for (const [index, group] of groups.entries()) {
     const targetOf = compileGroup(templates, `targets.${index}`, group, known);
-    const items = itemsOf(group, `targets.${index}`, known.repositories);
+    const items = itemsOf(group, `targets.${index}`, known);
     checkCount((count += items.length));
     for (const item of items)
       add(
@@ -196,11 +225,17 @@ export async function expand(tables: Tables, spec: VariantSetSpec): Promise<Expa
   const upstream = { repository, package: name, labels };
   const { items } = await tables.repositories.list({ limit: Number.MAX_SAFE_INTEGER - 1 });
   const repositories = new Map(items.map((each) => [each.name, each]));
+  const clusters = new Map<string, GivenCluster[]>();
+  if (spec.targets.some(({ clusterSelector }) => clusterSelector !== undefined)) {
+    for (const given of await tables.clusters.givenTo([...repositories.keys()])) {
+      if (!clusters.get(given.name)?.push(given)) clusters.set(given.name, [given]);
+    }
+  }
   const templates = new (await import('#core/variants/template.js')).Templates();
   try {
     return {
       upstream: revision,
-      ...targetsOf(templates, spec.targets, { upstream, repositories }),
+      ...targetsOf(templates, spec.targets, { upstream, repositories, clusters }),
     };
   } catch (error) {
     throw error instanceof ExpressionError ? invalidInput('targets', error.message) : error;

@@ -6,28 +6,11 @@ import { builtInSchemas, type SchemaRegistry } from '../schema/registry.js';
 import { withEntries, withValue } from '../yaml/edit.js';
 import { fromJson } from '../yaml/json.js';
 import { scalar, type Node } from '../yaml/node.js';
+import { contentOf, ownedContent } from './content.js';
 import type { KubeObject } from './manifests.js';
-import { isSecret, LAST_APPLIED, MASK, SECRET_FIELDS } from './secrets.js';
-
-const BOOKKEEPING = [
-  'creationTimestamp',
-  'generation',
-  'managedFields',
-  'resourceVersion',
-  'selfLink',
-  'uid',
-];
+import { isSecret, MASK, SECRET_FIELDS } from './secrets.js';
 
 const SECRET_PATHS: readonly FieldPath[] = SECRET_FIELDS.map((field) => [field]);
-
-/** An object without its status, and the metadata that the server and kubectl keep for themselves. */
-export function contentOf({ status: _status, ...object }: KubeObject): KubeObject {
-  const { annotations: all, ...metadata } = object.metadata;
-  const { [LAST_APPLIED]: _copy, ...annotations } = all ?? {};
-  for (const key of BOOKKEEPING) delete metadata[key];
-  const hasAnnotations = Object.keys(annotations).length > 0;
-  return { ...object, metadata: { ...metadata, ...(hasAnnotations && { annotations }) } };
-}
 
 export function sameContent(a: KubeObject, b: KubeObject): boolean {
   return isDeepStrictEqual(contentOf(a), contentOf(b));
@@ -49,6 +32,14 @@ function maskChange(change: FieldChange): FieldChange {
   return { path, before: masked(before, isWhole), after: masked(after, isWhole) };
 }
 
+/** What the server never saw lacks its defaults, so they are left out of the live object too. */
+function comparable(live: KubeObject, result: KubeObject): KubeObject {
+  if (result.metadata.uid) return contentOf(live);
+  const owned = ownedContent(live);
+  if (!result.metadata.namespace) delete owned.metadata.namespace;
+  return owned;
+}
+
 /** A Secret's values are compared, and then masked. With no live object, every field is added. */
 export function diffObjects(
   live: KubeObject | undefined,
@@ -56,7 +47,7 @@ export function diffObjects(
   schemas: SchemaRegistry = builtInSchemas,
 ): PlainChange[] {
   const changes = diffFields(
-    fromJson(live ? contentOf(live) : {}),
+    fromJson(live ? comparable(live, result) : {}),
     fromJson(contentOf(result)),
     schemas.findNearest(result.apiVersion, result.kind),
   );

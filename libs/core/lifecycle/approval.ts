@@ -17,6 +17,9 @@ export const DEFAULT_APPROVAL_RULE: ApprovalRule = {
   autoApprove: null,
 };
 
+/** The server's own check. It concerns a publication, and never a deletion. */
+export const DRY_RUN_CHECK = 'cluster-dry-run';
+
 export interface Person {
   readonly by: string;
   readonly groups: readonly string[];

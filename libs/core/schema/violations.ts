@@ -32,7 +32,7 @@ function isVariable(node: Node): boolean {
   return node.kind === 'scalar' && typeof node.value === 'string' && FLUX_VARIABLE.test(node.value);
 }
 
-function holdsVariable(node: Node): boolean {
+export function holdsVariable(node: Node): boolean {
   return isVariable(node) || slotsOf(node).some((slot) => holdsVariable(slot.value));
 }
 

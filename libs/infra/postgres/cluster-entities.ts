@@ -25,4 +25,16 @@ export class ClusterRepositoryEntity {
   @PrimaryColumn(NAME) @ForeignKey('repositories', { onDelete: 'CASCADE' }) repository!: string;
 }
 
-export const CLUSTER_ENTITIES = [ClusterEntity, ClusterRepositoryEntity];
+@Entity('dry_runs')
+@Index(['cluster', 'state', 'requestedAt'])
+export class DryRunEntity {
+  @PrimaryColumn('uuid') @ForeignKey('revisions', { onDelete: 'CASCADE' }) id!: string;
+  @Column(NAME) cluster!: string;
+  @Column('uuid') ticket!: string;
+  @Column('text') reviewDigest!: string;
+  @Column('text') state!: string;
+  @Column('timestamptz') requestedAt!: Date;
+  @Column('json', { nullable: true }) result!: unknown;
+}
+
+export const CLUSTER_ENTITIES = [ClusterEntity, ClusterRepositoryEntity, DryRunEntity];

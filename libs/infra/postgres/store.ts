@@ -12,6 +12,7 @@ import { bulkStore } from './tables/bulk-updates.js';
 import { clusterStore } from './tables/clusters.js';
 import { definitionStore } from './tables/definitions.js';
 import { deliveryStore } from './tables/deliveries.js';
+import { dryRunStore } from './tables/dry-runs.js';
 import { eventStore } from './tables/events.js';
 import { functionServiceStore } from './tables/function-services.js';
 import { journalStore, NEW_EVENTS } from './tables/journal.js';
@@ -45,6 +46,7 @@ function tablesOf(
     variants: variantStore(db),
     blobs: blobStore(db, cache),
     clusters: clusterStore(db, secrets),
+    dryRuns: dryRunStore(db),
     definitions: definitionStore(db),
     functionServices: functionServiceStore(db, secrets, settings.functions.allowsRegistered),
     admission: admissionStore(db),

@@ -99,14 +99,22 @@ export async function runJobs(
       await stopBeating();
     };
   };
-  const { sync, webhook, bulkChunk, bulkSelect, variantSet, clusterRefresh, ...others } =
-    tasks.list;
+  const {
+    sync,
+    webhook,
+    bulkChunk,
+    bulkSelect,
+    variantSet,
+    clusterRefresh,
+    clusterDryRuns,
+    ...others
+  } = tasks.list;
   const stops = [
     // Twice the threads, so that they stay busy while other jobs wait for the database.
     runLane(others, settings.threads * 2),
     // Slots of their own, so that a receiver that hangs holds up no write.
     runLane({ webhook }, WEBHOOK_SLOTS),
-    runLane({ clusterRefresh }, CLUSTER_SLOTS),
+    runLane({ clusterRefresh, clusterDryRuns }, CLUSTER_SLOTS),
     runLane({ sync }, SYNC_SLOTS),
     // Likewise for bulk updates: one for each thread, and two that read or commit meanwhile.
     runLane({ bulkChunk, bulkSelect, variantSet }, settings.threads + 2),

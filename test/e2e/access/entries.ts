@@ -88,6 +88,20 @@ const newCluster = (world: World) => ({
 });
 const cluster = made('createCluster', newCluster, 'name');
 
+/** A draft whose label names a cluster that HOME was given. */
+async function draftForCluster(world: World) {
+  const { name } = await world.call('createCluster', {
+    ...newCluster(world),
+    repositories: [HOME],
+  });
+  const labels = { 'stemma.dev/cluster': name };
+  return {
+    id: (await world.call('createRevision', { ...world.place(), files, labels })).ref,
+    name,
+  };
+}
+const forCluster = async (world: World) => ({ id: (await draftForCluster(world)).id });
+
 const setLabels = { image: 'set-labels:v0.2', configMap: { mark: HOME_MARKER } };
 
 const kindFunction = (world: World) =>
@@ -298,6 +312,14 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   updateCluster: ['root', cluster],
   refreshCluster: ['root', cluster],
   deleteCluster: ['root', cluster],
+  getDryRunCheck: ['viewer', made('rerunDryRunCheck', forCluster, 'id')],
+  rerunDryRunCheck: ['editor', forCluster],
+  dryRunRevision: ['editor', forCluster],
+  dryRunFiles: [
+    'editor',
+    async (world) => ({ repository: HOME, cluster: (await draftForCluster(world)).name, files }),
+    IN_REPOSITORY,
+  ],
 
   createWebhook: ['root', newWebhook],
   getWebhook: ['root', webhook],

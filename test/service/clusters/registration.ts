@@ -51,6 +51,24 @@ export function registrationTests(stemma: Stemma, cluster: TestCluster): void {
       await stemma.call('deleteCluster', { name });
     });
 
+    it('gives a variant set a target for each cluster that fits, among those it may use', async () => {
+      const repository = await stemma.repository();
+      const base = await stemma.publish(stemma.draft(repository, 'base'));
+      const kubeconfig = withToken('token: wrong');
+      const add = (name, tier, repositories = [repository]) =>
+        register(stemma, kubeconfig, { name, labels: { tier }, repositories });
+      await Promise.all([add('oslo', 'edge'), add('rome', 'core'), add('other', 'edge', [])]);
+      const targets = [{ clusterSelector: 'tier=edge' }];
+      await stemma.call('saveVariantSet', { repository, name: 'set', upstream: base.ref, targets });
+      const variants = async () => {
+        const { items } = await stemma.call('listRevisions', { repository, lifecycle: 'Proposed' });
+        return items.map((each) => [each.package, each.labels['stemma.dev/cluster']]).sort();
+      };
+      await eventually(async () => expect(await variants()).toEqual([['oslo/base', 'oslo']]));
+      await stemma.call('updateCluster', { name: 'rome', labels: { tier: 'edge' } });
+      await eventually(async () => expect((await variants())[1]).toEqual(['rome/base', 'rome']));
+    });
+
     it("merges and validates with its cluster's schemas, which are replaced whole", async () => {
       const part = {
         type: 'object',

@@ -1,11 +1,12 @@
-import { vi } from 'vitest';
+import { writeFileSync } from 'node:fs';
+import path from 'node:path';
 import { stringify } from 'yaml';
 import type { Input } from '#contract/operations.js';
 import { uniqueName, type TestCluster } from '../../support/cluster.js';
+import { eventually } from '../../support/receiver.js';
 import { KPTFILE, type Stemma } from '../harness.js';
 
-export const eventually = <T>(check: () => T | Promise<T>) =>
-  vi.waitFor(check, { timeout: 120_000, interval: 20 });
+export { eventually };
 
 /** A package with a file for each object. */
 export function filesOf(...objects) {
@@ -58,4 +59,15 @@ export function refreshed(stemma: Stemma, name: string) {
     if (cluster.status.state === 'Unknown') throw new Error(`${name} has not been called`);
     return cluster;
   });
+}
+
+export function deployment(name: string, namespace: string, app: string, more = {}) {
+  const containers = [{ name: 'main', image: 'web:1', ports: [{ containerPort: 80 }] }];
+  const template = { metadata: { labels: { app } }, spec: { containers } };
+  const spec = { selector: { matchLabels: { app } }, template, ...more };
+  return object('Deployment', name, namespace, { apiVersion: 'apps/v1', spec });
+}
+
+export function writeFiles(folder: string, files: { path: string; content: string }[]): void {
+  for (const file of files) writeFileSync(path.join(folder, file.path), file.content);
 }

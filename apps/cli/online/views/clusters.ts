@@ -1,4 +1,7 @@
 import type { Cluster } from '#contract/clusters.js';
+import type { DryRun } from '#contract/dry-runs.js';
+import { resultLines } from './functions.js';
+import { objectLines } from './rollouts.js';
 import { listLines } from './values.js';
 
 export function clusterTable(clusters: readonly Cluster[]): string[] {
@@ -7,4 +10,9 @@ export function clusterTable(clusters: readonly Cluster[]): string[] {
       return { name, server, delivery, state, version, labels, message };
     }),
   );
+}
+
+export function dryRunLines({ status, summary, resources, results }: DryRun): string[] {
+  const objects = resources.map(({ fields: changes, ...rest }) => ({ ...rest, changes }));
+  return [...objectLines(objects), ...resultLines(results), `${status}: ${summary}`];
 }

@@ -1,11 +1,15 @@
 import type { CheckReport, ObjectReport } from '#kubernetes/rollout/report.js';
 import { indent } from '../../output.js';
-import { describeChange } from './changes.js';
+import { describeChange, type PlacedChange } from './changes.js';
+
+type Shown = Pick<ObjectReport, 'outcome' | 'resource' | 'message' | 'file'> & {
+  readonly changes?: readonly Omit<PlacedChange, 'file'>[];
+};
 
 const line = (word: string, subject: string, note?: string | null): string =>
   `${word.padEnd(9)}  ${subject}${note ? `: ${note}` : ''}`;
 
-export function objectLines(objects: readonly ObjectReport[]): string[] {
+export function objectLines(objects: readonly Shown[]): string[] {
   return objects.flatMap(({ outcome, resource, message, file = '', changes = [] }) => [
     line(outcome, resource, message),
     ...indent(changes.map((change) => describeChange({ file, ...change }))),

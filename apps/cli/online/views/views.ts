@@ -11,7 +11,7 @@ import {
   updateTable,
 } from './bulk.js';
 import { diffLines, reportLines } from './changes.js';
-import { clusterTable } from './clusters.js';
+import { clusterTable, dryRunLines } from './clusters.js';
 import { functionTable, previewLines } from './functions.js';
 import { blameLines, controlLines } from './fields.js';
 import { problemTable, remoteLines, repositoryLines, repositoryTable } from './remotes.js';
@@ -61,6 +61,7 @@ const VIEWS = new Map([
       })),
     ),
   ),
+  view(operations.getDryRunCheck, dryRunLines),
   view(operations.listClusters, ({ items }) => clusterTable(items)),
   view(operations.getBulkUpdate, updateLines),
   view(operations.listBulkUpdates, ({ items }) => updateTable(items)),

@@ -88,11 +88,13 @@ export function clusterStore(db: Session, secrets: SecretBox): ClusterStore {
             FROM packages p WHERE ${isAmong(keys)} AND p.labels ? ${label}`,
       ),
     async wake(job, names) {
+      // A key keeps one job waiting at most, but is a lock, which proposals must not share.
+      const key = job === 'clusterRefresh' ? sql`${job} || ' ' || name` : sql`NULL`;
       await db.rowsFor(
         names,
         sql`SELECT FROM unnest(${[...new Set(names)].sort()}::text[]) AS given (name),
               graphile_worker.add_job(${job}, json_build_object('name', name),
-                queue_name => ${job} || ' ' || name, job_key => ${job} || ' ' || name)`,
+                queue_name => ${job} || ' ' || name, job_key => ${key})`,
       );
     },
     async uncheckedSince(time) {

@@ -1,0 +1,138 @@
+/** Asking for the check `cluster-dry-run`. Only the server gives it a status. */
+import { randomUUID } from 'node:crypto';
+import { ProblemError } from '#contract/errors.js';
+import { DRY_RUN_CHECK, type CheckStatus } from '#core/lifecycle/approval.js';
+import { succeeded, type Attempt } from '../attempts.js';
+import { CLUSTER_LABEL, loadDestinations, type Destination } from '../clusters/destinations.js';
+import { SERVER_ACTOR } from '../clusters/author.js';
+import type { Transaction } from '../context.js';
+import type { RevisionRecord } from '../ports/records.js';
+import type { RevisionFilter } from '../ports/store.js';
+import { bindingOf, proposalOf, reviewDigestOf } from '../reviews/proposal.js';
+import type { Check } from '../reviews/records.js';
+import { changeRevisions, lockRevisions } from '../revisions/change.js';
+
+export const NO_CLUSTER = `It names no cluster. Set its repository's cluster, or its label ${CLUSTER_LABEL}.`;
+
+const LONGEST_MESSAGE = 1000;
+
+/** The one that is bound to what the revision holds now. */
+export function dryRunCheckOf(revision: RevisionRecord): Check | undefined {
+  if (!revision.checks.some(({ name }) => name === DRY_RUN_CHECK)) return undefined;
+  return proposalOf(revision).checks.find(({ name }) => name === DRY_RUN_CHECK);
+}
+
+function otherChecks({ checks }: RevisionRecord): Check[] {
+  return checks.filter(({ name }) => name !== DRY_RUN_CHECK);
+}
+
+export function withDryRunCheck(
+  revision: RevisionRecord,
+  status: CheckStatus,
+  message: string,
+  at: Date,
+): Check[] {
+  const check = {
+    name: DRY_RUN_CHECK,
+    status,
+    url: null,
+    message: message.slice(0, LONGEST_MESSAGE),
+    by: SERVER_ACTOR,
+    at: at.toISOString(),
+    ...bindingOf(revision),
+  };
+  return [...otherChecks(revision), check];
+}
+
+/** For one batch of locked, unpublished revisions. */
+export class DryRunRequests {
+  private constructor(
+    private readonly transaction: Transaction,
+    readonly destinationOf: (revision: RevisionRecord) => Destination,
+  ) {}
+
+  static async load(
+    tx: Transaction,
+    revisions: readonly RevisionRecord[],
+  ): Promise<DryRunRequests> {
+    return new DryRunRequests(tx, await loadDestinations(tx.tables, revisions));
+  }
+
+  /** The change to its checks as a run is asked for: none, if no cluster concerns it. */
+  stateOf(revision: RevisionRecord): { checks?: Check[] } {
+    const cluster = this.destinationOf(revision);
+    const set = (status: CheckStatus, message: string): { checks: Check[] } => ({
+      checks: withDryRunCheck(revision, status, message, this.transaction.now),
+    });
+    if (cluster instanceof ProblemError) return set('Failed', cluster.message);
+    if (cluster) return set('Pending', `${cluster.name}: waiting for its answer`);
+    if (revision.approvalRule.requiredChecks.includes(DRY_RUN_CHECK))
+      return set('Failed', NO_CLUSTER);
+    const others = otherChecks(revision);
+    return others.length < revision.checks.length ? { checks: others } : {};
+  }
+
+  /** For the revisions that were stored with that change. */
+  async enqueue(revisions: readonly RevisionRecord[]): Promise<void> {
+    const { tables, now } = this.transaction;
+    const records = revisions.flatMap((revision) => {
+      const cluster = this.destinationOf(revision);
+      if (!cluster || cluster instanceof ProblemError) return [];
+      return {
+        id: revision.id,
+        cluster: cluster.name,
+        ticket: randomUUID(),
+        reviewDigest: reviewDigestOf(revision),
+        state: 'pending' as const,
+        requestedAt: now,
+        result: null,
+      };
+    });
+    await tables.dryRuns.save(records);
+    await tables.clusters.wake(
+      'clusterDryRuns',
+      records.map(({ cluster }) => cluster),
+    );
+  }
+}
+
+/** `isDue` picks among the locked revisions, and may throw to refuse. */
+export async function rerunChecks(
+  transaction: Transaction,
+  ids: readonly string[],
+  isDue: (revision: RevisionRecord, cluster: Destination) => boolean,
+): Promise<Attempt<RevisionRecord>[]> {
+  if (ids.length === 0) return [];
+  const locked = await lockRevisions(
+    transaction,
+    ids.map((id) => ({ id })),
+  );
+  const requests = await DryRunRequests.load(transaction, [...locked.values()]);
+  const due = [...locked.values()].filter((each) => isDue(each, requests.destinationOf(each)));
+  const attempts = await changeRevisions(transaction, locked, due, (revision) => ({
+    event: 'dry-run-requested',
+    state: requests.stateOf(revision),
+    keepsVersion: true,
+  }));
+  await requests.enqueue(succeeded(attempts));
+  return attempts;
+}
+
+export function isProposed({ lifecycle }: RevisionRecord): boolean {
+  return lifecycle === 'Proposed';
+}
+
+/** When packages have come to name another cluster, a pass by the old one must not stand. */
+export async function followNewCluster(
+  transaction: Transaction,
+  filter: RevisionFilter,
+): Promise<void> {
+  const { tables } = transaction;
+  const all = { limit: Number.MAX_SAFE_INTEGER - 1 };
+  const { items } = await tables.revisions.list({ ...filter, lifecycle: 'Proposed' }, all);
+  await rerunChecks(
+    transaction,
+    items.map(({ id }) => id),
+    isProposed,
+  );
+}

@@ -1,0 +1,39 @@
+import type { DryRunStore } from '#application/dry-runs/ports.js';
+import { DryRunEntity } from '../cluster-entities.js';
+import { sql, type Session } from '../sql.js';
+
+const COLUMNS = [
+  'id',
+  'cluster',
+  'ticket',
+  'reviewDigest',
+  'state',
+  'requestedAt',
+  'result',
+] as const;
+
+const REPLACE = sql`
+  ON CONFLICT (id) DO UPDATE SET cluster = excluded.cluster, ticket = excluded.ticket,
+    review_digest = excluded.review_digest, state = excluded.state,
+    requested_at = excluded.requested_at, result = excluded.result`;
+
+export function dryRunStore(db: Session): DryRunStore {
+  return {
+    get: (ids) => db.rowsFor(ids, sql`SELECT * FROM dry_runs WHERE id = ANY(${ids})`),
+    pending: (cluster, limit) =>
+      db.rows(
+        sql`SELECT * FROM dry_runs WHERE cluster = ${cluster} AND state = 'pending'
+            ORDER BY requested_at LIMIT ${limit}`,
+      ),
+    async cutOff(cluster) {
+      const rows = await db.rows<{ id: string }>(
+        sql`SELECT id FROM dry_runs d JOIN revisions r USING (id)
+            WHERE d.cluster = ${cluster} AND d.state = 'cut-off' AND r.lifecycle = 'Proposed'`,
+      );
+      return rows.map(({ id }) => id);
+    },
+    async save(records) {
+      await db.insert(DryRunEntity, COLUMNS, records, REPLACE);
+    },
+  };
+}

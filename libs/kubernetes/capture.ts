@@ -1,0 +1,81 @@
+/** Reads the live objects that a blueprint is made from. */
+import { whyLeftOut } from '#core/cluster/capture.js';
+import type { KubeObject } from '#core/cluster/manifests.js';
+import { describeName } from '#core/package/resource.js';
+import type { KubeClient } from './client.js';
+import type { ApiResource } from './discovery.js';
+import { ClusterError, hasReason } from './errors.js';
+import { inParallel } from './parallel.js';
+
+export interface CaptureChoice {
+  readonly namespace: string;
+  /** As kubectl takes them: `deploy`, `widgets.example.com`, `clusterrole/reader`. Else: all. */
+  readonly resources: readonly string[];
+  readonly labelSelector?: string;
+}
+
+export interface Captured {
+  readonly objects: KubeObject[];
+  readonly leftOut: { readonly resource: string; readonly reason: string }[];
+}
+
+/** Records of what is going on, and no one's configuration. They are read only if they are named. */
+const RECORDS = ['Event', 'Lease', 'ControllerRevision', 'CSIStorageCapacity'];
+
+interface Wanted {
+  readonly type: ApiResource;
+  readonly name?: string;
+}
+
+function wantedBy(text: string, types: readonly ApiResource[]): Wanted {
+  const [, word = '', group, name] = /^([^./]*)(?:\.([^/]+))?(?:\/(.+))?$/.exec(text) ?? [];
+  const type = types.find(({ apiVersion, plural, aliases }) => {
+    const isInGroup = group === undefined || apiVersion.startsWith(`${group}/`);
+    return isInGroup && [plural, ...aliases].includes(word.toLowerCase());
+  });
+  if (!type) throw new ClusterError('UnknownKind', `the cluster serves no kind named ${text}`);
+  return { type, name };
+}
+
+function isConfiguration({ kind, isNamespaced, verbs }: ApiResource): boolean {
+  return (
+    isNamespaced && verbs.includes('list') && verbs.includes('create') && !RECORDS.includes(kind)
+  );
+}
+
+function describe({ kind, metadata: { name, namespace = '' } }: KubeObject): string {
+  return describeName({ kind, namespace, name });
+}
+
+/** A kind that may not be listed is left out with a note, unless it was asked for. */
+export async function capture(client: KubeClient, choice: CaptureChoice): Promise<Captured> {
+  const { namespace, resources, labelSelector } = choice;
+  const types = await client.discovery.resources();
+  const isAll = resources.length === 0;
+  const wanted: Wanted[] = isAll
+    ? types.filter(isConfiguration).map((type) => ({ type }))
+    : resources.map((text) => wantedBy(text, types));
+  const captured: Captured = { objects: [], leftOut: [] };
+  const read = async ({ type, name }: Wanted): Promise<KubeObject[]> => {
+    const { apiVersion, kind } = type;
+    if (name !== undefined) {
+      const object = await client.get({ apiVersion, kind, namespace, name });
+      if (object) return [object];
+      throw new ClusterError('NotFound', `the cluster has no ${kind} ${name}`);
+    }
+    try {
+      return (await client.list({ apiVersion, kind, namespace, labelSelector })).items;
+    } catch (error) {
+      if (!isAll || !hasReason(error, 'Forbidden')) throw error;
+      captured.leftOut.push({ resource: kind, reason: 'you may not list them' });
+      return [];
+    }
+  };
+  const found = (await inParallel(wanted, read)).flat();
+  for (const object of new Map(found.map((each) => [each.metadata.uid, each])).values()) {
+    const reason = whyLeftOut(object);
+    if (reason) captured.leftOut.push({ resource: describe(object), reason });
+    else captured.objects.push(object);
+  }
+  return captured;
+}
