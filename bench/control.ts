@@ -10,20 +10,11 @@ import { engineTasks } from '#core/revision/engine.js';
 import { requireDecodable } from '#core/revision/kptfiles.js';
 import type { Rendered } from '#core/revision/tasks.js';
 import { validateResources } from '#core/schema/validate.js';
-import { blueprintTexts, siteEdits } from './workload.js';
+import { blueprintTexts, siteEdits, treeOf } from './workload.js';
 
 const LIMIT = 1.5;
 const [WARM_UP, SITES] = [300, 1000];
 const engine = engineTasks(functions);
-
-function treeOf(texts: Record<string, string>): FileTree {
-  return new Map(
-    Object.entries(texts).map(([path, text]) => [
-      path,
-      { bytes: Buffer.from(text), executable: false },
-    ]),
-  );
-}
 
 function cloneOf(upstream: FileTree, site: number): Promise<Rendered> {
   const pointer = {

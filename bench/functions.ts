@@ -9,9 +9,8 @@ import { renderPackage } from '#core/pipeline/render.js';
 import { builtInSchemas } from '#core/schema/registry.js';
 import { timeKptUpdates } from './kpt.js';
 import { findProgram } from './support/programs.js';
-import { blueprintTexts } from './workload.js';
+import { blueprintTexts, treeOf } from './workload.js';
 
-type Texts = Record<string, string>;
 type Work = () => Promise<unknown>;
 
 const MOST_GROWTH = 12;
@@ -54,13 +53,6 @@ const CONFIGS: Record<string, object> = {
 };
 
 /** New bytes each time, so nothing that is kept for a file's object can be used again. */
-function treeOf(texts: Texts): FileTree {
-  const files = Object.entries(texts);
-  return new Map(
-    files.map(([name, text]) => [name, { bytes: Buffer.from(text), executable: false }]),
-  );
-}
-
 /** Copies of the blueprint's resources, each copy in its own namespace, cut off at `size`. */
 function copies(size: number): Package {
   const files = Object.entries(BLUEPRINT).filter(([name]) => name !== 'Kptfile');

@@ -1,6 +1,7 @@
 /** The fleet that the benchmarks share: clones of examples/webapp, each with its own edits. */
-import { readdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import type { FileTree } from '#core/package/files.js';
 import { ROOT } from './support/processes.js';
 
 export type BlueprintVersion = 'v1' | 'v2';
@@ -10,6 +11,22 @@ export interface SiteEdit {
   readonly file: string;
   readonly from: string;
   readonly to: string;
+}
+
+export type Texts = Record<string, string>;
+
+export function treeOf(contents: Record<string, string | Uint8Array>): FileTree {
+  return new Map(
+    Object.entries(contents).map(([file, content]) => [
+      file,
+      { bytes: Buffer.from(content), executable: false },
+    ]),
+  );
+}
+
+export function writeFolder(folder: string, texts: Texts): void {
+  mkdirSync(folder, { recursive: true });
+  for (const [file, text] of Object.entries(texts)) writeFileSync(path.join(folder, file), text);
 }
 
 export function blueprintFolder(version: BlueprintVersion): string {

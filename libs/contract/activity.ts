@@ -9,6 +9,7 @@ import {
   text,
   Timestamp,
 } from './common.js';
+import { happening } from './events.js';
 import { HeldRole } from './grants.js';
 import { query } from './operation.js';
 
@@ -28,12 +29,7 @@ export type OperationStatus = z.infer<typeof OperationStatus>;
 export const AuditRecord = z
   .object({
     id: z.string(),
-    at: Timestamp,
-    actor: z.string(),
-    action: z.string().describe('What happened: revision.published'),
-    target: z.string().describe('Its name or ref at the time'),
-    repository: z.string().nullable(),
-    package: z.string().nullable(),
+    ...happening,
     requestId: z.string(),
     detail: Json,
   })

@@ -1,15 +1,20 @@
 import { z } from 'zod';
 import { Json, PackageName, RepositoryName, Timestamp } from './common.js';
 
+/** What an event and an audit record both say. */
+export const happening = {
+  at: Timestamp,
+  actor: z.string(),
+  action: z.string().describe('What happened: revision.published'),
+  target: z.string().describe('Its name or ref at the time'),
+  repository: z.string().nullable(),
+  package: z.string().nullable(),
+};
+
 export const Event = z
   .object({
     resourceVersion: z.string().describe('Its number. Events are numbered in the order of commit'),
-    at: Timestamp,
-    actor: z.string(),
-    action: z.string().describe('What happened: revision.published'),
-    target: z.string().describe('Its name or ref at the time'),
-    repository: z.string().nullable(),
-    package: z.string().nullable(),
+    ...happening,
     detail: Json,
   })
   .meta({ id: 'Event' });

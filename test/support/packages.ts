@@ -1,15 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 
-/** A file tree from `{ path: text or bytes }`. */
-export function treeOf(contents) {
-  return new Map(
-    Object.entries(contents).map(([name, content]) => [
-      name,
-      { bytes: Buffer.from(content), executable: false },
-    ]),
-  );
-}
+export { treeOf } from '../../bench/workload.js';
 
 export function textsOf(tree) {
   return Object.fromEntries(

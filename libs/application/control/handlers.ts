@@ -4,13 +4,13 @@ import { revisionRef } from '#core/lifecycle/refs.js';
 import { theRepository, theRevision, theServer } from '../access/touches.js';
 import type { Touches } from '../access/touches.js';
 import type { Handlers, Trials } from '../context.js';
-import { getFiles, getRepository, getRevision, notFound } from '../lookup.js';
-import { checkStep, checkVersion } from '../revisions/checks.js';
+import { getFiles, getRepository, notFound } from '../lookup.js';
 import { pageView } from '../views.js';
 import { DeferredWrite, editOf, updateOf } from '../writes/plan.js';
 import type { KindFunctionRecord } from './ports.js';
 import { previewAdmission } from './preview.js';
 import { amendPolicy, checkPolicy, checkSteps, readStep } from './steps.js';
+import { getDraft } from '../revisions/checks.js';
 
 /** It is stored as it was given. */
 function view(record: KindFunctionRecord): KindFunction {
@@ -35,17 +35,13 @@ export const controlTrials: Trials = {
 
 export const controlHandlers: Handlers<keyof typeof controlOperations> = {
   async renderRevision({ id, version }, { tables }) {
-    const draft = await getRevision(tables, id);
-    checkStep(draft, 'refresh');
-    checkVersion(draft, version);
+    const draft = await getDraft(tables, id, 'refresh', version);
     const task = editOf(draft, await getFiles(tables, draft.id));
     return new DeferredWrite({ task, target: updateOf(draft, 'rendered') });
   },
 
   async detachRevision({ id, version }, { tables }) {
-    const draft = await getRevision(tables, id);
-    checkStep(draft, 'edit');
-    checkVersion(draft, version);
+    const draft = await getDraft(tables, id, 'edit', version);
     if (draft.upstreamId === null)
       throw new ProblemError('INVALID_LINEAGE', `${revisionRef(draft)} has no upstream.`);
     const task = editOf(draft, await getFiles(tables, draft.id));

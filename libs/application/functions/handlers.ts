@@ -6,12 +6,12 @@ import { ANY_CALLER, theRevision, theServer, type Touches } from '../access/touc
 import type { Handlers } from '../context.js';
 import { invalidInput } from '../input.js';
 import { getRevision, notFound } from '../lookup.js';
-import { checkStep, checkVersion } from '../revisions/checks.js';
 import { pageView } from '../views.js';
 import { DeferredWrite } from '../writes/plan.js';
 import { checkImage, readObject } from './call.js';
 import { planEval, previewEval } from './eval.js';
 import type { FunctionServiceRecord } from './ports.js';
+import { getDraft } from '../revisions/checks.js';
 
 function serviceView(service: FunctionServiceRecord): FunctionService {
   const { configSchema, updatedAt } = service;
@@ -47,9 +47,7 @@ export const functionHandlers: Handlers<keyof typeof functionOperations> = {
   listFunctions: async (_, { engine }) => ({ functions: await engine.functions() }),
 
   async evalFunction(input, { tables }) {
-    const draft = await getRevision(tables, input.id);
-    checkStep(draft, 'edit');
-    checkVersion(draft, input.version);
+    const draft = await getDraft(tables, input.id, 'edit', input.version);
     return new DeferredWrite(await planEval(tables, draft, input));
   },
 

@@ -7,18 +7,16 @@ import type { Handlers } from '../context.js';
 import { getFiles, getManifest, getRevision } from '../lookup.js';
 import type { Tables } from '../ports/store.js';
 import { reviewDigestOf } from '../reviews/proposal.js';
-import { checkStep, checkVersion } from '../revisions/checks.js';
 import { linkTo } from '../views.js';
 import { DeferredWrite, editOf, updateOf } from '../writes/plan.js';
+import { getDraft } from '../revisions/checks.js';
 
 async function edit(
   tables: Tables,
   { id, version }: { id: string; version: number },
   submit: (stored: Manifest) => Submission,
 ): Promise<DeferredWrite> {
-  const draft = await getRevision(tables, id);
-  checkStep(draft, 'edit');
-  checkVersion(draft, version);
+  const draft = await getDraft(tables, id, 'edit', version);
   const stored = await getFiles(tables, draft.id);
   const { manifest, uploads } = submit(stored.manifest);
   const target = updateOf(draft, 'edited');

@@ -14,9 +14,8 @@ import type { Tables } from '../ports/store.js';
 import {
   checkConflictsExist,
   checkNoOpenConflict,
-  checkStep,
-  checkVersion,
   isStale,
+  getDraft,
 } from '../revisions/checks.js';
 import { acceptConflicts } from '../revisions/drafts.js';
 import { revisionView } from '../views.js';
@@ -79,9 +78,7 @@ export const mergeHandlers: Handlers<keyof typeof mergeOperations> = {
 
   async resolveConflicts(input, { tables }) {
     const resolutions = readResolutions(input.resolutions);
-    const draft = await getRevision(tables, input.id);
-    checkStep(draft, 'edit');
-    checkVersion(draft, input.version);
+    const draft = await getDraft(tables, input.id, 'edit', input.version);
     checkConflictsExist(draft, [...byId(resolutions).keys()]);
     const { mode, ...sides } = (await getMerge(tables, draft)).sides;
     const { manifest, lastRendered } = await getFiles(tables, draft.id);
@@ -93,9 +90,7 @@ export const mergeHandlers: Handlers<keyof typeof mergeOperations> = {
   },
 
   async refreshRevision({ id, version, onConflict = 'local' }, { tables }) {
-    const draft = await getRevision(tables, id);
-    checkStep(draft, 'refresh');
-    checkVersion(draft, version);
+    const draft = await getDraft(tables, id, 'refresh', version);
     if (!isStale(draft)) return revisionView(draft);
     // The new merge replaces the old one's conflicts, so none of them may be open.
     checkNoOpenConflict(draft);

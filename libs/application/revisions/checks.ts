@@ -4,7 +4,9 @@ import { ProblemError } from '#contract/errors.js';
 import { describeFinding } from '#core/findings.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
 import { after, stepsFrom, type Lifecycle, type Step } from '#core/lifecycle/steps.js';
+import { getRevision } from '../lookup.js';
 import type { RevisionRecord } from '../ports/records.js';
+import type { Tables } from '../ports/store.js';
 
 export function isStale({ lifecycle, parentId, latestId }: RevisionRecord): boolean {
   return (lifecycle === 'Draft' || lifecycle === 'Proposed') && parentId !== latestId;
@@ -76,4 +78,17 @@ export function checkConflictsExist(revision: RevisionRecord, ids: readonly stri
   if (unknown === undefined) return;
   const message = `${revisionRef(revision)} has no conflict ${JSON.stringify(unknown)}.`;
   throw new ProblemError('INVALID_RESOLUTION', message);
+}
+
+/** The revision that a write is meant for, if it may take the step and the writer has read it. */
+export async function getDraft(
+  tables: Tables,
+  ref: string,
+  step: Step,
+  version: number | undefined,
+): Promise<RevisionRecord> {
+  const draft = await getRevision(tables, ref);
+  checkStep(draft, step);
+  checkVersion(draft, version);
+  return draft;
 }

@@ -1,5 +1,5 @@
 import { annotationOf, nameOf, newResource, withRoot } from '../package/resource.js';
-import { fileFor, withoutBookkeeping } from '../pipeline/bookkeeping.js';
+import { fileFor, withoutFileAnnotations } from '../pipeline/bookkeeping.js';
 import type { FunctionInput, FunctionOutput, ReturnedResource } from '../pipeline/function.js';
 import { setAt, updateAt } from '../yaml/edit.js';
 import { sameContent } from '../yaml/equality.js';
@@ -24,7 +24,7 @@ function identityOf(root: MapNode): string {
 function withoutMarks(root: MapNode): MapNode {
   const bare = [TARGET_PATH, ...FUNCTION_MARKS].reduce(
     (next, key) => setAt(next, ['metadata', 'annotations', key], undefined),
-    withoutBookkeeping(root),
+    withoutFileAnnotations(root),
   );
   if (bare === root) return root;
   return updateAt(bare, ['metadata', 'annotations'], (map) =>

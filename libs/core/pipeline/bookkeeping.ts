@@ -81,7 +81,7 @@ export function withBookkeeping(resource: PipelineResource): MapNode {
 }
 
 /** Maps that only the bookkeeping filled go with it, unless `original` had them empty. */
-export function withoutBookkeeping(root: MapNode, original?: MapNode): MapNode {
+export function withoutFileAnnotations(root: MapNode, original?: MapNode): MapNode {
   const annotations = nodeAt(root, ...ANNOTATIONS);
   if (
     annotations?.kind !== 'map' ||
@@ -147,7 +147,7 @@ export function readBookkeeping(
     throw invalidOutput(annotated, `its index annotation, "${position}", is not an integer`);
   }
   const index = position === undefined ? undefined : Number(position);
-  const root = withoutBookkeeping(annotated, sent?.root);
+  const root = withoutFileAnnotations(annotated, sent?.root);
   if (!sent) {
     const file = fileFor(root, folder, path);
     return { file, root, frame: NEW_FRAME, id: undefined, folder, index };

@@ -6,7 +6,7 @@ import { decodeKptfile } from '../package/kptfile.js';
 import { owningFolder, type Package } from '../package/package.js';
 import { annotationOf, withRoot, type Resource } from '../package/resource.js';
 import type { MapNode } from '../yaml/node.js';
-import { withoutBookkeeping } from './bookkeeping.js';
+import { withoutFileAnnotations } from './bookkeeping.js';
 import type { PipelineResource } from './function.js';
 import { missingField } from './resource-check.js';
 import { stepOf, type Step } from './step.js';
@@ -52,7 +52,7 @@ export function takeUp(pkg: Package): Intake {
 
 /** Files that were saved with bookkeeping in them lose it to the first function. */
 export function withoutSavedBookkeeping(resource: PipelineResource): PipelineResource {
-  return withRoot(resource, withoutBookkeeping(resource.root));
+  return withRoot(resource, withoutFileAnnotations(resource.root));
 }
 
 function kptfileIn(intake: Intake, folder: string): Resource {
