@@ -8,6 +8,7 @@ import { listenAt } from '#infra/address.js';
 import type { Service } from '#infra/service.js';
 import { SERVICE, ServiceModule } from '#infra/service.module.js';
 import { requirePostgres, type Settings } from '#infra/settings.js';
+import { ArchiveController } from './archive.controller.js';
 import { AuditController } from './audit.controller.js';
 import { Authentication } from './authentication.js';
 import { acceptJsonBodies, BODY_LIMIT_MIB } from './body.js';
@@ -40,7 +41,13 @@ class ApiModule {
     return {
       module: ApiModule,
       imports: [ServiceModule.forRoot(settings), graphqlModule()],
-      controllers: [HealthController, ExplorerController, AuditController, ...restControllers()],
+      controllers: [
+        HealthController,
+        ExplorerController,
+        AuditController,
+        ArchiveController,
+        ...restControllers(),
+      ],
     };
   }
 }

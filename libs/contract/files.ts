@@ -25,6 +25,13 @@ export const FileDiff = z
   })
   .meta({ id: 'FileDiff' });
 
+/** Its answer is no JSON, so only REST has it. */
+export const revisionArchive = {
+  summary: "Download a revision's files as a gzipped tar",
+  input: z.strictObject({ id: RevisionRef }),
+  http: 'GET /revisions/:id/archive',
+} as const;
+
 export const fileOperations = {
   getFiles: query({
     summary: "Read a revision's files",

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { auditExport, AuditRecord, OperationStatus } from '#contract/activity.js';
 import { ERROR_STATUS, type ErrorCode } from '#contract/errors.js';
 import { watch } from '#contract/events.js';
+import { revisionArchive } from '#contract/files.js';
 import type { Endpoint, Operation } from '#contract/operation.js';
 import { ProblemDetails } from '#contract/problem-details.js';
 import { catalog } from '#contract/reflection/catalog.js';
@@ -139,6 +140,19 @@ function describeAuditExport(components: Components): object {
   };
 }
 
+function describeArchive(components: Components): object {
+  return {
+    operationId: 'downloadRevision',
+    summary: revisionArchive.summary,
+    tags: ['revisions'],
+    ...requestOf(revisionArchive, routeOf(revisionArchive), components),
+    responses: {
+      200: { description: 'The files, in one folder', content: { 'application/gzip': {} } },
+      default: { $ref: '#/components/responses/Problem' },
+    },
+  };
+}
+
 export function openApiDocument(): object {
   const components = new Components();
   const paths: Record<string, Record<string, object>> = {};
@@ -159,6 +173,7 @@ export function openApiDocument(): object {
     get: describeWatch(parameters, components.content.bind(components)),
   };
   paths[routeOf(auditExport).path] = { get: describeAuditExport(components) };
+  paths[fillPath(routeOf(revisionArchive), () => '{id}')] = { get: describeArchive(components) };
   const responses = {
     Accepted: {
       description: 'An operation to follow',

@@ -7,6 +7,8 @@ import { addBlameCommands } from './verbs/blame.js';
 import { addBrowseCommands } from './verbs/browse.js';
 import { addBulkCommands } from './verbs/bulk.js';
 import { addCloneCommand } from './verbs/clone.js';
+import { addExportCommand } from './verbs/export.js';
+import { addImportCommands } from './verbs/import.js';
 import { addPullCommand } from './verbs/pull.js';
 import { addPushCommand } from './verbs/push.js';
 import { addRebaseCommand } from './verbs/rebase.js';
@@ -24,6 +26,8 @@ export function addOnlineCommands(program: Command): void {
   program.commandsGroup('Daily work, at STEMMA_URL with STEMMA_TOKEN:');
   addPushCommand(program);
   addPullCommand(program);
+  addImportCommands(program);
+  addExportCommand(program);
   addCloneCommand(program);
   addRebaseCommand(program);
   addReviewCommands(program);

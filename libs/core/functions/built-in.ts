@@ -61,6 +61,11 @@ const FUNCTIONS: Record<string, BuiltInFunction> = {
     configSchema: schemas.ENSURE_NAME_SUBSTRING,
     load: async () => (await import('./names/ensure-substring.js')).ensureNameSubstring,
   },
+  'apply-overlay': {
+    summary: 'Sets names, namespaces, labels and images as a kustomize overlay does.',
+    configSchema: schemas.APPLY_OVERLAY,
+    load: async () => (await import('./overlay/apply.js')).applyOverlay,
+  },
   'upsert-resource': {
     summary: 'Adds the resource that is its config, or replaces its namesake.',
     configSchema: schemas.ANY_RESOURCE,

@@ -54,6 +54,16 @@ export const ANY_RESOURCE = object(
   { ...strings('apiVersion', 'kind'), metadata: object(strings('name'), ['name']) },
   ['apiVersion', 'kind', 'metadata'],
 );
+export const APPLY_OVERLAY = typed(
+  'ApplyOverlay',
+  {
+    ...strings('namespace', 'namePrefix', 'nameSuffix'),
+    labels: list(object({ pairs: STRINGS, includeSelectors: BOOLEAN, includeTemplates: BOOLEAN })),
+    commonAnnotations: STRINGS,
+    images: list(IMAGE),
+  },
+  [],
+);
 export const SET_NAMESPACE = {
   anyOf: [
     configMap(object(strings('namespace', 'namespaceMatcher', 'name'))),

@@ -47,7 +47,7 @@ const readConfig = configReader('a ConfigMap or a SetAnnotations', (config): Con
 export function setAnnotations(input: FunctionInput): FunctionOutput {
   const config = readConfig(input.config);
   const annotate = (resources: readonly PipelineResource[]): readonly PipelineResource[] =>
-    editEach(resources, ({ root }) => annotated(root, config));
+    editEach(resources, ({ root }) => withAnnotations(root, config.annotations, config.fields));
   const movesFiles = [...config.annotations.keys()].some(isBookkeeping);
   return {
     resources: movesFiles
@@ -56,7 +56,12 @@ export function setAnnotations(input: FunctionInput): FunctionOutput {
   };
 }
 
-function annotated(root: MapNode, { annotations, fields }: Config): MapNode {
+export function withAnnotations(
+  root: MapNode,
+  annotations: ReadonlyMap<string, string>,
+  fields = FIELDS,
+): MapNode {
+  if (annotations.size === 0) return root;
   const name = nameOf(root);
   return fields
     .filter((field) => matchesType(field, name))

@@ -79,13 +79,16 @@ function withImages(root: MapNode, fields: readonly FieldSpec[], config: Config)
       if (image && image.kind !== 'scalar')
         throw fieldFault(path.text, 'an image must be a string');
       const isMatch = image && config.pattern.matches(image.text);
-      return isMatch ? stringLike(image, replaced(image.text, config)) : image;
+      return isMatch ? stringLike(image, replacedImage(image.text, config)) : image;
     });
   }
   return next;
 }
 
-function replaced(image: string, { newName, newTag, digest }: Config): string {
+export function replacedImage(
+  image: string,
+  { newName, newTag, digest }: Pick<Config, 'newName' | 'newTag' | 'digest'>,
+): string {
   const { name } = parseImage(image);
   const suffix = (newTag && `:${newTag}`) + (digest && `@${digest}`);
   return (newName || name) + (suffix || image.slice(name.length));

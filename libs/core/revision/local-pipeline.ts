@@ -3,10 +3,19 @@ import { addedStep, kindSteps } from '../control/admission.js';
 import type { Governance } from '../control/render.js';
 import { mutatorsOnly } from '../control/schedule.js';
 import { configFileOf, stepsIn } from '../control/steps.js';
+import { withTexts } from '../functions/shared/edit.js';
 import type { Rendering } from '../merge/options.js';
 import { comparePaths } from '../package/files.js';
+import { isGenerated, isHashed, stemOf } from '../package/name-hash.js';
 import type { Package } from '../package/package.js';
-import { isKptfile, isLocalConfig, isPackageContext, type Resource } from '../package/resource.js';
+import {
+  describeName,
+  isKptfile,
+  isLocalConfig,
+  isPackageContext,
+  nameOf,
+  type Resource,
+} from '../package/resource.js';
 import { schemasOf } from '../package/schemas.js';
 import { renderPackage, type RenderOutcome } from '../pipeline/render.js';
 import type { MapNode } from '../yaml/node.js';
@@ -21,6 +30,28 @@ export function runMutators(
     first: kindSteps(pkg, admission),
     last: admission.mutators?.map((each) => addedStep(each, 'mutator')),
   });
+}
+
+/**
+ * A name's hash follows the content, so it differs from local's wherever local edited that. It is
+ * still a function's work: this gives the name, and the references to it, as local has them.
+ */
+function withLocalHashes(
+  rendered: readonly Resource[],
+  local: Package,
+): (root: MapNode) => MapNode {
+  const keyOf = (root: MapNode): string => describeName({ ...nameOf(root), name: stemOf(root) });
+  const generated = rendered.map(({ root }) => root).filter(isGenerated);
+  if (generated.length === 0) return (root) => root;
+  const own = new Map(
+    local.resources
+      .filter(
+        ({ root }) => isGenerated(root) && (isHashed(root) || stemOf(root) === nameOf(root).name),
+      )
+      .map(({ root }) => [keyOf(root), nameOf(root).name]),
+  );
+  const names = new Map(generated.map((root) => [nameOf(root).name, own.get(keyOf(root))]));
+  return (root) => withTexts(root, (text) => names.get(text));
 }
 
 /** Renders the resources of other sides with local's pipeline and configs. */
@@ -48,8 +79,13 @@ export async function renderingOf(
       governance,
     );
     if (status === 'Failed') continue;
+    const likeLocal = withLocalHashes(
+      finalForms.flatMap((each) => each ?? []),
+      local,
+    );
     resources.forEach((each, index) => {
-      if (!isConfig(each)) rendered.set(each, finalForms[index]?.root ?? null);
+      const root = finalForms[index]?.root;
+      if (!isConfig(each)) rendered.set(each, root ? likeLocal(root) : null);
     });
   }
   return (resource) => rendered.get(resource);

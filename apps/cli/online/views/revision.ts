@@ -10,7 +10,7 @@ import { listLines, recordLines, section } from './values.js';
 const openConflicts = ({ conflicts }: Revision): number =>
   conflicts.filter(({ resolution }) => !resolution).length;
 
-function findingLines({ render }: Revision, least: 'info' | 'warning'): string[] {
+export function findingLines({ render }: Revision, least: 'info' | 'warning'): string[] {
   return render.results
     .filter(({ severity }) => least === 'info' || severity !== 'info')
     .map((finding) => `${finding.severity}: ${describeFinding(finding)}`);

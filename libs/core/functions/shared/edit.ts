@@ -123,6 +123,15 @@ export function mapSlots(root: MapNode, visit: SlotVisitor): MapNode {
   return inMap(root);
 }
 
+/** Replaces each string for which `change` gives another. */
+export function withTexts(root: MapNode, change: (text: string) => string | undefined): MapNode {
+  return mapSlots(root, (slot) => {
+    const { value } = slot;
+    const text = value.kind === 'scalar' && typeof value.value === 'string' && change(value.value);
+    return text ? withValue(slot, stringLike(value, text)) : slot;
+  });
+}
+
 const keyOf = ({ key }: { key: string }): string => key;
 const positionOf = (_: Slot, at: number): number => at;
 

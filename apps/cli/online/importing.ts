@@ -1,0 +1,236 @@
+/** The steps of an import. Each finds what an earlier run left, so an import can be run again. */
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import type { Client } from '#client/client.js';
+import { ProblemError } from '#contract/errors.js';
+import type { Revision } from '#contract/revisions.js';
+import type { Finding } from '#core/findings.js';
+import { emptyBlueprint, importResources } from '#core/imports/blueprint.js';
+import { differencesFrom } from '#core/imports/exported.js';
+import { readManifests } from '#core/imports/manifests.js';
+import { composeOverlay, importOverlay } from '#core/imports/overlay.js';
+import { packageRef } from '#core/lifecycle/refs.js';
+import { baseName, KPTFILE, sameTree } from '#core/package/files.js';
+import { mayHoldResources } from '#core/package/package.js';
+import type { Resource } from '#core/package/resource.js';
+import { CommandError } from '../failure.js';
+import { readFolder } from '../folder.js';
+import { build, layersOver } from '../kustomize.js';
+import type { PackageName, Pairs } from './arguments.js';
+import { encodeFiles, snapshotOf } from './files.js';
+import { rememberSeen } from './seen.js';
+
+const OVERLAY_WORKSPACE = 'import';
+
+export interface ImportOptions {
+  readonly label?: Pairs;
+  readonly publish?: boolean;
+  readonly kustomizeFlag?: string[];
+}
+
+export interface Outcome {
+  readonly source: string;
+  readonly revision: Revision;
+  /** False where the package was left as it is. */
+  readonly changed: boolean;
+  readonly notes: readonly string[];
+  /** From what kustomize builds. Null for plain manifests. */
+  readonly differences: readonly Finding[] | null;
+}
+
+export interface OverlayTarget {
+  readonly folder: string;
+  readonly name: PackageName;
+}
+
+function findRevision(client: Client, id: string): Promise<Revision | undefined> {
+  return client.call('getRevision', { id }).catch((error: unknown) => {
+    if (error instanceof ProblemError && error.code === 'NOT_FOUND') return undefined;
+    throw error;
+  });
+}
+
+async function differencesOf(
+  client: Client,
+  revision: Revision,
+  built: readonly Resource[],
+): Promise<Finding[]> {
+  return differencesFrom(built, (await snapshotOf(client, revision)).files);
+}
+
+/** Publishes, if asked to, only what rendered and passed its check. The approval rule still holds. */
+async function finish(
+  client: Client,
+  outcome: Outcome,
+  { publish }: ImportOptions,
+): Promise<Outcome> {
+  let { revision } = outcome;
+  if (!outcome.changed) return outcome;
+  rememberSeen(revision.id, revision.reviewDigest);
+  if (!publish || revision.render.status === 'Failed' || outcome.differences?.length)
+    return outcome;
+  const step = { id: revision.id, digest: revision.digest };
+  if (revision.lifecycle === 'Draft')
+    revision = await client.call('proposeRevision', {
+      ...step,
+      title: `Import ${outcome.source}`.slice(0, 200),
+    });
+  if (revision.actions.includes('approve')) revision = await client.call('approveRevision', step);
+  return { ...outcome, revision };
+}
+
+async function draftBlueprint(
+  client: Client,
+  name: PackageName,
+  kind: 'manifests' | 'kustomize',
+  resources: readonly Resource[],
+  { label: labels }: ImportOptions,
+): Promise<Pick<Outcome, 'revision' | 'changed' | 'notes'>> {
+  const latest = await findRevision(client, packageRef(name));
+  if (latest?.upstream) {
+    const message = `${latest.ref} is a copy of ${latest.upstream.ref}, and an import would replace its resources`;
+    throw new CommandError('INVALID_LINEAGE', message, {
+      hint: 'Import into its blueprint, then rebase it.',
+    });
+  }
+  const previous = latest
+    ? (await snapshotOf(client, latest)).files
+    : emptyBlueprint(baseName(name.package), kind);
+  const imported = importResources(previous, resources);
+  const unchanged = latest && { revision: latest, changed: false, notes: [] };
+  if (unchanged && sameTree(previous, imported.files)) return unchanged;
+
+  const files = encodeFiles(imported.files);
+  const stamp = createHash('sha256')
+    .update(JSON.stringify([latest?.id, files, labels]))
+    .digest('hex');
+  const workspace = `import-${stamp.slice(0, 10)}`;
+  const revision =
+    (await findRevision(client, `${packageRef(name)}@${workspace}`)) ??
+    (await client.call('createRevision', { ...name, workspace, labels, files }));
+  if (!unchanged || revision.digest !== latest.digest)
+    return { revision, changed: true, notes: imported.notes };
+  // The package's own pipeline made the same of it as before.
+  await client.call('discardRevision', { id: revision.id });
+  return unchanged;
+}
+
+async function readSource(source: string): Promise<Map<string, Uint8Array>> {
+  if (source === '-') return new Map([['standard input', await buffer(process.stdin)]]);
+  if (!fs.statSync(source).isDirectory()) return new Map([[source, fs.readFileSync(source)]]);
+  const files = readFolder(source);
+  if (files.has(KPTFILE))
+    throw new CommandError('INVALID_INPUT', `${source} is a package already`, {
+      hint: 'Send it with `stemma push`.',
+    });
+  const manifests = [...files].filter(
+    ([file]) => mayHoldResources(file) && baseName(file) !== KPTFILE,
+  );
+  return new Map(manifests.map(([file, { bytes }]) => [path.join(source, file), bytes]));
+}
+
+export async function importManifests(
+  client: Client,
+  source: string,
+  name: PackageName,
+  options: ImportOptions,
+): Promise<Outcome> {
+  const resources = readManifests(await readSource(source));
+  const drafted = await draftBlueprint(client, name, 'manifests', resources, options);
+  return finish(
+    client,
+    { source: source === '-' ? 'standard input' : source, ...drafted, differences: null },
+    options,
+  );
+}
+
+interface BuiltOverlay extends OverlayTarget {
+  readonly built: readonly Resource[];
+  readonly settings: ReturnType<typeof composeOverlay>;
+}
+
+/** A package that is past its first draft may have edits of its own, so it is only compared. */
+async function draftOverlay(
+  client: Client,
+  blueprint: Revision,
+  { name, built, settings }: BuiltOverlay,
+  { label: labels }: ImportOptions,
+): Promise<Pick<Outcome, 'revision' | 'changed' | 'notes'>> {
+  const ref = packageRef(name);
+  const latest = await findRevision(client, ref);
+  const earlier = latest ?? (await findRevision(client, `${ref}@${OVERLAY_WORKSPACE}`));
+  if (earlier && !earlier.upstream?.ref.startsWith(`${packageRef(blueprint)}@`))
+    throw new CommandError(
+      'ALREADY_EXISTS',
+      `${ref} exists, and is no copy of ${packageRef(blueprint)}`,
+    );
+  if (earlier && (latest || earlier.version > 1)) {
+    const isBehind = earlier.upstream?.id !== blueprint.id;
+    const rebase = `stemma bulk start --upstream ${packageRef(blueprint)} --rebase ${blueprint.ref}`;
+    return {
+      revision: earlier,
+      changed: !latest,
+      notes: isBehind ? [`It is behind its blueprint: ${rebase}`] : [],
+    };
+  }
+  const source = { workspace: OVERLAY_WORKSPACE, labels, clone: { upstream: blueprint.id } };
+  const clone = await snapshotOf(
+    client,
+    earlier ?? (await client.call('createRevision', { ...name, ...source })),
+  );
+  const { files, notes } = importOverlay(clone.files, settings, built);
+  const { id, version } = clone.revision;
+  return {
+    revision: await client.call('replaceFiles', { id, version, files: encodeFiles(files) }),
+    changed: true,
+    notes,
+  };
+}
+
+/** The overlays follow only once the blueprint is published. Nothing is sent until all of them build. */
+export async function* importKustomize(
+  client: Client,
+  base: OverlayTarget,
+  targets: readonly OverlayTarget[],
+  options: ImportOptions,
+): AsyncGenerator<Outcome> {
+  const flags = options.kustomizeFlag ?? [];
+  const resources = await build(base.folder, flags);
+  const overlays: BuiltOverlay[] = [];
+  for (const target of targets) {
+    const built = await build(target.folder, flags);
+    overlays.push({
+      ...target,
+      built,
+      settings: composeOverlay(layersOver(base.folder, target.folder)),
+    });
+  }
+  for (const name of new Set(targets.map((each) => each.name.repository)))
+    await client.call('getRepository', { name });
+
+  const checked = async (
+    source: string,
+    drafted: Awaited<ReturnType<typeof draftOverlay>>,
+    built: readonly Resource[],
+  ): Promise<Outcome> =>
+    finish(
+      client,
+      { source, ...drafted, differences: await differencesOf(client, drafted.revision, built) },
+      options,
+    );
+  const blueprint = await checked(
+    base.folder,
+    await draftBlueprint(client, base.name, 'kustomize', resources, options),
+    resources,
+  );
+  yield blueprint;
+  if (blueprint.revision.number === null) return;
+  for (const overlay of overlays)
+    yield checked(
+      overlay.folder,
+      await draftOverlay(client, blueprint.revision, overlay, options),
+      overlay.built,
+    );
+}

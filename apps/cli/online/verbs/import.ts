@@ -1,0 +1,140 @@
+import path from 'node:path';
+import type { Command } from 'commander';
+import type { Client } from '#client/client.js';
+import { describeFinding } from '#core/findings.js';
+import { packageRef } from '#core/lifecycle/refs.js';
+import { CommandError, USAGE } from '../../failure.js';
+import { indent, printJson, printLines, wantsJson } from '../../output.js';
+import { labelOption, parsePackage } from '../arguments.js';
+import type { ImportOptions, Outcome, OverlayTarget } from '../importing.js';
+import { online } from '../session.js';
+import { findingLines, nextStep } from '../views/revision.js';
+
+const MOST_DIFFERENCES = 20;
+
+function checkLines({ differences }: Outcome): string[] {
+  if (!differences) return [];
+  if (differences.length === 0) return ['It holds the same resources as kustomize builds.'];
+  const shown = differences.slice(0, MOST_DIFFERENCES).map(describeFinding);
+  return [`Differences from what kustomize builds: ${differences.length}`, ...indent(shown)];
+}
+
+function outcomeLines(outcome: Outcome): string[] {
+  const { source, revision, changed, notes } = outcome;
+  if (!changed)
+    return [
+      `${source}: ${revision.ref} stays as it is.`,
+      ...indent([...checkLines(outcome), ...notes]),
+    ];
+  return [
+    `${source}: imported as ${revision.ref} (${revision.lifecycle}).`,
+    ...indent([
+      ...checkLines(outcome),
+      ...notes,
+      ...findingLines(revision, 'warning'),
+      ...nextStep(revision),
+    ]),
+  ];
+}
+
+/** Tells of each package as it is done. One that fails its render or its check stops no other. */
+async function report(
+  command: Command,
+  outcomes: AsyncIterable<Outcome> | Outcome[],
+  waiting = 0,
+): Promise<void> {
+  const packages: Outcome[] = [];
+  for await (const outcome of outcomes) {
+    packages.push(outcome);
+    if (!wantsJson(command)) printLines(outcomeLines(outcome));
+  }
+  const result = { packages, waiting: waiting - (packages.length - 1) };
+  const failed = packages.filter(
+    ({ changed, revision, differences }) =>
+      changed && (revision.render.status === 'Failed' || differences?.length),
+  );
+  if (failed.length > 0) {
+    const message = `left unpublished, for a failed render or check: ${failed.map(({ revision }) => revision.ref).join(', ')}`;
+    throw new CommandError('IMPORT_FAILED', message, {
+      extra: result,
+      hint: 'Correct or discard each draft, or publish it as it is.',
+    });
+  }
+  if (wantsJson(command)) printJson(result);
+  else if (result.waiting > 0)
+    printLines(['The overlays need a published blueprint. Run this again once it is.']);
+}
+
+async function manifests(
+  client: Client,
+  command: Command,
+  source: string,
+  ref: string,
+  options: ImportOptions,
+): Promise<void> {
+  const { importManifests } = await import('../importing.js');
+  await report(command, [await importManifests(client, source, parsePackage(ref), options)]);
+}
+
+function targetsOf(overlays: readonly string[], into: string | undefined): OverlayTarget[] {
+  const targets = overlays.map((overlay) => {
+    const [, folder = overlay, ref] = /^(.+)=([^=]+)$/.exec(overlay) ?? [];
+    if (ref === undefined && into === undefined)
+      throw new CommandError(
+        USAGE,
+        `say where ${folder} goes: add --into, or write ${folder}=repo/package`,
+      );
+    return { folder, name: parsePackage(ref ?? `${into}/${path.basename(path.resolve(folder))}`) };
+  });
+  const refs = targets.map(({ name }) => packageRef(name));
+  const twice = refs.find((ref, index) => refs.indexOf(ref) < index);
+  if (twice)
+    throw new CommandError(
+      USAGE,
+      `two overlays would become ${twice}: write folder=repo/package for each`,
+    );
+  return targets;
+}
+
+async function kustomize(
+  client: Client,
+  command: Command,
+  folder: string,
+  ref: string,
+  overlays: string[],
+  options: ImportOptions & { readonly into?: string },
+): Promise<void> {
+  const [base, targets] = [{ folder, name: parsePackage(ref) }, targetsOf(overlays, options.into)];
+  const { importKustomize } = await import('../importing.js');
+  await report(command, importKustomize(client, base, targets, options), targets.length);
+}
+
+export function addImportCommands(program: Command): void {
+  const parent = program
+    .command('import')
+    .description('Make packages of plain manifests, or of a kustomize base and its overlays');
+  const verb = (name: string): Command =>
+    parent
+      .command(name)
+      .addOption(labelOption())
+      .option('--publish', 'also propose each draft, and approve it if you may');
+  verb('manifests')
+    .description('Make a blueprint of plain manifests, or its next revision')
+    .argument('<source>', 'a folder, a file, or - for standard input')
+    .argument('<package>', "the blueprint's repo/package")
+    .action(online(manifests));
+  verb('kustomize')
+    .description(
+      'Make a blueprint of a base, or its next revision, and a copy of it for each overlay',
+    )
+    .argument('<base>', "the base's folder")
+    .argument('<package>', "the blueprint's repo/package")
+    .argument('[overlays...]', 'folders, each perhaps followed by =repo/package')
+    .option('--into <repo[/folder]>', "where the overlays go, each under its folder's name")
+    .option(
+      '--kustomize-flag <flag>',
+      'a flag for kustomize build (repeatable)',
+      (flag, flags: string[] = []) => [...flags, flag],
+    )
+    .action(online(kustomize));
+}

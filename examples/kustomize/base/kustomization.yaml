@@ -1,0 +1,7 @@
+resources:
+  - app.yaml
+configMapGenerator:
+  - name: web-settings
+    literals:
+      - LOG_LEVEL=info
+      - TIMEOUT=30s

@@ -1,0 +1,97 @@
+/** A set of resources as a blueprint, or as the next revision of one. */
+import { OVERLAY_KIND } from '../functions/overlay/config.js';
+import { TYPED_CONFIG } from '../functions/shared/config.js';
+import { isDeployed } from '../schema/validate.js';
+import { KPTFILE, type FileTree, type PackageFile } from '../package/files.js';
+import { markAsCopyOf, markedIdentity } from '../package/marks.js';
+import { HASH_SUFFIX, isHashed, stemOf, withName } from '../package/name-hash.js';
+import { readPackage, writePackage, writeResources } from '../package/package.js';
+import {
+  describeResource,
+  isKptfile,
+  LOCAL_CONFIG,
+  newResource,
+  type Resource,
+} from '../package/resource.js';
+import { setString } from '../yaml/edit.js';
+import { fromJson } from '../yaml/json.js';
+import type { MapNode } from '../yaml/node.js';
+import { reconcile } from '../yaml/reconcile.js';
+import { fileNamer, partnersOf, type Partner } from './placing.js';
+
+export const OVERLAY_FILE = 'overlay.yaml';
+
+export interface Imported {
+  readonly files: FileTree;
+  /** What its user may not expect. */
+  readonly notes: readonly string[];
+}
+
+function localConfig(
+  path: string,
+  apiVersion: string,
+  kind: string,
+  name: string,
+  rest = {},
+): [string, PackageFile] {
+  const metadata = { name, annotations: { [LOCAL_CONFIG]: 'true' } };
+  const root = fromJson({ apiVersion, kind, metadata, ...rest }) as MapNode;
+  return [path, writeResources(path, [newResource(path, root)], undefined)];
+}
+
+/** That of a kustomize base has the step, and the config, that its copies put their overlay in. */
+export function emptyBlueprint(name: string, source: 'manifests' | 'kustomize'): FileTree {
+  const kptfile = (rest?: object): [string, PackageFile] =>
+    localConfig(KPTFILE, 'kpt.dev/v1', KPTFILE, name, rest);
+  if (source === 'manifests') return new Map([kptfile()]);
+  return new Map([
+    kptfile({ pipeline: { mutators: [{ image: 'apply-overlay', configPath: OVERLAY_FILE }] } }),
+    localConfig(OVERLAY_FILE, TYPED_CONFIG, OVERLAY_KIND, 'overlay'),
+  ]);
+}
+
+export function withAnnotation(root: MapNode, key: string, value: string): MapNode {
+  return setString(root, ['metadata', 'annotations', key], value);
+}
+
+/** `root`'s values in its partner's place and layout, so that a diff shows only what changed. */
+export function inPlaceOf(partner: Resource, root: MapNode): Resource {
+  return { ...partner, root: reconcile(partner.root, root) as MapNode };
+}
+
+/** A name with a hash changes with the content, so a mark must say which resource it is. */
+function identified(root: MapNode, partner: Partner | undefined): MapNode {
+  if (partner && !partner.isGuessed && markedIdentity(partner.resource.root))
+    return markAsCopyOf(root, partner.resource.root);
+  return isHashed(root) ? markAsCopyOf(root, withName(root, stemOf(root))) : root;
+}
+
+/** Local config and other files stay. Every other resource is replaced, or removed. */
+export function importResources(previous: FileTree, incoming: readonly Resource[]): Imported {
+  const { resources } = readPackage(previous);
+  const partners = partnersOf(
+    resources.filter((each) => !isKptfile(each)),
+    incoming,
+  );
+  const fileFor = fileNamer(previous);
+  const replacements = new Map<Resource, Resource>();
+  const added: Resource[] = [];
+  for (const resource of incoming) {
+    const partner = partners.get(resource);
+    let root = identified(resource.root, partner);
+    if (previous.has(OVERLAY_FILE) && isHashed(root))
+      root = withAnnotation(root, HASH_SUFFIX, 'true');
+    if (partner) replacements.set(partner.resource, inPlaceOf(partner.resource, root));
+    else added.push({ ...resource, file: fileFor(root), root });
+  }
+  const removed = new Set(resources.filter((each) => isDeployed(each) && !replacements.has(each)));
+  const kept = resources
+    .filter((each) => !removed.has(each))
+    .map((each) => replacements.get(each) ?? each);
+  return {
+    files: writePackage({ files: previous, resources: [...kept, ...added] }),
+    notes: [...removed].map(
+      ({ root }) => `${describeResource(root)} is gone from the input, and is removed.`,
+    ),
+  };
+}

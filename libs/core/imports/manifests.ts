@@ -1,0 +1,60 @@
+/** Reads plain manifests, as `helm template`, `kustomize build` and `kubectl get` print them. */
+import { refusal } from '../errors.js';
+import type { Finding } from '../findings.js';
+import { copyOf } from '../functions/shared/edit.js';
+import { formatIdentity, ownIdentity } from '../package/marks.js';
+import { describeResource, nameOf, type Resource } from '../package/resource.js';
+import { isKustomization, missingField } from '../pipeline/resource-check.js';
+import { NEW_FRAME, type YamlDocument } from '../yaml/document.js';
+import { itemsAt, nodeAt } from '../yaml/node.js';
+import { lineAt } from '../yaml/origin.js';
+import { parseYaml } from '../yaml/parse.js';
+
+interface Found extends YamlDocument {
+  readonly file: string;
+  readonly line: number | undefined;
+}
+
+function unwrapped(file: string, document: YamlDocument, isItem = false): Found[] {
+  const { root, frame } = document;
+  if (root.kind === 'map' && nameOf(root).kind.endsWith('List') && nodeAt(root, 'items'))
+    return itemsAt(root, 'items').flatMap((item) =>
+      unwrapped(file, { root: item, frame: NEW_FRAME }, true),
+    );
+  const line = root.origin && lineAt(root.origin.source, root.origin.start);
+  return [{ file, line, root: isItem ? copyOf(root) : root, frame: { ...frame, separator: '' } }];
+}
+
+function faultOf(resource: Resource, twin: Found | undefined): string | undefined {
+  if (isKustomization(resource)) return 'this is a kustomization: use `stemma import kustomize`';
+  const missing = missingField(resource);
+  if (missing) return `a resource needs ${missing}`;
+  return twin && `${describeResource(resource.root)} is in ${twin.file}, line ${twin.line}, too`;
+}
+
+/** Refuses, with every fault, what isn't a set of resources. `sources` holds bytes by file name. */
+export function readManifests(sources: ReadonlyMap<string, Uint8Array>): Resource[] {
+  const found = [...sources].flatMap(([file, bytes]) =>
+    parseYaml(bytes, file).documents.flatMap((document) => unwrapped(file, document)),
+  );
+  const seen = new Map<string, Found>();
+  const [resources, faults]: [Resource[], Finding[]] = [[], []];
+  for (const each of found) {
+    const { file, line, root, frame } = each;
+    const fault = (message: string | undefined): void =>
+      void (message && faults.push({ severity: 'error', file, line, message }));
+    if (root.kind !== 'map') {
+      fault(`the document is a ${root.kind}, not a resource`);
+      continue;
+    }
+    const [resource, identity] = [{ file, root, frame }, formatIdentity(ownIdentity(root))];
+    fault(faultOf(resource, seen.get(identity)));
+    seen.set(identity, each);
+    resources.push(resource);
+  }
+  // What a failed command before the pipe leaves must not empty the package.
+  if (found.length === 0)
+    faults.push({ severity: 'error', message: 'the input holds no resource' });
+  if (faults.length > 0) throw refusal('INVALID_PACKAGE', faults);
+  return resources;
+}
