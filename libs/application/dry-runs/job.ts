@@ -6,7 +6,7 @@ import { revisionRef } from '#core/lifecycle/refs.js';
 import { CLUSTER_UNAVAILABLE, failedReport, reportOfError } from '#kubernetes/dry-run-report.js';
 import { ClusterError } from '#kubernetes/errors.js';
 import { inParallel } from '#kubernetes/parallel.js';
-import { byId, known } from '../attempts.js';
+import { byId, known, refusalIn } from '../attempts.js';
 import { serverAuthor } from '../clusters/author.js';
 import { loadDestinations, notGiven } from '../clusters/destinations.js';
 import { transact, type Dependencies, type Transaction } from '../context.js';
@@ -48,7 +48,11 @@ async function runAll(
     return dryRunner.run(cluster, await loadTree(tables, stored.manifest));
   };
   const finish = async (run: DryRunRecord): Promise<DryRunRecord> => {
-    const result = await resultOf(run);
+    const result = await resultOf(run).catch((error: unknown) => {
+      if (clusters.stopping.aborted || refusalIn(error)?.code === 'UNAVAILABLE') throw error;
+      // The job would meet this run first at every try, and hold up the rest of the cluster's.
+      return resultOn(name, failedReport('INTERNAL', `the dry run broke off: ${String(error)}`));
+    });
     const isCutOff = result?.results[0]?.code === CLUSTER_UNAVAILABLE;
     return { ...run, result, state: isCutOff ? 'cut-off' : 'done' };
   };

@@ -7,7 +7,7 @@ import { placeOf } from '../schema/findings.js';
 import { isDefinition } from '../schema/registry.js';
 import { isDeployed } from '../schema/validate.js';
 import { toJson, type JsonObject } from '../yaml/json.js';
-import { itemsAt, textAt, type MapNode } from '../yaml/node.js';
+import { isNull, itemsAt, nodeAt, textAt, type MapNode, type Node } from '../yaml/node.js';
 
 export const CONVERGE_MODE = 'stemma.dev/converge-mode';
 export const CONVERGE_MODES = ['serverside', 'serverside-force', 'create', 'replace'] as const;
@@ -37,6 +37,13 @@ export function isNamespace(root: MapNode): boolean {
   return textAt(root, 'kind') === 'Namespace' && textAt(root, 'apiVersion') === 'v1';
 }
 
+/** The fields that make up a request's path. */
+const NAMES = [['apiVersion'], ['kind'], ['metadata', 'name'], ['metadata', 'namespace']];
+
+function isTextOrAbsent(node: Node | undefined): boolean {
+  return !node || isNull(node) || (node.kind === 'scalar' && typeof node.value === 'string');
+}
+
 function unlisted(resource: Resource): Resource[] {
   const { apiVersion, kind } = nameOf(resource.root);
   if (apiVersion !== 'v1' || kind !== 'List') return [resource];
@@ -61,7 +68,9 @@ export function manifestsOf(resources: readonly Resource[]): Manifest[] {
     const id = `${nameOf(root).group}/${describeResource(root)}`;
     const fault = (message: string): void =>
       void faults.push({ severity: 'error', message, ...placeOf(resource) });
+    const mistyped = NAMES.find((keys) => !isTextOrAbsent(nodeAt(root, ...keys)));
     if (missing) fault(`a resource needs ${missing}`);
+    else if (mistyped) fault(`${mistyped.join('.')} must be a string`);
     else if (files.has(id)) fault(`the package has this resource in ${files.get(id)} too`);
     else if (!mode) fault(`the label ${CONVERGE_MODE} must be one of ${CONVERGE_MODES.join(', ')}`);
     else manifests.push({ resource, object: toJson(root) as KubeObject, mode });
