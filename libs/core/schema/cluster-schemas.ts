@@ -93,7 +93,10 @@ export function definitionsIn(document: JsonObject, apiVersion: string): JsonObj
   const types = new GoTypes(sources);
   return [...sources].flatMap(([name, source]) => {
     const kinds = asList(source['x-kubernetes-group-version-kind']) ?? [];
-    const { group = '', version = '', kind = '' } = asObject(kinds[0]) ?? {};
+    const type = asObject(kinds[0]) ?? {};
+    const [group = '', version = '', kind = ''] = [type.group, type.version, type.kind].map(
+      asString,
+    );
     const metadata = JSON.stringify(asObject(source.properties)?.metadata ?? '');
     const isServed =
       kinds.length === 1 && [group, version].filter(Boolean).join('/') === apiVersion;
