@@ -1,3 +1,4 @@
+import { reconcileBindings } from './bindings/reconcile.js';
 import { refreshCluster, refreshStaleClusters } from './clusters/refresh.js';
 import type { Dependencies } from './context.js';
 import { runDryRunChecks } from './dry-runs/job.js';
@@ -24,6 +25,7 @@ export function jobHandlers(dependencies: Dependencies): JobHandlers {
     clusterRefresh: ({ name }) => refreshCluster(dependencies, name),
     advanceMain: ({ repository }) => advanceMain(dependencies.store, repository),
     sync: ({ repository }) => runSync(dependencies, repository),
+    bindings: ({ packageIds }) => reconcileBindings(dependencies, packageIds),
     variantSet: ({ id }) => runReconciliation(dependencies, id),
     webhook: ({ name }) => deliver(dependencies, name),
     write: ({ operationId }, attempt) => runWrite(dependencies, operationId, attempt),
@@ -39,6 +41,9 @@ export async function tidyUp({ store, eventRetentionMs }: Dependencies): Promise
   // Nothing else tells a set that its author's rights, or its upstream's labels, have changed.
   await store.tables.variants.wake('all');
   await refreshStaleClusters(store.tables);
+  // Nor does anything tell a binding that its repository's policy has.
+  await store.tables.bindings.wake('all');
+  await store.tables.bindings.deleteUnusedSources();
   await store.tables.events.prune(keptSince);
   await store.tables.deliveries.prune(keptSince);
   await store.tables.operations.deleteFinished(new Date(Date.now() - OPERATION_LIFETIME_MS));

@@ -3,7 +3,7 @@ import { Json, pageOf, paging, RevisionRef, text, Timestamp } from './common.js'
 import { query } from './operation.js';
 import { RevisionLink } from './revisions.js';
 
-export const ORIGINS = ['upstream', 'function', 'edit'] as const;
+export const ORIGINS = ['upstream', 'function', 'binding', 'edit'] as const;
 
 export const FieldOrigin = z
   .object({
@@ -13,6 +13,9 @@ export const FieldOrigin = z
     ),
     function: z.string().optional(),
     control: z.enum(['hard', 'soft']).optional(),
+    binding: z.string().optional(),
+    from: z.string().optional().describe("The binding's source"),
+    version: z.string().optional().describe('That of the source when the value was read'),
     by: z.string().optional(),
     at: Timestamp.optional(),
   })

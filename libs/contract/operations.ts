@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { activityOperations } from './activity.js';
 import { bulkGroupOperations } from './bulk-groups.js';
 import { bulkUpdateOperations } from './bulk-updates.js';
+import { bindingOperations } from './bindings.js';
 import { blameOperations } from './blame.js';
 import { clusterOperations } from './clusters.js';
 import { controlOperations } from './control.js';
@@ -35,6 +36,7 @@ export const operations = {
   ...bulkUpdateOperations,
   ...bulkGroupOperations,
   ...variantSetOperations,
+  ...bindingOperations,
   ...searchOperations,
   ...controlOperations,
   ...blameOperations,

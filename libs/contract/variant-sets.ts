@@ -32,6 +32,18 @@ const Steps = z
   .max(50)
   .optional();
 
+const Injector = z
+  .strictObject({
+    package: Text.optional().describe('The published package that holds the resource'),
+    cluster: Text.optional().describe('Or else the cluster'),
+    name: Text.min(1),
+    namespace: Text.optional(),
+    kind: Text.optional().describe('Only for injection points of this kind'),
+    group: Text.optional(),
+    apiVersion: Text.optional(),
+  })
+  .meta({ id: 'VariantInjector' });
+
 const Template = z
   .strictObject({
     repository: Text.optional().describe("Default: the target's `repository`, or the selected one"),
@@ -41,6 +53,11 @@ const Template = z
     removeContext: z.array(Text).max(100).optional().describe('Keys that it must not have'),
     mutators: Steps.describe("They run before the package's own"),
     validators: Steps,
+    injectors: z
+      .array(Injector)
+      .max(50)
+      .optional()
+      .describe('They fill injection points, in order'),
   })
   .meta({ id: 'VariantTemplate' });
 
@@ -179,6 +196,7 @@ export const variantSetOperations = {
     input: z.strictObject({
       repository,
       yaml: text(2 ** 20).describe('One or more YAML documents'),
+      cluster: RepositoryName.optional().describe('The registered cluster that `injectors` read'),
       partial: z.boolean().optional().describe("Leave out and report what can't be carried over"),
       dryRun: z.boolean().optional().describe('Only convert: check and save nothing'),
     }),

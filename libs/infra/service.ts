@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import { bootstrapAdminToken } from '#application/access/authentication.js';
+import { followSources } from '#application/bindings/following.js';
 import { ClusterClients } from '#application/clusters/clients.js';
 import type { Dependencies } from '#application/context.js';
 import { DryRunner } from '#application/dry-runs/runner.js';
@@ -89,6 +90,7 @@ export async function openService(settings: Settings): Promise<Service> {
   let isShuttingDown = false;
   let stopJobs: (() => Promise<void>) | undefined;
   let stopDispatching: typeof stopJobs;
+  let stopFollowing: typeof stopJobs;
 
   return {
     executor: measuredExecutor(createExecutor(dependencies), metrics),
@@ -111,6 +113,9 @@ export async function openService(settings: Settings): Promise<Service> {
       stopDispatching ??= dispatchEvents(store, (err) =>
         logger.warn({ err }, 'Could not queue events for webhooks'),
       );
+      stopFollowing ??= followSources(dependencies, settings.workerTimeoutMs, (err) =>
+        logger.warn({ err }, "Could not follow bindings' sources"),
+      );
       const work = {
         handlers,
         tidyUp: () => tidyUp(dependencies),
@@ -119,7 +124,7 @@ export async function openService(settings: Settings): Promise<Service> {
       stopJobs ??= await runJobs(database, work, settings, { logger, metrics });
     },
     async close() {
-      await stopDispatching?.();
+      await Promise.all([stopDispatching?.(), stopFollowing?.()]);
       clusters.stop();
       remotes.stop();
       await stopJobs?.();

@@ -78,7 +78,7 @@ function pageOf<Field>(
 
 /** `holder` is the revision whose record it is, and `upstream` that one's. */
 function revisionIdOf(origin: Origin, holder?: string, upstream?: string): string | undefined {
-  if (origin.kind === 'function') return holder;
+  if (origin.kind === 'function' || origin.kind === 'binding') return holder;
   return origin.revision ?? (origin.kind === 'upstream' ? upstream : undefined);
 }
 

@@ -36,7 +36,8 @@ export const controlTrials: Trials = {
 export const controlHandlers: Handlers<keyof typeof controlOperations> = {
   async renderRevision({ id, version }, { tables }) {
     const draft = await getDraft(tables, id, 'refresh', version);
-    const task = editOf(draft, await getFiles(tables, draft.id));
+    const edit = editOf(draft, await getFiles(tables, draft.id));
+    const task = { ...edit, values: { ...edit.values, sources: { readings: {}, rereads: true } } };
     return new DeferredWrite({ task, target: updateOf(draft, 'rendered') });
   },
 

@@ -68,7 +68,8 @@ async function compute(run: Run): Promise<Computed> {
   if (plans.length > 1 && sizeOf(plans) > MOST_BYTES) {
     throw new ProblemError('LIMIT_EXCEEDED', 'These packages are too large for one batch.');
   }
-  const means = { tables: dependencies.store.tables, engine: dependencies.bulkEngine };
+  const writer = { name: caller.name, clusters: dependencies.clusters };
+  const means = { tables: dependencies.store.tables, engine: dependencies.bulkEngine, writer };
   const { drafts, contents } = await computePlans(means, plans);
   const draftAt = new Map(drafts.entries());
   const results = attempts.map(({ target, planned }): Result => {

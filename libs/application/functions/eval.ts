@@ -31,7 +31,8 @@ export async function previewEval(
   context: QueryContext,
   plan: EvalPlan,
 ): Promise<Output<'previewFunction'>> {
-  const { drafts, contents } = await computePlans(context, [plan]);
+  const writer = { name: context.caller.name, clusters: context.clusters };
+  const { drafts, contents } = await computePlans({ ...context, writer }, [plan]);
   const { manifest, render, version } = only(drafts);
   const trees = { before: plan.task.trees.files, after: manifest };
   const files = await diffManifests(context, trees, contents);

@@ -2,6 +2,7 @@ import { grantHandlers, grantTouches } from '../access/grants.js';
 import { tokenHandlers, tokenTouches } from '../access/tokens.js';
 import type { Touches } from '../access/touches.js';
 import { userHandlers, userTouches } from '../access/users.js';
+import { bindingHandlers, bindingTouches } from '../bindings/handlers.js';
 import { bulkGroupHandlers, bulkGroupTouches } from '../fleet/group-handlers.js';
 import { bulkUpdateHandlers, bulkUpdateTouches } from '../fleet/update-handlers.js';
 import { clusterHandlers, clusterTouches } from '../clusters/handlers.js';
@@ -37,6 +38,7 @@ export const handlers: Handlers = {
   ...bulkUpdateHandlers,
   ...bulkGroupHandlers,
   ...variantSetHandlers,
+  ...bindingHandlers,
   ...searchHandlers,
   ...controlHandlers,
   ...blameHandlers,
@@ -64,6 +66,7 @@ export const touches: Touches = {
   ...bulkUpdateTouches,
   ...bulkGroupTouches,
   ...variantSetTouches,
+  ...bindingTouches,
   ...searchTouches,
   ...controlTouches,
   ...blameTouches,

@@ -55,7 +55,7 @@ export interface RevisionState extends ReviewState {
   readonly publishedBy: string | null;
 }
 
-export type Origin = 'files' | 'clone' | 'copy' | 'rebase' | 'rollback' | 'import';
+export type Origin = 'files' | 'clone' | 'copy' | 'rebase' | 'rollback' | 'import' | 'binding';
 
 /** The part that is set once. */
 export interface RevisionIdentity {

@@ -13,6 +13,7 @@ import type { LabelRequirement, Labels } from '#core/selectors/labels.js';
 import type { Reach } from '../access/caller.js';
 import type { AccessTables } from '../access/ports.js';
 import type { ClusterJobs, ClusterStore } from '../clusters/ports.js';
+import type { BindingJobs, BindingStore } from '../bindings/ports.js';
 import type { Contents, Manifest } from '../contents/manifest.js';
 import type { DryRunStore } from '../dry-runs/ports.js';
 import type { BulkJobs, BulkStore } from '../fleet/ports.js';
@@ -198,7 +199,7 @@ export interface JournalStore {
 }
 
 /** Each job's payload, by its name. */
-export interface JobPayloads extends BulkJobs, ClusterJobs {
+export interface JobPayloads extends BindingJobs, BulkJobs, ClusterJobs {
   advanceMain: { readonly repository: string };
   sync: { readonly repository: string };
   variantSet: { readonly id: string };
@@ -220,6 +221,7 @@ export interface Tables extends AccessTables {
   readonly reviews: ReviewStore;
   readonly bulk: BulkStore;
   readonly variants: VariantStore;
+  readonly bindings: BindingStore;
   readonly search: SearchStore;
   readonly serving: (repository: string) => ServingStore;
   readonly blobs: BlobStore;

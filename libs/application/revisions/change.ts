@@ -2,6 +2,7 @@
 import { ProblemError } from '#contract/errors.js';
 import { packageRef, revisionRef } from '#core/lifecycle/refs.js';
 import { attempt, byId, known, succeeded, type Attempt } from '../attempts.js';
+import { wakeBindings } from '../bindings/hooks.js';
 import type { Transaction } from '../context.js';
 import { wakeBulkUpdates } from '../fleet/schedule.js';
 import { notFound } from '../lookup.js';
@@ -81,6 +82,7 @@ async function store(
     packages: changed.filter((each) => mayConcernVariants(known(before, each.id), each)),
   });
   const emptied = await tables.packages.deleteEmpty(deleted.map(({ packageId }) => packageId));
+  await wakeBindings(tables, before, changed);
   record(emptied.map((key) => ({ action: 'package.deleted', target: packageRef(key), ...key })));
 }
 

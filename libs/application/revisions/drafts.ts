@@ -44,8 +44,8 @@ export interface DraftUpdate {
   readonly upstreamId: string | null;
 }
 
-export function newWorkspace(): string {
-  return `draft-${randomBytes(4).toString('hex')}`;
+export function newWorkspace(prefix = 'draft'): string {
+  return `${prefix}-${randomBytes(4).toString('hex')}`;
 }
 
 /** Puts the actor's name to the draft's new edits. */

@@ -131,8 +131,8 @@ export const variantSetHandlers: Handlers<Name> = {
     return setView({ ...set, reconciling: false }, tables.readable);
   },
 
-  async importVariantSets({ repository, yaml, partial, dryRun }, context) {
-    const { sets, leftOut } = convertPorch(yaml);
+  async importVariantSets({ repository, yaml, cluster, partial, dryRun }, context) {
+    const { sets, leftOut } = convertPorch(yaml, cluster);
     const lost = leftOut.filter(({ severity }) => severity === 'error');
     if (lost.length > 0 && !partial && !dryRun) {
       const first = lost.slice(0, 3).map(describeFinding).join('; ');

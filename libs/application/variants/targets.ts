@@ -134,7 +134,11 @@ function settingsOf({ labels = {}, removeContext = [], ...template }: Template):
   const reserved = RESERVED_KEYS.find((key) => Object.hasOwn(context, key));
   if (reserved) fail(`the context key ${reserved} follows the package's name, and can't be set`);
   const [mutators, validators] = [namedSteps(template.mutators), namedSteps(template.validators)];
-  return { labels, shape: { context, mutators, validators } };
+  const { injectors = [] } = template;
+  if (injectors.some((each) => !each.package === !each.cluster))
+    fail('an injector needs exactly one of package and cluster');
+  const shape = { context, mutators, validators };
+  return { labels, shape: injectors.length > 0 ? { ...shape, injectors } : shape };
 }
 
 /** Compiles a group's template. Both that and what it gives throw `ExpressionError`. */

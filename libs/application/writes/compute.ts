@@ -1,6 +1,7 @@
 /** Running tasks on the engine. Never inside a transaction. */
 import { ProblemError } from '#contract/errors.js';
 import { known, type Attempt } from '../attempts.js';
+import { withSources, type Writer } from '../bindings/writes.js';
 import { hashesOf, type Contents } from '../contents/manifest.js';
 import { Lifts } from '../control/lifting.js';
 import {
@@ -17,9 +18,11 @@ import type { Placement } from '../revisions/placement.js';
 import { loadLineages, type Lineage } from './lineage.js';
 import type { Plan, WriteTaskName } from './plan.js';
 
-interface Means {
+export interface Means {
   readonly tables: Tables;
   readonly engine: Engine;
+  /** Without one, no source is read, and bindings keep the values that their files record. */
+  readonly writer?: Writer;
 }
 
 /** Loads what the tasks name, once for all of them, and runs them. */
@@ -41,9 +44,15 @@ export async function runTasks<Name extends TaskName>(
   return engine.run({ tasks, definitions, contents: new Map([...stored, ...uploads]) });
 }
 
-function withLineage<T extends Plan['task']>(task: T, { parent, admission }: Lineage): T {
+const UNREAD = { readings: {} };
+
+function withLineage<T extends Plan['task']>(
+  task: T,
+  { parent, admission }: Lineage,
+  writer?: Writer,
+): T {
   const trees = { ...task.trees, baseline: parent?.manifest };
-  return { ...task, trees, values: { ...task.values, admission } };
+  return { ...task, trees, values: { sources: writer && UNREAD, ...task.values, admission } };
 }
 
 function contentOf(
@@ -82,12 +91,13 @@ export async function computePlans<Target extends Placement | DraftUpdate>(
   const lineageOf = await loadLineages(means.tables, plans);
   const work = plans.map((plan) => ({ plan, lineage: lineageOf(plan) }));
   const tasks = work.map(({ plan, lineage }) => ({
-    task: withLineage(plan.task, lineage),
+    task: withLineage(plan.task, lineage, means.writer),
     ancestors: [...(plan.unstored ?? []), ...lineage.ancestors.map(({ manifest }) => manifest)],
     priors: lineage.priors,
     clusterSchemas: lineage.clusterSchemas,
   }));
-  const { outputs, contents } = await runTasks<WriteTaskName>(means, tasks, uploads);
+  const first = await runTasks<WriteTaskName>(means, tasks, uploads);
+  const { outputs, contents } = await withSources(means, plans, tasks, first, uploads);
   const outputAt = new Map(outputs.entries());
   const lifts = new Lifts((comparisons) => runTasks<'liftedRules'>(means, comparisons));
   const drafts: Computed<Target>['drafts'] = [];

@@ -13,13 +13,13 @@ import type { Plan } from './plan.js';
 const MOST_ATTEMPTS = 5;
 
 async function perform(
-  { store, engine }: Dependencies,
+  { store, engine, clusters }: Dependencies,
   operation: OperationRecord,
   plan: Plan,
 ): Promise<void> {
   const uploads = await store.tables.operations.uploads(operation.id);
   const { drafts, contents } = await computePlans(
-    { tables: store.tables, engine },
+    { tables: store.tables, engine, writer: { name: operation.actor, clusters } },
     [plan],
     uploads,
   );

@@ -13,7 +13,7 @@ import { contentOf } from './content.js';
 import { FieldControls, type FieldControl } from './field-control.js';
 import { follow } from './follow.js';
 import { leavesOf, type Leaf } from './leaves.js';
-import { isCurrentUpstream, originsAt, readBlame, UPSTREAM } from './origins.js';
+import { isCurrentUpstream, originOfStep, originsAt, readBlame, UPSTREAM } from './origins.js';
 import type { Blame, Origin, Origins } from './origins.js';
 import { ownersOf, type Field } from './owners.js';
 import { sourcesIn, type Prior } from './trace.js';
@@ -122,7 +122,7 @@ export async function explain(question: Question, governance: Governance): Promi
       // A function that finds its value in place changes nothing, so no render has recorded it.
       const isOwned = typeof owner === 'object' && !control.isOverridden;
       const origin: Origin = isOwned
-        ? { kind: 'function', function: owner.step.name, control: owner.control }
+        ? originOfStep(owner.step, owner.control)
         : originOf(stored(index), field);
       const source = isCurrentUpstream(origin) ? sourceOf(ancestors, field) : undefined;
       const [path, line] = [formatPath(field.path), lineOf(field.slot)];

@@ -1,5 +1,6 @@
 /** Where values came from, and how that is stored: a default, and the exceptions to it. */
 import type { Control } from '../control/policy.js';
+import type { Step } from '../pipeline/step.js';
 
 /** With no `revision`, the upstream that the revision has now, so that a rebase rewrites nothing. */
 export interface UpstreamOrigin {
@@ -21,7 +22,24 @@ export interface EditOrigin {
   readonly revision?: string;
 }
 
-export type Origin = UpstreamOrigin | FunctionOrigin | EditOrigin;
+export interface BindingOrigin {
+  readonly kind: 'binding';
+  readonly binding: string;
+  readonly from?: string;
+  readonly version?: string;
+}
+
+export type Origin = UpstreamOrigin | FunctionOrigin | BindingOrigin | EditOrigin;
+
+export function originOfStep({ name, bound }: Step, control: Control | undefined): Origin {
+  if (!bound) return { kind: 'function', function: name, control };
+  return {
+    kind: 'binding',
+    binding: bound.binding.name,
+    from: bound.source,
+    version: bound.version,
+  };
+}
 
 export const UPSTREAM: Origin = { kind: 'upstream' };
 export const NEW_EDIT: Origin = { kind: 'edit' };

@@ -11,7 +11,8 @@ import type { PipelineResource } from '../pipeline/function.js';
 import type { MapNode } from '../yaml/node.js';
 import { contentOf } from './content.js';
 import { follow, type Fallback, type Source } from './follow.js';
-import { NEW_EDIT, readBlame, toBlame, type Blame, type Origin, type Origins } from './origins.js';
+import { NEW_EDIT, originOfStep, readBlame, toBlame } from './origins.js';
+import type { Blame, Origin, Origins } from './origins.js';
 
 /** A revision that values may have come from. */
 export interface Prior {
@@ -103,11 +104,7 @@ function throughSteps(
   const byRoot = new Map<MapNode | undefined, Origins | undefined>();
   for (const { step, changes } of outcome.steps) {
     if (changes.length === 0) continue;
-    const origin: Origin = {
-      kind: 'function',
-      function: step.name,
-      control: outcome.controlOf(step),
-    };
+    const origin = originOfStep(step, outcome.controlOf(step));
     // A generator may drop its resource and make it again.
     const dropped = new Map<string, PipelineResource>();
     for (const { before, after } of changes)
@@ -117,7 +114,8 @@ function throughSteps(
       const old = before ?? dropped.get(generatedName(after.root));
       const origins = old && byId.get(old.id);
       const sources = old && origins ? [{ node: contentOf(old), origins }] : [];
-      const schema = schemaOf(after.root, outcome.schemas);
+      // A binding that changes an item's key has not written the rest of the item.
+      const schema = step.bound ? undefined : schemaOf(after.root, outcome.schemas);
       const followed = follow(contentOf(after), sources, schema, () => origin);
       byId.set(after.id, followed);
       byRoot.set(after.root, followed);

@@ -6,7 +6,7 @@ import { readSelector, type Selector } from '../package/kptfile.js';
 import { owningFolder, type Package } from '../package/package.js';
 import { describeResource, type Resource } from '../package/resource.js';
 import { schemaFindings } from '../schema/findings.js';
-import { ANY, array, BOOLEAN, object, ownKind, STRING, STRINGS } from '../schema/own-kinds.js';
+import { ANY, array, BOOLEAN, object, ownKind, SELECTOR, STRING } from '../schema/own-kinds.js';
 import { compilePattern } from '../schema/patterns.js';
 import { itemsAt, mapOf, nodeAt, slotsOf, textAt, type MapNode, type Node } from '../yaml/node.js';
 import { lineOf } from '../yaml/origin.js';
@@ -58,14 +58,7 @@ const SPEC = object({
   fields: array(
     object(
       {
-        select: object({
-          apiVersion: STRING,
-          kind: STRING,
-          name: STRING,
-          namespace: STRING,
-          labels: STRINGS,
-          annotations: STRINGS,
-        }),
+        select: SELECTOR,
         path: STRING,
         reason: STRING,
       },

@@ -1,4 +1,5 @@
 /** Which steps a controlled render runs besides the package's own, and how each is held. */
+import { bindingSteps } from '../bindings/steps.js';
 import { isInside } from '../package/files.js';
 import { formatIdentity, identityOf } from '../package/marks.js';
 import type { Package } from '../package/package.js';
@@ -94,7 +95,7 @@ export class Schedule {
     const validators = (admission.validators ?? []).map((each) => addedStep(each, 'validator'));
     this.admitted = new Set([...mutators, ...validators]);
     this.hasAdmission = this.admitted.size > 0;
-    this.first = kindSteps(pkg, admission);
+    this.first = [...bindingSteps(pkg), ...kindSteps(pkg, admission)];
     this.last = [...mutators, ...this.deferred.keys(), ...validators];
   }
 
@@ -107,7 +108,7 @@ export class Schedule {
   }
 
   private standingOf(step: Step): Standing | undefined {
-    if (this.admitted.has(step)) return { control: 'hard', required: true };
+    if (step.bound || this.admitted.has(step)) return { control: 'hard', required: true };
     return step.file === undefined ? undefined : this.standings.get(stepKey(step));
   }
 

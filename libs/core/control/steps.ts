@@ -1,5 +1,6 @@
 /** A package's pipeline steps as they are written, for comparing with an ancestor's. */
 import { posix } from 'node:path';
+import { describeBound } from '../bindings/steps.js';
 import { EngineError } from '../errors.js';
 import { joinPath, KPTFILE } from '../package/files.js';
 import { decodeKptfile } from '../package/kptfile.js';
@@ -21,6 +22,7 @@ export function configFileOf({ folder, configPath }: Step): string | undefined {
 
 /** Where a person changes what a step does. */
 export function describeConfig(step: Step): string {
+  if (step.bound) return describeBound(step.bound);
   if (step.file === undefined) return "the repository's policy";
   return configFileOf(step) ?? `its entry in ${step.file}`;
 }

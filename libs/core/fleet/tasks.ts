@@ -1,4 +1,5 @@
 /** What bulk updates ask of the engine: its own writes, each with a review, and a few more. */
+import { lookUp } from '../bindings/look-up.js';
 import { ExpressionError } from '../cel/errors.js';
 import type { Finding } from '../findings.js';
 import type { Conflict, Place } from '../merge/outcome.js';
@@ -76,6 +77,7 @@ export interface AllTasks extends Omit<EngineTasks, 'clone' | 'merge' | 'resolve
   readonly test: (input: TestInput) => Promise<TestResult>;
   readonly search: typeof search;
   readonly inspect: typeof inspect;
+  readonly lookUp: typeof lookUp;
 }
 
 async function test({ files, expression }: TestInput): Promise<TestResult> {
@@ -122,6 +124,7 @@ export function withFleetTasks(engine: EngineTasks): AllTasks {
     test,
     search,
     inspect,
+    lookUp,
     clone: async (input) =>
       withReview(input, await withReshape(engine, input, await engine.clone(input)), 'all'),
     eval: async (input) => withReview(input, await engine.eval(input), 'all'),

@@ -1,4 +1,5 @@
 /** The three-way merge of one resource's fields. The result is local's nodes wherever they stand. */
+import type { BoundItems } from '../bindings/bound-items.js';
 import type { FieldPath, Step } from '../fields/path.js';
 import { fieldSchema, type Schema } from '../schema/schema.js';
 import { withEntries, withItems, withValue } from '../yaml/edit.js';
@@ -31,6 +32,7 @@ export interface Field {
 
 /** What the merge of fields asks of the resource that holds them. */
 export interface FieldHost {
+  readonly boundItems: BoundItems | undefined;
   /** Whether a value that both sides changed is one conflict, however far apart the changes are. */
   isAtomic(path: FieldPath): boolean;
   isPipeline(path: FieldPath): boolean;
@@ -144,7 +146,7 @@ export class FieldMerge {
       ? pipelineIds(lists)
       : field.schema?.isSet
         ? setIds(lists)
-        : keyedIds(lists, field.schema);
+        : keyedIds(lists, field.schema, this.host.boundItems);
     return items
       ? this.keyedList(lists, items, field, isPipeline)
       : mergeSequenceList(this, base, lists, field);

@@ -1,4 +1,5 @@
 /** Gives the items of a keyed list, a set or a pipeline ids that agree across the three sides. */
+import type { BoundItems } from '../bindings/bound-items.js';
 import { agreement } from '../fields/likeness.js';
 import { itemKeys, keyedItems, keyNames } from '../fields/lists.js';
 import type { Step } from '../fields/path.js';
@@ -63,14 +64,36 @@ function followChangedKeys(
   };
 }
 
-export function keyedIds(lists: Lists, schema: Schema | undefined): ItemIds | undefined {
+/** An item whose key a binding wrote takes the id of base's item in the same bound place. */
+function followBoundKeys(
+  lists: Lists,
+  ids: Three<readonly string[]>,
+  bound?: BoundItems,
+): Three<readonly string[]> {
+  if (!bound) return ids;
+  const places = eachSide(lists, ({ items }) => items.map(({ value }) => bound.get(value)));
+  return eachSide(ids, (own, side) =>
+    own.map((id, index) => {
+      const place = places[side][index];
+      const isFirst = place !== undefined && places[side].indexOf(place) === index;
+      const former = isFirst ? ids.base[places.base.indexOf(place)] : undefined;
+      return former === undefined || own.includes(former) || ids.base.includes(id) ? id : former;
+    }),
+  );
+}
+
+export function keyedIds(
+  lists: Lists,
+  schema: Schema | undefined,
+  bound?: BoundItems,
+): ItemIds | undefined {
   const names = keyNames(schema);
   const { base, upstream, local } = eachSide(lists, (list) =>
     keyedItems(list, schema)?.map(({ id }) => id),
   );
   if (!names || !base || !upstream || !local) return undefined;
   return {
-    ids: followChangedKeys(lists, { base, upstream, local }, names),
+    ids: followChangedKeys(lists, followBoundKeys(lists, { base, upstream, local }, bound), names),
     step: (item) => ({ keys: itemKeys(item, names, schema) ?? [] }),
   };
 }

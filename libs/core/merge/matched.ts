@@ -1,4 +1,5 @@
 /** One resource as the three sides have it, and how a merge's report speaks of it. */
+import type { BoundItems } from '../bindings/bound-items.js';
 import { formatPath, type FieldPath } from '../fields/path.js';
 import { describeResource, type Resource } from '../package/resource.js';
 import { schemaOf } from '../package/schemas.js';
@@ -19,6 +20,7 @@ export interface MergeSetting {
   readonly options: MergeOptions;
   readonly schemas: SchemaRegistry;
   readonly ledger: Ledger;
+  readonly boundItems?: BoundItems;
 }
 
 export class Matched {

@@ -1,4 +1,5 @@
 /** The fields of a resource that both sides have: locks, overrides and functions decide before people must. */
+import type { BoundItems } from '../bindings/bound-items.js';
 import { locate, putAt, valueAt, type Located } from '../fields/access.js';
 import type { FieldChange } from '../fields/diff.js';
 import { formatPath, overlaps, startsWith, type FieldPath } from '../fields/path.js';
@@ -111,6 +112,10 @@ export class ResourceFields implements FieldHost {
       root = putAt(root, path, before, schema);
     }
     return root;
+  }
+
+  get boundItems(): BoundItems | undefined {
+    return this.matched.setting.boundItems;
   }
 
   private lockedPlaces(): Located[] {

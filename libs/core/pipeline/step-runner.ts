@@ -101,7 +101,7 @@ export class StepRunner {
     resources: readonly PipelineResource[],
     config: MapNode | undefined,
   ): FunctionOutput | Promise<FunctionOutput> {
-    const run = this.options.functions.find(step);
+    const run = step.run ?? this.options.functions.find(step);
     if (run) return run({ resources, config, step, schemas: this.options.schemas });
     throw new FunctionError('FUNCTION_UNAVAILABLE', howToProvide(step));
   }

@@ -1,10 +1,12 @@
+import type { BoundStep } from '../bindings/steps.js';
 import type { PipelineEntry } from '../package/kptfile.js';
 import { baseName } from '../package/files.js';
+import type { KrmFunction } from './function.js';
 import { parseImage, shortName } from './image.js';
 
 export type StepRole = 'mutator' | 'validator';
 
-/** A pipeline entry, in its place. Exactly one of `image` and `exec` is set. */
+/** A pipeline entry, in its place. Exactly one of `image`, `exec` and `run` is set. */
 export interface Step extends PipelineEntry {
   /** The entry's name, else the short name of its image or program. */
   readonly name: string;
@@ -15,6 +17,9 @@ export interface Step extends PipelineEntry {
   readonly version: string | undefined;
   /** The Kptfile that lists it; nothing for a step that the caller added. */
   readonly file: string | undefined;
+  readonly run?: KrmFunction;
+  /** The binding that it stands for. */
+  readonly bound?: BoundStep;
 }
 
 export function stepOf(entry: PipelineEntry, role: StepRole, folder = '', file?: string): Step {

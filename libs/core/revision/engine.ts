@@ -1,3 +1,4 @@
+import { summarizeBindings, withValues } from '../bindings/resolve.js';
 import { withoutPointer } from '../blame/content.js';
 import { explain } from '../blame/explain.js';
 import { UPSTREAM, wholly } from '../blame/origins.js';
@@ -29,10 +30,12 @@ interface Work extends Making {
   readonly outcome: ControlledOutcome;
 }
 
-async function conclude({ baseline }: Setting, finished: Finished, work: Work): Promise<Rendered> {
+async function conclude(setting: Setting, finished: Finished, work: Work): Promise<Rendered> {
   const { governance, outcome } = work;
-  const { files, render } = await withReadiness(finished, outcome, governance, baseline);
-  return { files, render, blame: traceBlame(work, outcome, files) };
+  const { files, render } = await withReadiness(finished, outcome, governance, setting.baseline);
+  const bindings = summarizeBindings(files, setting);
+  const blame = traceBlame(work, outcome, files);
+  return { files, render: bindings ? { ...render, bindings } : render, blame };
 }
 
 function asUpstream(files: FileTree): Prior {
@@ -53,7 +56,10 @@ export function engineTasks(functions: FunctionRunner): EngineTasks {
       checkTree(input.files);
       requireKptfile(input.files);
       const read = requireDecodable(readPackage(input.files));
-      const submitted = input.detaches ? withKptfile(read, withoutPointer) : read;
+      const submitted = withValues(
+        input.detaches ? withKptfile(read, withoutPointer) : read,
+        input,
+      );
       const governance = governanceOf(input, functions);
       const outcome = await renderWrite(submitted, previousOf(input), governance);
       const finished = finish(outcome, [input.baseline, input.ancestors[0]]);
@@ -67,7 +73,7 @@ export function engineTasks(functions: FunctionRunner): EngineTasks {
 
     async clone(input) {
       const governance = governanceOf(input, functions);
-      const submitted = clonePackage(input, governance.inheritance.inputs);
+      const submitted = withValues(clonePackage(input, governance.inheritance.inputs), input);
       const outcome = refusingViolations(await renderControlled(submitted, governance, NO_EDITS));
       const finished = finish(outcome, [input.upstream]);
       const priors = [asUpstream(input.upstream)];

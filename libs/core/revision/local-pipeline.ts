@@ -1,4 +1,5 @@
 /** What local's own functions write. It needs no history, so it holds for imported packages too. */
+import { bindingSteps, boundLike } from '../bindings/steps.js';
 import { addedStep, kindSteps } from '../control/admission.js';
 import type { Governance } from '../control/render.js';
 import { mutatorsOnly } from '../control/schedule.js';
@@ -27,7 +28,7 @@ export function runMutators(
   return renderPackage(pkg, {
     functions: mutatorsOnly(functions),
     schemas: schemasOf([pkg], definitions),
-    first: kindSteps(pkg, admission),
+    first: [...bindingSteps(pkg, true), ...kindSteps(pkg, admission)],
     last: admission.mutators?.map((each) => addedStep(each, 'mutator')),
   });
 }
@@ -68,7 +69,9 @@ export async function renderingOf(
     isPackageContext(each.root) ||
     configFiles.has(each.file);
   const rendered = new Map<Resource, MapNode | null>();
+  const schemas = schemasOf([local], governance.definitions);
   for (const other of others) {
+    boundLike(local, other.resources, schemas).forEach((root, each) => rendered.set(each, root));
     const resources = [
       ...local.resources.filter(isConfig),
       ...other.resources.filter((each) => !isConfig(each)),

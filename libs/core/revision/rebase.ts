@@ -1,4 +1,5 @@
 /** A rebase or a refresh: merge, hold to the policy, render, report. */
+import { withValues } from '../bindings/resolve.js';
 import { NO_EDITS } from '../control/edits.js';
 import { lockedPaths } from '../control/inheritance.js';
 import {
@@ -169,6 +170,9 @@ export async function rebasePackage(
     : required.package;
   if (input.mode === 'rebase')
     merged = withContext(merged, missingDefaults(merged, inheritance.inputs));
+  // A refresh takes the values that were published since, over the draft's own.
+  const priors = input.mode === 'refresh' ? input.priors?.toReversed() : input.priors;
+  merged = withValues(merged, { sources: input.sources, priors });
   const merges = mergesOf(merged, outcome);
 
   let render = await renderControlled(merged, governance, NO_EDITS);

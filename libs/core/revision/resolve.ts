@@ -3,6 +3,7 @@
  * difference between the two is merged into the draft. So any conflict (a field, a resource, a file,
  * a subpackage) resolves alike, and later edits to the draft stay.
  */
+import { withValues } from '../bindings/resolve.js';
 import type { ControlledOutcome, Governance } from '../control/render.js';
 import { refusal } from '../errors.js';
 import { parsePath, startsWith } from '../fields/path.js';
@@ -129,7 +130,7 @@ export async function resolveConflicts(
     applied(readPackage(files), sides, input, governance);
   const sided = await withSides(input.files);
   const previous = input.previous ? await withSides(input.previous) : sided;
-  const edited = await applied(sided, edits, input, governance);
+  const edited = withValues(await applied(sided, edits, input, governance), input);
   requireKptfile(edited.files);
   const render = await renderWrite(edited, previous, governance);
 

@@ -2,6 +2,8 @@
  * Everything that the server asks of the engine. Inputs and outputs survive a structured clone, so
  * a task can run on a thread. A refusal is a thrown `EngineError`.
  */
+import type { BindingSummary } from '../bindings/resolve.js';
+import type { Sources } from '../bindings/source.js';
 import type { Explanation, Question } from '../blame/explain.js';
 import type { Blame } from '../blame/origins.js';
 import type { Prior } from '../blame/trace.js';
@@ -23,6 +25,8 @@ export interface Setting {
   readonly baseline?: FileTree;
   /** For blame: the draft as it is, or the revision that is copied; then the parent. */
   readonly priors?: readonly Prior[];
+  /** With them, a write may throw `SourcesWanted`. Without, bindings keep what they record. */
+  readonly sources?: Sources;
 }
 
 /** What a Kptfile's `upstream` and `upstreamLock` say. */
@@ -59,6 +63,7 @@ export interface Readiness {
   readonly openGates: readonly string[];
   /** Against the baseline. */
   readonly changedPaths: ChangedPaths;
+  readonly bindings?: readonly BindingSummary[];
 }
 
 export interface Rendered extends Finished {

@@ -1,4 +1,6 @@
+import { isNewlyBound } from '../bindings/steps.js';
 import { NO_EDITS, SubmittedEdits, type Edits } from '../control/edits.js';
+import { findingAt } from '../control/referee.js';
 import {
   describeOverruled,
   renderControlled,
@@ -6,6 +8,7 @@ import {
   type Governance,
 } from '../control/render.js';
 import { refusal } from '../errors.js';
+import type { Finding } from '../findings.js';
 import { overrideLines } from '../package/overrides.js';
 import type { Package } from '../package/package.js';
 
@@ -20,13 +23,16 @@ export async function renderWrite(
   previous: Package | undefined,
   governance: Governance,
 ): Promise<ControlledOutcome> {
-  return refusingViolations(
-    await renderControlled(
-      pkg,
-      governance,
-      previous ? new SubmittedEdits(previous, pkg) : firstEdits(pkg),
-    ),
-  );
+  const edits = previous ? new SubmittedEdits(previous, pkg) : firstEdits(pkg);
+  const outcome = await renderControlled(pkg, governance, edits);
+  const overruled = outcome.overruled.filter(({ step }) => !isNewlyBound(step, previous));
+  const placeholders = outcome.overruled.filter((each) => !overruled.includes(each));
+  const warnings = placeholders.map(({ resource, step, path }): Finding => {
+    const message = `${step.name} is new or changed, and replaced what you wrote here`;
+    const place = findingAt(resource, step, path, outcome.schemas);
+    return { severity: 'warning', code: 'EDIT_REPLACED', ...place, message };
+  });
+  return refusingViolations({ ...outcome, overruled, results: [...outcome.results, ...warnings] });
 }
 
 export function refusingViolations(outcome: ControlledOutcome): ControlledOutcome {

@@ -15,8 +15,18 @@ export function array(items: object): object {
   return { type: 'array', items };
 }
 
-export function ownKind(kind: string, spec: object): SchemaRegistry {
-  const versions = [{ name: 'v1', schema: { openAPIV3Schema: object({ spec }) } }];
+/** A Kptfile's. */
+export const SELECTOR = object({
+  apiVersion: STRING,
+  kind: STRING,
+  name: STRING,
+  namespace: STRING,
+  labels: STRINGS,
+  annotations: STRINGS,
+});
+
+export function ownKind(kind: string, spec: object, others: object = {}): SchemaRegistry {
+  const versions = [{ name: 'v1', schema: { openAPIV3Schema: object({ spec, ...others }) } }];
   const definition = fromJson({ spec: { group: 'stemma.dev', names: { kind }, versions } });
   return builtInSchemas.with(definition.kind === 'map' ? [definition] : []);
 }

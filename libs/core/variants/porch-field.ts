@@ -7,7 +7,7 @@ import { literal } from './text.js';
 
 const NO_ANNOTATIONS = 'packages have labels, but no annotations';
 const REASONS = new Map([
-  ['injectors', 'nothing is injected from a cluster; put the values in the context'],
+  ['injectors', 'name the registered cluster that they read, with `cluster`'],
   ['objectSelector', 'only repositories can be selected; list the targets'],
   ['annotations', NO_ANNOTATIONS],
   ['annotationExprs', NO_ANNOTATIONS],

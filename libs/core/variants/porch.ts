@@ -49,8 +49,38 @@ function stepsOf(steps: Field): object[] | undefined {
   return someOf(converted);
 }
 
+/** Where Porch's injectors read: its own cluster, in the document's namespace. */
+interface Home {
+  readonly cluster: string | undefined;
+  readonly metadata: Field;
+}
+
+function injectorsOf(template: Field, { cluster, metadata }: Home): object[] | undefined {
+  if (cluster === undefined) return undefined;
+  const injectors = template
+    .at('injectors')
+    .items()
+    .flatMap((each) => {
+      const [group, version] = [each.at('group').literal(), each.at('version').literal()];
+      const [name, kind] = [either(each, 'name'), each.at('kind').literal()];
+      const isVague = version !== undefined && group === undefined;
+      if (isVague) each.refuse('a version needs its group, which is "" for the core one');
+      else if (!name && each.leftOut().length === 0) each.refuse('it has no name');
+      if (isVague || !name) return [];
+      const type = version ? { apiVersion: group ? `${group}/${version}` : version } : { group };
+      return {
+        cluster,
+        name,
+        namespace: metadata.at('namespace').literal() ?? 'default',
+        kind,
+        ...type,
+      };
+    });
+  return someOf(injectors);
+}
+
 /** A PackageVariant's spec is a template with no expressions. */
-function groupOf(template: Field): object {
+function groupOf(template: Field, home: Home): object {
   const [downstream, context] = [template.at('downstream'), template.at('packageContext')];
   const removed = [
     ...context
@@ -71,6 +101,7 @@ function groupOf(template: Field): object {
       removeContext: someOf(removed),
       mutators: stepsOf(template.at('pipeline').at('mutators')),
       validators: stepsOf(template.at('pipeline').at('validators')),
+      injectors: injectorsOf(template, home),
     },
     adopt: template.at('adoptionPolicy').choice({ adoptExisting: true, adoptNone: false }),
     // Porch's default is not ours.
@@ -104,8 +135,8 @@ function selectorOf(selector: Field): string | undefined {
   return selector.leftOut().length > 0 ? undefined : [...equalities, ...others].join(',');
 }
 
-function targetsOf(target: Field, upstreamName: string): object[] {
-  const group = groupOf(target.at('template'));
+function targetsOf(target: Field, upstreamName: string, home: Home): object[] {
+  const group = groupOf(target.at('template'), home);
   const selector = target.at('repositorySelector');
   if (selector.isGiven) {
     const repositorySelector = selectorOf(selector);
@@ -143,7 +174,7 @@ function pinOf(upstream: Field): string {
   return /^\d+$/.test(name) && name === revision ? `@v${name}` : `@${name}`;
 }
 
-function specOf(document: Field): object | undefined {
+function specOf(document: Field, cluster: string | undefined): object | undefined {
   const type = `${document.at('apiVersion').text()} ${document.at('kind').text()}`;
   const isSingle = type === 'config.porch.kpt.dev/v1alpha1 PackageVariant';
   if (!isSingle && type !== 'config.porch.kpt.dev/v1alpha2 PackageVariantSet') {
@@ -153,28 +184,29 @@ function specOf(document: Field): object | undefined {
     return undefined;
   }
   const spec = document.at('spec');
+  const home = { cluster, metadata: document.at('metadata') };
   const upstream = spec.at('upstream');
   const name = upstream.at('package').text() ?? '';
   return {
     upstream: `${upstream.at('repo').text() ?? ''}/${name}${pinOf(upstream)}`,
     targets: isSingle
-      ? [{ list: [{}], ...groupOf(spec) }]
+      ? [{ list: [{}], ...groupOf(spec, home) }]
       : spec
           .at('targets')
           .items()
-          .flatMap((target) => targetsOf(target, name)),
+          .flatMap((target) => targetsOf(target, name, home)),
     // As far as Porch goes.
     until: 'Draft',
   };
 }
 
 /** Throws `INVALID_YAML`. */
-export function convertPorch(yaml: string): Converted {
+export function convertPorch(yaml: string, cluster?: string): Converted {
   const converted: Converted = { sets: [], leftOut: [] };
   for (const { root } of parseYaml(yaml, 'yaml').documents) {
     const document = new Field(root);
     const name = document.at('metadata').at('name').text() ?? '';
-    const spec = specOf(document);
+    const spec = specOf(document, cluster);
     if (spec) converted.sets.push({ name, spec: JSON.parse(JSON.stringify(spec)) });
     for (const each of document.leftOut()) {
       const isAboutObject = /^(metadata|status)\b/.test(each.path ?? '');

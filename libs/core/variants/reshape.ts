@@ -19,14 +19,14 @@ export async function withReshape<Output extends Rendered>(
   input: Setting & Lineage & { reshape?: Reshape },
   first: Output,
 ): Promise<Output> {
-  const { reshape, ancestors, definitions, admission, baseline } = input;
+  const { reshape, ancestors, definitions, admission, baseline, sources } = input;
   if (!reshape) return first;
   const { files, kept } = reshaped(first.files, reshape, input);
   const isSame = [...files].every(([path, file]) => sameFile(file, first.files.get(path)));
   const last = isSame
     ? first
     : await engine.write({
-        ...{ ancestors, definitions, admission, baseline },
+        ...{ ancestors, definitions, admission, baseline, sources },
         files,
         previous: first.files,
         followsFailure: first.render.status === 'Failed',

@@ -14,6 +14,7 @@ import { sameValue } from '../yaml/equality.js';
 import { fromJson } from '../yaml/json.js';
 import { item, listOf, textAt, type Node, type Slot } from '../yaml/node.js';
 import { reconcile } from '../yaml/reconcile.js';
+import { INJECTORS_FILE, withInjectors, type Injector } from './injectors.js';
 
 /** A step as a Kptfile has it. */
 export interface NamedStep {
@@ -25,6 +26,8 @@ export interface Shape {
   readonly context: Readonly<Record<string, string | null>>;
   readonly mutators: readonly NamedStep[];
   readonly validators: readonly NamedStep[];
+  /** Left out where there are none. */
+  readonly injectors?: readonly Injector[];
 }
 
 export interface Reshape {
@@ -126,5 +129,7 @@ export function reshaped(
       root,
     ),
   );
-  return { files: writePackage(pkg), kept };
+  const injecting = withInjectors(pkg, reshape.from.injectors, reshape.to.injectors);
+  if (!injecting) kept.push(keptEdit(INJECTORS_FILE, 'spec.sources'));
+  return { files: writePackage(injecting ?? pkg), kept };
 }

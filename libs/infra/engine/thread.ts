@@ -4,6 +4,7 @@ import { known, refusalIn } from '#application/attempts.js';
 import type { Contents } from '#application/contents/manifest.js';
 import { treesOf, type Batch } from '#application/ports/engine.js';
 import type { Problem } from '#contract/common.js';
+import { SourcesWanted } from '#core/bindings/source.js';
 import { withFleetTasks } from '#core/fleet/tasks.js';
 import { engineTasks } from '#core/revision/engine.js';
 import type { Resolved } from '#core/revision/tasks.js';
@@ -81,8 +82,9 @@ export default async function runBatch(batch: Work): Promise<Reply> {
       outputs.push({ output: await runTask(batch, each, trees, made) });
     } catch (error) {
       const refusal = refusalIn(error);
-      if (!refusal) throw error;
-      outputs.push({ refusal: refusal.toProblem() });
+      if (refusal) outputs.push({ refusal: refusal.toProblem() });
+      else if (error instanceof SourcesWanted) outputs.push({ output: { wanted: error.refs } });
+      else throw error;
     }
   }
   return { outputs, contents: made, functionRuns: takeFunctionRuns() };

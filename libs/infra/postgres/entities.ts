@@ -14,6 +14,7 @@ import {
 } from 'typeorm';
 import type { ApprovalRule } from '#core/lifecycle/approval.js';
 import { ACCESS_ENTITIES } from './access-entities.js';
+import { BINDING_ENTITIES } from './binding-entities.js';
 import { BULK_ENTITIES } from './bulk-entities.js';
 import { CLUSTER_ENTITIES } from './cluster-entities.js';
 import { FunctionServiceEntity } from './function-entities.js';
@@ -253,6 +254,7 @@ export const ENTITIES = [
   ...REMOTE_ENTITIES,
   ...CLUSTER_ENTITIES,
   ...VARIANT_ENTITIES,
+  ...BINDING_ENTITIES,
   SearchFactsEntity,
   ...SERVING_ENTITIES,
   WorkerEntity,

@@ -7,6 +7,7 @@ import type { Listener } from './listener.js';
 import { reportingOutage, Session, sql } from './sql.js';
 import { accessTables } from './tables/access.js';
 import { admissionStore } from './tables/admission.js';
+import { bindingStore } from './tables/bindings.js';
 import { blobStore, createBlobCache, type BlobCache } from './tables/blobs.js';
 import { bulkStore } from './tables/bulk-updates.js';
 import { clusterStore } from './tables/clusters.js';
@@ -44,6 +45,7 @@ function tablesOf(
     search: searchStore(db),
     serving: (repository) => servingStore(db, repository),
     variants: variantStore(db),
+    bindings: bindingStore(db),
     blobs: blobStore(db, cache),
     clusters: clusterStore(db, secrets),
     dryRuns: dryRunStore(db),

@@ -100,6 +100,7 @@ export async function runJobs(
     };
   };
   const {
+    bindings,
     sync,
     webhook,
     bulkChunk,
@@ -116,6 +117,7 @@ export async function runJobs(
     runLane({ webhook }, WEBHOOK_SLOTS),
     runLane({ clusterRefresh, clusterDryRuns }, CLUSTER_SLOTS),
     runLane({ sync }, SYNC_SLOTS),
+    runLane({ bindings }, settings.threads + 2),
     // Likewise for bulk updates: one for each thread, and two that read or commit meanwhile.
     runLane({ bulkChunk, bulkSelect, variantSet }, settings.threads + 2),
     repeat(WAKE_REMOTES_EVERY_MS, logger, () =>

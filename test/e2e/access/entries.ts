@@ -3,6 +3,7 @@ import type { Input, OperationName } from '#contract/operations.js';
 import type { Role } from '#contract/permissions.js';
 import type { Revision } from '#contract/revisions.js';
 import { packageRef } from '#core/lifecycle/refs.js';
+import { binding } from '../../support/bindings.js';
 import { configMap, KPTFILE } from '../../service/harness.js';
 import { FOLDER, HOME, HOME_MARKER, userOf, type CallerName, type World } from './world.js';
 
@@ -173,6 +174,13 @@ async function variantSet(world: World) {
   return { repository, name };
 }
 
+async function bound(world: World) {
+  const input = { ...world.place(), files: [...files, binding({ sources: [] })] };
+  const { id } = await world.call('createRevision', input);
+  await world.call('proposeRevision', { id });
+  return packageOf(await world.call('approveRevision', { id }));
+}
+
 function porchFile(world: World) {
   const spec = { upstream: { repo: HOME, package: world.shared.package } };
   const type = { apiVersion: 'config.porch.kpt.dev/v1alpha2', kind: 'PackageVariantSet' };
@@ -294,6 +302,10 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   reconcileVariantSet: ['editor', variantSet, IN_REPOSITORY],
   deleteVariantSet: ['editor', variantSet, IN_REPOSITORY],
   importVariantSets: ['editor', porchFile, IN_REPOSITORY],
+
+  listBindings: ['anyone', none],
+  getBinding: ['viewer', async (world) => ({ ...(await bound(world)), name: 'database' })],
+  retryBindings: ['editor', bound],
 
   registerDefinition: ['root', definition],
   listDefinitions: ['anyone', none],

@@ -26,6 +26,10 @@ function describeOrigin({ kind, revision, control, by, at, ...origin }: FieldOri
   const where = revision ? ` in ${revision.ref}` : '';
   if (kind === 'upstream') return revision ? `upstream ${revision.ref}` : 'upstream';
   if (kind === 'function') return `${origin.function}${control ? ` (${control})` : ''}${where}`;
+  if (kind === 'binding') {
+    const version = origin.version ? ` (${origin.version})` : '';
+    return `binding ${origin.binding}${origin.from ? `: ${origin.from}${version}` : ''}`;
+  }
   return `${by ?? 'an edit'}${where}${at ? ` on ${at.slice(0, 10)}` : ''}`;
 }
 

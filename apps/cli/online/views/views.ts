@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { operations, type OperationName } from '#contract/operations.js';
 import { isList, type Page } from '#contract/reflection/catalog.js';
 import { describeFinding } from '#core/findings.js';
+import { bindingLines, bindingTable } from './bindings.js';
 import {
   groupLines,
   groupResultLines,
@@ -69,6 +70,9 @@ const VIEWS = new Map([
   view(operations.getBulkGroup, groupLines),
   view(operations.listBulkGroups, ({ items }) => groupTable(items)),
   view(operations.approveBulkGroup, groupResultLines),
+  view(operations.getBinding, bindingLines),
+  view(operations.listBindings, ({ items }) => bindingTable(items)),
+  view(operations.retryBindings, ({ items }) => bindingTable(items)),
   view(operations.getVariantSet, variantSetLines),
   view(operations.listVariantSets, ({ items }) => variantSetTable(items)),
   view(operations.importVariantSets, importLines),

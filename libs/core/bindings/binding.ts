@@ -1,0 +1,204 @@
+/** The Binding resource, read strictly. */
+import { EngineError } from '../errors.js';
+import { formatPath, parsePath, type FieldPath } from '../fields/path.js';
+import type { Finding } from '../findings.js';
+import { joinPath } from '../package/files.js';
+import { readSelector, type Selector } from '../package/kptfile.js';
+import { owningFolder, type Package } from '../package/package.js';
+import { isLocalConfig, LOCAL_CONFIG, nameOf, type Resource } from '../package/resource.js';
+import { placeOf, schemaFindings } from '../schema/findings.js';
+import { array, BOOLEAN, object, ownKind, SELECTOR, STRING, ANY } from '../schema/own-kinds.js';
+import { entryAt, mapOf, nodeAt, slotsOf, textAt } from '../yaml/node.js';
+import type { MapNode, Node, Slot } from '../yaml/node.js';
+import { lineOf } from '../yaml/origin.js';
+import { isSecret, type SourceRef } from './source.js';
+
+export type Place = Pick<Finding, 'file' | 'line' | 'resource' | 'path'>;
+
+export interface Source {
+  readonly name: string;
+  /** An injector may leave the kind to each injection point. */
+  readonly ref: Omit<SourceRef, 'kind'> & { readonly kind?: string };
+  readonly injects: boolean;
+  /** Narrows the injection points to those of this API group. */
+  readonly group: string | undefined;
+  readonly place: Place;
+}
+
+export interface Patch {
+  readonly source: Source;
+  /** As `formatPath` gives it. */
+  readonly from: string;
+  readonly as: string | undefined;
+  readonly select: Selector;
+  readonly to: FieldPath;
+  readonly place: Place;
+}
+
+export interface Binding {
+  readonly resource: Resource;
+  /** The package that holds it. It reaches that one's resources, and its subpackages'. */
+  readonly folder: string;
+  /** With its folder, in a subpackage. */
+  readonly name: string;
+  readonly sources: readonly Source[];
+  readonly patches: readonly Patch[];
+  /** A binding with any has no sources and no patches. */
+  readonly faults: readonly Finding[];
+}
+
+export const SECRET_SOURCE = 'SECRET_SOURCE';
+export const NO_SECRETS = "a Secret can't be a source, since its values would end up in git";
+
+const matching = (pattern: string): object => ({ ...STRING, pattern, maxLength: 253 });
+const NAME = matching('^[^\\s/%\\x00]+$');
+const RESOURCE = {
+  apiVersion: matching('^([a-z0-9.-]+/)?[a-z0-9]+$'),
+  group: STRING,
+  kind: matching('^[A-Za-z0-9]+$'),
+  namespace: NAME,
+  name: NAME,
+};
+const SOURCE = {
+  name: NAME,
+  package: { ...matching('^[a-z0-9-]+(/[\\w.-]+)+$'), maxLength: 400 },
+  cluster: matching('^[a-z0-9-]+$'),
+  resource: object(RESOURCE, 'name'),
+  inject: BOOLEAN,
+};
+const FROM = { source: STRING, path: STRING, as: { ...STRING, enum: ['yaml', 'string'] } };
+const PATCH = {
+  from: object(FROM, 'source', 'path'),
+  to: object({ select: SELECTOR, path: STRING }, 'select', 'path'),
+};
+const SPEC = {
+  sources: { ...array(object(SOURCE, 'name', 'resource')), maxItems: 50 },
+  patches: array(object(PATCH, 'from', 'to')),
+};
+const SCHEMAS = ownKind('Binding', object(SPEC, 'sources'), { status: ANY });
+
+export function isBindingResource(root: MapNode): boolean {
+  return (
+    textAt(root, 'kind') === 'Binding' &&
+    (textAt(root, 'apiVersion') ?? '').startsWith('stemma.dev/')
+  );
+}
+
+class Decoder {
+  readonly faults: Finding[] = [];
+
+  constructor(private readonly resource: Resource) {}
+
+  fault(place: Place, message: string, code = 'INVALID_BINDING'): void {
+    this.faults.push({ severity: 'error', code, ...place, message });
+  }
+
+  list<T>(key: string, read: (node: Node, place: Place) => T[]): T[] {
+    const slots: readonly Slot[] = slotsOf(nodeAt(this.resource.root, 'spec', key) ?? mapOf([]));
+    return slots.flatMap((slot, index) => {
+      const path = `spec.${key}[${index}]`;
+      return read(slot.value, { ...placeOf(this.resource), line: lineOf(slot), path });
+    });
+  }
+
+  source(node: Node, place: Place): Source {
+    const text = (key: string): string | undefined => textAt(node, 'resource', key);
+    const [from, cluster] = [textAt(node, 'package'), textAt(node, 'cluster')];
+    const inject = nodeAt(node, 'inject');
+    const injects = inject?.kind === 'scalar' && inject.value === true;
+    const [kind, group] = [text('kind'), text('group')];
+    if (!from === !cluster) this.fault(place, 'a source needs exactly one of package and cluster');
+    if (!kind && !injects) this.fault(place, 'resource.kind is required');
+    if (group !== undefined && !injects)
+      this.fault(place, 'resource.group is for injection points; give resource.apiVersion');
+    if (isSecret({ kind })) this.fault(place, NO_SECRETS, SECRET_SOURCE);
+    const named = { kind, namespace: text('namespace'), name: text('name') ?? '' };
+    const ref = { package: from, cluster, apiVersion: text('apiVersion'), ...named };
+    return { name: textAt(node, 'name') ?? '', ref, injects, group, place };
+  }
+
+  patch(node: Node, place: Place, sources: readonly Source[]): Patch[] {
+    const at = (side: string, key: string): Place => {
+      const line = lineOf(entryAt(nodeAt(node, side), key)) ?? place.line;
+      return { ...place, line, path: `${place.path}.${side}.${key}` };
+    };
+    const name = textAt(node, 'from', 'source');
+    const source = sources.find((each) => each.name === name);
+    const [from, to] = ['from', 'to'].map((side) =>
+      this.path(textAt(node, side, 'path') ?? '', at(side, 'path')),
+    );
+    if (!source) {
+      const declared = sources.map((each) => each.name).join(', ') || 'none';
+      this.fault(
+        at('from', 'source'),
+        `the source "${name}" is not declared (there are: ${declared})`,
+      );
+    } else if (source.injects && !source.ref.kind)
+      this.fault(
+        at('from', 'source'),
+        `the source "${name}" needs a resource.kind to be patched from`,
+      );
+    if (from?.some((step) => typeof step === 'object' && 'every' in step))
+      this.fault(at('from', 'path'), 'it must name one value, so it cannot hold [*]');
+    if (!source || !from || !to) return [];
+    const select = readSelector(nodeAt(node, 'to', 'select') ?? mapOf([]));
+    return [{ source, from: formatPath(from), as: textAt(node, 'from', 'as'), select, to, place }];
+  }
+
+  private path(text: string, place: Place): FieldPath | undefined {
+    try {
+      return parsePath(text);
+    } catch (error) {
+      if (!(error instanceof EngineError)) throw error;
+      this.fault(place, error.message);
+      return undefined;
+    }
+  }
+}
+
+type Decoded = Pick<Binding, 'sources' | 'patches' | 'faults'>;
+
+function decode(resource: Resource): Decoded {
+  const decoder = new Decoder(resource);
+  const { faults } = decoder;
+  for (const { message, code, severity, ...place } of schemaFindings(resource, SCHEMAS))
+    decoder.fault(place, message);
+  if (faults.length > 0) return { sources: [], patches: [], faults };
+  if (!isLocalConfig(resource.root))
+    decoder.fault(placeOf(resource), `a Binding needs the annotation ${LOCAL_CONFIG}: "true"`);
+  if (!/^[\w.-]{1,253}$/.test(nameOf(resource.root).name))
+    decoder.fault(placeOf(resource), 'its name must be letters, digits, ".", "_" and "-"');
+  const sources = decoder.list('sources', (node, place) => [decoder.source(node, place)]);
+  for (const source of sources) {
+    if (sources.find(({ name }) => name === source.name) !== source)
+      decoder.fault(source.place, `two sources have the name "${source.name}"`);
+  }
+  const patches = decoder.list('patches', (node, place) => decoder.patch(node, place, sources));
+  return faults.length > 0 ? { sources: [], patches: [], faults } : { sources, patches, faults };
+}
+
+const decoded = new WeakMap<Resource, Decoded>();
+const NONE: readonly Binding[] = [];
+
+export function bindingsOf(pkg: Pick<Package, 'resources' | 'folders'>): readonly Binding[] {
+  if (!pkg.resources.some(({ root }) => isBindingResource(root))) return NONE;
+  const names = new Set<string>();
+  return pkg.resources
+    .filter(({ root }) => isBindingResource(root))
+    .map((resource) => {
+      const folder = owningFolder(pkg.folders, resource.file);
+      const name = joinPath(folder, nameOf(resource.root).name);
+      const own = decoded.get(resource) ?? decode(resource);
+      decoded.set(resource, own);
+      if (names.size < names.add(name).size) return { resource, folder, name, ...own };
+      const decoder = new Decoder(resource);
+      decoder.fault(placeOf(resource), `two bindings have the name "${name}"`);
+      return { resource, folder, name, sources: [], patches: [], faults: decoder.faults };
+    });
+}
+
+/** The one resource that a source stands for. A cluster's is in the core group by default. */
+export function refOf({ ref }: Source, type?: Pick<SourceRef, 'apiVersion' | 'kind'>): SourceRef {
+  const apiVersion = type?.apiVersion ?? ref.apiVersion ?? (ref.cluster && 'v1');
+  return { ...ref, apiVersion, kind: type?.kind ?? ref.kind ?? '' };
+}

@@ -1,0 +1,81 @@
+/** The values that a binding has read. They lie in its `status`, so a render needs nothing else. */
+import { createHash } from 'node:crypto';
+import { valueAt } from '../fields/access.js';
+import { parsePath } from '../fields/path.js';
+import { valueKey } from '../yaml/equality.js';
+import { fromJson } from '../yaml/json.js';
+import { entry, itemsAt, mapOf, nodeAt, textAt, type MapNode, type Node } from '../yaml/node.js';
+import { describeSource, type Reading, type SourceRef } from './source.js';
+
+/** What a binding needs of one resource. Plain JSON. */
+export interface Read {
+  /** The source's name in the binding. */
+  readonly name: string;
+  readonly ref: SourceRef;
+  readonly paths: readonly string[];
+  /** Those that patches use. An injection point can do without. */
+  readonly required: readonly string[];
+}
+
+export function recordIn(binding: MapNode, ref: SourceRef): Node | undefined {
+  const from = describeSource(ref);
+  return itemsAt(binding, 'status', 'sources').find((each) => textAt(each, 'from') === from);
+}
+
+export function recordOf({ ref, paths }: Read, reading: Reading): Node {
+  const from = describeSource(ref);
+  if ('reason' in reading)
+    return fromJson({ from, reason: reading.reason, message: reading.message });
+  const object = fromJson(reading.object);
+  const values = paths.flatMap((path) => {
+    const value = valueAt(object, parsePath(path), undefined);
+    return value ? entry(path, value) : [];
+  });
+  const text = (key: string, value: string): ReturnType<typeof entry> =>
+    entry(key, fromJson(value));
+  return mapOf([
+    text('from', from),
+    text('version', reading.version),
+    entry('values', mapOf(values)),
+  ]);
+}
+
+export function isMissing(record: Node | undefined): boolean {
+  return textAt(record, 'reason') === 'SourceMissing';
+}
+
+export interface Lack {
+  readonly reason: string;
+  readonly message: string;
+}
+
+/** Why a record doesn't give the value at a path, if it doesn't. */
+export function lackIn(record: Node | undefined, ref: SourceRef, path: string): Lack | undefined {
+  if (nodeAt(record, 'values', path)) return undefined;
+  const reason = textAt(record, 'reason');
+  if (reason) return { reason, message: textAt(record, 'message') ?? reason };
+  const source = describeSource(ref);
+  if (record) return { reason: 'PathMissing', message: `${source} has no ${path}` };
+  const message = `no value of ${source} is recorded in the binding's status; the server reads it when it renders the draft`;
+  return { reason: 'NotRead', message };
+}
+
+/** Why a record won't do for a read. Where no patch needs it, knowing that it is missing will. */
+export function lackFor(
+  record: Node | undefined,
+  { ref, paths, required }: Read,
+): Lack | undefined {
+  const isKnown = isMissing(record) || nodeAt(record, 'values') !== undefined;
+  return (isKnown ? required : paths).map((path) => lackIn(record, ref, path)).find(Boolean);
+}
+
+export function digestOf(node: Node | undefined): string {
+  return createHash('sha256')
+    .update(node ? valueKey(node) : '')
+    .digest('base64url');
+}
+
+/** The same for equal values, whatever version they were read at. */
+export function valuesDigest(record: Node | undefined): string {
+  return digestOf(nodeAt(record, 'values') ?? nodeAt(record, 'reason'));
+}

@@ -1,0 +1,154 @@
+/** Before a write's render: gives each binding the values that it is to record. */
+import { refusal } from '../errors.js';
+import type { FileTree } from '../package/files.js';
+import { readPackage, type Package } from '../package/package.js';
+import { withRoot } from '../package/resource.js';
+import { updateAt } from '../yaml/edit.js';
+import { fromJson } from '../yaml/json.js';
+import {
+  entry,
+  item,
+  listOf,
+  mapOf,
+  nodeAt,
+  textAt,
+  type MapNode,
+  type Node,
+} from '../yaml/node.js';
+import { reconcile } from '../yaml/reconcile.js';
+import { bindingsOf, refOf, SECRET_SOURCE, type Binding, type Source } from './binding.js';
+import { fillingOf, injectionPoints } from './injection.js';
+import { digestOf, lackFor, recordIn, recordOf, valuesDigest, type Read } from './records.js';
+import {
+  describeSource,
+  SourcesWanted,
+  type Reading,
+  type SourceRef,
+  type Sources,
+} from './source.js';
+
+interface Needs {
+  readonly binding: Binding;
+  readonly reads: readonly Read[];
+  /** Changes with its spec, and with what it reads. */
+  readonly digest: string;
+}
+
+function needsOf(pkg: Package): Needs[] {
+  const bindings = bindingsOf(pkg);
+  const points = injectionPoints(pkg.resources, bindings);
+  return bindings.map((binding) => {
+    const reads = new Map<string, Read>();
+    const need = ({ name }: Source, ref: SourceRef, path: string, isRequired: boolean): void => {
+      const read = reads.get(describeSource(ref)) ?? { name, ref, paths: [], required: [] };
+      const plus = (paths: readonly string[]): string[] => [...new Set([...paths, path])];
+      const required = isRequired ? plus(read.required) : read.required;
+      reads.set(describeSource(ref), { ...read, paths: plus(read.paths), required });
+    };
+    for (const { source, from } of binding.patches) need(source, refOf(source), from, true);
+    for (const { injectors, field } of points) {
+      for (const each of injectors)
+        if (each.binding === binding) need(each.source, each.ref, field, false);
+    }
+    const spec = nodeAt(binding.resource.root, 'spec') ?? mapOf([]);
+    const digest = digestOf(listOf([item(spec), item(fromJson([...reads.keys()].sort()))]));
+    return { binding, reads: [...reads.values()], digest };
+  });
+}
+
+/** A record stays while its values do, and while its source can't be read. */
+function newRecord(
+  read: Read,
+  old: Node | undefined,
+  reading: Reading | undefined,
+): Node | undefined {
+  if (!reading) return old;
+  const fresh = recordOf(read, reading);
+  if (!old || lackFor(old, read)) return fresh;
+  return lackFor(fresh, read) || valuesDigest(fresh) === valuesDigest(old) ? old : fresh;
+}
+
+function withRecords(root: MapNode, records: readonly Node[]): MapNode {
+  const status = mapOf([entry('sources', listOf(records.map(item)))]);
+  return updateAt(root, ['status'], (old) => {
+    if (records.length === 0) return undefined;
+    return old ? reconcile(old, status) : status;
+  });
+}
+
+export interface Resolving {
+  /** Without them, as on a folder, the values stand as the files record them. */
+  readonly sources?: Sources;
+  /** The package's own earlier content. A binding that one of them holds keeps its values. */
+  readonly priors?: readonly { readonly files: FileTree }[];
+}
+
+/** A `status` that was submitted counts for nothing. Throws `SourcesWanted`. */
+export function withValues(pkg: Package, { sources, priors = [] }: Resolving): Package {
+  if (!sources || bindingsOf(pkg).length === 0) return pkg;
+  const needs = needsOf(pkg);
+  const secrets = needs.flatMap(({ binding }) =>
+    binding.faults.filter(({ code }) => code === SECRET_SOURCE),
+  );
+  if (secrets.length > 0) throw refusal('POLICY_VIOLATION', secrets);
+
+  const earlier = priors.flatMap(({ files }) => needsOf(readPackage(files)));
+  const wanted: SourceRef[] = [];
+  const roots = new Map(
+    needs.map(({ binding: { resource }, reads, digest }) => {
+      const kept = earlier.find((each) => each.digest === digest)?.binding.resource.root;
+      const records = reads.flatMap((read) => {
+        const old = kept && recordIn(kept, read.ref);
+        const reading = sources.readings[describeSource(read.ref)];
+        if (!reading && (sources.rereads || lackFor(old, read))) wanted.push(read.ref);
+        return newRecord(read, old, reading) ?? [];
+      });
+      return [resource, withRecords(resource.root, records)];
+    }),
+  );
+  if (wanted.length > 0) throw new SourcesWanted(wanted);
+  return { ...pkg, resources: pkg.resources.map((it) => withRoot(it, roots.get(it) ?? it.root)) };
+}
+
+export interface RecordedRead extends Read {
+  /** `valuesDigest` of its record. */
+  readonly values: string;
+  readonly version?: string;
+  /** An earlier injector fills all of its points, so a change to it changes nothing. */
+  readonly isIdle: boolean;
+}
+
+/** What the server needs to keep a binding current, with no need to parse its package. */
+export interface BindingSummary {
+  readonly name: string;
+  readonly file: string;
+  readonly digest: string;
+  readonly reads: readonly RecordedRead[];
+}
+
+function summarize(pkg: Package): BindingSummary[] {
+  const tried = injectionPoints(pkg.resources, bindingsOf(pkg)).flatMap((point) => {
+    const { injector } = fillingOf(point);
+    const end = injector && point.injectors.indexOf(injector) + 1;
+    return point.injectors.slice(0, end).map(({ ref }) => describeSource(ref));
+  });
+  return needsOf(pkg).map(({ binding: { name, resource }, digest, reads }) => ({
+    name,
+    file: resource.file,
+    digest,
+    reads: reads.map((read) => {
+      const record = recordIn(resource.root, read.ref);
+      const isIdle = read.required.length === 0 && !tried.includes(describeSource(read.ref));
+      return { ...read, values: valuesDigest(record), version: textAt(record, 'version'), isIdle };
+    }),
+  }));
+}
+
+/** Nothing for a package that has none. The list is empty where its parent's are gone. */
+export function summarizeBindings(
+  files: FileTree,
+  { sources, baseline }: Resolving & { readonly baseline?: FileTree },
+): BindingSummary[] | undefined {
+  const hasAny = (tree?: FileTree): boolean => !!tree && bindingsOf(readPackage(tree)).length > 0;
+  return sources && (hasAny(files) || hasAny(baseline)) ? summarize(readPackage(files)) : undefined;
+}
