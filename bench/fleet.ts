@@ -4,70 +4,24 @@
  *   npm run bench -- [--sites 1000] [--database postgres|embedded] [--kpt-sites 50]
  */
 import assert from 'node:assert/strict';
-import { mkdtempSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { slices } from '#application/fleet/schedule.js';
 import type { Client } from '#client/client.js';
 import type { BulkGroup } from '#contract/bulk-groups.js';
 import type { BulkUpdate } from '#contract/bulk-updates.js';
-import { openService } from '#infra/service.js';
-import { readSettings } from '#infra/settings.js';
-import { blueprintFiles, seedFleet } from './fleet/seed.js';
+import { finished, setUp } from './fleet/run.js';
+import { blueprintFiles } from './fleet/seed.js';
 import { hasConflict, verifySite } from './fleet/verify.js';
 import { timeKptUpdates } from './kpt.js';
 import { Cluster } from './support/postgres.js';
 import { findProgram } from './support/programs.js';
 import { StemmaServer } from './support/server.js';
+import { report, timed } from './support/timing.js';
 import type { BlueprintVersion } from './workload.js';
 
-const POLL_MS = 100;
 const WRITE_PAUSE_MS = 25;
-const TIME_LIMIT_MS = 30 * 60 * 1000;
 const IDLE_WRITES = 100;
-
-function report(what: string, figure: string): void {
-  console.log(`${what.padEnd(34)}${figure}`);
-}
-
-async function timed<T>(work: () => Promise<T>): Promise<{ result: T; seconds: number }> {
-  const start = performance.now();
-  const result = await work();
-  return { result, seconds: (performance.now() - start) / 1000 };
-}
-
-/** Here, and not in the server, which starts afterwards with every cache cold. */
-async function setUp(server: StemmaServer, sites: number): Promise<void> {
-  server.folder = mkdtempSync(path.join(tmpdir(), 'stemma-bench-'));
-  const service = await openService(
-    readSettings({
-      DATABASE_URL: server.databaseUrl,
-      STEMMA_DATA_DIR: server.dataDir,
-      STEMMA_PUBLIC_URL: 'https://stemma.example.com',
-      STEMMA_LOG_LEVEL: 'error',
-      STEMMA_WRITE_WAIT_SECONDS: '120',
-    }),
-  );
-  try {
-    await service.startJobs();
-    await seedFleet(service, { blueprints: 'blueprints', repository: 'sites', sites });
-  } finally {
-    await service.close();
-  }
-}
-
-async function finished(client: Client, started: BulkUpdate): Promise<BulkUpdate> {
-  const signal = AbortSignal.timeout(TIME_LIMIT_MS);
-  let update = started;
-  while (update.state === 'Running') {
-    await sleep(POLL_MS, undefined, { signal });
-    update = await client.call('getBulkUpdate', { id: update.id });
-  }
-  assert.equal(update.state, 'Done');
-  return update;
-}
 
 async function rebaseAll(client: Client, version: BlueprintVersion): Promise<BulkUpdate> {
   const started = await client.call('startBulkUpdate', {

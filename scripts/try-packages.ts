@@ -9,39 +9,27 @@ import { ProblemError } from '#contract/errors.js';
 import type { Revision } from '#contract/revisions.js';
 import { describeFinding } from '#core/findings.js';
 import { builtInFunctions } from '#core/functions/built-in.js';
-import { KPTFILE, sameFile, type FileTree } from '#core/package/files.js';
+import { KPTFILE, type FileTree } from '#core/package/files.js';
 import { readPackage, writePackage } from '#core/package/package.js';
-import {
-  annotationOf,
-  describeResource,
-  isKptfile,
-  isNamed,
-  withRoot,
-} from '#core/package/resource.js';
 import { schemasOf } from '#core/package/schemas.js';
 import { renderPackage } from '#core/pipeline/render.js';
-import { setString } from '#core/yaml/edit.js';
 import { readFolder } from '../apps/cli/folder.js';
 import { encodeFiles, snapshotOf } from '../apps/cli/online/files.js';
 import { StemmaServer } from '../bench/support/server.js';
+import {
+  annotated,
+  differences,
+  expectKept,
+  expectNone,
+  LOCAL_EDIT,
+  Miss,
+  UPSTREAM_CHANGE,
+} from './trials.js';
 
 const STAGES = ['stored', 'rendered twice', 'published', 'cloned', 'edited', 'rebased'] as const;
 type Stage = (typeof STAGES)[number];
 
 const [BLUEPRINTS, SITES, FRESH_SITES] = ['blueprints', 'sites', 'fresh-sites'];
-const LOCAL_EDIT = 'example.com/local-edit';
-const UPSTREAM_CHANGE = 'example.com/upstream-change';
-
-class Miss extends Error {}
-
-function expectNone(what: string, items: readonly string[]): void {
-  if (items.length > 0) throw new Miss(`${what}: ${items.join('; ')}`);
-}
-
-function differences(a: FileTree, b: FileTree): string[] {
-  const paths = new Set([...a.keys(), ...b.keys()]);
-  return [...paths].filter((file) => !sameFile(a.get(file), b.get(file)));
-}
 
 function rendered(revision: Revision): Revision {
   const { status, results } = revision.render;
@@ -68,32 +56,6 @@ async function expectedFiles(original: FileTree): Promise<FileTree> {
     else expected.delete(resource.file);
   }
   return expected;
-}
-
-/** Both sides annotate every resource, so that each one has to be merged. */
-function annotated(files: FileTree, key: string): FileTree {
-  const pkg = readPackage(files);
-  const resources = pkg.resources.map((each) =>
-    isNamed(each.root) && !isKptfile(each)
-      ? withRoot(each, setString(each.root, ['metadata', 'annotations', key], 'kept'))
-      : each,
-  );
-  return writePackage({ ...pkg, resources });
-}
-
-function bearers(files: FileTree, key: string): string[] {
-  return readPackage(files)
-    .resources.filter(({ root }) => annotationOf(root, key) !== undefined)
-    .map(({ file, root }) => `${file} ${describeResource(root)}`);
-}
-
-function expectKept(key: string, before: FileTree, after: FileTree): void {
-  const [wanted, found] = [bearers(before, key), bearers(after, key)];
-  if (wanted.length === 0) throw new Miss(`no resource took ${key}, so nothing was tried`);
-  expectNone(
-    `${key} is lost`,
-    wanted.filter((each) => !found.includes(each)),
-  );
 }
 
 class Trial {

@@ -2,14 +2,16 @@
 import { PackageName } from '#contract/common.js';
 import { ProblemError } from '#contract/errors.js';
 import type { Inspection } from '#core/revision/inspect.js';
-import { known, refusalIn, type Attempt } from '../attempts.js';
+import { known, refusalIn, succeeded, type Attempt } from '../attempts.js';
 import {
+  contentsIn,
   describeFile,
   digestOf,
   manifestOf,
   type Contents,
   type Manifest,
 } from '../contents/manifest.js';
+import type { Engine } from '../ports/engine.js';
 import type { Sync } from './run.js';
 import type { Found } from './survey.js';
 
@@ -54,31 +56,32 @@ async function readTree(
   }
 }
 
+/** In order. Where a batch is too much for the engine, each is tried alone, so that one stops no other. */
 async function inspect(
-  { engine }: Sync,
-  manifests: ReadonlyMap<string, Attempt<Manifest>>,
+  engine: Engine,
+  manifests: readonly Manifest[],
   contents: Contents,
-): Promise<Map<string, Attempt<Content>>> {
-  const read = [...manifests].flatMap(([tree, manifest]) =>
-    manifest instanceof ProblemError ? [] : { tree, manifest },
+): Promise<Attempt<Inspection>[]> {
+  const tasks = manifests.map(
+    (files) =>
+      ({ task: { name: 'inspect', trees: { files }, values: {} }, ancestors: [] }) as const,
   );
-  const tasks = read.map(({ manifest }) => {
-    return {
-      task: { name: 'inspect', trees: { files: manifest }, values: {} },
-      ancestors: [],
-    } as const;
-  });
-  const { outputs } = await engine.run<'inspect'>({ tasks, definitions: [], contents });
-  const inspections = new Map(read.map(({ tree }, index) => [tree, outputs[index]]));
-  return new Map(
-    [...manifests].map(([tree, manifest]): [string, Attempt<Content>] => {
-      if (manifest instanceof ProblemError) return [tree, manifest];
-      const inspection = inspections.get(tree);
-      if (!inspection) throw new Error(`the tree ${tree} was not inspected`);
-      if (inspection instanceof ProblemError) return [tree, inspection];
-      return [tree, { ...inspection, manifest, digest: digestOf(manifest) }];
-    }),
-  );
+  try {
+    return (
+      await engine.run<'inspect'>({
+        tasks,
+        definitions: [],
+        contents: contentsIn(manifests, contents),
+      })
+    ).outputs;
+  } catch (error) {
+    const refusal = refusalIn(error);
+    if (refusal?.code !== 'LIMIT_EXCEEDED') throw error;
+    if (manifests.length === 1) return [refusal];
+    const each = [];
+    for (const manifest of manifests) each.push(...(await inspect(engine, [manifest], contents)));
+    return each;
+  }
 }
 
 export async function* readInBatches(sync: Sync, all: readonly Found[]): AsyncGenerator<ReadBatch> {
@@ -97,10 +100,19 @@ export async function* readInBatches(sync: Sync, all: readonly Found[]): AsyncGe
       if (size > MOST_BYTES) break;
     }
     start += batch.length;
-    const inspected = await inspect(sync, manifests, contents);
+    const readable = succeeded([...manifests.values()]);
+    const outputs = await inspect(sync.engine, readable, contents);
+    const inspections = new Map(outputs.map((output, index) => [readable[index], output]));
+    const contentOf = (manifest: Attempt<Manifest>): Attempt<Content> => {
+      if (manifest instanceof ProblemError) return manifest;
+      const inspection = known(inspections, manifest);
+      return inspection instanceof ProblemError
+        ? inspection
+        : { ...inspection, manifest, digest: digestOf(manifest) };
+    };
     const items = batch.map((found) => ({
       found,
-      content: placeFault(sync, found) ?? known(inspected, found.tree),
+      content: placeFault(sync, found) ?? contentOf(known(manifests, found.tree)),
     }));
     yield { items, contents };
   }

@@ -1,0 +1,9 @@
+export function report(what: string, figure: string): void {
+  console.log(`${what.padEnd(34)}${figure}`);
+}
+
+export async function timed<T>(work: () => Promise<T>): Promise<{ result: T; seconds: number }> {
+  const start = performance.now();
+  const result = await work();
+  return { result, seconds: (performance.now() - start) / 1000 };
+}
