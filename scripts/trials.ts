@@ -35,17 +35,24 @@ export function annotated(files: FileTree, key: string): FileTree {
   return writePackage({ ...pkg, resources });
 }
 
-function bearers(files: FileTree, key: string): string[] {
+function bearers(files: FileTree, key: string, describe: typeof describeResource): string[] {
   return readPackage(files)
     .resources.filter(({ root }) => annotationOf(root, key) !== undefined)
-    .map(({ file, root }) => `${file} ${describeResource(root)}`);
+    .map(({ file, root }) => `${file} ${describe(root)}`);
 }
 
-export function expectKept(key: string, before: FileTree, after: FileTree): void {
-  const [wanted, found] = [bearers(before, key), bearers(after, key)];
+/** `describe` tells a file's resources apart. Of those that it can't, as many must be left. */
+export function expectKept(
+  key: string,
+  before: FileTree,
+  after: FileTree,
+  describe = describeResource,
+): void {
+  const [wanted, found] = [bearers(before, key, describe), bearers(after, key, describe)];
   if (wanted.length === 0) throw new Miss(`no resource took ${key}, so nothing was tried`);
+  const count = (all: string[], name: string): number => all.filter((each) => each === name).length;
   expectNone(
     `${key} is lost`,
-    wanted.filter((each) => !found.includes(each)),
+    wanted.filter((each) => count(found, each) < count(wanted, each)),
   );
 }

@@ -10,6 +10,8 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { joinPath, KPTFILE } from '#core/package/files.js';
+import { nameOf } from '#core/package/resource.js';
+import type { MapNode } from '#core/yaml/node.js';
 import { readFolder } from '../apps/cli/folder.js';
 import { GitHost, type HostedRepository } from '../bench/support/git-host.js';
 import { gitEnvironment, runGit } from '../bench/support/git.js';
@@ -21,6 +23,9 @@ const [host, server] = [new GitHost(), new StemmaServer()];
 
 // Some pipelines splice a site's name between dashes, and never settle on one that has its own.
 const copyOf = (name: string): string => `${name}/site`;
+
+/** The rebase is a copy's first render, and a pipeline may rename what it renders. */
+const kindOf = (root: MapNode): string => nameOf(root).kind;
 
 async function annotateAll(
   remote: HostedRepository,
@@ -139,8 +144,8 @@ async function tryRemotes(folder: string): Promise<void> {
   await sites.pull();
   for (const [name, before] of edited) {
     const after = readFolder(path.join(sites.work, copyOf(name)));
-    expectKept(LOCAL_EDIT, before, after);
-    expectKept(UPSTREAM_CHANGE, readFolder(path.join(catalog.work, name)), after);
+    expectKept(LOCAL_EDIT, before, after, kindOf);
+    expectKept(UPSTREAM_CHANGE, readFolder(path.join(catalog.work, name)), after, kindOf);
   }
   console.log(`sites: the remote holds all ${names.length} rebased, with both sides' edits`);
 }

@@ -254,7 +254,7 @@ export function importSuite(remotes: Remotes): void {
       await stemma.call('saveVariantSet', {
         ...variants,
         upstream: id,
-        targets: [{ list: [{}], template: { package: 'copy' } }],
+        targets: [{ list: [{}], template: { repository, package: 'copy' } }],
       });
       await expect
         .poll(async () => JSON.stringify(await stemma.call('listVariants', variants)), PATIENTLY)
