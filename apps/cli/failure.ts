@@ -1,7 +1,8 @@
 import { CommanderError } from 'commander';
 import { EngineError } from '#core/errors.js';
 import { describeFinding, type Finding } from '#core/findings.js';
-import { indent, printJson, printLines } from './output.js';
+import { coloured } from './colour.js';
+import { dataText, indent, printLines, type Format } from './output.js';
 
 /** The code of wrong usage, the one failure that exits 2. */
 export const USAGE = 'USAGE';
@@ -10,7 +11,7 @@ interface Particulars {
   readonly results?: readonly Finding[];
   /** What to do next. */
   readonly hint?: string;
-  /** More members for the object that `-o json` prints. */
+  /** More members for the object that `-o json` and `-o yaml` print. */
   readonly extra?: object;
 }
 
@@ -47,18 +48,19 @@ function describe({ message, particulars: { results = [], hint } }: CommandError
   const findings = results.map(describeFinding);
   const isSaid = findings.length === 1 && findings.every((finding) => message.includes(finding));
   return [
-    ...`error: ${message}`.split('\n'),
+    ...`${coloured('red', 'error:')} ${message}`.split('\n'),
     ...indent(isSaid ? [] : findings),
     ...(hint === undefined ? [] : [hint]),
   ];
 }
 
 /** Read from the raw words, since wrong usage stops the parser before it reaches the option. */
-function asksForJson(args: readonly string[]): boolean {
-  return args.some(
-    (word, index) =>
-      /^(-o|--output=)json$/.test(word) ||
-      (/^(-o|--output)$/.test(word) && args[index + 1] === 'json'),
+function formatIn(args: readonly string[]): Format | undefined {
+  const joined = args.map((word, index) =>
+    /^(-o|--output)$/.test(word) ? `-o${args[index + 1]}` : word,
+  );
+  return (['json', 'yaml'] as const).find(
+    (format) => joined.includes(`-o${format}`) || joined.includes(`--output=${format}`),
   );
 }
 
@@ -68,9 +70,11 @@ export function reportFailure(error: unknown, args: readonly string[]): number {
   if (isFromParser && error.exitCode === 0) return 0;
   const failure = toCommandError(error);
   if (!isFromParser) printLines(describe(failure), process.stderr);
-  if (asksForJson(args)) {
+  const format = formatIn(args);
+  if (format) {
     const { results = [], hint, extra } = failure.particulars;
-    printJson({ code: failure.code, message: failure.message, results, hint, ...extra });
+    const { code, message } = failure;
+    process.stdout.write(dataText(format, { code, message, results, hint, ...extra }));
   }
   return failure.code === USAGE ? 2 : 1;
 }

@@ -1,35 +1,72 @@
+import { createRequire } from 'node:module';
 import { Option, type Command } from 'commander';
+import type * as Yaml from 'yaml';
+import { painted, uncoloured } from './colour.js';
+
+const FORMATS = ['text', 'json', 'yaml'] as const;
+export type Format = (typeof FORMATS)[number];
+
+/** JSON and YAML escape the C0 controls, and leave these, which a terminal obeys too. */
+const LEFT_RAW = /[\u007f-\u009f\p{Bidi_Control}]/gu;
 
 /** Gives `-o` to a command and to all below it, so that it may stand anywhere on the line. */
 export function acceptOutputOption(command: Command): void {
-  command.addOption(new Option('-o, --output <format>', 'how to print').choices(['text', 'json']));
+  command.addOption(new Option('-o, --output <format>', 'how to print').choices(FORMATS));
   command.commands.forEach(acceptOutputOption);
 }
 
-export function wantsJson(command: Command): boolean {
-  return command.optsWithGlobals().output === 'json';
+export function formatOf(command: Command): Format {
+  return command.optsWithGlobals<{ output?: Format }>().output ?? 'text';
 }
 
-/** Prints a command's result: `value` under `-o json`, else the lines made for people. */
+/** Whether a program reads the output, as JSON or YAML. */
+export function wantsData(command: Command): boolean {
+  return formatOf(command) !== 'text';
+}
+
+function yamlText(value: unknown): string {
+  const { Document, visit } = createRequire(import.meta.url)('yaml') as typeof Yaml;
+  const options = { compat: 'yaml-1.1', aliasDuplicateObjects: false } as const;
+  const document = new Document(JSON.parse(JSON.stringify(value)), options);
+  visit(document, {
+    Scalar(_key, node) {
+      // Only there does an escape mean its character.
+      if (typeof node.value === 'string' && node.value.search(LEFT_RAW) >= 0)
+        node.type = 'QUOTE_DOUBLE';
+    },
+  });
+  return document.toString({ lineWidth: 0 }).slice(0, -1);
+}
+
+/** One value, or one of a stream of them: a line of JSON, or a YAML document. */
+export function dataText(format: Format, value: unknown, isOneOfMany = false): string {
+  const text =
+    format === 'yaml'
+      ? (isOneOfMany ? '---\n' : '') + yamlText(value)
+      : JSON.stringify(value, null, isOneOfMany ? 0 : 2);
+  return `${text.replace(LEFT_RAW, escapeCharacter)}\n`;
+}
+
+export function printData(command: Command, value: unknown, isOneOfMany = false): void {
+  process.stdout.write(dataText(formatOf(command), value, isOneOfMany));
+}
+
+/** Prints a command's result: `value` under `-o json` or `yaml`, else the lines made for people. */
 export function print(command: Command, value: unknown, lines: () => readonly string[]): void {
-  if (wantsJson(command)) printJson(value);
+  if (wantsData(command)) printData(command, value);
   else printLines(lines());
-}
-
-export function printJson(value: unknown, indentation = 2): void {
-  // JSON.stringify escapes the C0 controls, and leaves the others that a terminal obeys.
-  const text = JSON.stringify(value, null, indentation).replace(
-    /[\u007f-\u009f\p{Bidi_Control}]/gu,
-    escapeCharacter,
-  );
-  process.stdout.write(`${text}\n`);
 }
 
 export function printLines(
   lines: readonly string[],
-  stream: NodeJS.WritableStream = process.stdout,
+  stream: NodeJS.WriteStream = process.stdout,
 ): void {
-  if (lines.length > 0) stream.write(`${lines.map(terminalSafe).join('\n')}\n`);
+  if (lines.length > 0) stream.write(painted(`${lines.map(terminalSafe).join('\n')}\n`, stream));
+}
+
+/** Waits for a slow reader of the output. False once it has left, as `head` does. */
+export function isOutputTaken(): Promise<boolean> {
+  return new Promise((resolve) => process.stdout.write('', (error) => resolve(!error)));
 }
 
 function escapeCharacter(character: string): string {
@@ -42,17 +79,43 @@ export function terminalSafe(text: string): string {
   return text.replace(/(?!\t)[\p{Cc}\p{Bidi_Control}]/gu, escapeCharacter);
 }
 
-/** Lines whose cells stand in columns. A heading is simply the first row. */
-export function table(rows: readonly (readonly string[])[]): string[] {
+const GAP = '  ';
+const NARROWEST = 12;
+
+/** Narrows the widest columns of prose. A name or an id is of no use unless it is whole. */
+function fit(widths: number[], body: readonly (readonly string[])[], room: number): void {
+  const prose = [...widths.keys()].filter((column) =>
+    body.some((row) => /[ =]/.test(row[column] ?? '')),
+  );
+  const widthOf = (column: number): number => widths[column] ?? 0;
+  let excess = widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length) - room;
+  for (; excess > 0; excess--) {
+    const [widest] = prose.sort((a, b) => widthOf(b) - widthOf(a));
+    if (widest === undefined || widthOf(widest) <= NARROWEST) return;
+    widths[widest] = widthOf(widest) - 1;
+  }
+}
+
+function cellOf(text: string, width: number): string {
+  const plain = uncoloured(text);
+  if (plain.length <= width) return text + ' '.repeat(width - plain.length);
+  return `${plain.slice(0, width - 1).replace(/\p{Cs}$/u, ' ')}…`;
+}
+
+/** Lines whose cells stand in columns. A heading is the first row; with one, `room` can be given. */
+export function table(rows: readonly (readonly string[])[], room?: number): string[] {
   const cells = rows.map((row) => row.map((cell) => terminalSafe(cell).replaceAll('\t', ' ')));
   const widths: number[] = [];
   for (const row of cells) {
-    row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
+    row.forEach((cell, column) => {
+      widths[column] = Math.max(widths[column] ?? 0, uncoloured(cell).length);
+    });
   }
+  if (room) fit(widths, cells.slice(1), room);
   return cells.map((row) =>
     row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join('  ')
+      .map((cell, column) => cellOf(cell, widths[column] ?? 0))
+      .join(GAP)
       .trimEnd(),
   );
 }

@@ -25,6 +25,10 @@ export type Item<K extends ListName> = Output<K>['items'][number];
 export class Client {
   constructor(private readonly connection: Connection) {}
 
+  get url(): string {
+    return this.connection.url;
+  }
+
   /** Calls an operation, and follows a write that is answered with 202 to its end. */
   async call<K extends OperationName>(
     name: K,

@@ -5,10 +5,25 @@ import { fieldsOf } from '#contract/reflection/field.js';
 import { API_ROOT, fillPath, routeOf } from '#contract/reflection/route.js';
 import { toTexts } from '#contract/reflection/text.js';
 
+/** As much of `fetch` as the client uses. It must follow no redirect. */
+export type Fetch = (url: string, request: Outgoing) => Promise<Reply>;
+
+export interface Outgoing extends Pick<RequestInit, 'method' | 'redirect'> {
+  readonly headers: Record<string, string>;
+  readonly body?: string;
+  readonly signal?: AbortSignal;
+}
+
+export interface Reply extends Pick<Response, 'ok' | 'status' | 'text' | 'body'> {
+  readonly headers: Pick<Headers, 'get'>;
+}
+
 export interface Connection {
   /** The server's address, without `/api/v1`. */
   readonly url: string;
   readonly token?: string;
+  /** In place of the global one. */
+  readonly fetch?: Fetch;
 }
 
 export interface CallOptions {
@@ -59,7 +74,7 @@ function requestFor(
   operation: Endpoint,
   input: object,
   options: CallOptions,
-): [string, RequestInit] {
+): [string, Outgoing] {
   const route = routeOf(operation);
   const given = new Map<string, unknown>(Object.entries(input));
   const path = fillPath(route, (name) => pathSegment(name, given.get(name)));
@@ -67,18 +82,19 @@ function requestFor(
     ([key, value]) => value !== undefined && !route.parameters.includes(key),
   );
   const target = url.replace(/\/+$/, '') + API_ROOT + path;
-  const headers = new Headers(token === undefined ? {} : { authorization: `Bearer ${token}` });
+  const headers: Outgoing['headers'] =
+    token === undefined ? {} : { authorization: `Bearer ${token}` };
   const key = options.idempotencyKey ?? (route.method === 'POST' ? randomKey() : undefined);
-  if (key !== undefined) headers.set('idempotency-key', key);
+  if (key !== undefined) headers['idempotency-key'] = key;
   // A redirect would turn a POST into a GET, whose answer would pass for success.
-  const init: RequestInit = {
+  const init: Outgoing = {
     method: route.method,
     headers,
     signal: options.signal,
     redirect: 'error',
   };
   if (route.rest === 'body') {
-    headers.set('content-type', 'application/json');
+    headers['content-type'] = 'application/json';
     return [target, { ...init, body: JSON.stringify(Object.fromEntries(rest)) }];
   }
   const fields = fieldsOf(operation.input, 'input');
@@ -89,7 +105,7 @@ function requestFor(
   return [rest.length > 0 ? `${target}?${query.toString()}` : target, init];
 }
 
-function retryAfterOf({ headers }: Response): number | undefined {
+function retryAfterOf({ headers }: Reply): number | undefined {
   const value = headers.get('retry-after') ?? '';
   const ms = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
   return Number.isNaN(ms) ? undefined : Math.max(0, ms);
@@ -103,11 +119,11 @@ export function unreachable(url: string, error: unknown, signal?: AbortSignal): 
   throw new ProblemError('UNAVAILABLE', `no answer from ${new URL(url).origin}: ${reason}`);
 }
 
-function typeOf({ headers }: Response): string {
+function typeOf({ headers }: Reply): string {
   return headers.get('content-type') ?? '';
 }
 
-async function jsonOf(response: Response): Promise<unknown> {
+async function jsonOf(response: Reply): Promise<unknown> {
   const text = await response.text();
   return /^application\/(problem\+)?json/.test(typeOf(response)) ? JSON.parse(text) : undefined;
 }
@@ -125,11 +141,11 @@ export async function open(
   input: object,
   options: CallOptions,
   type: string,
-): Promise<Response> {
+): Promise<Reply> {
   const [url, init] = requestFor(connection, operation, input, options);
   const fail = (error: unknown): never => unreachable(url, error, options.signal);
   for (let retries = 0; ; retries++) {
-    const response = await fetch(url, init).catch(fail);
+    const response = await (connection.fetch ?? fetch)(url, init).catch(fail);
     if (response.ok && typeOf(response).startsWith(type)) return response;
     const { status } = response;
     const body = await jsonOf(response).catch(fail);

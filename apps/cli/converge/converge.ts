@@ -15,7 +15,7 @@ import { errorsIn, type CheckReport, type Report } from '#kubernetes/rollout/rep
 import { CommandError, USAGE } from '../failure.js';
 import { resultLines } from '../online/views/functions.js';
 import { checkLine, imageLines, objectLines } from '../online/views/rollouts.js';
-import { indent, print, printLines, wantsJson } from '../output.js';
+import { indent, print, printLines, wantsData } from '../output.js';
 import { foundIn, loadPackages, type LocalPackage, type Naming } from './packages.js';
 
 export interface ConvergeFlags extends LocalChoice, Naming {
@@ -207,7 +207,7 @@ export async function converge(
     client,
     packages,
     flags,
-    wantsJson(command) ? () => undefined : printLines,
+    wantsData(command) ? () => undefined : printLines,
   );
   try {
     for (const pkg of packages) await run.converge(pkg);

@@ -8,7 +8,7 @@ import { writePackage } from '#core/package/package.js';
 import { CommandError } from '../failure.js';
 import { readFolder } from '../folder.js';
 import { reportLines } from '../online/views/changes.js';
-import { print, printLines, wantsJson } from '../output.js';
+import { print, printLines, wantsData } from '../output.js';
 import { save, type Destination } from './destination.js';
 
 export interface MergeFlags extends Destination {
@@ -35,7 +35,7 @@ export function merge(flags: MergeFlags, command: Command): void {
   const lines = reportLines({ ...report, fromFunctions: [], masked: [] });
   const open = conflicts.filter(({ resolution }) => !resolution).length;
   if (flags.onConflict === 'fail' && open > 0) {
-    if (!wantsJson(command)) printLines(lines.slice(1));
+    if (!wantsData(command)) printLines(lines.slice(1));
     const hint = 'Make the sides agree, or pass --on-conflict local or upstream.';
     throw new CommandError('MERGE_CONFLICT', `${open} in conflict, so nothing was written`, {
       hint,

@@ -1,5 +1,14 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import { CommandError, USAGE } from '../failure.js';
+
+/** The command with these words, made if need be, so that several modules can fill one group. */
+export function commandAt(program: Command, words: readonly string[]): Command {
+  return words.reduce(
+    (parent, word) =>
+      parent.commands.find((child) => child.name() === word) ?? parent.command(word),
+    program,
+  );
+}
 
 export type Pairs = Record<string, string>;
 

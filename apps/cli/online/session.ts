@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { Client } from '#client/client.js';
 import { ProblemError, type ErrorCode } from '#contract/errors.js';
 import { CommandError } from '../failure.js';
+import { nodeFetch } from './http.js';
 
 const HINTS: Partial<Record<ErrorCode, string>> = {
   ALREADY_EXISTS: 'Choose another name, or see what exists with `stemma list`.',
@@ -33,7 +34,7 @@ function connect(): Client {
   if (token !== undefined && !/^[!-~]+$/.test(token)) {
     throw new CommandError('INVALID_INPUT', 'STEMMA_TOKEN must be printable ASCII with no spaces');
   }
-  return new Client({ url, token });
+  return new Client({ url, token, fetch: nodeFetch });
 }
 
 /** Gives the server's refusal the form of a command's, with advice on what to do next. */

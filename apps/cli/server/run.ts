@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { Client } from '#client/client.js';
 import { CommandError } from '../failure.js';
 import { explain } from '../online/session.js';
-import { print, printLines, wantsJson } from '../output.js';
+import { print, printLines, wantsData } from '../output.js';
 import { playDemo } from './demo.js';
 
 const GRACE_SECONDS = 40;
@@ -61,7 +61,7 @@ async function runServer(command: Command): Promise<void> {
     print(command, { url, token: newToken }, () => welcome(url, newToken));
     if (demo) {
       const say = (lines: readonly string[]): void =>
-        printLines(lines, wantsJson(command) ? process.stderr : process.stdout);
+        printLines(lines, wantsData(command) ? process.stderr : process.stdout);
       const played = api.authentication.lendToken('demo', (token) =>
         playDemo(new Client({ url, token }), say),
       );

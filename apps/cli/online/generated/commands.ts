@@ -1,79 +1,101 @@
-import type { Command } from 'commander';
+import { Argument, type Command } from 'commander';
 import type { Client } from '#client/client.js';
+import { RevisionRef } from '#contract/common.js';
 import type { Operation } from '#contract/operation.js';
 import type { Input, OperationName } from '#contract/operations.js';
 import { catalog, isList, type ListName } from '#contract/reflection/catalog.js';
-import { fieldsOf } from '#contract/reflection/field.js';
+import { choicesOf, fieldsOf, type Field } from '#contract/reflection/field.js';
 import { fromText } from '#contract/reflection/text.js';
-import { print } from '../../output.js';
+import { commandAt } from '../arguments.js';
+import { targetOf } from '../checkout.js';
 import { online } from '../session.js';
 import { outputLines } from '../views/views.js';
-import { flagsFor, readFlags } from './flags.js';
+import { show, watchOption, type Shown } from '../watching.js';
+import { flagsFor, readFlags, type Flag } from './flags.js';
 
-export function commandAt(program: Command, words: readonly string[]): Command {
-  return words.reduce(
-    (parent, word) =>
-      parent.commands.find((child) => child.name() === word) ?? parent.command(word),
-    program,
-  );
+interface Spelling {
+  readonly positional: readonly { word: string; key: string; field: Field }[];
+  readonly flags: readonly Flag[];
 }
 
-async function runList(
+export function wordsOf({ cli }: Operation): string[] {
+  return cli.split(' ').filter((word) => /^\w/.test(word));
+}
+
+function spellingOf(name: OperationName, operation: Operation): Spelling {
+  const fields = fieldsOf(operation.input, 'input');
+  const positional = (operation.cli.match(/[<[]\S+/g) ?? []).map((word) => {
+    const key = word.slice(1, -1);
+    const field = fields.get(key);
+    if (!field) throw new Error(`${name} has no input field ${key}`);
+    fields.delete(key);
+    return { word, key, field };
+  });
+  // The CLI never approves content without saying which.
+  const digest = name === 'approveRevision' && fields.get('digest');
+  if (digest) fields.set('digest', { ...digest, optional: false });
+  return { positional, flags: flagsFor(fields) };
+}
+
+/** The input that a parsed command spells. A folder stands for the revision that it remembers. */
+export async function inputOf(
+  name: OperationName,
+  operation: Operation,
+  command: Command,
+): Promise<Record<string, unknown>> {
+  const { positional, flags } = spellingOf(name, operation);
+  const input = await readFlags(flags, command.opts());
+  positional.forEach(({ key, field }, index) => {
+    const text = command.args[index];
+    if (text === undefined) return;
+    input[key] = field.type === RevisionRef ? targetOf(text).id : fromText(field, text);
+  });
+  return input;
+}
+
+async function readList(
   client: Client,
   command: Command,
   name: ListName,
   input: Input<ListName>,
-): Promise<void> {
+): Promise<Shown> {
   const page = command.opts().all
     ? { ...(await client.list(name, input)), next: null }
     : await client.call(name, input);
   const more = page.next === null ? [] : [`There is more: add --all, or --cursor ${page.next}`];
-  print(command, page, () => [...outputLines(name, page), ...more]);
+  return { value: page, lines: () => [...outputLines(name, page), ...more] };
 }
 
 function addOperation(program: Command, name: OperationName, operation: Operation): void {
-  const words = operation.cli.split(' ');
-  const command = commandAt(
-    program,
-    words.filter((word) => /^\w/.test(word)),
-  ).description(operation.summary);
-  const fields = fieldsOf(operation.input, 'input');
-  const positional = words
-    .filter((word) => /^\W/.test(word))
-    .map((word) => {
-      const key = word.slice(1, -1);
-      const field = fields.get(key);
-      if (!field) throw new Error(`${name} has no input field ${key}`);
-      fields.delete(key);
-      command.argument(word, field.description);
-      return { key, field };
-    });
-  // The CLI never approves content without saying which.
-  const digest = name === 'approveRevision' && fields.get('digest');
-  if (digest) fields.set('digest', { ...digest, optional: false });
-
-  const flags = flagsFor(fields);
+  const words = wordsOf(operation);
+  const command = commandAt(program, words).description(operation.summary);
+  const { positional, flags } = spellingOf(name, operation);
+  for (const { word, field } of positional) {
+    const [argument, choices] = [new Argument(word, field.description), choicesOf(field)];
+    // Shown and completed, but left to the server to refuse.
+    argument.argChoices = choices;
+    command.addArgument(argument);
+  }
   for (const option of flags.flatMap(({ options }) => options)) command.addOption(option);
   if (isList(name)) command.option('--all', 'Fetch every page');
+  if (isList(name) || words.at(-1) === 'get') command.addOption(watchOption());
   command.action(
     online(async (client) => {
-      const input = await readFlags(flags, command.opts());
-      positional.forEach(({ key, field }, index) => {
-        const text = command.args[index];
-        if (text !== undefined) input[key] = fromText(field, text);
-      });
       // The server checks the input against the schema that the flags came from.
-      if (isList(name)) return runList(client, command, name, input);
-      const output = await client.call(name, input as Input<OperationName>);
-      print(command, output, () => outputLines(name, output));
+      const input = await inputOf(name, operation, command);
+      await show(client, command, async () => {
+        if (isList(name)) return readList(client, command, name, input);
+        const value = await client.call(name, input as Input<OperationName>);
+        return { value, lines: () => outputLines(name, value) };
+      });
     }),
   );
 }
 
-/** A command for each operation, as its declaration spells it. */
-export function addOperationCommands(program: Command): void {
-  for (const [name, operation] of catalog) addOperation(program, name, operation);
-  for (const group of program.commands.filter((command) => !command.description())) {
-    group.description(group.commands.map((command) => command.name()).join(', '));
-  }
+/** A command for each operation, as its declaration spells it; or only those that `words` lead to. */
+export function addOperationCommands(program: Command, words: readonly string[]): void {
+  const named = catalog.filter(([, it]) => wordsOf(it).every((word, at) => word === words[at]));
+  const group = catalog.filter(([, it]) => words.length === 0 || wordsOf(it)[0] === words[0]);
+  for (const [name, operation] of named.length > 0 ? named : group)
+    addOperation(program, name, operation);
 }

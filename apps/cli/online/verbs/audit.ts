@@ -2,8 +2,8 @@ import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import { auditExport } from '#contract/activity.js';
 import { fieldsOf } from '#contract/reflection/field.js';
-import { terminalSafe } from '../../output.js';
-import { commandAt } from '../generated/commands.js';
+import { dataText, formatOf } from '../../output.js';
+import { commandAt } from '../arguments.js';
 import { flagsFor, readFlags } from '../generated/flags.js';
 import { online } from '../session.js';
 
@@ -16,7 +16,7 @@ export function addAuditExportCommand(program: Command): void {
       const input = { ...(await readFlags(flags, command.opts())), limit: 1000 };
       async function* lines(): AsyncGenerator<string> {
         for await (const record of client.items('listAuditRecords', input)) {
-          yield `${terminalSafe(JSON.stringify(record))}\n`;
+          yield dataText(formatOf(command), record, true);
         }
       }
       await pipeline(lines, process.stdout, { end: false });

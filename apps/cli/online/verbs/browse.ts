@@ -7,6 +7,7 @@ import { parsePackage } from '../arguments.js';
 import { TARGET_HELP, targetOf } from '../checkout.js';
 import { online } from '../session.js';
 import { outputLines } from '../views/views.js';
+import { show, watchOption } from '../watching.js';
 
 const limit = 1000;
 
@@ -29,16 +30,18 @@ async function list(
       'the filters choose among packages: name a repository, or nothing',
     );
   }
-  const list = isPackage
-    ? await client.list('listRevisions', { ...parsePackage(scope), limit })
-    : await client.list('listPackages', {
-        repository: scope,
-        labelSelector: selector,
-        upstream,
-        outdated,
-        limit,
-      });
-  print(command, list, () => outputLines(isPackage ? 'listRevisions' : 'listPackages', list));
+  await show(client, command, async () => {
+    const value = isPackage
+      ? await client.list('listRevisions', { ...parsePackage(scope), limit })
+      : await client.list('listPackages', {
+          repository: scope,
+          labelSelector: selector,
+          upstream,
+          outdated,
+          limit,
+        });
+    return { value, lines: () => outputLines(isPackage ? 'listRevisions' : 'listPackages', value) };
+  });
 }
 
 function lineageLines(chain: readonly Revision[], downstreams: readonly Revision[]): string[] {
@@ -73,6 +76,7 @@ export function addBrowseCommands(program: Command): void {
     .option('-l, --selector <labels>', 'as in Kubernetes: tier=edge,region in (eu,us)')
     .option('--upstream <ref>', 'only copies of this package or revision')
     .option('--outdated', 'only those behind their upstream')
+    .addOption(watchOption())
     .action(online(list));
   program
     .command('lineage')

@@ -4,7 +4,7 @@ import type { Client } from '#client/client.js';
 import { BulkUpdate, type BulkRequest } from '#contract/bulk-updates.js';
 import { OnConflict } from '#contract/conflicts.js';
 import { CommandError, USAGE } from '../../failure.js';
-import { print, printLines, wantsJson } from '../../output.js';
+import { print, printLines, wantsData } from '../../output.js';
 import { addPair, workspaceOption, type Pairs } from '../arguments.js';
 import { readDocument } from '../generated/flags.js';
 import { online } from '../session.js';
@@ -121,7 +121,7 @@ async function conclude(client: Client, command: Command, started: BulkUpdate): 
   const update = await followed(client, started);
   const { id, state, counts } = update;
   const failed =
-    counts.failed > 0 && !wantsJson(command)
+    counts.failed > 0 && !wantsData(command)
       ? await client.call('listBulkTargets', { id, outcome: 'failed', limit: FAILURES_SHOWN })
       : undefined;
   print(command, update, () => [

@@ -5,7 +5,7 @@ import type { Client } from '#client/client.js';
 import { baseName } from '#core/package/files.js';
 import { CommandError, USAGE } from '../../failure.js';
 import { writeFolder } from '../../folder.js';
-import { print, printJson, printLines, terminalSafe, wantsJson } from '../../output.js';
+import { print, printData, printLines, terminalSafe, wantsData } from '../../output.js';
 import { requireEmpty } from '../checkout.js';
 import { snapshotOf, type Snapshot } from '../files.js';
 import { online } from '../session.js';
@@ -32,7 +32,7 @@ function toStandardOutput(
   bytes: Uint8Array,
 ): void {
   const text = (): string => Buffer.from(bytes).toString(format === 'tar' ? 'base64' : 'utf8');
-  if (wantsJson(command)) printJson({ revision, format, content: text() });
+  if (wantsData(command)) printData(command, { revision, format, content: text() });
   else if (!process.stdout.isTTY) process.stdout.write(bytes);
   else if (format === 'yaml')
     process.stdout.write(text().split(/\r?\n/).map(terminalSafe).join('\n'));

@@ -4,7 +4,7 @@ import type { Client } from '#client/client.js';
 import { describeFinding } from '#core/findings.js';
 import { packageRef } from '#core/lifecycle/refs.js';
 import { CommandError, USAGE } from '../../failure.js';
-import { indent, printJson, printLines, wantsJson } from '../../output.js';
+import { indent, printData, printLines, wantsData } from '../../output.js';
 import { labelOption, parsePackage } from '../arguments.js';
 import type { ImportOptions, Outcome, OverlayTarget } from '../importing.js';
 import { online } from '../session.js';
@@ -46,7 +46,7 @@ async function report(
   const packages: Outcome[] = [];
   for await (const outcome of outcomes) {
     packages.push(outcome);
-    if (!wantsJson(command)) printLines(outcomeLines(outcome));
+    if (!wantsData(command)) printLines(outcomeLines(outcome));
   }
   const result = { packages, waiting: waiting - (packages.length - 1) };
   const failed = packages.filter(
@@ -60,7 +60,7 @@ async function report(
       hint: 'Correct or discard each draft, or publish it as it is.',
     });
   }
-  if (wantsJson(command)) printJson(result);
+  if (wantsData(command)) printData(command, result);
   else if (result.waiting > 0)
     printLines(['The overlays need a published blueprint. Run this again once it is.']);
 }

@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import type { Client } from '#client/client.js';
 import { CommandError } from '../../failure.js';
-import { print, printLines, wantsJson } from '../../output.js';
+import { print, printLines, wantsData } from '../../output.js';
 import { requirePushed, TARGET_HELP, targetOf, unpushedEdits } from '../checkout.js';
 import { rememberSeen, seenDigest } from '../seen.js';
 import { online } from '../session.js';
@@ -55,7 +55,7 @@ async function reviewNow(
   id: string,
   ref: string,
 ): Promise<string> {
-  if (!process.stdin.isTTY || !process.stdout.isTTY || wantsJson(command)) {
+  if (!process.stdin.isTTY || !process.stdout.isTTY || wantsData(command)) {
     const hint = `Read it with \`stemma diff ${ref}\`, or pass the --digest that was reviewed.`;
     throw new CommandError('NOT_REVIEWED', `you have not seen the content of ${ref}`, { hint });
   }

@@ -4,7 +4,7 @@ import type { Client } from '#client/client.js';
 import type { Remote } from '#contract/remotes.js';
 import { CommandError } from '../../failure.js';
 import { print } from '../../output.js';
-import { commandAt } from '../generated/commands.js';
+import { commandAt } from '../arguments.js';
 import { online } from '../session.js';
 import { problemTable, remoteLines } from '../views/remotes.js';
 import { section } from '../views/values.js';

@@ -6,7 +6,7 @@ import { operations, type Input } from '#contract/operations.js';
 import { fieldsOf } from '#contract/reflection/field.js';
 import type { VariantSet } from '#contract/variant-sets.js';
 import { print } from '../../output.js';
-import { commandAt } from '../generated/commands.js';
+import { commandAt } from '../arguments.js';
 import { flagsFor, readDocument, readFlags } from '../generated/flags.js';
 import { online } from '../session.js';
 import { importLines, variantSetLines } from '../views/variants.js';

@@ -1,17 +1,12 @@
 import type { Command } from 'commander';
 import type { Client } from '#client/client.js';
-import { printJson, printLines, wantsJson } from '../../output.js';
+import { isOutputTaken, printData, printLines, wantsData } from '../../output.js';
 import { parsePackage } from '../arguments.js';
 import { online } from '../session.js';
 
 interface Options {
   readonly from?: string;
   readonly action?: string[];
-}
-
-/** Waits for a slow reader of the output. False once it has left, as `head` does. */
-function isTaken(): Promise<boolean> {
-  return new Promise((resolve) => process.stdout.write('', (error) => resolve(!error)));
 }
 
 async function watch(
@@ -27,9 +22,9 @@ async function watch(
   );
   for await (const event of events) {
     const { resourceVersion, at, actor, target } = event;
-    if (wantsJson(command)) printJson(event, 0);
+    if (wantsData(command)) printData(command, event, true);
     else printLines([[resourceVersion, at, actor, event.action, target].join('  ')]);
-    if (!(await isTaken())) return;
+    if (!(await isOutputTaken())) return;
   }
 }
 

@@ -2,6 +2,7 @@ import type { BulkGroup, GroupResult } from '#contract/bulk-groups.js';
 import type { BulkTarget, BulkUpdate } from '#contract/bulk-updates.js';
 import { describeFinding } from '#core/findings.js';
 import { indent, table } from '../../output.js';
+import { signed } from './changes.js';
 import { cell, listLines, section } from './values.js';
 
 type Difference = BulkGroup['differences'][number];
@@ -88,8 +89,8 @@ function differenceLines(differences: readonly Difference[]): string[] {
     const heading = (earlier?.resource ?? earlier?.file) === resource ? [] : [resource];
     const place = kind === 'field' ? path : [path, `(${kind})`].filter(Boolean).join(' ');
     const lines = [
-      ...linesOf(difference, removed).map((line) => `- ${line}`),
-      ...linesOf(difference, added).map((line) => `+ ${line}`),
+      ...linesOf(difference, removed).map((line) => signed(`- ${line}`)),
+      ...linesOf(difference, added).map((line) => signed(`+ ${line}`)),
     ];
     return [...heading, ...indent([place ?? '', ...indent(lines)])];
   });

@@ -2,6 +2,7 @@ import type { Output } from '#client/client.js';
 import type { Conflict } from '#contract/conflicts.js';
 import type { MergeReport } from '#contract/merges.js';
 import type { Change, Place } from '#core/merge/outcome.js';
+import { coloured, type Colour } from '../../colour.js';
 import { indent } from '../../output.js';
 import { brief, section } from './values.js';
 
@@ -10,6 +11,19 @@ export type Diff = Output<'diffRevision'>;
 export interface PlacedChange extends Place, Pick<Change, 'change'> {
   readonly before?: unknown;
   readonly after?: unknown;
+}
+
+const SIGN_COLOURS: Partial<Record<string, Colour>> = {
+  '+': 'green',
+  '-': 'red',
+  '~': 'yellow',
+  '!': 'red',
+  '@': 'cyan',
+};
+
+/** A line of a diff, in the colour of the sign that it starts with. */
+export function signed(line: string): string {
+  return coloured(SIGN_COLOURS[line.charAt(0)], line);
 }
 
 function headingOf({ file, resource }: Place): string {
@@ -49,10 +63,10 @@ function transition(before: unknown, after: unknown): string {
 export function describeChange(item: PlacedChange): string {
   const { change, path, before, after } = item;
   const sign = { added: '+', changed: '~', removed: '-' }[change];
-  if (path === undefined) return `${sign} ${change}`;
+  if (path === undefined) return signed(`${sign} ${change}`);
   const value =
     change === 'changed' ? transition(before, after) : brief(change === 'added' ? after : before);
-  return `${sign} ${at(item, value)}`;
+  return signed(`${sign} ${at(item, value)}`);
 }
 
 export function changeLines(changes: readonly PlacedChange[]): string[] {
@@ -93,7 +107,7 @@ export function conflictLines(conflicts: readonly Conflict[]): string[] {
   return grouped(conflicts, (conflict) => {
     const { id, reason, base, upstream, local, took, resolution } = conflict;
     return [
-      `! ${at(conflict, reason)}`,
+      signed(`! ${at(conflict, reason)}`),
       `    base ${brief(base)}, upstream ${brief(upstream)}, local ${brief(local)}`,
       `    ${resolution ? `settled (${resolution})` : `open, the draft holds ${took}`}; id ${id}`,
     ];
@@ -124,9 +138,11 @@ export function patchLines({
 }: Omit<Diff['files'][number], 'resources'>): string[] {
   const mode =
     executable === undefined ? [] : [`${file} is ${executable ? 'now' : 'no longer'} executable`];
+  if (patch === undefined) return [...mode, `Binary file ${file} ${change}`];
+  const lines = patch.replace(/\r?\n$/, '').split(/\r?\n/);
   return [
     ...mode,
-    ...(patch?.replace(/\r?\n$/, '').split(/\r?\n/) ?? [`Binary file ${file} ${change}`]),
+    ...lines.map((line, index) => (index < 2 ? coloured('bold', line) : signed(line))),
   ];
 }
 

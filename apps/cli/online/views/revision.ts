@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { Revision } from '#contract/revisions.js';
 import { describeFinding } from '#core/findings.js';
 import { CommandError } from '../../failure.js';
-import { print, printLines, wantsJson } from '../../output.js';
+import { print, printLines, wantsData } from '../../output.js';
 import { conflictLines } from './changes.js';
 import { reviewLines } from './reviews.js';
 import { listLines, recordLines, section } from './values.js';
@@ -68,7 +68,7 @@ export function printWrite(
     ]);
     return;
   }
-  if (!wantsJson(command)) printLines(lines);
+  if (!wantsData(command)) printLines(lines);
   throw new CommandError('RENDER_FAILED', `${revision.ref} is saved, but its pipeline failed`, {
     results: revision.render.results,
     hint: 'Correct the files and push again. Until then it cannot be proposed.',

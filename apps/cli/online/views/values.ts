@@ -1,3 +1,4 @@
+import { coloured } from '../../colour.js';
 import { indent, table } from '../../output.js';
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
@@ -21,14 +22,35 @@ export function brief(value: unknown): string {
   return text.length > 72 ? `${text.slice(0, 71)}…` : text;
 }
 
+const TIME = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/;
+const UNITS = [
+  ['d', 86_400],
+  ['h', 3600],
+  ['m', 60],
+] as const;
+
+/** A past time as its age, which is shorter and quicker to read. */
+function aged(text: string): string {
+  const seconds = TIME.test(text) ? (Date.now() - Date.parse(text)) / 1000 : NaN;
+  if (!(seconds >= 0)) return text;
+  const unit = UNITS.find(([, size]) => seconds >= size);
+  return unit ? `${Math.floor(seconds / unit[1])}${unit[0]} ago` : 'just now';
+}
+
+/** At a terminal the table is made to fit. A pipe gets every cell whole. */
 export function listLines(items: readonly unknown[], columns?: readonly string[]): string[] {
   const rows = items.map((item) => (isRecord(item) ? item : { value: item }));
   if (rows.length === 0) return ['Nothing found.'];
   const keys = columns ?? [...new Set(rows.flatMap((row) => Object.keys(row)))];
-  return table([
-    keys.map((key) => key.replace(/[A-Z]/g, ' $&').toUpperCase()),
-    ...rows.map((row) => keys.map((key) => cell(row[key]))),
-  ]);
+  const room = process.stdout.isTTY ? process.stdout.columns : undefined;
+  const [heading = '', ...body] = table(
+    [
+      keys.map((key) => key.replace(/[A-Z]/g, ' $&').toUpperCase()),
+      ...rows.map((row) => keys.map((key) => (room ? aged(cell(row[key])) : cell(row[key])))),
+    ],
+    room,
+  );
+  return [coloured('bold', heading), ...body];
 }
 
 export function recordLines(value: unknown): string[] {
@@ -38,5 +60,5 @@ export function recordLines(value: unknown): string[] {
 
 /** A titled block, or nothing where it has no lines. */
 export function section(title: string, lines: readonly string[]): string[] {
-  return lines.length === 0 ? [] : ['', `${title}:`, ...indent(lines)];
+  return lines.length === 0 ? [] : ['', coloured('bold', `${title}:`), ...indent(lines)];
 }

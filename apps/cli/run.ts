@@ -1,0 +1,18 @@
+import { reportFailure } from './failure.js';
+import { createProgram } from './program.js';
+
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+async function run(args: readonly string[]): Promise<void> {
+  try {
+    await (await createProgram(args)).parseAsync(args, { from: 'user' });
+  } catch (error) {
+    process.exitCode = reportFailure(error, args);
+  }
+}
+
+// Not awaited: in the bundle, what is loaded late imports from this module.
+void run(process.argv.slice(2));

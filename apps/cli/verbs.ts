@@ -1,0 +1,131 @@
+/** Every top-level word: what `stemma --help` says of it, and the modules that declare it. */
+import type { Command } from 'commander';
+
+/** Declares commands. Given the `words` of a command line, it may leave out those not named. */
+export type Declare = (program: Command, words: readonly string[]) => void;
+export type Source = () => Promise<Declare>;
+type Verb = readonly [name: string, summary: string, ...sources: Source[]];
+
+export interface Section {
+  readonly title: string;
+  /** The help gives the names alone. */
+  readonly isBrief?: boolean;
+  /** Its verbs never call a server, or have a `--context` of another kind. */
+  readonly isLocal?: boolean;
+  readonly verbs: readonly Verb[];
+}
+
+export const operations: Source = async () =>
+  (await import('./online/generated/commands.js')).addOperationCommands;
+const offline: Source = async () => (await import('./offline/commands.js')).addOfflineCommands;
+const server: Source = async () => (await import('./server/commands.js')).addServerCommands;
+const audit: Source = async () => (await import('./online/verbs/audit.js')).addAuditExportCommand;
+const blame: Source = async () => (await import('./online/verbs/blame.js')).addBlameCommands;
+const browse: Source = async () => (await import('./online/verbs/browse.js')).addBrowseCommands;
+const bulk: Source = async () => (await import('./online/verbs/bulk.js')).addBulkCommands;
+const clone: Source = async () => (await import('./online/verbs/clone.js')).addCloneCommand;
+const exporting: Source = async () => (await import('./online/verbs/export.js')).addExportCommand;
+const importing: Source = async () => (await import('./online/verbs/import.js')).addImportCommands;
+const pull: Source = async () => (await import('./online/verbs/pull.js')).addPullCommand;
+const push: Source = async () => (await import('./online/verbs/push.js')).addPushCommand;
+const rebase: Source = async () => (await import('./online/verbs/rebase.js')).addRebaseCommand;
+const review: Source = async () => (await import('./online/verbs/review.js')).addReviewCommands;
+const search: Source = async () => (await import('./online/verbs/search.js')).addSearchCommand;
+const sync: Source = async () => (await import('./online/verbs/sync.js')).addSyncCommand;
+const variants: Source = async () =>
+  (await import('./online/verbs/variants.js')).addVariantCommands;
+const watch: Source = async () => (await import('./online/verbs/watch.js')).addWatchCommand;
+
+export const SECTIONS: readonly Section[] = [
+  {
+    title: 'Work on a package',
+    verbs: [
+      ['clone', 'Start a package as a copy of a blueprint', clone],
+      ['pull', 'Write a revision into a folder, or bring the folder up to date', pull],
+      ['diff', "Show a folder's edits, or what a revision changes", review],
+      ['push', 'Send a folder to its draft, and take back the render', push],
+      ['rebase', 'Merge in a newer version of the blueprint', rebase],
+      ['import', 'Make packages of plain manifests or of kustomize', importing],
+      ['export', 'Write a revision as a folder, a tarball or one YAML stream', exporting],
+    ],
+  },
+  {
+    title: 'Review',
+    verbs: [
+      ['propose', 'Ask for a draft to be published', review],
+      ['inbox', 'List the proposals that wait for you', operations],
+      ['approve', 'Approve a proposal that you have read', review],
+      ['reject', 'Send a proposal back, with a reason', review],
+    ],
+  },
+  {
+    title: 'Look around',
+    verbs: [
+      ['list', "List packages, or a package's revisions", browse],
+      ['search', 'Find resources across packages', search],
+      ['lineage', "Show a revision's upstreams and downstreams", browse],
+      ['blame', 'Show where each value came from', blame],
+      ['fields', 'Show which fields you may edit', blame],
+      ['watch', 'Print changes as they happen', watch],
+    ],
+  },
+  {
+    title: 'Fleets',
+    verbs: [
+      ['bulk', 'Update many packages, and review them by group', bulk, operations],
+      ['variants', 'Keep a package for each target of a set', variants, operations],
+    ],
+  },
+  {
+    title: 'On folders, with no server',
+    isBrief: true,
+    isLocal: true,
+    verbs: [
+      ['render', "Run a package's pipeline", offline],
+      ['merge', "Bring an upstream's changes into an edited copy", offline],
+      ['fn', 'List functions, and run one once', offline],
+      ['converge', 'Bring packages to a cluster', offline],
+      ['dry-run', 'Ask a cluster what it would do', offline],
+      ['capture', 'Make a blueprint of live objects', offline],
+    ],
+  },
+  {
+    title: 'Every object of the API',
+    isBrief: true,
+    verbs: [
+      ['repo', 'Manage repositories', sync, operations],
+      ['package', 'Show and label packages', operations],
+      ['revision', 'Take any step on a revision', operations],
+      ['resource', 'Search resources, a page at a time', operations],
+      ['upstream', 'Show which versions of each blueprint are in use', operations],
+      ['cluster', 'Register clusters', operations],
+      ['binding', 'Follow the fields that are bound to other values', operations],
+      ['crd', 'Register the schemas of custom resources', operations],
+      ['function', "Manage the server's functions", operations],
+      ['kind-function', 'Run a function on each package that holds a kind', operations],
+      ['user', 'Manage users', operations],
+      ['group', 'Manage groups of users', operations],
+      ['grant', 'Give and take roles', operations],
+      ['token', 'Make and revoke API tokens', operations],
+      ['whoami', 'Show who you are signed in as, and your roles', operations],
+      ['webhook', 'Send events to other systems', operations],
+      ['audit', 'Read the audit log', audit, operations],
+      ['operation', 'Follow a write that took long', operations],
+    ],
+  },
+  {
+    title: 'Run and set up',
+    isBrief: true,
+    isLocal: true,
+    verbs: [
+      ['serve', 'Run the API, the web app and a worker', server],
+      ['worker', 'Run a worker alone', server],
+    ],
+  },
+];
+
+export const VERBS = new Map(
+  SECTIONS.flatMap(({ verbs, isLocal = false }) =>
+    verbs.map(([name, summary, ...sources]) => [name, { summary, sources, isLocal }] as const),
+  ),
+);

@@ -1,0 +1,23 @@
+// Bundles the compiled CLI into dist/cli. Node takes longer to find and link its few hundred modules
+// than most verbs take to run.
+import path from 'node:path';
+import { build } from 'rolldown';
+
+const root = path.resolve(import.meta.dirname, '..');
+
+/** What most verbs load. The other libraries are loaded late, and some read files beside them. */
+const BUNDLED = /^(commander|diff|eventsource-parser|lru-cache|zod)($|\/)/;
+/** `serve` and `worker` run from the plain modules, which their threads load too. */
+const SERVER = /^#(api|worker)\/|^#infra\/settings\.js$/;
+
+await build({
+  input: { run: path.join(root, 'dist/apps/cli/run.js') },
+  platform: 'node',
+  external: (name) =>
+    SERVER.test(name) || (/^[@\w]/.test(name) && !BUNDLED.test(name) && !path.isAbsolute(name)),
+  output: {
+    dir: path.join(root, 'dist/cli'),
+    cleanDir: true,
+    minify: { compress: true, mangle: false },
+  },
+});
