@@ -40,7 +40,28 @@ const previewPaging = {
 const draft = z.strictObject({ id: RevisionRef, version: Version.optional() });
 const DRAFT_ERRORS = [...WRITE_ERRORS, 'ILLEGAL_TRANSITION', 'STALE_VERSION'] as const;
 
+const PackageInput = z
+  .object({
+    key: z.string().describe('Of the package context'),
+    required: z.boolean(),
+    type: z.string().describe('string, integer or boolean'),
+    description: z.string().optional(),
+    pattern: z.string().optional(),
+    choices: z.array(z.string()).describe('The only values that it takes, if there are any'),
+    value: z.string().optional().describe('What a clone gets if it gives none'),
+  })
+  .meta({ id: 'PackageInput' });
+
 export const controlOperations = {
+  getInputs: query({
+    summary: 'List the inputs that a clone of a revision is asked for',
+    input: z.strictObject({ id: RevisionRef }),
+    output: z.object({ inputs: z.array(PackageInput) }).meta({ id: 'PackageInputs' }),
+    errors: ['NOT_FOUND'],
+    permission: 'read',
+    http: 'GET /revisions/:id/inputs',
+    cli: 'revision inputs <id>',
+  }),
   renderRevision: mutation({
     summary: 'Render a draft again, under the policy as it is now. A proposal goes back to draft',
     input: draft,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Labels, RevisionRef } from './common.js';
+import { Labels, Problem, RevisionRef } from './common.js';
 import { change, ChangeKind } from './conflicts.js';
 import { mutation, query } from './operation.js';
 import { File, FileInput, Revision, RevisionLink, Version, WRITE_ERRORS } from './revisions.js';
@@ -32,6 +32,11 @@ export const revisionArchive = {
   http: 'GET /revisions/:id/archive',
 } as const;
 
+const patch = {
+  files: z.array(FileInput).optional(),
+  delete: z.array(z.string()).optional().describe('Paths to delete'),
+};
+
 export const fileOperations = {
   getFiles: query({
     summary: "Read a revision's files",
@@ -53,17 +58,30 @@ export const fileOperations = {
   }),
   patchFiles: mutation({
     summary: "Write or delete some of a draft's files",
-    input: z.strictObject({
-      id: RevisionRef,
-      version: Version,
-      files: z.array(FileInput).optional(),
-      delete: z.array(z.string()).optional().describe('Paths to delete'),
-    }),
+    input: z.strictObject({ id: RevisionRef, version: Version, ...patch }),
     output: Revision,
     errors: [...WRITE_ERRORS, 'ILLEGAL_TRANSITION', 'STALE_VERSION'],
     permission: 'edit',
     http: 'PATCH /revisions/:id/files',
     cli: 'revision patch-files <id>',
+  }),
+  previewFiles: query({
+    summary: "Show what writing some of a draft's files would come to, and store nothing",
+    input: z.strictObject({ id: RevisionRef, ...patch }),
+    output: z
+      .object({
+        version: z.int().describe('Of the draft that it was tried on'),
+        refusal: Problem.nullable().describe('What the write would be refused with'),
+        render: Revision.shape.render
+          .nullable()
+          .describe('Its lines are those of the rendered files'),
+        files: z.array(FileDiff).describe('What the pipeline would change in the files as given'),
+      })
+      .meta({ id: 'FilesPreview' }),
+    errors: ['NOT_FOUND'],
+    permission: 'edit',
+    http: 'POST /revisions/:id/files-preview',
+    cli: 'revision preview-files <id>',
   }),
   diffRevision: query({
     summary: 'Compare a revision with another, by file, resource and field',

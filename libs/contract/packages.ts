@@ -25,10 +25,27 @@ export const packageNarrowing = {
   outdated: z.boolean().optional().describe('Only those behind their upstream'),
 };
 
+const HistoryEntry = z
+  .object({
+    id: z.string(),
+    at: Timestamp,
+    actor: z.string(),
+    action: z.string().describe('What happened: revision.published'),
+    target: z.string().describe('Its ref at the time'),
+    revisionId: z.string().nullable().describe('The revision may have been deleted since'),
+  })
+  .meta({ id: 'HistoryEntry' });
+
 export const packageOperations = {
   listPackages: query({
     summary: 'List packages',
-    input: z.strictObject({ ...packageNarrowing, ...paging }),
+    input: z.strictObject({
+      search: text(400)
+        .optional()
+        .describe('Only those whose repo/package holds this text, in any case'),
+      ...packageNarrowing,
+      ...paging,
+    }),
     output: pageOf('PackagePage', Package),
     errors: ['NOT_FOUND'],
     permission: 'read',
@@ -43,6 +60,15 @@ export const packageOperations = {
     permission: 'read',
     http: 'GET /packages/:ref',
     cli: 'package get <ref>',
+  }),
+  listPackageHistory: query({
+    summary: 'List who did what to a package and its revisions, newest first',
+    input: z.strictObject({ ref: PackageRef, ...paging }),
+    output: pageOf('HistoryPage', HistoryEntry),
+    errors: ['NOT_FOUND'],
+    permission: 'read',
+    http: 'GET /packages/:ref/history',
+    cli: 'package history <ref>',
   }),
   setPackageLabels: mutation({
     summary: "Replace a package's labels",

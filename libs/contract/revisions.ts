@@ -7,6 +7,7 @@ import {
   paging,
   RepositoryName,
   RevisionRef,
+  text,
   Timestamp,
   Workspace,
 } from './common.js';
@@ -154,6 +155,13 @@ export const revisionOperations = {
       package: PackageName.optional().describe('Only those of this package of the repository'),
       lifecycle: z.enum(STORED_LIFECYCLES).optional().describe('Only those at this step'),
       workspace: Workspace.optional().describe('Only those with this workspace'),
+      author: text(255).optional().describe('Only those that this user wrote to'),
+      failing: z
+        .boolean()
+        .optional()
+        .describe(
+          'Only the drafts that have a failed render, a blocker or an open conflict, or that have none',
+        ),
       ...paging,
     }),
     output: RevisionPage,

@@ -2,6 +2,7 @@ import { describe } from 'vitest';
 import { describeOnADatabase } from '../support/postgres.js';
 import { admissionSuite } from './admission.js';
 import { blameSuite } from './blame.js';
+import { browsingSuite } from './browsing.js';
 import { useStemma } from './harness.js';
 import { inheritanceSuite } from './inheritance.js';
 
@@ -9,5 +10,6 @@ describeOnADatabase('control', (kind) => {
   const stemma = useStemma(kind);
   describe('admission', () => admissionSuite(stemma));
   describe('blame', () => blameSuite(stemma));
+  describe('browsing', () => browsingSuite(stemma));
   describe('inheritance', () => inheritanceSuite(stemma));
 });

@@ -1,4 +1,4 @@
-import { House, Package, type LucideIcon } from 'lucide-react';
+import { GitPullRequestArrow, House, Package, ScanSearch, type LucideIcon } from 'lucide-react';
 import type { Caller } from '../data/caller.js';
 
 export interface Destination {
@@ -20,6 +20,8 @@ const NAVIGATION: readonly NavigationGroup[] = [
     destinations: [
       { label: 'Home', to: '/', icon: House, key: 'h' },
       { label: 'Packages', to: '/packages', icon: Package, key: 'p' },
+      { label: 'Revisions', to: '/revisions', icon: GitPullRequestArrow, key: 'r' },
+      { label: 'Search', to: '/search', icon: ScanSearch, key: 's' },
     ],
   },
   { heading: 'Fleets', destinations: [] },

@@ -6,6 +6,14 @@ import { Shell } from './shell.js';
 const screens: RouteObject[] = [
   { path: '/', ...lazyRoute(() => import('../screens/home/home.js')) },
   screen('packages', () => import('../screens/packages/list.js')),
+  screen('packages/:repository/*', () => import('../screens/packages/package.js')),
+  screen('revisions', () => import('../screens/revisions/list.js')),
+  screen('revisions/:id', () => import('../screens/revisions/revision.js'), [
+    { index: true, ...lazyRoute(() => import('../screens/revisions/review.js')) },
+    { path: 'files', ...lazyRoute(() => import('../screens/editor/editor.js')) },
+    { path: 'merge', ...lazyRoute(() => import('../screens/revisions/merge.js')) },
+  ]),
+  screen('search', () => import('../screens/search/search.js')),
 ];
 
 export const routes: RouteObject[] = [

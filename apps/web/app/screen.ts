@@ -1,12 +1,12 @@
 import type { ComponentType } from 'react';
-import type { RouteObject } from 'react-router';
+import type { IndexRouteObject, RouteObject } from 'react-router';
 import type { WebSection } from '#contract/web.js';
 
 type Load = () => Promise<{ default: ComponentType }>;
 
 /** A route whose code is fetched when it is first visited. */
-export function lazyRoute(load: Load, children?: RouteObject[]): RouteObject {
-  return { lazy: async () => ({ Component: (await load()).default }), children };
+export function lazyRoute(load: Load): Pick<IndexRouteObject, 'lazy'> {
+  return { lazy: async () => ({ Component: (await load()).default }) };
 }
 
 /** A screen at an address that the server answers with the app. */
@@ -15,5 +15,5 @@ export function screen(
   load: Load,
   children?: RouteObject[],
 ): RouteObject {
-  return { path, ...lazyRoute(load, children) };
+  return { path, children, ...lazyRoute(load) };
 }

@@ -1,4 +1,4 @@
-import { Search } from 'lucide-react';
+import { Search, type LucideIcon } from 'lucide-react';
 import { createContext, use, useEffect, useEffectEvent, useId, useState } from 'react';
 import type { ComponentProps, ReactNode } from 'react';
 import { isProblem } from '../data/call.js';
@@ -177,7 +177,8 @@ interface FilterProps {
 const TYPING_PAUSE_MS = 250;
 
 /** A filter of a toolbar. It tells of a change once typing pauses. */
-export function SearchFilter({ label, value = '', onChange }: FilterProps): ReactNode {
+export function SearchFilter(props: FilterProps & { icon?: LucideIcon }): ReactNode {
+  const { label, value = '', onChange, icon: Icon = Search } = props;
   const [typed, setTyped] = useState(value);
   const [seen, setSeen] = useState(value);
   const [told, setTold] = useState(value);
@@ -198,7 +199,7 @@ export function SearchFilter({ label, value = '', onChange }: FilterProps): Reac
   }, [typed]);
   return (
     <span className="search">
-      <Search />
+      <Icon />
       <input
         {...VERBATIM}
         type="search"

@@ -59,6 +59,12 @@ export function splitRef(ref: string): [packageRef: string, name: string] {
   return [packageRef, name];
 }
 
+/** A package's ref as the two fields that operations take. */
+export function keyOf(packageRef: string): { repository: string; package: string } {
+  const [repository = '', ...path] = packageRef.split('/');
+  return { repository, package: path.join('/') };
+}
+
 /** `short` leaves out the package. */
 export function RevisionRef({
   to,

@@ -3,9 +3,11 @@ import { ProblemError } from '#contract/errors.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
 import { theRepository, theRevision, theServer } from '../access/touches.js';
 import type { Touches } from '../access/touches.js';
+import { known, only } from '../attempts.js';
 import type { Handlers, Trials } from '../context.js';
 import { getFiles, getRepository, notFound } from '../lookup.js';
 import { pageView } from '../views.js';
+import { runTasks } from '../writes/compute.js';
 import { DeferredWrite, editOf, updateOf } from '../writes/plan.js';
 import type { KindFunctionRecord } from './ports.js';
 import { previewAdmission } from './preview.js';
@@ -18,6 +20,7 @@ function view(record: KindFunctionRecord): KindFunction {
 }
 
 export const controlTouches: Touches<keyof typeof controlOperations> = {
+  getInputs: theRevision,
   renderRevision: theRevision,
   detachRevision: theRevision,
   previewRepositoryPolicy: theRepository,
@@ -34,6 +37,22 @@ export const controlTrials: Trials = {
 };
 
 export const controlHandlers: Handlers<keyof typeof controlOperations> = {
+  async getInputs({ id }, context) {
+    const { tables } = context;
+    const revision = await getRevision(tables, id);
+    const chain = known(await tables.revisions.ancestry([revision.id]), revision.id);
+    const trees = { upstream: (await getFiles(tables, revision.id)).manifest };
+    const { outputs } = await runTasks<'inputs'>(context, [
+      {
+        task: { name: 'inputs', trees, values: {} },
+        ancestors: chain.map(({ manifest }) => manifest),
+      },
+    ]);
+    return {
+      inputs: only(outputs).inputs.map((input) => ({ ...input, choices: [...input.enum] })),
+    };
+  },
+
   async renderRevision({ id, version }, { tables }) {
     const draft = await getDraft(tables, id, 'refresh', version);
     const edit = editOf(draft, await getFiles(tables, draft.id));

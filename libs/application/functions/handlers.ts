@@ -8,8 +8,9 @@ import { invalidInput } from '../input.js';
 import { getRevision, notFound } from '../lookup.js';
 import { pageView } from '../views.js';
 import { DeferredWrite } from '../writes/plan.js';
+import { previewWrite } from '../writes/preview.js';
 import { checkImage, readObject } from './call.js';
-import { planEval, previewEval } from './eval.js';
+import { planEval } from './eval.js';
 import type { FunctionServiceRecord } from './ports.js';
 import { getDraft } from '../revisions/checks.js';
 
@@ -53,7 +54,7 @@ export const functionHandlers: Handlers<keyof typeof functionOperations> = {
 
   async previewFunction(input, context) {
     const revision = await getRevision(context.tables, input.id);
-    return previewEval(context, await planEval(context.tables, revision, input));
+    return previewWrite(context, await planEval(context.tables, revision, input));
   },
 
   async registerFunctionService(input, { tables, now, record }) {

@@ -1,5 +1,6 @@
 import type { fileOperations } from '#contract/files.js';
 import { theRevision, type Touches } from '../access/touches.js';
+import { refusalIn } from '../attempts.js';
 import { diffManifests } from '../contents/diff.js';
 import { hashesOf, type Manifest } from '../contents/manifest.js';
 import { encodeFiles, patchSome, replaceAll, type Submission } from '../contents/transfer.js';
@@ -10,12 +11,13 @@ import { reviewDigestOf } from '../reviews/proposal.js';
 import { linkTo } from '../views.js';
 import { DeferredWrite, editOf, updateOf } from '../writes/plan.js';
 import { getDraft } from '../revisions/checks.js';
+import { previewWrite, type EditPlan } from '../writes/preview.js';
 
 async function edit(
   tables: Tables,
-  { id, version }: { id: string; version: number },
+  { id, version }: { id: string; version?: number },
   submit: (stored: Manifest) => Submission,
-): Promise<DeferredWrite> {
+): Promise<DeferredWrite<EditPlan>> {
   const draft = await getDraft(tables, id, 'edit', version);
   const stored = await getFiles(tables, draft.id);
   const { manifest, uploads } = submit(stored.manifest);
@@ -27,6 +29,7 @@ export const fileTouches: Touches<keyof typeof fileOperations> = {
   getFiles: theRevision,
   replaceFiles: theRevision,
   patchFiles: theRevision,
+  previewFiles: theRevision,
   diffRevision: theRevision,
 };
 
@@ -41,6 +44,20 @@ export const fileHandlers: Handlers<keyof typeof fileOperations> = {
 
   patchFiles: (input, { tables }) =>
     edit(tables, input, (stored) => patchSome(stored, input.files ?? [], input.delete ?? [])),
+
+  async previewFiles({ id, files = [], delete: deletions = [] }, context) {
+    const { id: draftId, version } = await getRevision(context.tables, id);
+    try {
+      const { plan, uploads } = await edit(context.tables, { id: draftId }, (stored) =>
+        patchSome(stored, files, deletions),
+      );
+      return { ...(await previewWrite(context, plan, uploads)), refusal: null };
+    } catch (error) {
+      const refusal = refusalIn(error);
+      if (!refusal) throw error;
+      return { version, refusal: refusal.toProblem(), render: null, files: [] };
+    }
+  },
 
   async diffRevision({ id, against }, context) {
     const { tables } = context;

@@ -44,17 +44,29 @@ export async function packageFilterOf(
 export const packageTouches: Touches<keyof typeof packageOperations> = {
   listPackages: ANY_CALLER,
   getPackage: thePackage,
+  listPackageHistory: thePackage,
   setPackageLabels: thePackage,
 };
 
 export const packageHandlers: Handlers<keyof typeof packageOperations> = {
   async listPackages(input, { tables }) {
-    const filter = await packageFilterOf(tables, input);
+    const filter = { ...(await packageFilterOf(tables, input)), search: input.search };
     return pageView(await tables.packages.list(filter, input), packageView);
   },
 
   getPackage: async ({ ref }, { tables }) =>
     packageView(await getPackage(tables, parsePackageRef(ref))),
+
+  async listPackageHistory({ ref, ...page }, { tables }) {
+    const found = await tables.journal.listHistory(
+      await getPackage(tables, parsePackageRef(ref)),
+      page,
+    );
+    return pageView(found, ({ id, at, actor, action, target, detail }) => {
+      const revisionId = action.startsWith('revision.') ? (detail as { id?: string }).id : null;
+      return { id, at: at.toISOString(), actor, action, target, revisionId: revisionId ?? null };
+    });
+  },
 
   async setPackageLabels({ ref, labels }, context) {
     const { tables, record } = context;

@@ -46,11 +46,11 @@ export const revisionHandlers: Handlers<keyof typeof revisionOperations> = {
 
   getRevision: async ({ id }, { tables }) => revisionView(await getRevision(tables, id)),
 
-  async listRevisions({ repository, package: name, lifecycle, workspace, ...page }, { tables }) {
+  async listRevisions({ repository, package: name, limit, cursor, ...rest }, { tables }) {
     if (repository) await getRepository(tables, repository);
     const packageId = await packageIdOf(tables, repository, name);
-    const filter = { ...(packageId ? { packageId } : { repository }), lifecycle, workspace };
-    return pageView(await tables.revisions.list(filter, page), revisionView);
+    const filter = { ...(packageId ? { packageId } : { repository }), ...rest };
+    return pageView(await tables.revisions.list(filter, { limit, cursor }), revisionView);
   },
 
   async listUpstreams({ id, ...page }, { tables }) {

@@ -75,6 +75,8 @@ export interface PackageFilter {
   readonly upstreamId?: string;
   readonly upstreamPackageId?: string;
   readonly outdated?: boolean;
+  /** Part of its ref. */
+  readonly search?: string;
 }
 
 export interface PackageLabels {
@@ -112,6 +114,9 @@ export interface RevisionFilter {
   readonly lifecycle?: Lifecycle;
   readonly workspace?: string;
   readonly upstreamId?: string;
+  readonly author?: string;
+  /** Either way, only drafts. */
+  readonly failing?: boolean;
 }
 
 export interface StoredFiles
@@ -195,6 +200,8 @@ export interface OperationStore {
 export interface JournalStore {
   /** Numbers the events under a lock that lasts until commit, so it must come last. */
   append(author: Author, at: Date, entries: readonly JournalEntry[]): Promise<void>;
+  /** Of a package and its revisions: the kinds of event that its viewers see. */
+  listHistory(key: PackageKey, page: PageRequest): Promise<Page<AuditEntry>>;
   listAudit(filter: AuditFilter, page: PageRequest): Promise<Page<AuditEntry>>;
 }
 

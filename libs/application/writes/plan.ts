@@ -28,9 +28,9 @@ export interface Plan<Target extends Placement | DraftUpdate = Placement | Draft
 }
 
 /** What a handler returns in place of a revision, to leave the rest to a worker. */
-export class DeferredWrite {
+export class DeferredWrite<Planned extends Plan = Plan> {
   constructor(
-    readonly plan: Plan,
+    readonly plan: Planned,
     readonly uploads?: Contents,
   ) {}
 }

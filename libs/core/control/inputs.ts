@@ -56,3 +56,28 @@ export function inputFaults(
   }
   return [...findings.values()];
 }
+
+export interface AskedInput extends InputRule {
+  /** What a clone gets if it gives none. */
+  readonly value: string | undefined;
+}
+
+/** Each key once. Where several policies have a rule for it, all hold, and the nearest is told. */
+export function askedInputs(upstream: Package, inputs: readonly InputRule[]): AskedInput[] {
+  const data = nodeAt(contextOf(upstream)?.root, 'data');
+  const asked = new Map<string, AskedInput>();
+  for (const input of inputs) {
+    const { key } = input;
+    const earlier = asked.get(key);
+    const choices = [earlier?.enum ?? [], input.enum].filter(({ length }) => length > 0);
+    asked.set(key, {
+      ...input,
+      required: input.required || (earlier?.required ?? false),
+      description: input.description ?? earlier?.description,
+      pattern: input.pattern ?? earlier?.pattern,
+      enum: choices[0]?.filter((choice) => choices.every((each) => each.includes(choice))) ?? [],
+      value: textAt(data, key) ?? input.default ?? earlier?.value,
+    });
+  }
+  return [...asked.values()];
+}

@@ -5,6 +5,7 @@ import { UPSTREAM, wholly } from '../blame/origins.js';
 import { traceBlame, type Making, type Prior } from '../blame/trace.js';
 import { NO_EDITS } from '../control/edits.js';
 import { inheritanceFrom } from '../control/inheritance.js';
+import { askedInputs } from '../control/inputs.js';
 import { liftedRules } from '../control/lifted.js';
 import { renderControlled, type ControlledOutcome, type Governance } from '../control/render.js';
 import { checkTree, requireKptfile, type FileTree } from '../package/files.js';
@@ -112,6 +113,11 @@ export function engineTasks(functions: FunctionRunner): EngineTasks {
     },
 
     explain: async (input) => explain(input, governanceOf(input, functions)),
+
+    inputs: ({ upstream, ancestors }) =>
+      Promise.resolve().then(() => ({
+        inputs: askedInputs(readPackage(upstream), inheritanceFrom(ancestors).inputs),
+      })),
 
     stepFaults: ({ steps }) => stepFaults(steps, functions),
 

@@ -8,6 +8,7 @@ import type { Explanation, Question } from '../blame/explain.js';
 import type { Blame } from '../blame/origins.js';
 import type { Prior } from '../blame/trace.js';
 import type { AddedStep, Admission } from '../control/admission.js';
+import type { AskedInput } from '../control/inputs.js';
 import type { Finding } from '../findings.js';
 import type { Change, Conflict, Note, OnConflict, Place, Side } from '../merge/outcome.js';
 import type { FileTree } from '../package/files.js';
@@ -211,6 +212,10 @@ export interface EngineTasks {
   resolve(input: ResolveInput): Promise<Resolved>;
   /** The inherited rules that a change of upstream would free a package from. */
   liftedRules(input: LiftedInput): Promise<readonly string[]>;
+  /** What a clone of `upstream`, the first of the ancestors, is asked for. */
+  inputs(
+    input: Setting & { readonly upstream: FileTree },
+  ): Promise<{ readonly inputs: readonly AskedInput[] }>;
   /** Each chosen field's origin and control. */
   explain(input: Setting & Question): Promise<Explanation>;
   /** Why these steps would fail on any package, if they would. */

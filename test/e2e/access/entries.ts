@@ -233,6 +233,7 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
       return { id, version, files };
     },
   ],
+  previewFiles: ['editor', a('draft')],
   patchFiles: ['editor', a('draft', edit)],
   diffRevision: ['viewer', a('conflicted')],
 
@@ -258,6 +259,8 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   resolveConflicts: ['editor', a('conflicted', keepLocal)],
   refreshRevision: ['editor', a('draft')],
 
+  getInputs: ['viewer', shared],
+  listPackageHistory: ['viewer', (world) => packageOf(world.shared)],
   getBlame: ['viewer', shared],
   getFieldControls: ['viewer', shared],
   renderRevision: ['editor', a('draft')],

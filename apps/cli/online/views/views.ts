@@ -46,6 +46,17 @@ const VIEWS = new Map([
   view(operations.getMergeReport, (report) => reportLines(report).slice(1)),
   view(operations.listFunctions, ({ functions }) => functionTable(functions)),
   view(operations.previewFunction, ({ files, render }) => previewLines(files, render.results)),
+  view(operations.previewFiles, ({ refusal, files, render }) =>
+    refusal
+      ? [`It would be refused: ${refusal.message}`]
+      : previewLines(files, render?.results ?? []),
+  ),
+  view(operations.getInputs, ({ inputs }) =>
+    listLines(inputs, ['key', 'required', 'type', 'value', 'choices', 'description']),
+  ),
+  view(operations.listPackageHistory, ({ items }) =>
+    listLines(items, ['at', 'actor', 'action', 'target']),
+  ),
   view(operations.searchResources, searchLines),
   view(operations.summarizeUpstreams, ({ items }) => upstreamTable(items)),
   view(operations.getBlame, blameLines),

@@ -54,6 +54,14 @@ export function journalStore(db: Session): JournalStore {
             FROM audited, counter`,
       );
     },
+    listHistory: ({ repository, package: name }, page) =>
+      readPage(
+        db,
+        sql`SELECT * FROM audit_records WHERE repository = ${repository} AND package = ${name}
+              AND split_part(action, '.', 1) IN ('package', 'revision')`,
+        NEWEST_FIRST,
+        page,
+      ),
     listAudit: (filter, page) =>
       readPage(
         db,

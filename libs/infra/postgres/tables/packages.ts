@@ -60,6 +60,9 @@ export function conditionOf(filter: PackageFilter): Sql {
     equals(sql`p.upstream_package_id`, filter.upstreamPackageId),
     within(filter.within, sql`p.repository`, sql`p.name`),
     equals(OUTDATED, filter.outdated),
+    filter.search
+      ? sql`strpos(lower(p.repository || '/' || p.name), lower(${filter.search})) > 0`
+      : undefined,
     ...(filter.labels ?? []).map(labelCondition),
   ]);
 }

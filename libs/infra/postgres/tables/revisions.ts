@@ -91,6 +91,13 @@ function idOf(ref: Ref): Sql {
   return sql`(SELECT ${id} FROM packages WHERE repository = ${repository} AND name = ${name})`;
 }
 
+/** PostgreSQL's JSON operators fail on an escaped NUL, which a user's YAML may hold. */
+const inspectable = (column: Sql): Sql => sql`replace(${column}::text, ${'\\u'}, ${'\\t'})::jsonb`;
+
+const IS_FAILING = sql`(
+  ${inspectable(sql`r.render`)} @@ '$.status == "Failed" || exists($.blockers[*])'
+  OR ${inspectable(sql`r.conflicts`)} @@ 'exists($[*] ? (!exists(@.resolution)))')`;
+
 function conditionOf(filter: RevisionFilter): Sql {
   return allOf([
     equals(sql`r.repository`, filter.repository),
@@ -98,6 +105,10 @@ function conditionOf(filter: RevisionFilter): Sql {
     equals(sql`r.lifecycle`, filter.lifecycle),
     equals(sql`r.workspace`, filter.workspace),
     equals(sql`r.upstream_id`, filter.upstreamId),
+    filter.author === undefined ? undefined : sql`r.authors::jsonb ? ${filter.author}`,
+    filter.failing === undefined
+      ? undefined
+      : sql`r.lifecycle = 'Draft' AND ${IS_FAILING} = ${filter.failing}`,
     within(filter.within, sql`r.repository`, sql`p.name`),
   ]);
 }

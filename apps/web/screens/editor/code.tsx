@@ -1,0 +1,118 @@
+import { setDiagnostics, type Diagnostic } from '@codemirror/lint';
+import { Annotation, type Text } from '@codemirror/state';
+import { EditorView } from '@codemirror/view';
+import {
+  useEffect,
+  useEffectEvent,
+  useLayoutEffect,
+  useRef,
+  useState,
+  type ReactNode,
+} from 'react';
+import type { Finding } from '#contract/common.js';
+import { extensionsFor, setNotes } from './extensions.js';
+import type { LineNote } from './notes.js';
+
+/** Marks a change that the user didn't type. */
+const given = Annotation.define<boolean>();
+
+function diagnosticOf(doc: Text, { line = 1, severity, message }: Finding): Diagnostic {
+  const { from, to, text } = doc.line(Math.max(1, Math.min(line, doc.lines)));
+  return {
+    from: Math.min(to, from + text.length - text.trimStart().length),
+    to,
+    severity,
+    message,
+  };
+}
+
+/** Replaces only the lines that differ, so that the cursor and the scroll position stay. */
+function showText(view: EditorView, text: string): void {
+  const { state } = view;
+  if (state.sliceDoc() === text) return;
+  const [old, now] = [state.doc, state.toText(text)];
+  const most = Math.min(old.lines, now.lines) - 1;
+  let [head, tail] = [0, 0];
+  while (head < most && old.line(head + 1).text === now.line(head + 1).text) head++;
+  while (head + tail < most && old.line(old.lines - tail).text === now.line(now.lines - tail).text)
+    tail++;
+  const { from } = old.line(head + 1);
+  const changes = {
+    from,
+    to: old.line(old.lines - tail).to,
+    insert: now.slice(from, now.line(now.lines - tail).to),
+  };
+  view.dispatch({ changes, annotations: given.of(true) });
+}
+
+interface Props {
+  readonly path: string;
+  readonly text: string;
+  readonly isReadOnly: boolean;
+  readonly notes: ReadonlyMap<number, LineNote>;
+  /** Absent while they are being worked out: the last ones then move with the text. */
+  readonly findings?: readonly Finding[];
+  /** A new object takes the cursor there. */
+  readonly jump?: { readonly line: number };
+  readonly onChange: (text: string) => void;
+  readonly onCursor: (line: number) => void;
+}
+
+export function Code({
+  path,
+  text,
+  isReadOnly,
+  notes,
+  findings,
+  jump,
+  onChange,
+  onCursor,
+}: Props): ReactNode {
+  const parent = useRef<HTMLDivElement>(null);
+  const [view, setView] = useState<EditorView>();
+  const changed = useEffectEvent(onChange);
+  const moved = useEffectEvent(onCursor);
+  const firstText = useEffectEvent(() => text);
+
+  useLayoutEffect(() => {
+    const listener = EditorView.updateListener.of(
+      ({ state, docChanged, selectionSet, transactions }) => {
+        if (docChanged && !transactions.some((each) => each.annotation(given)))
+          changed(state.sliceDoc());
+        if (docChanged || selectionSet) moved(state.doc.lineAt(state.selection.main.head).number);
+      },
+    );
+    const doc = firstText();
+    const made = new EditorView({
+      doc,
+      parent: parent.current!,
+      extensions: [extensionsFor(path, doc, isReadOnly), listener],
+    });
+    setView(made);
+    return () => made.destroy();
+  }, [path, isReadOnly]);
+
+  // Before the next key press, or that would be undone.
+  useLayoutEffect(() => view && showText(view, text), [view, text]);
+  useEffect(() => view?.dispatch({ effects: setNotes.of([...notes.values()]) }), [view, notes]);
+  useEffect(() => {
+    if (!view || !findings) return;
+    view.dispatch(
+      setDiagnostics(
+        view.state,
+        findings.map((finding) => diagnosticOf(view.state.doc, finding)),
+      ),
+    );
+  }, [view, findings]);
+  useEffect(() => {
+    if (!view || !jump) return;
+    const { to: anchor } = view.state.doc.line(Math.min(jump.line, view.state.doc.lines));
+    view.dispatch({
+      selection: { anchor },
+      effects: EditorView.scrollIntoView(anchor, { y: 'center' }),
+    });
+    view.focus();
+  }, [view, jump]);
+
+  return <div className="code" ref={parent} />;
+}

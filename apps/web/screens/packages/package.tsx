@@ -1,0 +1,151 @@
+import { Copy, GitMerge, PencilLine } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { Link, Navigate, useNavigate, useParams } from 'react-router';
+import type { Package } from '#contract/packages.js';
+import { packageAddress } from '#contract/web.js';
+import { useOffers } from '../../data/caller.js';
+import { useFilters } from '../../data/filters.js';
+import { useAction, useApi } from '../../data/hooks.js';
+import { usePage } from '../../data/paging.js';
+import { Badge, Labels } from '../../ui/badge.js';
+import { Button } from '../../ui/button.js';
+import { Card, Facts, Page, Tabs } from '../../ui/page.js';
+import { Problem } from '../../ui/problem.js';
+import { Empty, LoadedPage } from '../../ui/states.js';
+import { PagedTable } from '../../ui/table.js';
+import { keyOf, RevisionRef, sentence, Time } from '../../ui/text.js';
+import { filesAddress } from '../revisions/addresses.js';
+import { revisionColumns } from '../revisions/columns.js';
+import { CloneDialog } from './clone.js';
+import { History } from './history.js';
+import { LabelsDialog } from './labels.js';
+import { Lineage } from './lineage.js';
+import { RebaseDialog } from './rebase.js';
+
+const TABS = ['revisions', 'lineage', 'history'] as const;
+
+function Revisions({ pkg }: { pkg: Package }): ReactNode {
+  const page = usePage('listRevisions', keyOf(pkg.ref));
+  return (
+    <Card flush>
+      <PagedTable
+        label="Revisions"
+        page={page}
+        columns={revisionColumns({ short: true })}
+        rowKey={({ id }) => id}
+        empty={<Empty title="No revisions" />}
+      />
+    </Card>
+  );
+}
+
+function About({ pkg }: { pkg: Package }): ReactNode {
+  const { repository, latest, upstream, labels, createdAt } = pkg;
+  const [isLabelling, setLabelling] = useState(false);
+  const relabel = useOffers('setPackageLabels', repository) && (
+    <Button kind="quiet" size="small" onClick={() => setLabelling(true)}>
+      Edit labels
+    </Button>
+  );
+  return (
+    <Card title="About" actions={relabel}>
+      <Facts
+        facts={{
+          Latest: latest ? <RevisionRef to={latest} short /> : 'Not published yet',
+          Files: latest && <Link to={filesAddress(latest.id)}>Browse</Link>,
+          Upstream: <RevisionRef to={upstream} />,
+          Labels: Object.keys(labels).length > 0 && <Labels labels={labels} />,
+          Created: <Time at={createdAt} />,
+        }}
+      />
+      {isLabelling && <LabelsDialog pkg={pkg} onClose={() => setLabelling(false)} />}
+    </Card>
+  );
+}
+
+function PackagePage({ pkg }: { pkg: Package }): ReactNode {
+  const { ref, repository, name, latest, upstream, outdated } = pkg;
+  const navigate = useNavigate();
+  const [filters] = useFilters('tab');
+  const tab = TABS.find((each) => each === filters.tab) ?? 'revisions';
+  const [dialog, setDialog] = useState<'clone' | 'rebase'>();
+  const close = (): void => setDialog(undefined);
+  const edit = useAction('createRevision', ({ id }) => navigate(filesAddress(id)));
+  const [mayClone, mayEdit] = [
+    useOffers('createRevision'),
+    useOffers('createRevision', repository),
+  ];
+  const actions = latest && (
+    <>
+      {mayClone && (
+        <Button icon={Copy} onClick={() => setDialog('clone')}>
+          Clone
+        </Button>
+      )}
+      {mayEdit && (
+        <Button
+          icon={PencilLine}
+          busy={edit.isPending}
+          onClick={() => edit.mutate({ ...keyOf(ref), copy: { revision: latest.id } })}
+        >
+          Edit
+        </Button>
+      )}
+      {mayEdit && upstream && (
+        <Button
+          kind={outdated ? 'primary' : 'plain'}
+          icon={GitMerge}
+          onClick={() => setDialog('rebase')}
+        >
+          Rebase
+        </Button>
+      )}
+    </>
+  );
+  return (
+    <Page
+      title={name}
+      crumbs={[
+        ['Packages', '/packages'],
+        [repository, `/packages?repository=${repository}`],
+      ]}
+      badges={outdated && <Badge tone="warning">Behind its upstream</Badge>}
+      actions={actions}
+    >
+      <Problem error={edit.error} />
+      <Tabs
+        label="Views of the package"
+        tabs={TABS.map((each) => ({
+          label: sentence(each),
+          to: packageAddress(ref) + (each === 'revisions' ? '' : `?tab=${each}`),
+          isCurrent: each === tab,
+        }))}
+      />
+      {tab === 'lineage' ? (
+        <Lineage pkg={pkg} />
+      ) : (
+        <div className="with-aside">
+          {tab === 'history' ? <History packageRef={ref} /> : <Revisions pkg={pkg} />}
+          <About pkg={pkg} />
+        </div>
+      )}
+      {dialog === 'clone' && latest && <CloneDialog upstream={latest} onClose={close} />}
+      {dialog === 'rebase' && upstream && (
+        <RebaseDialog pkg={pkg} upstream={upstream} onClose={close} />
+      )}
+    </Page>
+  );
+}
+
+export default function PackageScreen(): ReactNode {
+  const { repository = '', '*': path = '' } = useParams();
+  const ref = `${repository}/${path.replace(/\/$/, '')}`;
+  const query = useApi('getPackage', path ? { ref } : undefined);
+  if (!path)
+    return <Navigate to={`/packages?repository=${encodeURIComponent(repository)}`} replace />;
+  return (
+    <LoadedPage query={query} title={ref} crumbs={[['Packages', '/packages']]}>
+      {(pkg) => <PackagePage key={pkg.ref} pkg={pkg} />}
+    </LoadedPage>
+  );
+}

@@ -1,0 +1,63 @@
+import { GitPullRequestArrow, User } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useFilters } from '../../data/filters.js';
+import { usePage } from '../../data/paging.js';
+import { Segments } from '../../ui/button.js';
+import { SearchFilter } from '../../ui/fields.js';
+import { Card, Page } from '../../ui/page.js';
+import { RepositoryFilter } from '../../ui/repositories.js';
+import { Empty } from '../../ui/states.js';
+import { PagedTable } from '../../ui/table.js';
+import { revisionColumns } from './columns.js';
+
+const LIFECYCLES = ['Draft', 'Proposed', 'Published'] as const;
+const VIEWS = [
+  [undefined, 'All'],
+  ['inbox', 'Waiting for you'],
+  ['Proposed', 'Proposed'],
+  ['Draft', 'Drafts'],
+  ['failing', 'Failing'],
+  ['Published', 'Published'],
+] as const;
+
+export default function RevisionList(): ReactNode {
+  const [{ show, repository, author }, filter] = useFilters('show', 'repository', 'author');
+  const isInbox = show === 'inbox';
+  const lifecycle = LIFECYCLES.find((each) => each === show);
+  const failing = show === 'failing' || undefined;
+  const inbox = usePage('listInbox', isInbox ? { repository } : undefined);
+  const others = usePage(
+    'listRevisions',
+    isInbox ? undefined : { repository, author, lifecycle, failing },
+  );
+  return (
+    <Page title="Revisions">
+      <div className="toolbar">
+        <Segments<string | undefined>
+          label="Which revisions"
+          value={show}
+          options={VIEWS}
+          onChange={(show) => filter({ show })}
+        />
+        <RepositoryFilter value={repository} onChange={(repository) => filter({ repository })} />
+        {!isInbox && (
+          <SearchFilter
+            label="Author"
+            icon={User}
+            value={author}
+            onChange={(author) => filter({ author })}
+          />
+        )}
+      </div>
+      <Card flush>
+        <PagedTable
+          label="Revisions"
+          page={isInbox ? inbox : others}
+          columns={revisionColumns()}
+          rowKey={({ id }) => id}
+          empty={<Empty icon={GitPullRequestArrow} title="No revisions match" />}
+        />
+      </Card>
+    </Page>
+  );
+}

@@ -1,0 +1,144 @@
+import type { ReactNode } from 'react';
+import type { MergeReport } from '#contract/merges.js';
+import { revisionAddress } from '#contract/web.js';
+import { useAction, useApi } from '../../data/hooks.js';
+import { ChangeBox, ChangeRow } from '../../diff/changes.js';
+import { ConflictCard, type Resolution } from '../../diff/conflict.js';
+import type { Place } from '../../diff/file-diffs.js';
+import { Badge, toneOf } from '../../ui/badge.js';
+import { Button, LinkButton } from '../../ui/button.js';
+import { Card } from '../../ui/page.js';
+import { Findings, Notice, Problem } from '../../ui/problem.js';
+import { openConflicts } from '../../ui/revisions.js';
+import { Loaded } from '../../ui/states.js';
+import { count } from '../../ui/text.js';
+import { OriginBadge } from './origins.js';
+import { useViewing } from './viewing.js';
+
+type Change = MergeReport['fromUpstream'][number] & { function?: string };
+
+function Changes({
+  title,
+  changes,
+  folded,
+}: {
+  title: string;
+  changes: readonly Change[];
+  folded?: boolean;
+}): ReactNode {
+  if (changes.length === 0) return null;
+  return (
+    <ChangeBox title={title} subtitle={count(changes.length, 'change')} folded={folded}>
+      {changes.map(({ file, resource, path, change, before, after, function: name }, index) => (
+        <ChangeRow
+          key={index}
+          {...{ path, before, after }}
+          isText={resource === undefined}
+          aside={
+            <>
+              <span className={path ? 'hint' : undefined}>{resource ?? file}</span>
+              {!path && <Badge tone={toneOf(change)}>{change}</Badge>}
+              {name && <OriginBadge kind="function" name={name} />}
+            </>
+          }
+        />
+      ))}
+    </ChangeBox>
+  );
+}
+
+function Remarks(props: {
+  title: string;
+  remarks: readonly (Place & { message: string })[];
+  severity: 'warning' | 'info';
+}): ReactNode {
+  const { title, remarks, severity } = props;
+  if (remarks.length === 0) return null;
+  return (
+    <Card title={title}>
+      <Findings findings={remarks.map((remark) => ({ ...remark, severity }))} />
+    </Card>
+  );
+}
+
+function Conflicts(): ReactNode {
+  const { revision, catchUp } = useViewing();
+  const { id, version, conflicts, actions } = revision;
+  const open = openConflicts(revision);
+  const mayResolve = actions.includes('edit');
+  const resolve = useAction('resolveConflicts', catchUp);
+  const send = (resolutions: Resolution[]): void => resolve.mutate({ id, version, resolutions });
+  const takeAll = (take: 'local' | 'upstream', label: string): ReactNode => (
+    <Button
+      size="small"
+      disabled={resolve.isPending}
+      onClick={() => send(open.map(({ id }) => ({ id, take })))}
+    >
+      {label}
+    </Button>
+  );
+  const lastId = resolve.variables?.resolutions[0]?.id;
+  return (
+    <>
+      {open.length > 0 ? (
+        <Notice
+          tone="warning"
+          title={`${count(open.length, 'conflict')} to resolve`}
+          action={
+            mayResolve &&
+            open.length > 1 && (
+              <>
+                {takeAll('upstream', 'Take upstream for all')}
+                {takeAll('local', 'Keep local for all')}
+              </>
+            )
+          }
+        />
+      ) : (
+        <Notice
+          tone="success"
+          title={conflicts.length > 0 ? 'Every conflict is settled' : 'It merged with no conflicts'}
+          action={
+            <LinkButton size="small" to={revisionAddress(id)}>
+              Review the changes
+            </LinkButton>
+          }
+        />
+      )}
+      {conflicts.map((conflict) => (
+        <div key={conflict.id} className="stack tight">
+          {conflict.id === lastId && <Problem error={resolve.error} />}
+          <ConflictCard
+            conflict={conflict}
+            busy={resolve.isPending}
+            onResolve={mayResolve ? (resolution) => send([resolution]) : undefined}
+          />
+        </div>
+      ))}
+    </>
+  );
+}
+
+export default function Merge(): ReactNode {
+  const { id, digest } = useViewing().revision;
+  const report = useApi('getMergeReport', { id }, { fixedTo: digest, keepPrevious: true });
+  return (
+    <>
+      <Conflicts />
+      <Loaded query={report}>
+        {({ fromUpstream, fromFunctions, masked, notes }) => (
+          <>
+            <Remarks
+              title="Upstream changes that did not last"
+              remarks={masked}
+              severity="warning"
+            />
+            <Remarks title="Notes" remarks={notes} severity="info" />
+            <Changes title="Taken from upstream" changes={fromUpstream} />
+            <Changes title="Changed by functions" changes={fromFunctions} folded />
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}

@@ -1,0 +1,89 @@
+/** Who or what made each change of a diff, from the revision's blame and its merge report. */
+import { ArrowDownToLine, SquareFunction, User } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Blame, FieldOrigin } from '#contract/blame.js';
+import type { MergeReport } from '#contract/merges.js';
+import type { FileDiff, Place } from '../../diff/file-diffs.js';
+import { Badge } from '../../ui/badge.js';
+
+export type OriginKind = FieldOrigin['kind'];
+
+export interface Origin {
+  readonly kind: OriginKind;
+  readonly name: string;
+}
+
+export const ORIGIN_LOOKS = {
+  edit: { tone: 'info', icon: User, word: 'Person' },
+  function: { tone: 'violet', icon: SquareFunction, word: 'Function' },
+  upstream: { tone: 'neutral', icon: ArrowDownToLine, word: 'Upstream' },
+} as const;
+
+export function originOf({ kind, by, function: name, revision }: FieldOrigin): Origin {
+  const names = { edit: by, function: name, upstream: revision?.ref.split('/').at(-1) };
+  return { kind, name: names[kind] ?? ORIGIN_LOOKS[kind].word };
+}
+
+export function OriginBadge({ kind, name }: Origin): ReactNode {
+  const { tone, icon, word } = ORIGIN_LOOKS[kind];
+  return (
+    <Badge tone={tone} icon={icon} title={word}>
+      <span className="unseen">{word}: </span>
+      {name}
+    </Badge>
+  );
+}
+
+function isWithin(path: string | undefined, outer: string | undefined): boolean {
+  if (outer === undefined) return true;
+  return path !== undefined && path.startsWith(outer) && /^($|[.[])/.test(path.slice(outer.length));
+}
+
+export class Origins {
+  constructor(
+    private readonly blame: Blame['items'] = [],
+    private readonly report?: MergeReport,
+  ) {}
+
+  /** Blame knows what is there. What was removed is known only if a merge removed it. */
+  at({ file, resource, path }: Place): Origin[] {
+    const blamed = this.blame
+      .filter(
+        (each) => each.file === file && (resource === undefined || each.resource === resource),
+      )
+      .flatMap(({ fields }) => fields.filter((field) => isWithin(field.path, path)))
+      .map(({ origin }) => originOf(origin));
+    if (blamed.length > 0)
+      return [...new Map(blamed.map((each) => [`${each.kind} ${each.name}`, each])).values()];
+    const isHere = (each: Place): boolean =>
+      each.file === file && each.resource === resource && isWithin(path, each.path);
+    const name = this.report?.fromFunctions.find(isHere)?.function;
+    if (name !== undefined) return [{ kind: 'function', name }];
+    return this.report?.fromUpstream.some(isHere) ? [{ kind: 'upstream', name: 'upstream' }] : [];
+  }
+
+  atLine(file: string, line: number): Origin | undefined {
+    const field = this.blame
+      .flatMap((each) => (each.file === file ? each.fields : []))
+      .find((each) => each.line === line);
+    return field && originOf(field.origin);
+  }
+
+  /** Leaves out only what is known to come from elsewhere. */
+  narrow(files: readonly FileDiff[], kind: OriginKind): FileDiff[] {
+    const keeps = (place: Place): boolean => {
+      const origins = this.at(place);
+      return origins.length === 0 || origins.some((origin) => origin.kind === kind);
+    };
+    return files.flatMap((diff) => {
+      const { file } = diff;
+      const resources = diff.resources.flatMap((each) => {
+        const { resource } = each;
+        const fields = each.fields.filter(({ path }) => keeps({ file, resource, path }));
+        const isKept = each.fields.length > 0 ? fields.length > 0 : keeps({ file, resource });
+        return isKept ? { ...each, fields } : [];
+      });
+      return diff.resources.length === 0 || resources.length > 0 ? { ...diff, resources } : [];
+    });
+  }
+}

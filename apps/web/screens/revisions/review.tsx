@@ -1,0 +1,175 @@
+import './review.css';
+import { useState, type ReactNode } from 'react';
+import { useOffers } from '../../data/caller.js';
+import { useFilters } from '../../data/filters.js';
+import { useApi } from '../../data/hooks.js';
+import { usePage } from '../../data/paging.js';
+import { DiffModeSwitch, FileDiffs, type Place } from '../../diff/file-diffs.js';
+import type { LineExtras } from '../../diff/text-diff.js';
+import { Segments } from '../../ui/button.js';
+import { SelectFilter } from '../../ui/fields.js';
+import { Card } from '../../ui/page.js';
+import { Notice, Problem } from '../../ui/problem.js';
+import { Empty, Loaded } from '../../ui/states.js';
+import { PagedList } from '../../ui/table.js';
+import { count, splitRef } from '../../ui/text.js';
+import { CommentBody, CommentForm } from './comments.js';
+import { OriginBadge, Origins, type OriginKind } from './origins.js';
+import { Standing } from './standing.js';
+import { useViewing } from './viewing.js';
+
+const BLAMED_RESOURCES = 100;
+const KINDS: [OriginKind | undefined, string][] = [
+  [undefined, 'All'],
+  ['edit', 'People'],
+  ['function', 'Functions'],
+  ['upstream', 'Upstream'],
+];
+
+function Comparison(): ReactNode {
+  const { parent, upstream } = useViewing().revision;
+  const [{ against }, filter] = useFilters('against');
+  if (!upstream) return null;
+  const [usual, other] = parent
+    ? [splitRef(parent.ref)[1], ['upstream', 'Against its upstream'] as const]
+    : ['its upstream', ['parent', 'Whole content'] as const];
+  return (
+    <SelectFilter
+      label={`Against ${usual}`}
+      options={[other]}
+      value={against}
+      onChange={(against) => filter({ against })}
+    />
+  );
+}
+
+export default function Review(): ReactNode {
+  const { revision, diff } = useViewing();
+  const { id, rejection, lifecycle, repository } = revision;
+  const [filters, filter] = useFilters('view', 'origin');
+  const mode = filters.view === 'text' ? 'text' : 'fields';
+  const kind = mode === 'fields' ? KINDS.find(([each]) => each === filters.origin)?.[0] : undefined;
+
+  const fixedTo = diff.data?.digest;
+  const blame = useApi('getBlame', fixedTo ? { id, limit: BLAMED_RESOURCES } : undefined, {
+    fixedTo,
+  });
+  const report = useApi(
+    'getMergeReport',
+    fixedTo && revision.origin === 'rebase' ? { id } : undefined,
+    { fixedTo },
+  );
+  const origins = new Origins(blame.data?.items, report.data);
+  const label = (place: Place): ReactNode =>
+    origins.at(place).map((origin, index) => <OriginBadge key={index} {...origin} />);
+
+  const comments = usePage('listComments', { id }, { parameter: 'commentsCursor' });
+  const mayComment = useOffers('addComment', repository);
+  const [writingAt, setWritingAt] = useState<{ file: string; line: number }>();
+  const lineExtras = (file: string): LineExtras => ({
+    onComment: mayComment ? (line) => setWritingAt({ file, line }) : undefined,
+    beside(line) {
+      const origin = origins.atLine(file, line);
+      return (
+        origin && (
+          <span className="secondary">
+            <OriginBadge {...origin} />
+          </span>
+        )
+      );
+    },
+    below(line) {
+      const thread =
+        comments.query.data?.items.filter(
+          (each) => each.file === file && each.line === line && each.digest === fixedTo,
+        ) ?? [];
+      const isWriting = writingAt?.file === file && writingAt.line === line;
+      return (
+        (thread.length > 0 || isWriting) && (
+          <div className="thread stack">
+            {thread.map((comment) => (
+              <CommentBody key={comment.id} comment={comment} placed />
+            ))}
+            {isWriting && <CommentForm at={writingAt} onClose={() => setWritingAt(undefined)} />}
+          </div>
+        )
+      );
+    },
+  });
+
+  return (
+    <div className="with-aside">
+      <div className="stack">
+        {rejection && lifecycle === 'Draft' && (
+          <Notice tone="warning" title={`${rejection.by} rejected this`}>
+            <p className="prose">{rejection.comment}</p>
+          </Notice>
+        )}
+        <div className="toolbar">
+          <DiffModeSwitch
+            value={mode}
+            onChange={(view) => filter({ view: view === 'text' ? view : '' })}
+          />
+          {mode === 'fields' && (
+            <Segments
+              label="Changes by"
+              value={kind}
+              options={KINDS}
+              onChange={(origin) => filter({ origin })}
+            />
+          )}
+          <span className="grow" />
+          <Comparison />
+        </div>
+        <Problem
+          error={blame.error}
+          title="The origins of the changes could not be read"
+          onRetry={blame.refetch}
+        />
+        <Loaded query={diff}>
+          {({ files }) => {
+            const shown = kind ? origins.narrow(files, kind) : files;
+            return (
+              <div className="stack tight" aria-busy={blame.isLoading || undefined}>
+                {shown.length === 0 && files.length > 0 ? (
+                  <Card flush>
+                    <Empty title="No change has this origin" />
+                  </Card>
+                ) : (
+                  <FileDiffs files={shown} {...{ mode, label, lineExtras }} />
+                )}
+                <p className="hint">
+                  {count(files.length, 'file differs', 'files differ')}.
+                  {mode === 'fields'
+                    ? ' YAML comments and layout show only as text.'
+                    : mayComment && " Click a line's number to comment on it."}
+                  {blame.data?.next &&
+                    ` Origins are shown for the first ${BLAMED_RESOURCES} resources.`}
+                </p>
+              </div>
+            );
+          }}
+        </Loaded>
+        <Card title="Comments" flush>
+          <PagedList page={comments} empty={<p className="padded muted">No comments yet.</p>}>
+            {(items) => (
+              <ol className="list">
+                {items.map((comment) => (
+                  <li key={comment.id}>
+                    <CommentBody comment={comment} />
+                  </li>
+                ))}
+              </ol>
+            )}
+          </PagedList>
+          {mayComment && (
+            <div className="padded comment-form">
+              <CommentForm />
+            </div>
+          )}
+        </Card>
+      </div>
+      <Standing revision={revision} />
+    </div>
+  );
+}

@@ -1,0 +1,94 @@
+import { useState, type ReactNode } from 'react';
+import { Outlet, useLocation, useNavigate, useParams } from 'react-router';
+import type { Revision } from '#contract/revisions.js';
+import { packageAddress, revisionAddress } from '#contract/web.js';
+import { useFilters } from '../../data/filters.js';
+import { useApi } from '../../data/hooks.js';
+import { Button } from '../../ui/button.js';
+import { Page, Tabs } from '../../ui/page.js';
+import { Notice } from '../../ui/problem.js';
+import { openConflicts, RevisionState, summaryOf } from '../../ui/revisions.js';
+import { LoadedPage } from '../../ui/states.js';
+import { splitRef, Time } from '../../ui/text.js';
+import { filesAddress, mergeAddress } from './addresses.js';
+import { Steps } from './steps.js';
+import type { Diff, Viewing } from './viewing.js';
+
+function differs(seen: Diff, { digest, reviewDigest, lifecycle }: Revision): boolean {
+  const isOpen = lifecycle === 'Draft' || lifecycle === 'Proposed';
+  return isOpen ? seen.reviewDigest !== reviewDigest : seen.digest !== digest;
+}
+
+function RevisionPage({ revision, readAt }: { revision: Revision; readAt: number }): ReactNode {
+  const { id, ref, repository, title, parent, upstream, origin, conflicts, authors } = revision;
+  const [packageRef, name] = splitRef(ref);
+  const [seenAt, setSeenAt] = useState(Date.now);
+  const [filters] = useFilters('against');
+  // A first revision is best read as a change to its blueprint.
+  const choice = filters.against ?? (parent ? 'parent' : 'upstream');
+  const against = choice === 'upstream' ? upstream : parent;
+  const diff = useApi('diffRevision', { id, against: against?.id }, { fixedTo: seenAt });
+  const viewing: Viewing = { revision, diff, against, catchUp: () => setSeenAt(Date.now()) };
+  const hasChanged = diff.data && readAt > seenAt && differs(diff.data, revision);
+
+  const navigate = useNavigate();
+  const isEditing = useLocation().pathname.endsWith('/files') && revision.actions.includes('edit');
+  const showLatest = (): void => {
+    viewing.catchUp();
+    void navigate(revisionAddress(id));
+  };
+  return (
+    <Page
+      title={title ?? ref}
+      crumbs={[
+        ['Packages', '/packages'],
+        [repository, `/packages?repository=${repository}`],
+        [revision.package, packageAddress(packageRef)],
+      ]}
+      badges={<RevisionState revision={revision} />}
+      description={
+        <>
+          {title ? name : summaryOf(revision)} by {authors.join(', ')} ·{' '}
+          <Time at={revision.updatedAt} />
+        </>
+      }
+      actions={<Steps {...viewing} />}
+    >
+      {hasChanged && !isEditing && (
+        <Notice
+          tone="warning"
+          title="This revision has changed since you opened it"
+          action={
+            <Button size="small" onClick={showLatest}>
+              Show the latest
+            </Button>
+          }
+        />
+      )}
+      <Tabs
+        label="Views of the revision"
+        tabs={[
+          { label: 'Changes', to: revisionAddress(id) },
+          { label: 'Files', to: filesAddress(id) },
+          (origin === 'rebase' || conflicts.length > 0) && {
+            label: conflicts.length > 0 ? 'Conflicts' : 'Merge',
+            to: mergeAddress(id),
+            count: openConflicts(revision).length || undefined,
+          },
+        ]}
+      />
+      <Outlet context={viewing} />
+    </Page>
+  );
+}
+
+export default function RevisionScreen(): ReactNode {
+  const query = useApi('getRevision', { id: useParams().id ?? '' });
+  return (
+    <LoadedPage query={query} title="Revision" crumbs={[['Revisions', '/revisions']]}>
+      {(revision) => (
+        <RevisionPage key={revision.id} revision={revision} readAt={query.dataUpdatedAt} />
+      )}
+    </LoadedPage>
+  );
+}

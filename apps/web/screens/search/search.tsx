@@ -1,0 +1,105 @@
+import { ScanSearch } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link, useLocation } from 'react-router';
+import type { SearchHit } from '#contract/search.js';
+import { useFilters } from '../../data/filters.js';
+import { usePage } from '../../data/paging.js';
+import { SearchFilter } from '../../ui/fields.js';
+import { Card, Page } from '../../ui/page.js';
+import { Notice } from '../../ui/problem.js';
+import { RepositoryFilter } from '../../ui/repositories.js';
+import { Empty } from '../../ui/states.js';
+import { PagedTable, type Column } from '../../ui/table.js';
+import { count, PackageLink } from '../../ui/text.js';
+import { filesAddress } from '../revisions/addresses.js';
+
+const CRITERIA = { kind: 'Kind', name: 'Name', namespace: 'Namespace', image: 'Image' } as const;
+const NAMES = Object.keys(CRITERIA) as (keyof typeof CRITERIA)[];
+
+const COLUMNS: Column<SearchHit>[] = [
+  { header: 'Package', cell: (hit) => <PackageLink to={hit.package} /> },
+  {
+    header: 'Resource',
+    cell: (hit) => (
+      <Link className="ref" to={filesAddress(hit.revision.id, hit)}>
+        {hit.resource}
+      </Link>
+    ),
+  },
+  {
+    header: 'File',
+    cell: ({ file, line }) => (
+      <span className="muted">
+        {file}:{line}
+      </span>
+    ),
+    secondary: true,
+  },
+];
+
+const IMAGES: Column<SearchHit> = {
+  header: 'Images',
+  cell: ({ images }) => <code>{images.map(({ image }) => image).join(' ')}</code>,
+  secondary: true,
+};
+
+export default function ResourceSearch(): ReactNode {
+  const [filters, filter] = useFilters(...NAMES, 'repository');
+  const isAsked = NAMES.some((name) => filters[name]);
+  // Reading files is costly, so a result doesn't follow every event.
+  const page = usePage('searchResources', isAsked ? filters : undefined, {
+    fixedTo: useLocation().key,
+  });
+  const { next, examined = 0, untested = 0, firstFault } = page.query.data ?? {};
+  const empty = next ? (
+    <Empty icon={ScanSearch} title={`Nothing in these ${count(examined, 'package')}`}>
+      There are more to search on the next page.
+    </Empty>
+  ) : (
+    <Empty icon={ScanSearch} title="No resource matches">
+      Each filter must match a whole value.
+    </Empty>
+  );
+  return (
+    <Page
+      title="Search"
+      description="Find resources in the latest published revision of every package."
+    >
+      <div className="toolbar">
+        {NAMES.map((name) => (
+          <SearchFilter
+            key={name}
+            label={CRITERIA[name]}
+            value={filters[name]}
+            onChange={(value) => filter({ [name]: value })}
+          />
+        ))}
+        <RepositoryFilter
+          value={filters.repository}
+          onChange={(repository) => filter({ repository })}
+        />
+      </div>
+      {isAsked && firstFault && (
+        <Notice tone="warning" title={`${count(untested, 'package')} could not be searched`}>
+          {firstFault.revision}: {firstFault.message}
+        </Notice>
+      )}
+      <Card flush>
+        {isAsked ? (
+          <PagedTable
+            label="Resources"
+            page={page}
+            columns={filters.image ? [...COLUMNS, IMAGES] : COLUMNS}
+            rowKey={(hit) => `${hit.package} ${hit.file} ${hit.line}`}
+            empty={empty}
+          />
+        ) : (
+          <Empty icon={ScanSearch} title="Who runs this image? Who has an Ingress?">
+            Type a kind, a name, a namespace or an image. An image with no tag matches every
+            version.
+          </Empty>
+        )}
+      </Card>
+    </Page>
+  );
+}

@@ -1,0 +1,75 @@
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import type { Conflict } from '#contract/conflicts.js';
+import type { Revision } from '#contract/revisions.js';
+import { revisionAddress } from '#contract/web.js';
+import { Badge, Status } from './badge.js';
+import { count, splitRef } from './text.js';
+
+const ORIGINS: Record<Revision['origin'], string> = {
+  files: 'Written from files',
+  clone: 'Cloned',
+  copy: 'Edited',
+  rebase: 'Rebased',
+  rollback: 'Rolled back',
+};
+
+export function openConflicts({ conflicts }: Revision): Conflict[] {
+  return conflicts.filter(({ resolution }) => !resolution);
+}
+
+/** Its title, or else how it came about. */
+export function summaryOf({ title, origin, upstream }: Revision): string {
+  const link = origin === 'clone' ? 'from' : origin === 'rebase' ? 'on' : undefined;
+  return (
+    title ?? (link && upstream ? `${ORIGINS[origin]} ${link} ${upstream.ref}` : ORIGINS[origin])
+  );
+}
+
+/** What is wrong with it, if anything. */
+export function Troubles({ revision }: { revision: Revision }): ReactNode {
+  const { render, stale, checks, rejection, lifecycle } = revision;
+  const conflicts = openConflicts(revision).length;
+  if (lifecycle === 'Published') return null;
+  return (
+    <>
+      {render.status === 'Failed' && <Badge tone="danger">Render failed</Badge>}
+      {render.blockers.length > 0 && <Badge tone="warning">Blocked</Badge>}
+      {conflicts > 0 && <Badge tone="warning">{count(conflicts, 'conflict')}</Badge>}
+      {checks.some(({ status }) => status === 'Failed') && (
+        <Badge tone="danger">Check failed</Badge>
+      )}
+      {rejection && lifecycle === 'Draft' && <Badge tone="danger">Rejected</Badge>}
+      {stale && <Badge tone="warning">Stale</Badge>}
+    </>
+  );
+}
+
+export function RevisionState({ revision }: { revision: Revision }): ReactNode {
+  return (
+    <span className="row">
+      <Status state={revision.lifecycle} />
+      <Troubles revision={revision} />
+    </span>
+  );
+}
+
+/** Its ref as a link, over its summary. `short` leaves out the package. */
+export function RevisionSummary({
+  revision,
+  short,
+}: {
+  revision: Revision;
+  short?: boolean;
+}): ReactNode {
+  const [packageRef, name] = splitRef(revision.ref);
+  return (
+    <div className="grow">
+      <Link className="name" to={revisionAddress(revision.id)}>
+        {short ? name : packageRef}
+        {!short && <span className="muted">@{name}</span>}
+      </Link>
+      <p className="hint">{summaryOf(revision)}</p>
+    </div>
+  );
+}
