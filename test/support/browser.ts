@@ -27,12 +27,18 @@ const PATIENCE_MS = 60_000;
 export class Visitor {
   /** Console errors, which include breaches of the content security policy, and uncaught ones. */
   readonly faults: string[] = [];
+  /** What the page has asked of the API. */
+  readonly calls: Pick<URL, 'pathname' | 'searchParams'>[] = [];
   private readonly refusals: number[] = [];
 
   constructor(
     readonly page: Page,
     private readonly url: string,
   ) {
+    page.on('request', (request) => {
+      const { pathname, searchParams } = new URL(request.url());
+      if (pathname.startsWith('/api/')) this.calls.push({ pathname, searchParams });
+    });
     page.on('pageerror', (error) => this.faults.push(error.stack ?? error.message));
     page.on('console', (message) => {
       if (message.type() !== 'error') return;

@@ -1,10 +1,20 @@
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type RequestListener } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import Provider, { type JWK, type ResourceServer } from 'oidc-provider';
+import Provider, { type ClientMetadata, type JWK, type ResourceServer } from 'oidc-provider';
 
 export const AUDIENCE = 'https://stemma.example.com';
+export const WEB_CLIENT = 'web';
+const LASTING = [
+  'AccessToken',
+  'ClientCredentials',
+  'Grant',
+  'IdToken',
+  'Interaction',
+  'RefreshToken',
+  'Session',
+];
 const CLIENT = { client_id: 'tests', client_secret: 'a-secret-for-tests' };
 
 type Signing = NonNullable<ResourceServer['jwt']>['sign'];
@@ -18,11 +28,16 @@ function newKey(): JWK {
 export class TestProvider {
   issuer = '';
   isDown = false;
-  private handle?: RequestListener;
+  /** Where the public client `web` may send people back to. It holds from the next `rotateKey`. */
+  redirectUri = 'http://127.0.0.1/';
+  /** Whoever comes to sign in is this user, and consents. */
+  visitor = 'visitor';
+  private provider?: Provider;
   private next: { claims: object; sign: Signing } = { claims: {}, sign: {} };
   private readonly server = createServer((request, response) => {
     if (this.isDown) response.writeHead(502).end();
-    else this.handle?.(request, response);
+    else if (request.url?.startsWith('/interaction/')) void this.signIn(request, response);
+    else void this.provider?.callback()(request, response);
   });
 
   async start(): Promise<void> {
@@ -39,11 +54,20 @@ export class TestProvider {
   /** Signs with a new key from now on, and withdraws the old one. */
   rotateKey(): void {
     const client = { grant_types: ['client_credentials'], redirect_uris: [], response_types: [] };
-    const handle = new Provider(this.issuer, {
-      clients: [{ ...CLIENT, ...client, token_endpoint_auth_method: 'client_secret_post' }],
+    const web: ClientMetadata = {
+      client_id: WEB_CLIENT,
+      token_endpoint_auth_method: 'none',
+      grant_types: ['authorization_code', 'refresh_token'],
+      redirect_uris: [this.redirectUri],
+    };
+    this.provider = new Provider(this.issuer, {
+      clients: [{ ...CLIENT, ...client, token_endpoint_auth_method: 'client_secret_post' }, web],
+      clientBasedCORS: () => true,
+      issueRefreshToken: () => true,
+      findAccount: (_context, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
       jwks: { keys: [newKey()] },
       cookies: { keys: [randomUUID()] },
-      ttl: { ClientCredentials: 3600 },
+      ttl: Object.fromEntries(LASTING.map((name) => [name, 3600])),
       features: {
         devInteractions: { enabled: false },
         clientCredentials: { enabled: true },
@@ -63,8 +87,17 @@ export class TestProvider {
           },
         },
       },
-    }).callback();
-    this.handle = (request, response) => void handle(request, response);
+    });
+  }
+
+  private async signIn(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { provider, visitor: accountId } = this;
+    if (!provider) return;
+    const grant = new provider.Grant({ accountId, clientId: WEB_CLIENT });
+    grant.addOIDCScope('openid');
+    grant.addResourceScope(AUDIENCE, '');
+    const result = { login: { accountId }, consent: { grantId: await grant.save() } };
+    await provider.interactionFinished(request, response, result);
   }
 
   async token(claims: object, sign: Signing = { alg: 'RS256' }): Promise<string> {

@@ -1,13 +1,28 @@
-import { describe } from 'vitest';
+import { afterAll, describe } from 'vitest';
 import { useBrowser } from '../support/browser.js';
 import { describeWith } from '../support/components.js';
+import { AUDIENCE, TestProvider, WEB_CLIENT } from '../support/oidc.js';
 import { QUICKEST_DATABASE } from '../support/postgres.js';
 import { useServer } from '../support/server.js';
+import { editing } from './editing.js';
+import { lists } from './lists.js';
 import { shell } from './shell.js';
+import { singleSignOn } from './single-sign-on.js';
+
+const provider = new TestProvider();
+await provider.start();
+afterAll(() => provider.stop());
 
 describeWith('chromium', 'the web app', () => {
-  const server = useServer(QUICKEST_DATABASE);
+  const server = useServer(QUICKEST_DATABASE, {
+    STEMMA_OIDC_ISSUER: provider.issuer,
+    STEMMA_OIDC_AUDIENCE: AUDIENCE,
+    STEMMA_OIDC_CLIENT_ID: WEB_CLIENT,
+  });
   const web = { server, visit: useBrowser(server) };
 
   describe('shell', () => shell(web));
+  describe('single sign-on', () => singleSignOn(web, provider));
+  describe('editing', () => editing(web));
+  describe('lists', () => lists(web));
 });

@@ -12,6 +12,7 @@ const screens: RouteObject[] = [
     { index: true, ...lazyRoute(() => import('../screens/revisions/review.js')) },
     { path: 'files', ...lazyRoute(() => import('../screens/editor/editor.js')) },
     { path: 'merge', ...lazyRoute(() => import('../screens/revisions/merge.js')) },
+    { path: 'dry-run', ...lazyRoute(() => import('../screens/revisions/dry-run.js')) },
   ]),
   screen('search', () => import('../screens/search/search.js')),
 ];

@@ -1,7 +1,7 @@
 import './diff.css';
 import { Check, PencilLine } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { parse } from 'yaml';
+
 import type { Input } from '#client/client.js';
 import type { Conflict } from '#contract/conflicts.js';
 import { Badge } from '../ui/badge.js';
@@ -9,7 +9,7 @@ import { Button } from '../ui/button.js';
 import { Form, TextArea } from '../ui/fields.js';
 import { capitalized, sentence } from '../ui/text.js';
 import { FieldPath } from './changes.js';
-import { yamlOf } from './lines.js';
+import { valueOf, yamlOf } from './lines.js';
 
 export type Resolution = Input<'resolveConflicts'>['resolutions'][number];
 
@@ -48,7 +48,8 @@ function OtherValue({
   const [error, setError] = useState<string>();
   const submit = (): void => {
     try {
-      const value: unknown = text === '' ? undefined : resource === undefined ? text : parse(text);
+      const value: unknown =
+        text === '' ? undefined : resource === undefined ? text : valueOf(text);
       setError(undefined);
       onResolve?.({ id, take: 'value', value });
     } catch (fault) {

@@ -1,5 +1,5 @@
 import { diffWordsWithSpace, parsePatch, structuredPatch, type StructuredPatchHunk } from 'diff';
-import { stringify } from 'yaml';
+import { parse, stringify, type ScalarTag } from 'yaml';
 
 export interface Line {
   readonly kind: 'same' | 'added' | 'removed' | 'gap' | 'note';
@@ -13,6 +13,18 @@ export interface Line {
 /** A field's value as it would stand in a file, where `"1"` and `1` differ. */
 export function yamlOf(value: unknown): string {
   return stringify(value, { lineWidth: 0, compat: 'yaml-1.1' }).replace(/\n$/, '');
+}
+
+/** Kubernetes reads a file mode such as 0644 as octal, and YAML 1.2 doesn't. */
+const OCTAL: ScalarTag = {
+  tag: 'tag:yaml.org,2002:int',
+  default: true,
+  test: /^0[0-7]+$/,
+  resolve: (digits) => parseInt(digits, 8),
+};
+
+export function valueOf(yaml: string): unknown {
+  return parse(yaml, { customTags: (tags) => [OCTAL, ...tags] });
 }
 
 function markWords(removed: Line, added: Line): void {

@@ -12,6 +12,8 @@ const ORIGINS: Record<Revision['origin'], string> = {
   copy: 'Edited',
   rebase: 'Rebased',
   rollback: 'Rolled back',
+  import: 'Imported from git',
+  binding: 'Updated from a binding',
 };
 
 export function openConflicts({ conflicts }: Revision): Conflict[] {

@@ -5,7 +5,7 @@ import { theRepository, theRevision, theServer } from '../access/touches.js';
 import type { Touches } from '../access/touches.js';
 import { known, only } from '../attempts.js';
 import type { Handlers, Trials } from '../context.js';
-import { getFiles, getRepository, notFound } from '../lookup.js';
+import { getFiles, getRepository, getRevision, notFound } from '../lookup.js';
 import { pageView } from '../views.js';
 import { runTasks } from '../writes/compute.js';
 import { DeferredWrite, editOf, updateOf } from '../writes/plan.js';

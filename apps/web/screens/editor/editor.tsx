@@ -1,5 +1,5 @@
 import './editor.css';
-import { Save, Trash2, Undo2, Users } from 'lucide-react';
+import { Ellipsis, Save, Trash2, Undo2, Users } from 'lucide-react';
 import { useEffect, useEffectEvent, useMemo, useState, type ReactNode } from 'react';
 import { useLocation, useNavigate } from 'react-router';
 import type { Finding } from '#contract/common.js';
@@ -137,7 +137,11 @@ function Editor({ snapshot }: { snapshot: Snapshot }): ReactNode {
             </Button>
             {!isReadOnly && (
               <>
-                <Menu trigger={<Button size="small">File</Button>}>
+                <Menu
+                  trigger={
+                    <Button size="small" icon={Ellipsis} aria-label="Actions on this file" />
+                  }
+                >
                   {edits.has(path) && (
                     <MenuItem icon={Undo2} onSelect={() => workspace.revert([path])}>
                       Undo my edits

@@ -3,9 +3,10 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Revision } from '#contract/revisions.js';
+import { updateAddress } from '#contract/web.js';
 import { useCaller } from '../../data/caller.js';
 import { useApi } from '../../data/hooks.js';
-import { Badge } from '../../ui/badge.js';
+import { Badge, Status } from '../../ui/badge.js';
 import { LinkButton } from '../../ui/button.js';
 import { Card, Page } from '../../ui/page.js';
 import { RevisionState, RevisionSummary, Troubles } from '../../ui/revisions.js';
@@ -62,6 +63,35 @@ function revisionRow(revision: Revision, state: ReactNode, by?: string | null): 
   );
 }
 
+/** Of the newest, those that can't go on alone or that left packages behind. */
+function StuckUpdates(): ReactNode {
+  const stuck = useApi('listBulkUpdates', { limit }).data?.items.filter(
+    ({ state, waiting, counts }) =>
+      state === 'Paused' || waiting || (state !== 'Cancelled' && counts.failed > 0),
+  );
+  if (!stuck?.length) return null;
+  return (
+    <Card title="Bulk updates that need attention" flush>
+      <ul className="list">
+        {stuck.map(({ id, title, message, state, waiting, counts }) => (
+          <li key={id} data-row>
+            <div className="grow">
+              <Link className="name" to={updateAddress(id)}>
+                {title}
+              </Link>
+              <p className="hint">{message}</p>
+            </div>
+            {counts.failed > 0 && (
+              <Badge tone="danger">{counts.failed.toLocaleString('en')} failed</Badge>
+            )}
+            <Status state={waiting ? 'Waiting' : state} />
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
 function Panels(): ReactNode {
   const { name: author } = useCaller();
   const inbox = useApi('listInbox', { limit });
@@ -110,6 +140,7 @@ function Panels(): ReactNode {
         )}
       </div>
       <div className="stack">
+        <StuckUpdates />
         <Panel
           title="Behind their upstream"
           all="/packages?behind=true"

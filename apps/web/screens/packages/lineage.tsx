@@ -64,26 +64,28 @@ function PackageNode({ packageRef, detail, isBehind, isCurrent }: NodeProps): Re
       title={packageRef}
       aria-current={isCurrent}
     >
-      <span className="grow">
-        <strong className="truncate">{name}</strong>
-        <span className="hint truncate">
-          {repository} · {detail}
-        </span>
+      <span className="row">
+        <strong className="grow truncate">{name}</strong>
+        {isBehind && <Badge tone="warning">Behind</Badge>}
       </span>
-      {isBehind && <Badge tone="warning">Behind</Badge>}
+      <span className="hint truncate">
+        {repository} · {detail}
+      </span>
     </Link>
   );
 }
 
-function Copies({ revision, total }: { revision: RevisionLink; total: number }): ReactNode {
-  const query = useApi('listPackages', { upstream: revision.id, limit: COPIES_SHOWN });
+/** `of` is the ref of a revision, or of a whole package. */
+function Copies({ of, total }: { of: string; total: number }): ReactNode {
+  const query = useApi('listPackages', { upstream: of, limit: COPIES_SHOWN });
   return (
     <Loaded query={query}>
       {({ items, next }) => {
+        if (items.length === 0) return null;
         // The total counts only those that are published.
         const rest = total - items.filter(({ latest }) => latest).length;
         const more = (
-          <Link className="node more" to={`/packages?upstream=${revision.ref}`}>
+          <Link className="node more" to={`/packages?upstream=${of}`}>
             {rest > 0 ? `${rest.toLocaleString('en')} more` : 'More, unpublished'}
           </Link>
         );
@@ -113,13 +115,13 @@ function RevisionsInUse({ use }: { use: UpstreamUse }): ReactNode {
               <RevisionRef to={revision} short />
               <span>
                 {latest
-                  ? count(downstreams, 'copy', 'copies')
+                  ? `${downstreams.toLocaleString('en')} up to date`
                   : `${downstreams.toLocaleString('en')} behind`}
               </span>
             </span>
           }
         >
-          <Copies revision={revision} total={downstreams} />
+          <Copies of={revision.ref} total={downstreams} />
         </Branch>
       ))}
     </ul>
@@ -128,8 +130,8 @@ function RevisionsInUse({ use }: { use: UpstreamUse }): ReactNode {
 
 function PackageBranch({ pkg, isCurrent }: { pkg: Package; isCurrent?: boolean }): ReactNode {
   const { ref, latest, outdated } = pkg;
-  const use = useApi('summarizeUpstreams', latest ? { upstream: ref, limit: 1 } : undefined).data
-    ?.items[0];
+  const summary = useApi('summarizeUpstreams', latest ? { upstream: ref, limit: 1 } : undefined)
+    .data?.items[0];
   const detail = [
     latest ? splitRef(latest.ref)[1] : 'unpublished',
     use && !isCurrent && count(use.downstreams, 'copy', 'copies'),
@@ -147,7 +149,11 @@ function PackageBranch({ pkg, isCurrent }: { pkg: Package; isCurrent?: boolean }
       folds={use && !isCurrent ? `Copies of ${ref}` : undefined}
       folded={!isCurrent}
     >
-      {use && <RevisionsInUse use={use} />}
+      {use ? (
+        <RevisionsInUse use={use} />
+      ) : (
+        isCurrent && summary.data && <Copies of={ref} total={0} />
+      )}
     </Branch>
   );
 }

@@ -67,6 +67,7 @@ function Conflicts(): ReactNode {
   const open = openConflicts(revision);
   const mayResolve = actions.includes('edit');
   const resolve = useAction('resolveConflicts', catchUp);
+  const accept = useAction('acceptConflicts', catchUp);
   const send = (resolutions: Resolution[]): void => resolve.mutate({ id, version, resolutions });
   const takeAll = (take: 'local' | 'upstream', label: string): ReactNode => (
     <Button
@@ -85,15 +86,24 @@ function Conflicts(): ReactNode {
           tone="warning"
           title={`${count(open.length, 'conflict')} to resolve`}
           action={
-            mayResolve &&
-            open.length > 1 && (
+            mayResolve && (
               <>
-                {takeAll('upstream', 'Take upstream for all')}
-                {takeAll('local', 'Keep local for all')}
+                {open.length > 1 && takeAll('upstream', 'Take upstream for all')}
+                {open.length > 1 && takeAll('local', 'Keep local for all')}
+                <Button
+                  size="small"
+                  busy={accept.isPending}
+                  onClick={() => accept.mutate({ id, version })}
+                >
+                  Accept the draft as it is
+                </Button>
               </>
             )
           }
-        />
+        >
+          {mayResolve &&
+            'Pick a side for each. Or edit the files by hand, and then accept the draft as it is.'}
+        </Notice>
       ) : (
         <Notice
           tone="success"
@@ -105,6 +115,7 @@ function Conflicts(): ReactNode {
           }
         />
       )}
+      <Problem error={accept.error} />
       {conflicts.map((conflict) => (
         <div key={conflict.id} className="stack tight">
           {conflict.id === lastId && <Problem error={resolve.error} />}

@@ -1,5 +1,5 @@
 /** Who or what made each change of a diff, from the revision's blame and its merge report. */
-import { ArrowDownToLine, SquareFunction, User } from 'lucide-react';
+import { ArrowDownToLine, Cable, SquareFunction, User } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Blame, FieldOrigin } from '#contract/blame.js';
 import type { MergeReport } from '#contract/merges.js';
@@ -16,11 +16,12 @@ export interface Origin {
 export const ORIGIN_LOOKS = {
   edit: { tone: 'info', icon: User, word: 'Person' },
   function: { tone: 'violet', icon: SquareFunction, word: 'Function' },
+  binding: { tone: 'success', icon: Cable, word: 'Binding' },
   upstream: { tone: 'neutral', icon: ArrowDownToLine, word: 'Upstream' },
 } as const;
 
-export function originOf({ kind, by, function: name, revision }: FieldOrigin): Origin {
-  const names = { edit: by, function: name, upstream: revision?.ref.split('/').at(-1) };
+export function originOf({ kind, by, function: name, binding, revision }: FieldOrigin): Origin {
+  const names = { edit: by, function: name, binding, upstream: revision?.ref.split('/').at(-1) };
   return { kind, name: names[kind] ?? ORIGIN_LOOKS[kind].word };
 }
 
@@ -33,6 +34,10 @@ export function OriginBadge({ kind, name }: Origin): ReactNode {
     </Badge>
   );
 }
+
+const UPSTREAM: Origin = { kind: 'upstream', name: 'upstream' };
+/** A rebase moves these fields of the Kptfile, which have no blame. */
+const POINTER = /^upstream(Lock)?\b/;
 
 function isWithin(path: string | undefined, outer: string | undefined): boolean {
   if (outer === undefined) return true;
@@ -55,11 +60,13 @@ export class Origins {
       .map(({ origin }) => originOf(origin));
     if (blamed.length > 0)
       return [...new Map(blamed.map((each) => [`${each.kind} ${each.name}`, each])).values()];
+    if (this.report && resource?.startsWith('Kptfile/') && POINTER.test(path ?? ''))
+      return [UPSTREAM];
     const isHere = (each: Place): boolean =>
       each.file === file && each.resource === resource && isWithin(path, each.path);
     const name = this.report?.fromFunctions.find(isHere)?.function;
     if (name !== undefined) return [{ kind: 'function', name }];
-    return this.report?.fromUpstream.some(isHere) ? [{ kind: 'upstream', name: 'upstream' }] : [];
+    return this.report?.fromUpstream.some(isHere) ? [UPSTREAM] : [];
   }
 
   atLine(file: string, line: number): Origin | undefined {

@@ -4,7 +4,7 @@ import { useOffers } from '../../data/caller.js';
 import { useFilters } from '../../data/filters.js';
 import { useApi } from '../../data/hooks.js';
 import { usePage } from '../../data/paging.js';
-import { DiffModeSwitch, FileDiffs, type Place } from '../../diff/file-diffs.js';
+import { DiffModeSwitch, FileDiffs, type FileDiff, type Place } from '../../diff/file-diffs.js';
 import type { LineExtras } from '../../diff/text-diff.js';
 import { Segments } from '../../ui/button.js';
 import { SelectFilter } from '../../ui/fields.js';
@@ -25,6 +25,11 @@ const KINDS: [OriginKind | undefined, string][] = [
   ['function', 'Functions'],
   ['upstream', 'Upstream'],
 ];
+
+/** Its changes are mostly bookkeeping. */
+function kptfileLast(a: FileDiff, b: FileDiff): number {
+  return Number(a.file === 'Kptfile') - Number(b.file === 'Kptfile');
+}
 
 function Comparison(): ReactNode {
   const { parent, upstream } = useViewing().revision;
@@ -128,7 +133,7 @@ export default function Review(): ReactNode {
         />
         <Loaded query={diff}>
           {({ files }) => {
-            const shown = kind ? origins.narrow(files, kind) : files;
+            const shown = (kind ? origins.narrow(files, kind) : files).toSorted(kptfileLast);
             return (
               <div className="stack tight" aria-busy={blame.isLoading || undefined}>
                 {shown.length === 0 && files.length > 0 ? (

@@ -75,6 +75,10 @@ function RevisionPage({ revision, readAt }: { revision: Revision; readAt: number
             to: mergeAddress(id),
             count: openConflicts(revision).length || undefined,
           },
+          revision.checks.some(({ name }) => name === 'cluster-dry-run') && {
+            label: 'Dry run',
+            to: `${revisionAddress(id)}/dry-run`,
+          },
         ]}
       />
       <Outlet context={viewing} />

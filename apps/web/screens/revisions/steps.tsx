@@ -138,7 +138,7 @@ const STEPS: Record<string, Step> = {
 
 /** That of the diff on the screen. A published revision's content is fixed, so its own will do. */
 function seenDigest({ revision, diff }: Viewing): string {
-  return revision.number === null && diff.data ? diff.data.reviewDigest : revision.reviewDigest;
+  return !revision.publishedAt && diff.data ? diff.data.reviewDigest : revision.reviewDigest;
 }
 
 function StepDialog({
@@ -165,7 +165,7 @@ function StepDialog({
   const task = useTask(
     () => step.take({ id, digest, comment: comment.trim() || undefined }, proposal),
     async (result) => {
-      const isNewlyPublished = result.number !== null && result.number !== revision.number;
+      const isNewlyPublished = result.publishedAt && result.publishedAt !== revision.publishedAt;
       toast(`${isNewlyPublished ? 'Published' : step.done} ${result.ref}`);
       onClose();
       if (result.lifecycle === 'Deleted') {
@@ -233,7 +233,7 @@ export function Steps(viewing: Viewing): ReactNode {
     revision.actions.includes(name) ? step : [],
   );
   const inMenu = offered.filter(({ place }) => place === 'menu');
-  const mayClone = useOffers('createRevision') && revision.number !== null;
+  const mayClone = useOffers('createRevision') && revision.publishedAt !== null;
   return (
     <>
       {mayClone && (

@@ -1,0 +1,58 @@
+import { RefreshCw } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useNavigate } from 'react-router';
+import { useOffers } from '../../data/caller.js';
+import { useAction, useApi } from '../../data/hooks.js';
+import { ChangeBox, ChangeRow } from '../../diff/changes.js';
+import { Button } from '../../ui/button.js';
+import { Findings, Notice, Problem } from '../../ui/problem.js';
+import { Loaded } from '../../ui/states.js';
+import { capitalized } from '../../ui/text.js';
+import { filesAddress } from './addresses.js';
+import { useViewing } from './viewing.js';
+
+const TONES = { Passed: 'success', Pending: 'info', Failed: 'danger' } as const;
+
+/** What the repository's cluster said it would do with the revision. */
+export default function DryRun(): ReactNode {
+  const { id, repository, publishedAt } = useViewing().revision;
+  const navigate = useNavigate();
+  const query = useApi('getDryRunCheck', { id });
+  const rerun = useAction('rerunDryRunCheck');
+  const again = useOffers('rerunDryRunCheck', repository) && !publishedAt && (
+    <Button
+      size="small"
+      icon={RefreshCw}
+      busy={rerun.isPending}
+      onClick={() => rerun.mutate({ id })}
+    >
+      Run again
+    </Button>
+  );
+  return (
+    <Loaded query={query}>
+      {({ status, summary, results, resources }) => (
+        <>
+          <Problem error={rerun.error} />
+          <Notice tone={TONES[status]} title={capitalized(summary)} action={again}>
+            {results.length > 0 && (
+              <Findings findings={results} onOpen={(at) => void navigate(filesAddress(id, at))} />
+            )}
+          </Notice>
+          {resources.map(({ resource, file, outcome, fields }) => (
+            <ChangeBox
+              key={`${file} ${resource}`}
+              title={resource}
+              subtitle={file}
+              change={outcome}
+            >
+              {fields.map(({ path, before, after }, index) => (
+                <ChangeRow key={index} {...{ path, before, after }} />
+              ))}
+            </ChangeBox>
+          ))}
+        </>
+      )}
+    </Loaded>
+  );
+}
