@@ -15,6 +15,8 @@ import { runCli } from './support/processes.js';
 
 const APPS = 50;
 const ROUNDS = Number(process.argv[2] ?? 3);
+/** With its validation kubectl takes far longer, so that is off unless the second word is `strict`. */
+const VALIDATION = process.argv[3] === 'strict' ? [] : ['--validate=false'];
 const KINDS = { Deployment: 'apps/v1', Service: 'v1', ConfigMap: 'v1', ServiceAccount: 'v1' };
 /** The version that each step applies. */
 const STEPS = { create: 1, 'change all': 2, 'change nothing': 2 };
@@ -50,7 +52,7 @@ const TOOLS: Record<string, (folder: string) => Promise<void>> = {
   },
   async kubectl(folder) {
     const common = ['--kubeconfig', kubeconfig, '--cache-dir', path.join(scratch, 'cache')];
-    const apply = ['apply', '--server-side', '-f', folder, ...common];
+    const apply = ['apply', '--server-side', '-f', folder, ...common, ...VALIDATION];
     await promisify(execFile)('kubectl', [...apply, '--dry-run=server']);
     await promisify(execFile)('kubectl', apply);
   },

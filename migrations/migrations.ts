@@ -12,6 +12,7 @@ import { AddDryRuns1798156920010 } from './1798156920010-add-dry-runs.js';
 import { AddGitServing1798156900000 } from './1798156900000-add-git-serving.js';
 import { AddRemotes1798156910000 } from './1798156910000-add-remotes.js';
 import { AddBindings1798156940000 } from './1798156940000-add-bindings.js';
+import { AddRollouts1798156930000 } from './1798156930000-add-rollouts.js';
 
 /** A migration that has been released never changes: add another. */
 export const MIGRATIONS = [
@@ -28,5 +29,6 @@ export const MIGRATIONS = [
   AddClusters1798156920000,
   AddRemotes1798156910000,
   AddDryRuns1798156920010,
+  AddRollouts1798156930000,
   AddBindings1798156940000,
 ];

@@ -8,6 +8,7 @@ import type { Engine } from './ports/engine.js';
 import type { Author, JournalEntry } from './ports/records.js';
 import type { Store, Tables } from './ports/store.js';
 import type { GitRemotes } from './remotes/ports.js';
+import type { RolloutPrograms } from './rollouts/ports.js';
 import type { Post } from './webhooks/port.js';
 import type { DeferredWrite } from './writes/plan.js';
 
@@ -19,6 +20,7 @@ export interface Dependencies {
   readonly bulkEngine: Engine;
   readonly clusters: ClusterClients;
   readonly dryRunner: DryRunner;
+  readonly programs: RolloutPrograms;
   readonly identityProvider?: IdentityProvider;
   readonly publicUrl: string;
   readonly writeWaitMs: number;

@@ -6,6 +6,7 @@ import { bulkJobHandlers } from './fleet/jobs.js';
 import type { JobPayloads } from './ports/store.js';
 import { advanceMain } from './serving/advance.js';
 import { runSync } from './remotes/sync.js';
+import { runRollouts } from './rollouts/job.js';
 import { runReconciliation } from './variants/reconcile.js';
 import { deliver } from './webhooks/deliver.js';
 import { runWrite } from './writes/job.js';
@@ -26,6 +27,7 @@ export function jobHandlers(dependencies: Dependencies): JobHandlers {
     advanceMain: ({ repository }) => advanceMain(dependencies.store, repository),
     sync: ({ repository }) => runSync(dependencies, repository),
     bindings: ({ packageIds }) => reconcileBindings(dependencies, packageIds),
+    clusterRollouts: ({ name }) => runRollouts(dependencies, name),
     variantSet: ({ id }) => runReconciliation(dependencies, id),
     webhook: ({ name }) => deliver(dependencies, name),
     write: ({ operationId }, attempt) => runWrite(dependencies, operationId, attempt),
@@ -46,5 +48,6 @@ export async function tidyUp({ store, eventRetentionMs }: Dependencies): Promise
   await store.tables.bindings.deleteUnusedSources();
   await store.tables.events.prune(keptSince);
   await store.tables.deliveries.prune(keptSince);
+  await store.tables.rollouts.prune(keptSince);
   await store.tables.operations.deleteFinished(new Date(Date.now() - OPERATION_LIFETIME_MS));
 }

@@ -79,6 +79,7 @@ const WaveRule = z
       .strictObject({
         manual: z.boolean().optional().describe('Someone must open it'),
         checks: z.array(Name).max(20).optional().describe('These must be posted as passed'),
+        healthyFor: text(30).optional().describe('Its rollouts must be healthy this long: 10m'),
       })
       .meta({ id: 'WaveGateRule' })
       .optional()
@@ -124,6 +125,14 @@ const Wave = z
         .meta({ id: 'WaveCheck' }),
     ),
     manual: z.boolean(),
+    soak: z
+      .object({
+        seconds: z.int().describe('How long its rollouts must have been healthy'),
+        passed: z.boolean(),
+        message: z.string().nullable().describe('How they stand'),
+      })
+      .meta({ id: 'WaveSoak' })
+      .optional(),
   })
   .meta({ id: 'Wave' });
 export type Wave = z.infer<typeof Wave>;

@@ -18,6 +18,7 @@ import { remoteOperations } from './remotes.js';
 import { repositoryOperations } from './repositories.js';
 import { reviewOperations } from './reviews.js';
 import { revisionOperations } from './revisions.js';
+import { rolloutOperations } from './rollouts.js';
 import { searchOperations } from './search.js';
 import { webhookOperations } from './webhooks.js';
 import { tokenOperations } from './tokens.js';
@@ -35,6 +36,7 @@ export const operations = {
   ...mergeOperations,
   ...bulkUpdateOperations,
   ...bulkGroupOperations,
+  ...rolloutOperations,
   ...variantSetOperations,
   ...bindingOperations,
   ...searchOperations,

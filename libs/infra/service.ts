@@ -23,6 +23,7 @@ import { OPERATIONS_CHANNEL } from './postgres/tables/operations.js';
 import { reportBacklog } from './queue/backlog.js';
 import { runJobs } from './queue/runner.js';
 import { GitClient } from './remotes/client.js';
+import { rolloutPrograms } from './rollouts/programs.js';
 import { openSecretBox } from './secrets.js';
 import type { Settings } from './settings.js';
 import { createPost } from './webhooks/post.js';
@@ -71,12 +72,14 @@ export async function openService(settings: Settings): Promise<Service> {
   const identityProvider = settings.oidc && oidcProvider(settings.oidc, logger);
   const clusters = new ClusterClients(store.tables.clusters, settings.clusterTimeoutMs);
   const remotes = new GitClient(settings.git);
+  const programs = rolloutPrograms(settings.rolloutPrograms, store.tables.clusters);
   const dependencies = {
     store,
     engine,
     bulkEngine,
     clusters,
-    dryRunner: new DryRunner(store.tables, clusters, dryRunObserver(metrics, logger)),
+    dryRunner: new DryRunner(store.tables, clusters, programs, dryRunObserver(metrics, logger)),
+    programs,
     identityProvider,
     publicUrl,
     writeWaitMs,

@@ -5,6 +5,8 @@ import {
   checkPrograms,
   FunctionSettingsError,
   readFunctionSettings,
+  readProgramList,
+  type Mapping,
   type OutsideFunctionOptions,
 } from './functions/settings.js';
 import { OidcEnvironment, oidcSettings, type OidcSettings } from './oidc/settings.js';
@@ -37,6 +39,8 @@ export interface Settings {
   readonly threads: number;
   readonly threadHeapMebibytes: number;
   readonly functions: OutsideFunctionOptions;
+  /** For `exec` checks: the name that a Convergence uses, and the program's absolute path. */
+  readonly rolloutPrograms: readonly Mapping[];
   /** Where a worker of its own serves health and metrics. */
   readonly workerPort?: number;
   /** How long the API still serves after it has said that it isn't ready. */
@@ -126,11 +130,13 @@ export function addressOf(host: string, port: number): string {
   return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}`;
 }
 
-function functionSettings(environment: NodeJS.ProcessEnv): OutsideFunctionOptions {
+function programSettings(
+  environment: NodeJS.ProcessEnv,
+): Pick<Settings, 'functions' | 'rolloutPrograms'> {
   try {
-    const options = readFunctionSettings(environment);
-    checkPrograms(options);
-    return options;
+    const functions = readFunctionSettings(environment);
+    checkPrograms(functions);
+    return { functions, rolloutPrograms: readProgramList(environment, 'STEMMA_ROLLOUT_PROGRAMS') };
   } catch (error) {
     throw error instanceof FunctionSettingsError ? new StartupError(error.message) : error;
   }
@@ -168,7 +174,7 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env): Sett
     workerTimeoutMs: data.STEMMA_WORKER_TIMEOUT_SECONDS * 1000,
     threads: data.STEMMA_THREADS,
     threadHeapMebibytes: data.STEMMA_THREAD_HEAP_MIB,
-    functions: functionSettings(environment),
+    ...programSettings(environment),
     workerPort: data.STEMMA_WORKER_PORT,
     shutdownDelayMs: data.STEMMA_SHUTDOWN_DELAY_SECONDS * 1000,
     requestsPerMinute: data.STEMMA_REQUESTS_PER_MINUTE,

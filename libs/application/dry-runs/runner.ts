@@ -15,6 +15,7 @@ import type { ClusterClients } from '../clusters/clients.js';
 import type { GivenCluster } from '../clusters/ports.js';
 import { hashesOf, type Manifest } from '../contents/manifest.js';
 import type { Tables } from '../ports/store.js';
+import type { RolloutPrograms } from '../rollouts/ports.js';
 import type { DryRunObserver } from './ports.js';
 
 /** A whole run may take as long as this many requests may. */
@@ -40,6 +41,7 @@ export class DryRunner {
   constructor(
     private readonly tables: Tables,
     private readonly clusters: ClusterClients,
+    private readonly programs: RolloutPrograms,
     readonly observe: DryRunObserver,
   ) {}
 
@@ -48,8 +50,8 @@ export class DryRunner {
   }
 
   async #report(cluster: GivenCluster, files: FileTree): Promise<DryRunReport> {
-    const failure = 'the server builds no kustomization';
-    const { resources } = await sourcesOf(files, { build: () => Promise.resolve({ failure }) });
+    const builder = this.programs.builderOf(files, this.clusters.stopping);
+    const { resources } = await sourcesOf(files, builder);
     const manifests = manifestsOf(resources);
     const schemas = await this.#schemasOf(cluster);
     const client = await this.clusters.connect(cluster.name);

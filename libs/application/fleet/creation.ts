@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { PackageKey } from '#core/lifecycle/refs.js';
 import type { Transaction } from '../context.js';
+import { soakOf } from '../rollouts/soak.js';
 import type { Progress, TargetOperation, UpdateRecord, UpdateSettings } from './ports.js';
 import { advance, updateEntry, withProgress } from './schedule.js';
 import type { Selection } from './selection.js';
@@ -55,6 +56,7 @@ function wavesOf({ waves }: UpdateSettings, targets: readonly NewTarget[]): Prog
     size: targets.filter(({ wave }) => wave === index + 1).length,
     manual: gate?.manual ?? false,
     openedBy: null,
+    soak: soakOf(gate?.healthyFor),
     checks: [...new Set(gate?.checks)].map((check) => {
       return { name: check, status: 'Pending' as const, message: null, by: null };
     }),

@@ -5,6 +5,7 @@ import { ExpressionError } from '#core/cel/errors.js';
 import { parsePath } from '#core/fields/path.js';
 import { versionOf } from '#core/lifecycle/refs.js';
 import { isImageReference, parseImage } from '#core/pipeline/image.js';
+import { parseDuration } from '#core/rollout/duration.js';
 import type { Json } from '#core/yaml/json.js';
 import { readFunctionCall } from '../functions/call.js';
 import { requirementsOf } from '../handlers/packages.js';
@@ -100,9 +101,12 @@ export async function readRequest(tables: Tables, request: BulkRequest): Promise
   if (!Object.values(request.select).some(Boolean)) {
     throw invalidInput('select', 'give a repository, labelSelector, upstream, names or where');
   }
-  waves.forEach(({ labelSelector, count, percent }, index) => {
+  waves.forEach(({ labelSelector, count, percent, gate }, index) => {
     requireOne(`waves.${index}`, { labelSelector, count, percent });
     requirementsOf(labelSelector ?? '');
+    if (gate?.healthyFor !== undefined && !parseDuration(gate.healthyFor)) {
+      throw invalidInput(`waves.${index}.gate.healthyFor`, 'must be a time such as 90s, 10m or 2h');
+    }
   });
   await checkTest('select.where', select.where);
   await checkTest('expect', expect);

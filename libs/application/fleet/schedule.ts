@@ -3,6 +3,7 @@ import type { Outcome } from '#contract/bulk-updates.js';
 import type { Transaction } from '../context.js';
 import type { JournalEntry } from '../ports/records.js';
 import type { Tables } from '../ports/store.js';
+import { intervalOf, type Soak } from '../rollouts/soak.js';
 import type { Chunk, Progress, UpdateRecord } from './ports.js';
 
 /** Large enough to share each statement's cost, and small enough to hold no lock for long. */
@@ -56,8 +57,31 @@ function shutGate({ wave, waves }: Progress): string | undefined {
   const check = current.checks.find(({ status }) => status !== 'Passed');
   if (check) return `Wave ${wave} needs the check ${check.name}, which is ${check.status}.`;
   if (current.manual && !current.openedBy) return `Wave ${wave} needs its gate opened by hand.`;
+  const { soak } = current;
+  if (soak && !soak.passed) {
+    return `Wave ${wave} needs its rollouts healthy for ${soak.seconds}s${soak.message ? `: ${soak.message}` : ''}.`;
+  }
   return undefined;
 }
+
+export function presentSoak({ progress: { waves, wave } }: UpdateRecord): Soak | undefined {
+  return waves[wave - 1]?.soak;
+}
+
+/** With another verdict on the present wave's health, if its gate asks for one. */
+export function withSoak(
+  update: UpdateRecord,
+  verdict: Pick<Soak, 'passed' | 'message'>,
+): UpdateRecord {
+  const { waves, wave } = update.progress;
+  const present = waves[wave - 1];
+  if (!present?.soak) return update;
+  const soak = { ...present.soak, ...verdict };
+  return withProgress(update, { waves: waves.with(wave - 1, { ...present, soak }) });
+}
+
+/** While nothing reads a wave's health, or the wave is still changing. */
+const UNJUDGED = { passed: false, message: null };
 
 /** Queues all that may run, and starts each wave whose turn has come. */
 async function release(transaction: Transaction, update: UpdateRecord): Promise<UpdateRecord> {
@@ -66,7 +90,7 @@ async function release(transaction: Transaction, update: UpdateRecord): Promise<
   const positions = await tables.bulk.release(id, progress.wave);
   await enqueue(tables, { updateId: id, positions });
   const { isBusy, isHeld } = await tables.bulk.activity(id, progress.wave);
-  if (isBusy) return withProgress(update, { waiting: false, message: null });
+  if (isBusy) return withProgress(withSoak(update, UNJUDGED), { waiting: false, message: null });
 
   const waitingFor = (message: string): UpdateRecord =>
     withProgress(update, { waiting: true, message });
@@ -74,7 +98,11 @@ async function release(transaction: Transaction, update: UpdateRecord): Promise<
     return waitingFor('The rest need their upstreams to be published.');
   }
   if (settings.until !== 'Preview') {
-    const obstacle = isHeld ? `Wave ${progress.wave} needs to be published.` : shutGate(progress);
+    if (isHeld)
+      return withSoak(waitingFor(`Wave ${progress.wave} needs to be published.`), UNJUDGED);
+    const [obstacle, soak] = [shutGate(progress), presentSoak(update)];
+    // Health is read until the whole gate opens, so that it opens on a fresh reading.
+    if (obstacle && soak) await tables.rollouts.soakLater(id, intervalOf(soak));
     if (obstacle) return waitingFor(obstacle);
   }
   const next = withProgress(update, { wave: progress.wave + 1 });
@@ -92,7 +120,7 @@ async function decide(transaction: Transaction, update: UpdateRecord): Promise<U
     transaction.record([updateEntry(finished, 'finished')]);
     return finished;
   }
-  if (state === 'Paused') return update;
+  if (state === 'Paused') return withSoak(update, UNJUDGED);
   if (state === 'Running' && failuresLeft(update) < 0) {
     const { failed, conflicted } = progress.counts;
     const message = `${failed} failed and ${conflicted} conflicted, which is more than maxFailures allows.`;

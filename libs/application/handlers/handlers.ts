@@ -13,6 +13,7 @@ import { dryRunHandlers, dryRunTouches } from '../dry-runs/handlers.js';
 import { functionHandlers, functionTouches } from '../functions/handlers.js';
 import { remoteHandlers, remoteTouches } from '../remotes/handlers.js';
 import { reviewHandlers, reviewTouches } from '../reviews/handlers.js';
+import { rolloutHandlers, rolloutTouches } from '../rollouts/handlers.js';
 import { searchHandlers, searchTouches } from '../search/handlers.js';
 import { variantSetHandlers, variantSetTouches } from '../variants/handlers.js';
 import { webhookHandlers, webhookTouches } from '../webhooks/handlers.js';
@@ -37,6 +38,7 @@ export const handlers: Handlers = {
   ...mergeHandlers,
   ...bulkUpdateHandlers,
   ...bulkGroupHandlers,
+  ...rolloutHandlers,
   ...variantSetHandlers,
   ...bindingHandlers,
   ...searchHandlers,
@@ -65,6 +67,7 @@ export const touches: Touches = {
   ...mergeTouches,
   ...bulkUpdateTouches,
   ...bulkGroupTouches,
+  ...rolloutTouches,
   ...variantSetTouches,
   ...bindingTouches,
   ...searchTouches,

@@ -21,6 +21,7 @@ import type { FunctionServiceStore } from '../functions/ports.js';
 import type { AdmissionStore } from '../control/ports.js';
 import type { RemoteStore } from '../remotes/ports.js';
 import type { ReviewStore } from '../reviews/store.js';
+import type { RolloutJobs, RolloutStore } from '../rollouts/ports.js';
 import type { SearchStore } from '../search/ports.js';
 import type { ServingStore } from '../serving/ports.js';
 import type { EventStore } from '../events/port.js';
@@ -206,7 +207,7 @@ export interface JournalStore {
 }
 
 /** Each job's payload, by its name. */
-export interface JobPayloads extends BindingJobs, BulkJobs, ClusterJobs {
+export interface JobPayloads extends BindingJobs, BulkJobs, ClusterJobs, RolloutJobs {
   advanceMain: { readonly repository: string };
   sync: { readonly repository: string };
   variantSet: { readonly id: string };
@@ -227,6 +228,7 @@ export interface Tables extends AccessTables {
   readonly revisions: RevisionStore;
   readonly reviews: ReviewStore;
   readonly bulk: BulkStore;
+  readonly rollouts: RolloutStore;
   readonly variants: VariantStore;
   readonly bindings: BindingStore;
   readonly search: SearchStore;

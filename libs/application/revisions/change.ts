@@ -7,6 +7,7 @@ import type { Transaction } from '../context.js';
 import { wakeBulkUpdates } from '../fleet/schedule.js';
 import { notFound } from '../lookup.js';
 import type { JournalEntry, RevisionRecord, RevisionState } from '../ports/records.js';
+import { startRollouts } from '../rollouts/start.js';
 
 export interface Change {
   /** What happened, in the past tense: `published`. */
@@ -56,11 +57,12 @@ function isDeleted({ lifecycle }: RevisionRecord): boolean {
 }
 
 async function store(
-  { tables, record }: Transaction,
+  transaction: Transaction,
   before: ReadonlyMap<string, RevisionRecord>,
   changed: readonly RevisionRecord[],
   keys: ReadonlySet<string>,
 ): Promise<void> {
+  const { tables, record } = transaction;
   const deleted = changed.filter(isDeleted);
   const published = changed.filter(({ id, number }) => number !== known(before, id).number);
   await tables.revisions.update(
@@ -74,6 +76,7 @@ async function store(
       .map(({ packageId, labels }) => ({ id: packageId, labels })),
   );
   await tables.packages.followRevisions([...published, ...deleted].map((each) => each.packageId));
+  await startRollouts(transaction, published);
   await wakeBulkUpdates(
     tables,
     [...published, ...deleted].map(({ id }) => id),

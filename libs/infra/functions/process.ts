@@ -8,6 +8,8 @@ export interface Command {
   readonly args: readonly string[];
   readonly environment: NodeJS.ProcessEnv;
   readonly folder?: string;
+  /** Ends the program, as a limit does. */
+  readonly signal?: AbortSignal;
 }
 
 /** Runs a program, with no shell, until it ends or reaches a limit. Its children end with it. */
@@ -36,6 +38,8 @@ export function runProcess(command: Command, input: string, limits: RunLimits): 
       for (const stream of child.stdio) stream?.destroy();
     };
     const timer = setTimeout(() => stop(timeLimit(limits)), limits.seconds * 1000);
+    const abort = (): void => stop('being told to');
+    command.signal?.addEventListener('abort', abort);
 
     child.stdout.on('data', (chunk: Buffer) => {
       chunks.push(chunk);
@@ -50,6 +54,7 @@ export function runProcess(command: Command, input: string, limits: RunLimits): 
     child.on('exit', () => killGroup(child));
     child.on('close', (status, signal) => {
       clearTimeout(timer);
+      command.signal?.removeEventListener('abort', abort);
       if (limit) return resolve({ output: '', stderr, limit });
       const ending = signal ? `was ended by ${signal}` : `exited with status ${status}`;
       const output = Buffer.concat(chunks).toString();

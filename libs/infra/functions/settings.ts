@@ -46,16 +46,19 @@ type Environment = Readonly<Record<string, string | undefined>>;
 
 const PREFIX = 'STEMMA_FUNCTION_';
 
+function readVariable<T>(environment: Environment, variable: string, read: (text: string) => T): T {
+  try {
+    return read(environment[variable]?.trim() ?? '');
+  } catch (error) {
+    if (!(error instanceof BadValue)) throw error;
+    throw new FunctionSettingsError(variable, error.message);
+  }
+}
+
 /** Reads the `STEMMA_FUNCTION_*` variables. Throws `FunctionSettingsError` for a bad value. */
 export function readFunctionSettings(environment: Environment): OutsideFunctionOptions {
-  function setting<T>(name: string, read: (text: string) => T): T {
-    try {
-      return read(environment[PREFIX + name]?.trim() ?? '');
-    } catch (error) {
-      if (!(error instanceof BadValue)) throw error;
-      throw new FunctionSettingsError(PREFIX + name, error.message);
-    }
-  }
+  const setting = <T>(name: string, read: (text: string) => T): T =>
+    readVariable(environment, PREFIX + name, read);
   const engine = setting('CONTAINER_ENGINE', readEngine);
   const images = setting('CONTAINER_IMAGES', listOf(readImageFolder));
   const memoryMebibytes = setting('CONTAINER_MEMORY_MIB', count(512, 1_048_576));
@@ -72,20 +75,27 @@ export function readFunctionSettings(environment: Environment): OutsideFunctionO
   };
 }
 
-/** So that a server with a mistyped path stops at once, and not at some later render. */
-export function checkPrograms({ programs, imagePrograms }: OutsideFunctionOptions): void {
-  for (const [name, mappings] of Object.entries({
-    PROGRAMS: programs,
-    IMAGE_PROGRAMS: imagePrograms,
-  })) {
-    for (const [, path] of mappings) {
-      try {
-        accessSync(path, constants.X_OK);
-      } catch {
-        throw new FunctionSettingsError(PREFIX + name, `${path} is missing or not executable`);
-      }
+function checkExecutable(variable: string, mappings: readonly Mapping[]): void {
+  for (const [, path] of mappings) {
+    try {
+      accessSync(path, constants.X_OK);
+    } catch {
+      throw new FunctionSettingsError(variable, `${path} is missing or not executable`);
     }
   }
+}
+
+/** So that a server with a mistyped path stops at once, and not at some later render. */
+export function checkPrograms({ programs, imagePrograms }: OutsideFunctionOptions): void {
+  checkExecutable(`${PREFIX}PROGRAMS`, programs);
+  checkExecutable(`${PREFIX}IMAGE_PROGRAMS`, imagePrograms);
+}
+
+/** Another variable of the form of `STEMMA_FUNCTION_PROGRAMS`, read and checked. */
+export function readProgramList(environment: Environment, variable: string): Mapping[] {
+  const programs = readVariable(environment, variable, listOf(readProgram));
+  checkExecutable(variable, programs);
+  return programs;
 }
 
 class BadValue extends Error {}

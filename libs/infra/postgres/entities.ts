@@ -21,6 +21,7 @@ import { FunctionServiceEntity } from './function-entities.js';
 import { KindFunctionEntity } from './control-entities.js';
 import { REMOTE_ENTITIES } from './remote-entities.js';
 import { CommentEntity } from './review-entities.js';
+import { RolloutEntity } from './rollout-entities.js';
 import { SearchFactsEntity } from './search-entities.js';
 import { SERVING_ENTITIES } from './serving-entities.js';
 import { VARIANT_ENTITIES } from './variant-entities.js';
@@ -255,6 +256,7 @@ export const ENTITIES = [
   ...CLUSTER_ENTITIES,
   ...VARIANT_ENTITIES,
   ...BINDING_ENTITIES,
+  RolloutEntity,
   SearchFactsEntity,
   ...SERVING_ENTITIES,
   WorkerEntity,

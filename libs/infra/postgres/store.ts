@@ -23,6 +23,7 @@ import { remoteStore } from './tables/remotes.js';
 import { repositoryStore } from './tables/repositories.js';
 import { reviewStore } from './tables/reviews.js';
 import { revisionStore } from './tables/revisions.js';
+import { rolloutStore } from './tables/rollouts.js';
 import { searchStore } from './tables/search.js';
 import { servingStore } from './tables/serving.js';
 import { variantStore } from './tables/variant-sets.js';
@@ -42,6 +43,7 @@ function tablesOf(
     revisions: revisionStore(db),
     reviews: reviewStore(db),
     bulk: bulkStore(db),
+    rollouts: rolloutStore(db),
     search: searchStore(db),
     serving: (repository) => servingStore(db, repository),
     variants: variantStore(db),

@@ -107,6 +107,7 @@ export async function runJobs(
     bulkSelect,
     variantSet,
     clusterRefresh,
+    clusterRollouts,
     clusterDryRuns,
     ...others
   } = tasks.list;
@@ -115,7 +116,7 @@ export async function runJobs(
     runLane(others, settings.threads * 2),
     // Slots of their own, so that a receiver that hangs holds up no write.
     runLane({ webhook }, WEBHOOK_SLOTS),
-    runLane({ clusterRefresh, clusterDryRuns }, CLUSTER_SLOTS),
+    runLane({ clusterRefresh, clusterRollouts, clusterDryRuns }, CLUSTER_SLOTS),
     runLane({ sync }, SYNC_SLOTS),
     runLane({ bindings }, settings.threads + 2),
     // Likewise for bulk updates: one for each thread, and two that read or commit meanwhile.

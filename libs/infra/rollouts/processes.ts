@@ -12,7 +12,9 @@ async function run(
   limits: typeof BUILD_LIMITS,
 ): Promise<{ output: string; failure?: string; isMissing?: boolean }> {
   try {
+    command.signal?.throwIfAborted();
     const { output, stderr, failure, limit } = await runProcess(command, '', limits);
+    command.signal?.throwIfAborted();
     const ending = limit ? `was stopped after ${limit}` : failure;
     const said = stderr.trim();
     return { output, failure: ending && (said ? `${ending}: ${said}` : ending) };

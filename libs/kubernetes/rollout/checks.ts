@@ -9,6 +9,9 @@ import { shortened } from '../findings.js';
 import { inParallel } from '../parallel.js';
 import { describeTarget } from './report.js';
 
+/** So that a try which begins near the deadline can still end, and say why it failed. */
+const SHORTEST_RUN_SECONDS = 10;
+
 export type ExecProbe = Extract<Probe, { type: 'exec' }>;
 
 /** Runs the command with these variables set, for that long at most. Gives why it failed. */
@@ -52,7 +55,7 @@ export async function look(
   const { exec, deadline, signal } = looking;
   if (probe.type !== 'exec') return lookAtObjects(client, probe, { signal });
   const { namespace, context } = client.connection;
-  const seconds = Math.max(1, Math.ceil((deadline - Date.now()) / 1000));
+  const seconds = Math.max(SHORTEST_RUN_SECONDS, Math.ceil((deadline - Date.now()) / 1000));
   const unready = await exec(
     probe,
     { NAMESPACE: probe.namespace ?? namespace, CONTEXT: context },

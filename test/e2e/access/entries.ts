@@ -103,6 +103,13 @@ async function draftForCluster(world: World) {
 }
 const forCluster = async (world: World) => ({ id: (await draftForCluster(world)).id });
 
+/** It waits, since its cluster is none. */
+async function rollout(world: World) {
+  const { id } = await world.call('proposeRevision', await forCluster(world));
+  const { ref } = packageOf(await world.call('approveRevision', { id }));
+  return { id: (await world.call('getRollout', { id: ref })).id };
+}
+
 const setLabels = { image: 'set-labels:v0.2', configMap: { mark: HOME_MARKER } };
 
 const kindFunction = (world: World) =>
@@ -335,6 +342,15 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
     async (world) => ({ repository: HOME, cluster: (await draftForCluster(world)).name, files }),
     IN_REPOSITORY,
   ],
+
+  listRollouts: ['anyone', (world) => rollout(world).then(none)],
+  getRollout: ['viewer', rollout],
+  startRollout: [
+    'approver',
+    async (world) => ({ ref: (await world.call('getRollout', await rollout(world))).package }),
+  ],
+  retryRollout: ['approver', made('cancelRollout', rollout, 'id')],
+  cancelRollout: ['approver', rollout],
 
   createWebhook: ['root', newWebhook],
   getWebhook: ['root', webhook],

@@ -34,6 +34,7 @@ interface Options
   readonly until?: BulkRequest['until'];
   readonly wave?: Wave[];
   readonly gate?: string[];
+  readonly soak?: string;
   readonly wait: boolean;
 }
 
@@ -63,6 +64,7 @@ function checkCompanions(options: Options): void {
     ['--value and --on go with --set', options.value ?? options.on, options.set],
     ['--set needs --value and --on', options.set, options.on && options.value],
     ['--gate goes with --wave', options.gate, options.wave],
+    ['--soak goes with --wave', options.soak, options.wave],
   ] as const;
   const broken = needs.find(([, given, needed]) => given !== undefined && needed === undefined);
   if (broken) throw new CommandError(USAGE, broken[0]);
@@ -102,10 +104,15 @@ async function requestOf(options: Options): Promise<BulkRequest> {
     names: options.name,
     where,
   };
-  const gate = options.gate && {
-    manual: options.gate.includes('manual'),
-    checks: options.gate.filter((name) => name !== 'manual'),
-  };
+  const gates = options.gate ?? [];
+  const gate =
+    (options.gate ?? options.soak) === undefined
+      ? undefined
+      : {
+          manual: gates.includes('manual'),
+          checks: gates.filter((name) => name !== 'manual'),
+          healthyFor: options.soak,
+        };
   const waves = options.wave?.map((wave) => ({ ...wave, gate }));
   return {
     until: 'Proposed',
@@ -178,6 +185,7 @@ export function addBulkCommands(program: Command): void {
       'after each wave: `manual`, or a check to wait for (repeatable)',
       collect,
     )
+    .option('--soak <time>', 'after each wave: how long its rollouts must be healthy, such as 10m')
     .option('--max-failures <number>', 'pause when more have failed or conflicted', wholeNumber)
     .option('-t, --title <text>', 'what reviewers see first')
     .addOption(workspaceOption())

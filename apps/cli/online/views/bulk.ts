@@ -32,9 +32,11 @@ function waveRow({
   manual,
   openedBy,
   checks,
+  soak,
 }: BulkUpdate['waves'][number]): string[] {
   const byHand = manual ? [openedBy ? `opened by ${openedBy}` : 'by hand'] : [];
-  const gate = [...byHand, ...checks.map((check) => `${check.name} ${check.status}`)];
+  const health = soak ? [`healthy for ${soak.seconds}s ${soak.passed ? 'Passed' : 'Pending'}`] : [];
+  const gate = [...byHand, ...health, ...checks.map((check) => `${check.name} ${check.status}`)];
   return [`${number}`, name ?? '', `${size}`, started ? 'started' : 'not started', gate.join(', ')];
 }
 

@@ -1,6 +1,8 @@
+import type { Rollout } from '#contract/rollouts.js';
 import type { CheckReport, ObjectReport } from '#kubernetes/rollout/report.js';
 import { indent } from '../../output.js';
 import { describeChange, type PlacedChange } from './changes.js';
+import { resultLines } from './functions.js';
 
 type Shown = Pick<ObjectReport, 'outcome' | 'resource' | 'message' | 'file'> & {
   readonly changes?: readonly Omit<PlacedChange, 'file'>[];
@@ -22,4 +24,24 @@ export function checkLine({ name, status, message }: Omit<CheckReport, 'type'>):
 
 export function imageLines(images: readonly string[]): string[] {
   return images.map((image) => line('image', image));
+}
+
+export function rolloutLines(rollout: Rollout): string[] {
+  const { id, revision, cluster, state, message, health } = rollout;
+  const fitness =
+    health &&
+    (health.healthySince
+      ? `Healthy since ${health.healthySince}.`
+      : `Not healthy: ${health.message}`);
+  return [
+    `Rollout ${id} of ${revision} to ${cluster ?? 'no cluster'}: ${state}`,
+    ...[message, fitness].flatMap((text) => text?.split('\n') ?? []),
+    ...indent([
+      ...rollout.dependsOn.map((name) => line('after', name)),
+      ...objectLines(rollout.objects),
+      ...rollout.checks.map(checkLine),
+      ...imageLines(rollout.images),
+      ...resultLines(rollout.results),
+    ]),
+  ];
 }

@@ -18,6 +18,7 @@ import { blameLines, controlLines } from './fields.js';
 import { problemTable, remoteLines, repositoryLines, repositoryTable } from './remotes.js';
 import { inboxTable, threadLines } from './reviews.js';
 import { revisionLines, revisionTable } from './revision.js';
+import { rolloutLines } from './rollouts.js';
 import { searchLines, upstreamTable } from './search.js';
 import { listLines, recordLines } from './values.js';
 import { importLines, variantSetLines, variantSetTable } from './variants.js';
@@ -84,6 +85,10 @@ const VIEWS = new Map([
   view(operations.getBinding, bindingLines),
   view(operations.listBindings, ({ items }) => bindingTable(items)),
   view(operations.retryBindings, ({ items }) => bindingTable(items)),
+  view(operations.getRollout, rolloutLines),
+  view(operations.listRollouts, ({ items }) =>
+    listLines(items, ['id', 'revision', 'cluster', 'state', 'message']),
+  ),
   view(operations.getVariantSet, variantSetLines),
   view(operations.listVariantSets, ({ items }) => variantSetTable(items)),
   view(operations.importVariantSets, importLines),

@@ -103,7 +103,7 @@ function isInPageByUpstream(filter: PackageFilter, page: PageRequest): Sql {
     WHERE true ${windowOf(ORDER, page)}))`;
 }
 
-function keyRows(keys: readonly PackageKey[]): Sql {
+export function keyRows(keys: readonly PackageKey[]): Sql {
   const [repositories, names] = [keys.map((key) => key.repository), keys.map((key) => key.package)];
   return sql`unnest(${repositories}::text[], ${names}::text[]) AS given (repository, name)`;
 }

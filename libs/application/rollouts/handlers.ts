@@ -1,0 +1,134 @@
+import { ProblemError } from '#contract/errors.js';
+import type {
+  Rollout,
+  rolloutOperations,
+  RolloutState,
+  RolloutSummary,
+} from '#contract/rollouts.js';
+import { packageRef, parseRef, type PackageKey } from '#core/lifecycle/refs.js';
+import { covers } from '../access/caller.js';
+import { ANY_CALLER, thePackage, type Touch, type Touches } from '../access/touches.js';
+import type { Handlers, Transaction } from '../context.js';
+import { getPackage, notFound, parsePackageRef } from '../lookup.js';
+import type { Tables } from '../ports/store.js';
+import { pageView } from '../views.js';
+import { OPEN_STATES, type RolloutHead, type RolloutRecord } from './ports.js';
+import { revisionOf, rolloutEntry, startLatest } from './start.js';
+
+type Name = keyof typeof rolloutOperations;
+
+function summaryView(rollout: RolloutHead): RolloutSummary {
+  const { id, cluster, state, message, createdBy } = rollout;
+  return {
+    id,
+    package: packageRef(rollout),
+    revision: revisionOf(rollout),
+    cluster,
+    state,
+    message,
+    latest: rollout.isLatest,
+    createdBy,
+    createdAt: rollout.createdAt.toISOString(),
+    finishedAt: rollout.finishedAt?.toISOString() ?? null,
+  };
+}
+
+function checkViews({ progress, state, report }: RolloutRecord): Rollout['checks'] {
+  const failure = report.results.find(({ code }) => code === 'CHECK_FAILED');
+  return (progress?.checks ?? []).map(({ name, type }, index) => {
+    const ahead = index - (progress?.passed ?? 0);
+    if (ahead === 0 && failure) return { name, type, status: 'Failed', message: failure.message };
+    const status = ahead < 0 ? 'Passed' : OPEN_STATES.includes(state) ? 'Pending' : 'Skipped';
+    return { name, type, status, message: null };
+  });
+}
+
+function rolloutView(rollout: RolloutRecord): Rollout {
+  const { dependsOn, report, health } = rollout;
+  return {
+    ...summaryView(rollout),
+    ...report,
+    images: [...report.images],
+    dependsOn: [...dependsOn],
+    checks: checkViews(rollout),
+    health,
+  };
+}
+
+async function getRollout(tables: Tables, text: string): Promise<RolloutRecord> {
+  const ref = parseRef(text);
+  const [head] =
+    !ref || 'id' in ref ? [ref] : await tables.rollouts.latestOf([parsePackageRef(text)]);
+  const rollout = head && (await tables.rollouts.find(head.id));
+  if (rollout && covers(tables.readable, rollout)) return rollout;
+  throw notFound(`rollout ${text}`);
+}
+
+async function lockIn(
+  tables: Tables,
+  text: string,
+  verb: string,
+  states: readonly RolloutState[],
+): Promise<RolloutRecord> {
+  const rollout = await tables.rollouts.lock((await getRollout(tables, text)).id);
+  if (!rollout) throw notFound(`rollout ${text}`);
+  if (rollout.isLatest && states.includes(rollout.state)) return rollout;
+  const why = rollout.isLatest ? `is ${rollout.state}` : 'has been followed by another';
+  throw new ProblemError(
+    'ILLEGAL_TRANSITION',
+    `This rollout of ${revisionOf(rollout)} ${why}, so it can't be ${verb}.`,
+  );
+}
+
+async function start(transaction: Transaction, key: PackageKey): Promise<Rollout> {
+  const name = packageRef(key);
+  if (!(await getPackage(transaction.tables, key)).latest) {
+    throw new ProblemError('NOT_PUBLISHED', `${name} has no published revision.`);
+  }
+  const rollout = await startLatest(transaction, key);
+  if (rollout?.cluster) return rolloutView(rollout);
+  throw new ProblemError(
+    'NOT_CONFIGURED',
+    rollout?.message ?? `Neither ${name} nor its repository names a cluster.`,
+  );
+}
+
+const theRollout: Touch<{ id: string }> = ({ id }, tables) => getRollout(tables, id);
+
+export const rolloutTouches: Touches<Name> = {
+  listRollouts: ANY_CALLER,
+  getRollout: theRollout,
+  startRollout: thePackage,
+  retryRollout: theRollout,
+  cancelRollout: theRollout,
+};
+
+export const rolloutHandlers: Handlers<Name> = {
+  async listRollouts({ limit, cursor, ...filter }, { tables }) {
+    const page = await tables.rollouts.list(
+      { ...filter, within: tables.readable },
+      { limit, cursor },
+    );
+    return pageView(page, summaryView);
+  },
+
+  getRollout: async ({ id }, { tables }) => rolloutView(await getRollout(tables, id)),
+
+  startRollout: ({ ref }, context) => start(context, parsePackageRef(ref)),
+
+  retryRollout: async ({ id }, context) =>
+    start(context, await lockIn(context.tables, id, 'retried', ['Failed', 'Waiting', 'Cancelled'])),
+
+  async cancelRollout({ id }, { tables, actor, now, record }) {
+    const open = await lockIn(tables, id, 'cancelled', OPEN_STATES);
+    const rollout = {
+      ...open,
+      state: 'Cancelled',
+      message: `Cancelled by ${actor}.`,
+      finishedAt: now,
+    } as const;
+    await tables.rollouts.save(rollout);
+    record([rolloutEntry(rollout)]);
+    return rolloutView(rollout);
+  },
+};

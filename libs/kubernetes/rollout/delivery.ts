@@ -1,0 +1,33 @@
+/** Whether another tool, such as Flux, has brought a package to its cluster. Nothing is written. */
+import { targetOf, type Plan } from '#core/rollout/plan.js';
+import type { CallOptions, KubeClient } from '../client.js';
+import { dryRun } from '../dry-run.js';
+import { describeTarget, errorsIn, type Report } from './report.js';
+
+/**
+ * An object that isn't yet as the package has it, if there is one. Without this, the health of the
+ * revision before would pass for this one's.
+ */
+export async function awaitedObject(
+  client: KubeClient,
+  plan: Plan,
+  call: CallOptions,
+  report: Report,
+): Promise<string | undefined> {
+  const trials = await dryRun(client, plan.stages.flat(), { ...call, isExternal: true });
+  for (const { manifest, outcome, findings } of trials) {
+    const { object, resource } = manifest;
+    const [error] = errorsIn({ results: findings });
+    const isAwaited = outcome !== 'unchanged' && outcome !== 'unchecked';
+    const difference = outcome === 'created' ? 'it does not exist' : 'it differs';
+    report.objects.push({
+      resource: describeTarget(targetOf(object)),
+      apiVersion: object.apiVersion,
+      file: resource.file,
+      outcome: isAwaited ? 'skipped' : outcome,
+      message: isAwaited ? (error?.message ?? difference) : undefined,
+    });
+  }
+  const awaited = report.objects.find(({ outcome }) => outcome === 'skipped');
+  return awaited && `${awaited.resource}: ${awaited.message}`;
+}
