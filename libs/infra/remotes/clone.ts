@@ -43,8 +43,6 @@ export class Clone {
   async read(oid: string, cache: object): Promise<RemoteObject | undefined> {
     if (this.folder === undefined) return undefined;
     try {
-      // Only this reads an object of any type as its bytes.
-      // eslint-disable-next-line @typescript-eslint/no-deprecated
       const read = await readObject({ fs, gitdir: this.folder, oid, format: 'content', cache });
       const { buffer, byteOffset, length } = read.object as Uint8Array;
       return {

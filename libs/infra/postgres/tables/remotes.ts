@@ -66,8 +66,14 @@ function among(column: Sql, values: readonly string[] | undefined): Sql {
   return values ? sql`${column} = ANY(${values})` : sql`true`;
 }
 
+/** A column that holds a secret. */
+interface Sealed {
+  read(): Promise<string | undefined>;
+  write(secret: string | null): Promise<void>;
+}
+
 export function remoteStore(db: Session, secrets: SecretBox): RemoteStore {
-  const sealed = (column: Sql, owner: string, repository: string) => ({
+  const sealed = (column: Sql, owner: string, repository: string): Sealed => ({
     async read(): Promise<string | undefined> {
       const row = await db.first<{ value: string | null }>(
         sql`SELECT ${column} AS value FROM remotes WHERE repository = ${repository}`,
@@ -80,7 +86,6 @@ export function remoteStore(db: Session, secrets: SecretBox): RemoteStore {
             WHERE repository = ${repository}`,
       ),
   });
-  type Sealed = ReturnType<typeof sealed>;
   const credential = (name: string): Sealed =>
     sealed(sql`sealed_credential`, `remote ${name}`, name);
   const webhookSecret = (name: string): Sealed =>
