@@ -86,7 +86,7 @@ export class Visitor {
 
   /** Waits until nothing loads, then fails on any serious or critical violation. */
   async checkAccessibility(): Promise<void> {
-    await this.page.waitForFunction(`!document.querySelector('[aria-busy=true]')`);
+    await this.page.locator('[aria-busy=true]').first().waitFor({ state: 'detached' });
     if (await this.page.evaluate('!window.axe')) await this.page.evaluate(AXE);
     const { violations } = await this.page.evaluate<AxeResults>(
       `axe.run({ resultTypes: ['violations'], preload: false })`,

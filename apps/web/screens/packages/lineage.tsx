@@ -130,8 +130,8 @@ function RevisionsInUse({ use }: { use: UpstreamUse }): ReactNode {
 
 function PackageBranch({ pkg, isCurrent }: { pkg: Package; isCurrent?: boolean }): ReactNode {
   const { ref, latest, outdated } = pkg;
-  const summary = useApi('summarizeUpstreams', latest ? { upstream: ref, limit: 1 } : undefined)
-    .data?.items[0];
+  const summary = useApi('summarizeUpstreams', latest ? { upstream: ref, limit: 1 } : undefined);
+  const use = summary.data?.items[0];
   const detail = [
     latest ? splitRef(latest.ref)[1] : 'unpublished',
     use && !isCurrent && count(use.downstreams, 'copy', 'copies'),
