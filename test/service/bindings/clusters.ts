@@ -3,7 +3,7 @@ import { stringify } from 'yaml';
 import { injectionPoint } from '../../support/bindings.js';
 import { ownCluster, useCluster, type TestCluster } from '../../support/cluster.js';
 import { FaultProxy } from '../../support/fault-proxy.js';
-import { object, register } from '../clusters/support.js';
+import { eventually, object, register } from '../clusters/support.js';
 import type { Fleet } from '../fleet/support.js';
 import { problem } from '../harness.js';
 import { TestSet } from '../variants/support.js';
@@ -52,7 +52,7 @@ export function clusterSuite(fleet: Fleet): void {
     proxy.heal();
     for (const app of apps) await app.comesTo('Published 5432', 'Proposed 7000');
     // Only a 410 makes a watch list again.
-    await expect.poll(() => proxy.requests(LISTS).length).toBe(2);
+    await eventually(() => expect(proxy.requests(LISTS)).toHaveLength(2));
 
     await cluster.client.delete({
       apiVersion: 'v1',
