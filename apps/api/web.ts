@@ -7,7 +7,7 @@ import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import type { FastifyInstance } from 'fastify';
 import { notFound } from '#application/lookup.js';
-import { PAGE_SETTINGS, WEB_SECTIONS, type OidcClient, type PageSettings } from '#contract/web.js';
+import { PAGE_SETTINGS, SITE_FILE, WEB_SECTIONS, type Site, type OidcClient, type PageSettings } from '#contract/web.js';
 import type { OidcSettings } from '#infra/oidc/settings.js';
 import type { Settings } from '#infra/settings.js';
 import { MEDIA_TYPES } from './media-types.js';
@@ -57,7 +57,8 @@ function headOf(url: string, settings: PageSettings): string {
   return `<head><base href="./${'../'.repeat(depth)}"><meta name="${PAGE_SETTINGS}" content="${content}">`;
 }
 
-export function serveWebApp(fastify: FastifyInstance, { oidc }: Settings): void {
+export function serveWebApp(fastify: FastifyInstance, { oidc, publicUrl }: Settings): void {
+  fastify.get(SITE_FILE, PUBLIC, (): Site => ({ publicUrl, oidc: clientOf(oidc) }));
   for (const route of ['/', ...WEB_SECTIONS.flatMap((name) => [`/${name}`, `/${name}/*`])]) {
     fastify.get(route, PUBLIC, async (request, reply) => {
       const page = await readBuilt('index.html', 'web app in this build: run `npm run build`');

@@ -1,4 +1,5 @@
 import { reportFailure } from './failure.js';
+import { printLines } from './output.js';
 import { createProgram } from './program.js';
 
 // A reader that has seen enough, such as `head`, is no failure.
@@ -8,7 +9,9 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 
 async function run(args: readonly string[]): Promise<void> {
   try {
-    await (await createProgram(args)).parseAsync(args, { from: 'user' });
+    if (args[0] === '__complete')
+      printLines(await (await import('./completion/complete.js')).complete(args.slice(1)));
+    else await (await createProgram(args)).parseAsync(args, { from: 'user' });
   } catch (error) {
     process.exitCode = reportFailure(error, args);
   }

@@ -23,12 +23,16 @@ const audit: Source = async () => (await import('./online/verbs/audit.js')).addA
 const blame: Source = async () => (await import('./online/verbs/blame.js')).addBlameCommands;
 const browse: Source = async () => (await import('./online/verbs/browse.js')).addBrowseCommands;
 const bulk: Source = async () => (await import('./online/verbs/bulk.js')).addBulkCommands;
+const check: Source = async () => (await import('./online/verbs/check.js')).addCheckCommand;
 const clone: Source = async () => (await import('./online/verbs/clone.js')).addCloneCommand;
+const completion: Source = async () => (await import('./completion/commands.js')).addCompletionCommand;
+const contexts: Source = async () => (await import('./contexts/commands.js')).addContextCommands;
 const exporting: Source = async () => (await import('./online/verbs/export.js')).addExportCommand;
 const importing: Source = async () => (await import('./online/verbs/import.js')).addImportCommands;
 const pull: Source = async () => (await import('./online/verbs/pull.js')).addPullCommand;
 const push: Source = async () => (await import('./online/verbs/push.js')).addPushCommand;
 const rebase: Source = async () => (await import('./online/verbs/rebase.js')).addRebaseCommand;
+const resolve: Source = async () => (await import('./online/verbs/resolve.js')).addResolveCommand;
 const review: Source = async () => (await import('./online/verbs/review.js')).addReviewCommands;
 const search: Source = async () => (await import('./online/verbs/search.js')).addSearchCommand;
 const sync: Source = async () => (await import('./online/verbs/sync.js')).addSyncCommand;
@@ -38,13 +42,17 @@ const watch: Source = async () => (await import('./online/verbs/watch.js')).addW
 
 export const SECTIONS: readonly Section[] = [
   {
+ title: 'Sign in', verbs: [['login', 'Sign in to a server', contexts], ['logout', 'Forget a token', contexts], ['context', 'List the saved sign-ins, and switch between them', contexts]] },
+  {
     title: 'Work on a package',
     verbs: [
       ['clone', 'Start a package as a copy of a blueprint', clone],
       ['pull', 'Write a revision into a folder, or bring the folder up to date', pull],
       ['diff', "Show a folder's edits, or what a revision changes", review],
+      ['check', "Try a folder's edits on the server, and save nothing", check],
       ['push', 'Send a folder to its draft, and take back the render', push],
       ['rebase', 'Merge in a newer version of the blueprint', rebase],
+      ['resolve', 'Settle the conflicts that a rebase left', resolve],
       ['import', 'Make packages of plain manifests or of kustomize', importing],
       ['export', 'Write a revision as a folder, a tarball or one YAML stream', exporting],
     ],
@@ -120,6 +128,7 @@ export const SECTIONS: readonly Section[] = [
     verbs: [
       ['serve', 'Run the API, the web app and a worker', server],
       ['worker', 'Run a worker alone', server],
+      ['completion', 'Print the completion script for a shell', completion],
     ],
   },
 ];

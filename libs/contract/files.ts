@@ -21,6 +21,7 @@ export const FileDiff = z
     change: ChangeKind,
     patch: z.string().optional().describe('A unified diff; absent for a binary file'),
     executable: z.boolean().optional().describe('The new executable bit, where it changed'),
+    marksOnly: z.boolean().optional().describe('True where nothing changed but the identity marks that a copy gets'),
     resources: z.array(ResourceDiff),
   })
   .meta({ id: 'FileDiff' });
@@ -66,7 +67,7 @@ export const fileOperations = {
     cli: 'revision patch-files <id>',
   }),
   previewFiles: query({
-    summary: "Show what writing some of a draft's files would come to, and store nothing",
+    summary: "Show what writing some of a revision's files would come to, and store nothing",
     input: z.strictObject({ id: RevisionRef, ...patch }),
     output: z
       .object({

@@ -27,6 +27,28 @@ export interface OidcClient {
   readonly scopes: string;
 }
 
+/** Providers differ in how a client names the API that it wants a token for. */
+export function audienceParameters({ audience, clientId }: OidcClient): Record<string, string> {
+  if (audience === clientId) return {};
+  return /^https?:/.test(audience) ? { audience, resource: audience } : { audience };
+}
+
+/** Where the server's audience is the client itself, the token that names it is the ID token. */
+export function bearerOf(
+  { audience, clientId }: OidcClient,
+  tokens: { readonly access_token: string; readonly id_token?: string },
+): string {
+  return (audience === clientId && tokens.id_token) || tokens.access_token;
+}
+
+/** One of the app's public files. It tells the CLI how to sign in, and where the app's pages are. */
+export const SITE_FILE = '/site.json';
+
+export interface Site {
+  readonly publicUrl: string;
+  readonly oidc?: OidcClient;
+}
+
 /** The server writes these into the page. They are public. */
 export interface PageSettings {
   /** Lets the editor and the dialogs add their styles. */

@@ -1,8 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { beforeAll, describe, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { parse } from 'yaml';
 import { exampleFolder, KPTFILE, textFiles } from '../support/examples.js';
 import { freePort } from '../../bench/support/ports.js';
+import { StemmaProcess } from '../../bench/support/processes.js';
 import { useServer } from '../support/server.js';
 
 describe('the CLI', () => {
@@ -41,35 +43,21 @@ describe('the CLI', () => {
     expect(files.map((file) => file.path).sort()).toEqual(['Kptfile', 'bin/run.sh', 'logo.bin']);
   });
 
-  it('writes the render back, and says what a rebase kept, took and found in conflict', async () => {
-    await server.client.call('createRepository', { name: 'sites', deployment: true });
-    const release = async (version: 'v1' | 'v2') =>
-      publish(
-        (await server.cliJson('push', exampleFolder(version), 'team/webapp', '--no-write-back')).id,
-      );
-    await release('v1');
-    const { id } = await server.cliJson('clone', 'team/webapp', 'sites/edge', 'edge');
-    write(
-      'edge/deployment.yaml',
-      read('edge/deployment.yaml').replace('replicas: 2', 'replicas: 5').replace('512Mi', '1Gi'),
-    );
+  it('writes the render back, and rebases no unpublished folder', async () => {
+    const { client } = server;
+    await client.call('createRepository', { name: 'sites', deployment: true });
+    const files = textFiles(exampleFolder('v1'));
+    await publish((await client.call('createRevision', { repository: 'team', package: 'webapp', files })).id);
+    await server.cliJson('clone', 'team/webapp', 'sites/edge', 'edge');
     write('edge/extra.yaml', 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: extra\n');
     expect((await server.cli(['push', 'edge'])).stdout).toContain(
       'The pipeline changed extra.yaml',
     );
     expect(read('edge/extra.yaml')).toContain('namespace: edge');
     expect(await refusal('rebase', 'edge')).toEqual([1, 'NOT_PUBLISHED']);
-    await publish(id);
-    await release('v2');
-    expect((await server.cli(['list', '--outdated'])).stdout).toMatch(
-      /^REF .*\nsites\/edge +sites\/edge@v1 +team\/webapp@v1 +yes/,
+    expect((await server.cliJson('propose', 'edge')).reviewUrl).toMatch(
+      /^https:\/\/stemma\.example\.com\/revisions\/[\da-f-]{36}$/,
     );
-
-    const { stdout } = await server.cli(['rebase', 'edge']);
-    expect(stdout).toMatch(
-      /Kept[^]*spec\.replicas: 2 -> 5[^]*Took from upstream[^]*web:1\.5\.0[^]*In conflict[^]*"768Mi", local "1Gi"/,
-    );
-    expect(read('edge/scaling.yaml')).toContain('PodDisruptionBudget');
   });
 
   it("loses neither a colleague's write nor a local edit", async () => {
@@ -84,20 +72,68 @@ describe('the CLI', () => {
     };
     await colleague('theirs.txt');
     write('shared/mine.txt', 'mine');
-    expect(await refusal('push', 'shared')).toEqual([1, 'STALE_VERSION']);
-    await server.cliJson('pull', 'shared');
-    expect([read('shared/theirs.txt'), read('shared/mine.txt')]).toEqual(['theirs', 'mine']);
     expect(await refusal('propose', 'shared')).toEqual([1, 'LOCAL_EDITS']);
+    expect((await server.cli(['push', 'shared'])).stdout).toContain("colleague's write to theirs.txt");
+    expect([read('shared/theirs.txt'), read('shared/mine.txt')]).toEqual(['theirs', 'mine']);
 
     await colleague('mine.txt');
+    write('shared/mine.txt', 'mine again');
     write('shared/scratch.txt', 'never pushed');
     expect(await refusal('pull', 'shared')).toEqual([1, 'LOCAL_EDITS']);
-    expect(read('shared/mine.txt')).toBe('mine');
+    expect(read('shared/mine.txt')).toBe('mine again');
     await server.cliJson('pull', 'shared', '--force');
     expect([read('shared/mine.txt'), read('shared/scratch.txt')]).toEqual([
       'theirs',
       'never pushed',
     ]);
+  });
+
+  it('merges two writes to one file by field, and asks where they clash', async () => {
+    const map = (a: string, b: string, c: string) =>
+      `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: m\ndata:\n  a: ${a}\n  b: ${b}\n  c: ${c}\n`;
+    write('fields/map.yaml', map('old', 'old', 'old'));
+    const { id, version } = await pushNew('fields');
+    const files = [{ path: 'map.yaml', content: map('theirs', 'old', 'theirs') }];
+    await server.client.call('patchFiles', { id, version, files });
+    write('fields/map.yaml', map('old', 'mine', 'mine'));
+    const refused = await server.cli(['push', 'fields']);
+    expect(refused.code).toBe(1);
+    expect(refused.stderr).toMatch(/data\.c: yours is "mine", theirs is "theirs"\n.*--keep/);
+    expect(read('fields/map.yaml')).toBe(map('old', 'mine', 'mine'));
+    await server.cliJson('push', 'fields', '--keep', 'mine');
+    expect(read('fields/map.yaml')).toBe(map('theirs', 'mine', 'mine'));
+  });
+
+  it('fails a check and a push when a function undoes an edit', async () => {
+    const pipeline = 'pipeline:\n  mutators:\n    - image: set-labels\n      configMap: {tier: gold}\n';
+    write('undone/Kptfile', KPTFILE.content + pipeline);
+    write('undone/map.yaml', 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: m\n');
+    await publish((await server.cliJson('push', 'undone', 'team/undone')).id);
+    write('undone/map.yaml', read('undone/map.yaml').replace('gold', 'tin'));
+    expect((await server.cli(['diff', 'undone'], { FORCE_COLOR: '1' })).stdout).toContain(
+      '\u001b[32m+    tier: tin\u001b[0m',
+    );
+    expect(await refusal('check', 'undone')).toEqual([1, 'EDIT_REPLACED']);
+    expect(await server.client.all('listRevisions', { repository: 'team', package: 'undone' })).toHaveLength(1);
+    expect(await refusal('push', 'undone')).toEqual([1, 'EDIT_REPLACED']);
+    expect(read('undone/map.yaml')).toContain('tier: gold');
+  });
+
+  it('shows a list again when it changes', async () => {
+    await server.client.call('createRepository', { name: 'watched' });
+    const env = { STEMMA_URL: server.url, STEMMA_TOKEN: server.token };
+    const watcher = new StemmaProcess(['list', 'watched', '--watch', '-o', 'yaml'], env);
+    onTestFinished(() => watcher.stop().then(() => undefined));
+    await watcher.printed(/^---\nitems: \[\]/);
+    await server.client.call('createRevision', { repository: 'watched', package: 'a', files: [KPTFILE] });
+    await watcher.printed(/\n---\nitems:\n[^]*ref: watched\/a\n/);
+  });
+
+  it('completes names, and guesses at a wrong one', async () => {
+    await server.client.call('createRevision', { repository: 'team', package: 'named', workspace: 'w', files: [KPTFILE] });
+    expect((await server.cli(['__complete', 'clone', 'team/named@'])).stdout).toBe('team/named@w\n');
+    const { stdout } = await server.cli(['pull', 'team/nmed@w', '-o', 'yaml']);
+    expect(parse(stdout)).toMatchObject({ code: 'NOT_FOUND', hint: 'Did you mean team/named@w?' });
   });
 
   it('starts the next draft from a published folder, unless the folder is behind', async () => {

@@ -1,15 +1,19 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { z } from 'zod';
+import type { File } from '#contract/revisions.js';
+import { LIMITS } from '#core/limits.js';
 import type { FileTree, PackageFile } from '#core/package/files.js';
 import { CommandError, USAGE } from '../failure.js';
 import { CHECKOUT_FILE, readFolder, writeFolder } from '../folder.js';
-import type { Snapshot } from './files.js';
+import { decodeFiles, encodeFiles, type Snapshot } from './files.js';
 import { rememberSeen } from './seen.js';
 
 /** What a folder remembers of the revision that it was last pulled from or pushed to. */
 const Checkout = z.object({
+  server: z.string().optional(),
   id: z.string(),
   repository: z.string(),
   package: z.string(),
@@ -17,6 +21,8 @@ const Checkout = z.object({
   digest: z.string(),
   /** Each path with its fingerprint, by which local edits are found. */
   files: z.array(z.tuple([z.string(), z.string()])),
+  /** The files themselves, packed, for a merge. Left out where they are too large. */
+  base: z.string().optional(),
 });
 export type Checkout = z.infer<typeof Checkout>;
 
@@ -31,7 +37,7 @@ export function readCheckout(folder: string): Checkout | undefined {
   }
 }
 
-function fingerprint(file: PackageFile | undefined): string | undefined {
+export function fingerprint(file: PackageFile | undefined): string | undefined {
   return (
     file &&
     createHash('sha256')
@@ -41,27 +47,28 @@ function fingerprint(file: PackageFile | undefined): string | undefined {
   );
 }
 
-export function saveCheckout(folder: string, { revision, files }: Snapshot): void {
+function packed(files: FileTree): string | undefined {
+  const bytes = gzipSync(JSON.stringify(encodeFiles(files)), { level: 1 });
+  return bytes.length > LIMITS.fileBytes / 2 ? undefined : bytes.toString('base64');
+}
+
+/** The files as they were before the folder's edits. */
+export function baseOf({ base }: Checkout): FileTree | undefined {
+  if (base === undefined) return undefined;
+  return decodeFiles(JSON.parse(gunzipSync(Buffer.from(base, 'base64')).toString()) as File[]);
+}
+
+export function saveCheckout(folder: string, { server, revision, files }: Snapshot): void {
   const prints = [...files].map(([name, file]) => [name, fingerprint(file)]);
-  const text = JSON.stringify(Checkout.parse({ ...revision, files: prints }));
+  const text = JSON.stringify(Checkout.parse({ ...revision, server, files: prints, base: packed(files) }));
   writeFolder(folder, new Map([[CHECKOUT_FILE, { bytes: Buffer.from(text), executable: false }]]));
   if (revision.publishedAt === null) rememberSeen(revision.id, revision.reviewDigest);
 }
 
-function editedPaths(files: FileTree, checkout: Checkout | undefined): string[] {
+export function editedPaths(files: FileTree, checkout: Checkout | undefined): string[] {
   const known = new Map(checkout?.files);
   const paths = new Set([...known.keys(), ...files.keys()]);
   return [...paths].filter((name) => fingerprint(files.get(name)) !== known.get(name));
-}
-
-function refuseEdits(message: string, paths: readonly string[], hint: string): void {
-  if (paths.length === 0) return;
-  const results = paths.map((file) => ({
-    severity: 'error' as const,
-    file,
-    message: 'edited here',
-  }));
-  throw new CommandError('LOCAL_EDITS', message, { results, hint });
 }
 
 export function requireEmpty(folder: string): void {
@@ -69,25 +76,19 @@ export function requireEmpty(folder: string): void {
   throw new CommandError('LOCAL_EDITS', `${folder} is not empty`, { hint: 'Name a new folder.' });
 }
 
-/** Brings a folder to a snapshot. An edit stays where the snapshot has no change to that file. */
-export function updateFolder(folder: string, snapshot: Snapshot, force = false): void {
-  const checkout = readCheckout(folder);
-  const known = new Map(checkout?.files);
-  const local: FileTree = fs.existsSync(folder) ? readFolder(folder) : new Map();
-  const result = new Map(snapshot.files);
-  const clashes: string[] = [];
-  for (const name of editedPaths(local, checkout)) {
-    const [mine, theirs] = [local.get(name), fingerprint(snapshot.files.get(name))];
-    // Even by force, a file that no revision has held is left alone.
-    if (force && (theirs !== undefined || known.has(name))) continue;
-    if (theirs !== known.get(name) && theirs !== fingerprint(mine)) clashes.push(name);
-    else if (mine) result.set(name, mine);
-    else result.delete(name);
-  }
-  const hint =
-    'Pull into another folder to compare, or drop your edits with `stemma pull --force`.';
-  refuseEdits(`${snapshot.revision.ref} changes files that you edited too`, clashes, hint);
-  writeFolder(folder, result, local);
+export function folderName(folder: string): string {
+  return folder === '.' ? 'this folder' : folder;
+}
+
+export function filesIn(folder: string): FileTree {
+  return fs.existsSync(folder) ? readFolder(folder) : new Map();
+}
+
+/** For a folder that is known to hold no edits. One that was made since then stops it. */
+export function replaceFolder(folder: string, snapshot: Snapshot): void {
+  const local = filesIn(folder);
+  refuseEdits(editedPaths(local, readCheckout(folder)));
+  writeFolder(folder, snapshot.files, local);
   saveCheckout(folder, snapshot);
 }
 
@@ -108,11 +109,14 @@ export function targetOf(argument: string): Target {
   });
 }
 
-export function unpushedEdits({ folder }: Target): string[] {
-  return folder ? editedPaths(readFolder(folder.path), folder.checkout) : [];
+function refuseEdits(paths: readonly string[]): void {
+  if (paths.length === 0) return;
+  throw new CommandError('LOCAL_EDITS', 'the folder has edits that are not pushed', {
+    results: paths.map((file) => ({ severity: 'error', file, message: 'edited here' })),
+    hint: '`stemma push` them, or drop them with `stemma pull --force`.',
+  });
 }
 
-export function requirePushed(target: Target): void {
-  const hint = '`stemma push` them, or drop them with `stemma pull --force`.';
-  refuseEdits('the folder has edits that are not pushed', unpushedEdits(target), hint);
+export function requirePushed({ folder }: Target): void {
+  if (folder) refuseEdits(editedPaths(readFolder(folder.path), folder.checkout));
 }

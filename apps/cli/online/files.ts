@@ -14,7 +14,7 @@ export function encodeFiles(files: FileTree): File[] {
   });
 }
 
-function decodeFiles(files: readonly File[]): FileTree {
+export function decodeFiles(files: readonly File[]): FileTree {
   return new Map(
     files.map(({ path, content, encoding, executable = false }) => [
       path,
@@ -24,6 +24,7 @@ function decodeFiles(files: readonly File[]): FileTree {
 }
 
 export interface Snapshot {
+  readonly server: string;
   readonly revision: Revision;
   readonly files: FileTree;
 }
@@ -32,6 +33,6 @@ export interface Snapshot {
 export async function snapshotOf(client: Client, revision: Revision): Promise<Snapshot> {
   const { id } = revision;
   const { version, files } = await client.call('getFiles', { id });
-  if (version === revision.version) return { revision, files: decodeFiles(files) };
+  if (version === revision.version) return { server: client.url, revision, files: decodeFiles(files) };
   return snapshotOf(client, await client.call('getRevision', { id }));
 }

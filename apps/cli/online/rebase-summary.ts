@@ -7,7 +7,6 @@ import {
   foldedChangeLines,
   changesOf,
   reportLines,
-  type Diff,
   type PlacedChange,
 } from './views/changes.js';
 import { section } from './views/values.js';
@@ -26,19 +25,6 @@ function isBookkeeping({ file, path = '' }: PlacedChange): boolean {
   return file === KPTFILE && /^(upstream|metadata\.name$)/.test(path);
 }
 
-const MARK_LINE = /^[-+]\s*(metadata:(\s+# kpt-merge:.*)?|annotations:|internal\.kpt\.dev\/.*)\s*$/;
-
-/** A diff's fields leave out the identity marks, but its text has them. */
-function hasOnlyMarks({ resources, patch = '' }: Diff['files'][number]): boolean {
-  const changed = patch
-    .split('\n')
-    .slice(2)
-    .filter((line) => /^[-+]/.test(line));
-  return (
-    resources.length === 0 && changed.length > 0 && changed.every((line) => MARK_LINE.test(line))
-  );
-}
-
 export async function summarizeRebase(client: Client, revision: Revision): Promise<RebaseSummary> {
   const { id, upstream } = revision;
   const [report, diff] = await Promise.all([
@@ -46,8 +32,8 @@ export async function summarizeRebase(client: Client, revision: Revision): Promi
     client.call('diffRevision', { id, against: upstream?.id }),
   ]);
   const toldElsewhere = new Set([...report.conflicts, ...report.fromFunctions].map(keyOf));
-  const files = diff.files.filter((file) => !hasOnlyMarks(file));
-  const kept = changesOf({ ...diff, files }).filter(
+  const files = diff.files.filter(({ marksOnly }) => !marksOnly);
+  const kept = changesOf({ files }).filter(
     (change) => !isBookkeeping(change) && !toldElsewhere.has(keyOf(change)),
   );
   return { revision, kept, report };

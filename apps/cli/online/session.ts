@@ -1,54 +1,58 @@
 import type { Command } from 'commander';
 import { Client } from '#client/client.js';
-import { ProblemError, type ErrorCode } from '#contract/errors.js';
-import { CommandError } from '../failure.js';
+import { ProblemError } from '#contract/errors.js';
+import { namedContext } from '../context-option.js';
+import { choose, environmentWishes, type Choice } from '../contexts/choice.js';
+import { readContexts, saveContext } from '../contexts/store.js';
+import { adviceOnNames, explain } from './advice.js';
+import { readCheckout } from './checkout.js';
 import { nodeFetch } from './http.js';
 
-const HINTS: Partial<Record<ErrorCode, string>> = {
-  ALREADY_EXISTS: 'Choose another name, or see what exists with `stemma list`.',
-  APPROVAL_NOT_ALLOWED: 'Ask someone who did not write to the draft to approve it.',
-  ILLEGAL_TRANSITION: '`stemma revision get <revision>` shows the steps that are open to it.',
-  INVALID_PACKAGE: 'Nothing was changed. A package needs a Kptfile in its top folder.',
-  INVALID_YAML: 'Nothing was changed. Correct the file and try again.',
-  MERGE_CONFLICT: 'Without `--on-conflict fail`, the conflicts are kept in a draft to be resolved.',
-  NOT_FOUND: '`stemma repo list` and `stemma list [repo[/package]]` show what exists.',
-  NOT_PUBLISHED: 'Publish it first, with `stemma propose` and `stemma approve`.',
-  POLICY_VIOLATION: 'Nothing was changed. Undo these edits and try again.',
-  RENDER_FAILED: 'Correct what the pipeline reports, and `stemma push` again.',
-  RESOURCE_VERSION_EXPIRED: '`stemma list -o json` gives a new resourceVersion.',
-  STALE_DIGEST: 'The content changed since you saw it. Read it again with `stemma diff`.',
-  STALE_PARENT: 'Merge the newer revision into a draft with `stemma revision refresh <revision>`.',
-  STALE_VERSION: 'Someone else changed the draft. `stemma pull` their change, then try again.',
-  UNAUTHENTICATED: 'Set STEMMA_TOKEN. The server showed the admin token at its first start.',
-  UNAVAILABLE: 'Start a server with `stemma serve`, or set STEMMA_URL to a running one.',
-  UNRESOLVED_CONFLICTS:
-    'See them with `stemma revision report`; settle them with `stemma revision accept-conflicts` or `resolve-conflicts`.',
-};
+/** The arguments in whose place a folder may stand. */
+const FOLDER_ARGUMENTS = ['folder', 'revision', 'package', 'id'];
+const RENEW_BEFORE_MS = 60_000;
 
-function connect(): Client {
-  const url = process.env.STEMMA_URL || 'http://127.0.0.1:7480';
-  const token = process.env.STEMMA_TOKEN?.trim() || undefined;
-  if (!/^https?:\/\/[^@?#]+$/.test(url) || !URL.canParse(url)) {
-    throw new CommandError('INVALID_INPUT', 'STEMMA_URL must look like https://host:port');
-  }
-  if (token !== undefined && !/^[!-~]+$/.test(token)) {
-    throw new CommandError('INVALID_INPUT', 'STEMMA_TOKEN must be printable ASCII with no spaces');
-  }
+export function clientFor(url: string, token: string): Client {
   return new Client({ url, token, fetch: nodeFetch });
 }
 
-/** Gives the server's refusal the form of a command's, with advice on what to do next. */
-export function explain(error: unknown): never {
-  if (!(error instanceof ProblemError)) throw error;
-  const { code, message, results } = error;
-  throw new CommandError(code, message, { results, hint: HINTS[code] });
+function folderUrlOf({ registeredArguments, processedArgs }: Command): string | undefined {
+  const given = processedArgs as unknown[];
+  return given
+    .filter((_, index) => FOLDER_ARGUMENTS.includes(registeredArguments[index]?.name() ?? ''))
+    .map((word) => (typeof word === 'string' ? readCheckout(word)?.server : undefined))
+    .findLast((url) => url !== undefined);
+}
+
+async function tokenOf({ url, token, context }: Choice): Promise<string> {
+  if (token === undefined)
+    throw new ProblemError('UNAUTHENTICATED', `you are not signed in to ${url}`);
+  if (!context?.renewal || context.renewal.expiresAt - Date.now() > RENEW_BEFORE_MS) return token;
+  const grant = await (await import('../contexts/device.js')).renew(context.renewal);
+  saveContext({ ...context, ...grant });
+  return grant.token;
+}
+
+export async function connect(name?: string, folderUrl?: string): Promise<Client> {
+  const wishes = environmentWishes();
+  const choice = choose({ ...wishes, name: name ?? wishes.name, folderUrl }, readContexts);
+  return clientFor(choice.url, await tokenOf(choice));
 }
 
 /** A command's action that talks to the server. It gets the command's arguments after the client. */
 export function online<Args extends unknown[]>(
   action: (client: Client, command: Command, ...args: Args) => Promise<void>,
 ): (this: Command, ...args: Args) => Promise<void> {
-  return function (...args) {
-    return action(connect(), this, ...args).catch(explain);
+  return async function (...args) {
+    const folderUrl = folderUrlOf(this);
+    const client = await connect(namedContext(this), folderUrl).catch(explain);
+    try {
+      await action(client, this, ...args);
+    } catch (error) {
+      if (!(error instanceof ProblemError) || error.code !== 'NOT_FOUND') explain(error);
+      const isElsewhere = folderUrl !== undefined && folderUrl !== client.url;
+      const elsewhere = `The folder came from ${folderUrl}, and this command went to ${client.url}.`;
+      explain(error, isElsewhere ? elsewhere : await adviceOnNames(client, error, this.args));
+    }
   };
 }

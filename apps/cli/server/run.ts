@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { Client } from '#client/client.js';
 import { CommandError } from '../failure.js';
-import { explain } from '../online/session.js';
+import { explain } from '../online/advice.js';
 import { print, printLines, wantsData } from '../output.js';
 import { playDemo } from './demo.js';
 
@@ -40,7 +40,7 @@ function welcome(url: string, newToken: string | undefined): string[] {
       : `${newToken}  # the admin token: keep it, it is shown only once`;
   return [
     `Stemma is serving at ${url} (the web app at /, REST at /api/v1, GraphQL at /graphql).`,
-    'To sign in:',
+    `To sign in, run \`stemma login ${url}\` and paste the token. Or:`,
     `  export STEMMA_URL=${url}`,
     `  export STEMMA_TOKEN=${token}`,
     ...(process.env.npm_lifecycle_event === 'start'

@@ -1,6 +1,6 @@
 /** Signing in at the OIDC provider as a public client: the authorization code flow, with PKCE. */
 import * as oauth from 'oauth4webapi';
-import type { OidcClient } from '#contract/web.js';
+import { audienceParameters, bearerOf, type OidcClient } from '#contract/web.js';
 import { appRoot, pageSettings } from '../app/page-settings.js';
 import { session, startSession, type Session } from '../data/session.js';
 
@@ -33,17 +33,6 @@ async function discover(): Promise<Provider> {
   });
   const server = await oauth.processDiscoveryResponse(issuer, response);
   return { settings, server, client: { client_id: settings.clientId }, options };
-}
-
-/** Providers differ in how a client names the API that it wants a token for. */
-function audienceParameters({ audience, clientId }: OidcClient): Record<string, string> {
-  if (audience === clientId) return {};
-  return /^https?:/.test(audience) ? { audience, resource: audience } : { audience };
-}
-
-/** Where the server's audience is the client itself, the token that names it is the ID token. */
-function bearerOf({ audience, clientId }: OidcClient, tokens: oauth.TokenEndpointResponse): string {
-  return (audience === clientId && tokens.id_token) || tokens.access_token;
 }
 
 function explain(error: unknown): never {

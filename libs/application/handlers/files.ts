@@ -6,6 +6,7 @@ import { hashesOf, type Manifest } from '../contents/manifest.js';
 import { encodeFiles, patchSome, replaceAll, type Submission } from '../contents/transfer.js';
 import type { Handlers } from '../context.js';
 import { getFiles, getManifest, getRevision } from '../lookup.js';
+import type { RevisionRecord } from '../ports/records.js';
 import type { Tables } from '../ports/store.js';
 import { reviewDigestOf } from '../reviews/proposal.js';
 import { linkTo } from '../views.js';
@@ -13,16 +14,21 @@ import { DeferredWrite, editOf, updateOf } from '../writes/plan.js';
 import { getDraft } from '../revisions/checks.js';
 import { previewWrite, type EditPlan } from '../writes/preview.js';
 
+type Submit = (stored: Manifest) => Submission;
+
+async function editOn(tables: Tables, revision: RevisionRecord, submit: Submit): Promise<DeferredWrite<EditPlan>> {
+  const stored = await getFiles(tables, revision.id);
+  const { manifest, uploads } = submit(stored.manifest);
+  const target = updateOf(revision, 'edited');
+  return new DeferredWrite({ task: editOf(revision, stored, manifest), target }, uploads);
+}
+
 async function edit(
   tables: Tables,
   { id, version }: { id: string; version?: number },
-  submit: (stored: Manifest) => Submission,
+  submit: Submit,
 ): Promise<DeferredWrite<EditPlan>> {
-  const draft = await getDraft(tables, id, 'edit', version);
-  const stored = await getFiles(tables, draft.id);
-  const { manifest, uploads } = submit(stored.manifest);
-  const target = updateOf(draft, 'edited');
-  return new DeferredWrite({ task: editOf(draft, stored, manifest), target }, uploads);
+  return editOn(tables, await getDraft(tables, id, 'edit', version), submit);
 }
 
 export const fileTouches: Touches<keyof typeof fileOperations> = {
@@ -46,16 +52,17 @@ export const fileHandlers: Handlers<keyof typeof fileOperations> = {
     edit(tables, input, (stored) => patchSome(stored, input.files ?? [], input.delete ?? [])),
 
   async previewFiles({ id, files = [], delete: deletions = [] }, context) {
-    const { id: draftId, version } = await getRevision(context.tables, id);
+    // Of a published revision, this is what its next draft would come to.
+    const revision = await getRevision(context.tables, id);
     try {
-      const { plan, uploads } = await edit(context.tables, { id: draftId }, (stored) =>
+      const { plan, uploads } = await editOn(context.tables, revision, (stored) =>
         patchSome(stored, files, deletions),
       );
       return { ...(await previewWrite(context, plan, uploads)), refusal: null };
     } catch (error) {
       const refusal = refusalIn(error);
       if (!refusal) throw error;
-      return { version, refusal: refusal.toProblem(), render: null, files: [] };
+      return { version: revision.version, refusal: refusal.toProblem(), render: null, files: [] };
     }
   },
 

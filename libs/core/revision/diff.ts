@@ -5,9 +5,10 @@ import { resourceChanges } from '../merge/changes.js';
 import { candidatesOf, Matching } from '../merge/match.js';
 import { fileValue } from '../merge/other-files.js';
 import { comparePaths, sameBytes, sameFile, type PackageFile } from '../package/files.js';
+import { markAsCopyOf, markedIdentity, takesMarks } from '../package/marks.js';
 import { OVERRIDES } from '../package/overrides.js';
-import { readPackage, type Package } from '../package/package.js';
-import { describeResource, type Resource } from '../package/resource.js';
+import { readPackage, writePackage, type Package } from '../package/package.js';
+import { describeResource, withRoot, type Resource } from '../package/resource.js';
 import { schemaOf, schemasOf } from '../package/schemas.js';
 import type { SchemaRegistry } from '../schema/registry.js';
 import { splitLines } from '../yaml/lines.js';
@@ -90,9 +91,28 @@ function resourceDiffs(
   return byFile;
 }
 
+/** The files whose new bytes are just what marking their old resources gives. */
+function filesOnlyMarked(before: Package, after: Package, told: ReadonlyMap<string, unknown>): Set<string> {
+  const isOpen = (file: string): boolean =>
+    !told.has(file) && !sameBytes(before.files.get(file), after.files.get(file));
+  const copies = new Map<string, Resource[]>();
+  for (const copy of after.resources.toReversed()) {
+    if (!copies.get(copy.file)?.push(copy) && isOpen(copy.file)) copies.set(copy.file, [copy]);
+  }
+  if (copies.size === 0) return new Set();
+  const resources = before.resources.map((old) => {
+    const copy = copies.get(old.file)?.pop();
+    const isMarked = copy && takesMarks(old) && markedIdentity(copy.root);
+    return isMarked ? withRoot(old, markAsCopyOf(old.root, copy.root)) : old;
+  });
+  const marked = writePackage({ ...before, resources });
+  return new Set([...copies.keys()].filter((file) => sameFile(marked.get(file), after.files.get(file))));
+}
+
 export function diffTrees(input: DiffInput): FileDiff[] {
   const [before, after] = [readPackage(input.before), readPackage(input.after)];
   const resources = resourceDiffs(before, after, schemasOf([after, before], definitionsOf(input)));
+  const onlyMarked = filesOnlyMarked(before, after, resources);
   const paths = [...new Set([...input.before.keys(), ...input.after.keys()])].sort(comparePaths);
   return paths.flatMap((file) => {
     const [old, now] = [input.before.get(file), input.after.get(file)];
@@ -104,6 +124,7 @@ export function diffTrees(input: DiffInput): FileDiff[] {
       change: changeKind(old, now),
       ...(patch !== undefined && { patch }),
       ...(hasNewMode && { executable: now.executable }),
+      ...(onlyMarked.has(file) && { marksOnly: true }),
       resources: resources.get(file) ?? [],
     };
   });

@@ -198,6 +198,8 @@ export interface FileDiff {
   readonly patch?: string;
   /** The new executable bit, where it changed. */
   readonly executable?: boolean;
+  /** Nothing changed but the identity marks that a copy gets. */
+  readonly marksOnly?: boolean;
   readonly resources: readonly ResourceDiff[];
 }
 

@@ -37,7 +37,7 @@ function spellingOf(name: OperationName, operation: Operation): Spelling {
   return { positional, flags: flagsFor(fields) };
 }
 
-/** The input that a parsed command spells. A folder stands for the revision that it remembers. */
+/** The input that a parsed command spells. A path stands for the revision that it remembers. */
 export async function inputOf(
   name: OperationName,
   operation: Operation,
@@ -48,7 +48,8 @@ export async function inputOf(
   positional.forEach(({ key, field }, index) => {
     const text = command.args[index];
     if (text === undefined) return;
-    input[key] = field.type === RevisionRef ? targetOf(text).id : fromText(field, text);
+    const isFolder = field.type === RevisionRef && /^[./]/.test(text);
+    input[key] = isFolder ? targetOf(text).id : fromText(field, text);
   });
   return input;
 }

@@ -5,11 +5,11 @@ import type { Client } from '#client/client.js';
 import type { BulkGroup, GroupResult } from '#contract/bulk-groups.js';
 import { CommandError, USAGE } from '../../failure.js';
 import { print } from '../../output.js';
-import { readDocument } from '../generated/flags.js';
 import { rememberSeen, seenDigest } from '../seen.js';
 import { online } from '../session.js';
 import { groupLines, groupResultLines, shortKey, targetTable } from '../views/bulk.js';
 import { section } from '../views/values.js';
+import { resolutionsOf, withResolveOptions, type ResolveOptions } from './resolve.js';
 
 const POLL_MS = 200;
 
@@ -62,30 +62,15 @@ function printResult(command: Command, result: GroupResult): void {
   if (result.refused > 0) process.exitCode = 1;
 }
 
-interface ResolveOptions {
-  readonly take?: 'local' | 'upstream';
-  readonly value?: string;
-  readonly conflict?: string;
-}
-
 async function resolve(
   client: Client,
   command: Command,
   id: string,
   prefix: string,
-  { take, value, conflict }: ResolveOptions,
+  options: ResolveOptions,
 ): Promise<void> {
   const [shown, group] = await seenGroup(client, id, prefix);
-  const open = group.conflicts.filter(({ resolution }) => !resolution).map((each) => each.id);
-  const ids = conflict === undefined ? open : [conflict];
-  if (ids.length === 0) throw new CommandError('ILLEGAL_TRANSITION', 'it has no open conflict');
-  if (take === undefined && (value === undefined || ids.length > 1)) {
-    throw new CommandError(USAGE, 'give --take, or --value for one --conflict');
-  }
-  const choice = take
-    ? { take }
-    : { take: 'value' as const, value: await readDocument(value ?? '', 'value') };
-  const resolutions = ids.map((each) => ({ id: each, ...choice }));
+  const resolutions = await resolutionsOf(group.conflicts, options);
   const result = await client.call('resolveBulkGroup', { ...shown, resolutions });
   const members = { id, group: group.key };
   const pending = { ...members, outcome: 'pending', limit: 1 } as const;
@@ -134,9 +119,5 @@ export function addGroupCommands(bulk: Command): void {
         ),
       );
   }
-  onGroup('resolve', "Resolve a group's conflicts, and wait for the result")
-    .addOption(new Option('--take <side>', 'the side that stands').choices(['local', 'upstream']))
-    .addOption(new Option('--value <yaml>', 'a new value, in place of a side').conflicts('take'))
-    .option('--conflict <id>', 'only this conflict (default: all that are open)')
-    .action(online(resolve));
+  withResolveOptions(onGroup('resolve', "Resolve a group's conflicts, and wait for the result")).action(online(resolve));
 }

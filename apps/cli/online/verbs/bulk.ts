@@ -3,11 +3,13 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import type { Client } from '#client/client.js';
 import { BulkUpdate, type BulkRequest } from '#contract/bulk-updates.js';
 import { OnConflict } from '#contract/conflicts.js';
+import { updateAddress } from '#contract/web.js';
 import { CommandError, USAGE } from '../../failure.js';
 import { print, printLines, wantsData } from '../../output.js';
 import { addPair, workspaceOption, type Pairs } from '../arguments.js';
 import { readDocument } from '../generated/flags.js';
 import { online } from '../session.js';
+import { pageAddress } from '../site.js';
 import { targetTable, updateLines } from '../views/bulk.js';
 import { section } from '../views/values.js';
 import { addGroupCommands } from './bulk-review.js';
@@ -131,10 +133,11 @@ async function conclude(client: Client, command: Command, started: BulkUpdate): 
     counts.failed > 0 && !wantsData(command)
       ? await client.call('listBulkTargets', { id, outcome: 'failed', limit: FAILURES_SHOWN })
       : undefined;
-  print(command, update, () => [
+  const reviewUrl = await pageAddress(client.url, updateAddress(id));
+  print(command, { ...update, reviewUrl }, () => [
     ...updateLines(update),
     ...section('The first that failed', failed ? targetTable(failed.items) : []),
-    ...(counts.changed + counts.conflicted > 0 ? ['', `Next: stemma bulk review ${id}`] : []),
+    ...(counts.changed + counts.conflicted > 0 ? ['', `Review: ${reviewUrl}`, `Next: stemma bulk review ${id}`] : []),
   ]);
   const hasStopped = state === 'Paused' || state === 'Cancelled';
   if (hasStopped || counts.failed > 0 || (counts.total === 0 && !update.undoes))

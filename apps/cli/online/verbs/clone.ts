@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Client } from '#client/client.js';
 import { addPair, labelOption, parsePackage, workspaceOption, type Pairs } from '../arguments.js';
-import { requireEmpty, updateFolder } from '../checkout.js';
+import { requireEmpty, replaceFolder } from '../checkout.js';
 import { snapshotOf } from '../files.js';
 import { online } from '../session.js';
 import { printWrite } from '../views/revision.js';
@@ -27,7 +27,7 @@ async function clone(
     labels,
     clone: { upstream, context },
   });
-  if (folder !== undefined) updateFolder(folder, await snapshotOf(client, revision));
+  if (folder !== undefined) replaceFolder(folder, await snapshotOf(client, revision));
   const where = folder === undefined ? '' : `, in ${folder}`;
   printWrite(command, revision, [`Cloned ${revision.upstream?.ref} as ${revision.ref}${where}.`]);
 }

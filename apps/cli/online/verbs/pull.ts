@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { Client } from '#client/client.js';
 import { baseName } from '#core/package/files.js';
+import { writeFolder } from '../../folder.js';
 import { print } from '../../output.js';
 import { samePackage } from '../arguments.js';
 import {
@@ -8,10 +9,13 @@ import {
   requireEmpty,
   TARGET_HELP,
   targetOf,
-  updateFolder,
+  filesIn,
+  folderName,
+  saveCheckout,
   type Target,
 } from '../checkout.js';
 import { snapshotOf } from '../files.js';
+import { dropEdits, keepOption, mergeEdits, type Keep } from '../folder-merge.js';
 import { online } from '../session.js';
 
 async function pull(
@@ -19,7 +23,7 @@ async function pull(
   command: Command,
   source: string,
   into: string | undefined,
-  { force }: { force?: boolean },
+  { force, keep }: { force?: boolean; keep?: Keep },
 ): Promise<void> {
   const target: Target = into === undefined ? targetOf(source) : { id: source };
   const snapshot = await snapshotOf(client, await client.call('getRevision', { id: target.id }));
@@ -27,8 +31,11 @@ async function pull(
   const folder = into ?? target.folder?.path ?? baseName(revision.package);
   const checkout = readCheckout(folder);
   if (!force && !(checkout && samePackage(checkout, revision))) requireEmpty(folder);
-  updateFolder(folder, snapshot, force);
-  print(command, revision, () => [`Pulled ${revision.ref} into ${folder}.`]);
+  const local = filesIn(folder);
+  const files = force ? dropEdits(local, checkout, snapshot) : await mergeEdits(local, checkout, snapshot, keep);
+  writeFolder(folder, files, local);
+  saveCheckout(folder, snapshot);
+  print(command, revision, () => [`Pulled ${revision.ref} into ${folderName(folder)}.`]);
 }
 
 export function addPullCommand(program: Command): void {
@@ -38,5 +45,6 @@ export function addPullCommand(program: Command): void {
     .argument('[revision]', TARGET_HELP, '.')
     .argument('[folder]', "where to write (default: the last part of the package's name)")
     .option('--force', 'overwrite local edits')
+    .addOption(keepOption().conflicts('force'))
     .action(online(pull));
 }

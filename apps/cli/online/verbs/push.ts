@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
-import type { Client } from '#client/client.js';
-import type { File, Revision } from '#contract/revisions.js';
-import { requireKptfile, sameFile } from '#core/package/files.js';
+import { ProblemError, type Client } from '#client/client.js';
+import type { Revision } from '#contract/revisions.js';
+import { requireKptfile, sameFile, type FileTree } from '#core/package/files.js';
 import { CommandError, USAGE } from '../../failure.js';
 import { readFolder, writeFolder } from '../../folder.js';
+import { printLines, wantsData } from '../../output.js';
 import {
   labelOption,
   parsePackage,
@@ -12,33 +13,45 @@ import {
   type PackageName,
   type Pairs,
 } from '../arguments.js';
-import { readCheckout, saveCheckout, type Checkout } from '../checkout.js';
+import { folderName, readCheckout, saveCheckout, type Checkout } from '../checkout.js';
 import { encodeFiles, snapshotOf } from '../files.js';
+import { keepOption, mergeEdits, type Keep } from '../folder-merge.js';
 import { rememberSeen } from '../seen.js';
 import { online } from '../session.js';
-import { printWrite } from '../views/revision.js';
+import { printWrite, undoneEdits } from '../views/revision.js';
 
 interface Options {
   readonly workspace?: string;
   readonly label?: Pairs;
   readonly new?: boolean;
   readonly writeBack: boolean;
+  readonly keep?: Keep;
 }
 
-function startDraft(
+interface Pushed {
+  readonly revision: Revision;
+  /** The folder's files, or those merged with a colleague's write. */
+  readonly sent: FileTree;
+}
+
+/** How often a push starts over, when yet another write gets in before it. */
+const RETRIES = 3;
+
+async function startDraft(
   client: Client,
   name: PackageName,
-  files: File[],
+  files: FileTree,
   options: Options,
-): Promise<Revision> {
+): Promise<Pushed> {
   const { workspace, label: labels } = options;
-  return client.call('createRevision', {
+  const revision = await client.call('createRevision', {
     repository: name.repository,
     package: name.package,
     workspace,
     labels,
-    files,
+    files: encodeFiles(files),
   });
+  return { revision, sent: files };
 }
 
 /** Else a folder of an old revision would quietly undo all that was published after it. */
@@ -56,17 +69,24 @@ async function requireLatest(client: Client, revision: Revision): Promise<void> 
   );
 }
 
+export async function requirePushable(client: Client, revision: Revision): Promise<void> {
+  const { ref, lifecycle, publishedAt } = revision;
+  if (publishedAt !== null) return requireLatest(client, revision);
+  if (lifecycle !== 'Proposed') return;
+  const hint = `To edit it again: stemma revision withdraw ${ref}`;
+  throw new CommandError('ILLEGAL_TRANSITION', `${ref} is proposed`, { hint });
+}
+
 async function pushOnto(
   client: Client,
   checkout: Checkout,
-  files: File[],
+  files: FileTree,
   options: Options,
-): Promise<Revision> {
+  retries = RETRIES,
+): Promise<Pushed> {
   const current = await client.call('getRevision', { id: checkout.id });
-  if (current.publishedAt !== null) {
-    await requireLatest(client, current);
-    return startDraft(client, current, files, options);
-  }
+  await requirePushable(client, current);
+  if (current.publishedAt !== null) return startDraft(client, current, files, options);
   if (options.label || (options.workspace ?? current.workspace) !== current.workspace) {
     const hint = 'Add --new to start another draft.';
     throw new CommandError(
@@ -76,8 +96,22 @@ async function pushOnto(
     );
   }
   // A step such as accepting conflicts moves the version and leaves the content as it was read.
-  const { version } = current.digest === checkout.digest ? current : checkout;
-  return client.call('replaceFiles', { id: current.id, version, files });
+  const theirs = current.digest === checkout.digest ? undefined : await snapshotOf(client, current);
+  const sent = theirs ? await mergeEdits(files, checkout, theirs, options.keep) : files;
+  const { id, version } = theirs?.revision ?? current;
+  try {
+    const revision = await client.call('replaceFiles', { id, version, files: encodeFiles(sent) });
+    return { revision, sent };
+  } catch (error) {
+    const isOvertaken = error instanceof ProblemError && error.code === 'STALE_VERSION';
+    if (!isOvertaken || retries === 0) throw error;
+    return pushOnto(client, checkout, files, options, retries - 1);
+  }
+}
+
+function changedIn(before: FileTree, after: FileTree): string {
+  const paths = new Set([...before.keys(), ...after.keys()]);
+  return [...paths].filter((path) => !sameFile(before.get(path), after.get(path))).join(', ');
 }
 
 async function push(
@@ -90,28 +124,32 @@ async function push(
   const checkout = readCheckout(folder);
   const name = packageRef === undefined ? checkout : parsePackage(packageRef);
   if (!name) {
-    throw new CommandError(USAGE, `${folder} remembers no draft`, {
+    throw new CommandError(USAGE, `${folderName(folder)} remembers no draft`, {
       hint: `Name the package: stemma push ${folder} repo/package`,
     });
   }
   const local = readFolder(folder);
   requireKptfile(local);
-  const revision =
+  const { revision, sent } =
     checkout && samePackage(checkout, name) && !options.new
-      ? await pushOnto(client, checkout, encodeFiles(local), options)
-      : await startDraft(client, name, encodeFiles(local), options);
+      ? await pushOnto(client, checkout, local, options)
+      : await startDraft(client, name, local, options);
 
-  const lines = [`Pushed ${folder} to ${revision.ref}.`];
-  rememberSeen(revision.id, revision.reviewDigest);
+  const lines = [`Pushed ${folderName(folder)} to ${revision.ref}.`];
+  if (sent === local) rememberSeen(revision.id, revision.reviewDigest);
+  const theirs = changedIn(local, sent);
+  if (theirs) lines.push(`Merged in a colleague's write to ${theirs}.`);
   if (options.writeBack) {
     const snapshot = await snapshotOf(client, revision);
     writeFolder(folder, snapshot.files, local);
     saveCheckout(folder, snapshot);
-    const rendered = [...snapshot.files].filter(([path, file]) => !sameFile(file, local.get(path)));
-    if (rendered.length > 0)
-      lines.push(`The pipeline changed ${rendered.map(([path]) => path).join(', ')}.`);
+    const rendered = changedIn(sent, snapshot.files);
+    if (rendered) lines.push(`The pipeline changed ${rendered}.`);
   }
-  printWrite(command, revision, lines);
+  const undone = undoneEdits(revision.render.results);
+  if (undone.length === 0 || revision.render.status === 'Failed') return printWrite(command, revision, lines);
+  if (!wantsData(command)) printLines(lines);
+  throw new CommandError('EDIT_REPLACED', `${revision.ref} is saved, but a function undid an edit`, { results: undone, extra: { revision } });
 }
 
 export function addPushCommand(program: Command): void {
@@ -122,6 +160,7 @@ export function addPushCommand(program: Command): void {
     .argument('[package]', 'repo/package (default: the one that the folder remembers)')
     .addOption(workspaceOption())
     .addOption(labelOption())
+    .addOption(keepOption())
     .option('--new', 'start a new draft, whatever the folder remembers')
     .option('--no-write-back', 'leave the folder as it is')
     .action(online(push));

@@ -2,7 +2,7 @@ import { Option, type Command } from 'commander';
 import type { Client, Input } from '#client/client.js';
 import { OnConflict, Strategy } from '#contract/conflicts.js';
 import { parsePackage, workspaceOption } from '../arguments.js';
-import { requirePushed, targetOf, updateFolder } from '../checkout.js';
+import { requirePushed, targetOf, replaceFolder } from '../checkout.js';
 import { snapshotOf } from '../files.js';
 import { rebaseLines, summarizeRebase } from '../rebase-summary.js';
 import { online } from '../session.js';
@@ -36,7 +36,7 @@ async function rebase(
     workspace,
     rebase: { to, base, onConflict, strategy },
   });
-  if (target.folder) updateFolder(target.folder.path, await snapshotOf(client, revision));
+  if (target.folder) replaceFolder(target.folder.path, await snapshotOf(client, revision));
   const summary = await summarizeRebase(client, revision);
   printWrite(command, revision, rebaseLines(summary), summary);
 }

@@ -1,28 +1,46 @@
 import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import type { Client } from '#client/client.js';
+import { revisionAddress } from '#contract/web.js';
 import { CommandError } from '../../failure.js';
+import { readFolder } from '../../folder.js';
 import { print, printLines, wantsData } from '../../output.js';
-import { requirePushed, TARGET_HELP, targetOf, unpushedEdits } from '../checkout.js';
+import { baseOf, editedPaths, requirePushed, TARGET_HELP, targetOf, type Target } from '../checkout.js';
+import { decodeFiles } from '../files.js';
 import { rememberSeen, seenDigest } from '../seen.js';
 import { online } from '../session.js';
-import { diffLines } from '../views/changes.js';
+import { pageAddress } from '../site.js';
+import { diffLines, fileLines, type Diff } from '../views/changes.js';
 import { labelLines, outcomeLines } from '../views/reviews.js';
 import { nextStep } from '../views/revision.js';
+
+/** Nothing where the folder has no edits. */
+async function unpushedDiff(client: Client, { id, folder }: Target): Promise<Diff['files'] | undefined> {
+  if (!folder) return undefined;
+  const after = readFolder(folder.path);
+  if (editedPaths(after, folder.checkout).length === 0) return undefined;
+  const before = baseOf(folder.checkout) ?? decodeFiles((await client.call('getFiles', { id })).files);
+  const { diffTrees } = await import('#core/revision/diff.js');
+  return diffTrees({ before, after, definitions: [] }) as Diff['files'];
+}
 
 async function diff(
   client: Client,
   command: Command,
   argument: string,
-  { against, fields }: { against?: string; fields?: boolean },
+  { against, fields, pushed }: { against?: string; fields?: boolean; pushed?: boolean },
 ): Promise<void> {
   const target = targetOf(argument);
-  const edits = unpushedEdits(target);
+  const unpushed = await unpushedDiff(client, target);
+  if (unpushed && !pushed && against === undefined && !wantsData(command)) {
+    const ending = 'These edits are not pushed. Next: stemma check, or stemma push';
+    return printLines([...fileLines(unpushed, fields), '', ending]);
+  }
   const result = await client.call('diffRevision', { id: target.id, against });
-  print(command, result, () => [...diffLines(result, fields), ...labelLines(result)]);
+  print(command, { ...result, unpushed }, () => [...diffLines(result, fields), ...labelLines(result)]);
   rememberSeen(result.to.id, result.reviewDigest);
-  if (edits.length > 0)
-    printLines([`Not pushed, so not shown: ${edits.join(', ')}`], process.stderr);
+  if (unpushed && !wantsData(command))
+    printLines([`Not pushed, so not shown: ${unpushed.map(({ file }) => file).join(', ')}`], process.stderr);
 }
 
 async function propose(
@@ -45,7 +63,8 @@ async function propose(
     comment,
     reviewers,
   });
-  print(command, revision, () => [...outcomeLines('Proposed', revision), ...nextStep(revision)]);
+  const reviewUrl = await pageAddress(client.url, revisionAddress(revision.id));
+  print(command, { ...revision, reviewUrl }, () => [...outcomeLines('Proposed', revision), `Review: ${reviewUrl}`, ...nextStep(revision)]);
 }
 
 /** For a reviewer who has not seen the revision: at a terminal, shows it and asks. */
@@ -102,9 +121,10 @@ async function reject(
 export function addReviewCommands(program: Command): void {
   program
     .command('diff')
-    .description('Show what a revision changes, and remember its digest for `approve`')
+    .description("Show a folder's edits; if it has none, what its revision changes, as `approve` will take it")
     .argument('[revision]', TARGET_HELP, '.')
     .option('--against <revision>', 'compare with this one (default: its parent)')
+    .option('--pushed', "the revision's changes, though the folder has edits")
     .option('--fields', 'by resource and field, not as text')
     .action(online(diff));
   program

@@ -92,7 +92,7 @@ export function foldedChangeLines(changes: readonly PlacedChange[]): string[] {
 }
 
 /** A diff as one list, of the finest changes that it knows. */
-export function changesOf({ files }: Diff): PlacedChange[] {
+export function changesOf({ files }: Pick<Diff, 'files'>): PlacedChange[] {
   return files.flatMap(({ file, change, resources }): PlacedChange[] => {
     if (resources.length === 0) return [{ file, change }];
     return resources.flatMap(({ resource, change, fields }): PlacedChange[] =>
@@ -147,8 +147,12 @@ export function patchLines({
 }
 
 /** As text unless asked otherwise: a reviewer must see comments, scripts and long values too. */
+export function fileLines(files: Diff['files'], byField = false): string[] {
+  return byField ? changeLines(changesOf({ files })) : files.flatMap(patchLines);
+}
+
 export function diffLines(diff: Diff, byField = false): string[] {
-  const lines = byField ? changeLines(changesOf(diff)) : diff.files.flatMap(patchLines);
+  const lines = fileLines(diff.files, byField);
   return [
     `${diff.from?.ref ?? '(nothing)'} -> ${diff.to.ref}`,
     `Digest ${diff.digest}`,

@@ -32,6 +32,9 @@ export function outcomeLines(done: string, revision: Revision): string[] {
   const { lifecycle, ref } = revision;
   if (lifecycle === 'Published') return [`${done} and published as ${ref}.`];
   if (lifecycle === 'Deleted') return [`${done} and deleted ${ref}.`];
+  // Waiting for an approval is the ordinary course of things.
+  const [only, other] = revision.blockers;
+  if (only && !only.name && !other) return [`${done} ${ref}. ${only.message}`];
   return [`${done} ${ref}.`, ...blockerLines(revision)];
 }
 

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Revision } from '#contract/revisions.js';
-import { describeFinding } from '#core/findings.js';
+import { describeFinding, type Finding } from '#core/findings.js';
 import { CommandError } from '../../failure.js';
 import { print, printLines, wantsData } from '../../output.js';
 import { conflictLines } from './changes.js';
@@ -14,6 +14,11 @@ export function findingLines({ render }: Revision, least: 'info' | 'warning'): s
   return render.results
     .filter(({ severity }) => least === 'info' || severity !== 'info')
     .map((finding) => `${finding.severity}: ${describeFinding(finding)}`);
+}
+
+/** The edits that a function replaced with a value of its own. */
+export function undoneEdits(results: readonly Finding[]): Finding[] {
+  return results.filter(({ code }) => code === 'EDIT_REPLACED');
 }
 
 export function revisionLines(revision: Revision): string[] {
@@ -49,7 +54,7 @@ export function nextStep(revision: Revision): string[] {
     return [`Next: stemma diff ${ref}, then stemma approve ${ref}`];
   if (lifecycle !== 'Draft') return [];
   if (openConflicts(revision) > 0)
-    return [`Next: stemma revision accept-conflicts ${ref} (or resolve-conflicts)`];
+    return [`Next: stemma resolve ${ref} --take local|upstream`];
   return [revision.stale ? `Next: stemma revision refresh ${ref}` : `Next: stemma propose ${ref}`];
 }
 

@@ -1,0 +1,68 @@
+/** What to do next, after each of the server's refusals. */
+import type { Client } from '#client/client.js';
+import { ProblemError, type ErrorCode } from '#contract/errors.js';
+import { likelyMeant } from '#core/schema/suggestion.js';
+import { CommandError } from '../failure.js';
+
+const HINTS: Partial<Record<ErrorCode, string>> = {
+  ALREADY_EXISTS: 'Choose another name, or see what exists with `stemma list`.',
+  APPROVAL_NOT_ALLOWED: 'Ask someone who did not write to the draft to approve it.',
+  FORBIDDEN: '`stemma whoami` shows your roles. An admin gives more with `stemma grant create`.',
+  ILLEGAL_TRANSITION: '`stemma revision get <revision>` shows the steps that are open to it.',
+  INTERNAL: "The server's log has the cause. Try again, or tell whoever runs it.",
+  INVALID_PACKAGE: 'Nothing was changed. A package needs a Kptfile in its top folder.',
+  INVALID_YAML: 'Nothing was changed. Correct the file and try again.',
+  MERGE_CONFLICT: 'Without `--on-conflict fail`, the conflicts are kept in a draft to be resolved.',
+  NOT_FOUND: '`stemma repo list` and `stemma list [repo[/package]]` show what exists.',
+  NOT_PUBLISHED: 'Publish it first, with `stemma propose` and `stemma approve`.',
+  POLICY_VIOLATION: 'Nothing was changed. Undo these edits; `stemma fields` shows what you may edit.',
+  RATE_LIMITED: 'Wait a minute, and try again.',
+  RENDER_FAILED: 'Correct what the pipeline reports, and `stemma push` again.',
+  RESOURCE_VERSION_EXPIRED: '`stemma list -o json` gives a new resourceVersion.',
+  STALE_DIGEST: 'The content changed since you saw it. Read it again with `stemma diff`.',
+  STALE_PARENT: 'Merge the newer revision into a draft with `stemma revision refresh <revision>`.',
+  STALE_VERSION: 'Someone else changed the draft. `stemma pull` their change, then try again.',
+  UNAUTHENTICATED: 'Set STEMMA_TOKEN, or run `stemma login`. The server showed the admin token at its first start.',
+  UNAVAILABLE: 'Start a server with `stemma serve`, or choose a running one with `stemma login <address>` or STEMMA_URL.',
+  UNRESOLVED_CONFLICTS: 'See them with `stemma revision report`, and settle them with `stemma resolve`.',
+};
+
+/** Gives the server's refusal the form of a command's, with advice on what to do next. */
+export function explain(error: unknown, advice?: string): never {
+  if (!(error instanceof ProblemError)) throw error;
+  const { code, message, results } = error;
+  throw new CommandError(code, message, { results, hint: advice ?? HINTS[code] });
+}
+
+const SHOWN_REVISIONS = 5;
+
+async function adviceOnRef(client: Client, word: string): Promise<string | undefined> {
+  const [, repository, name] = /^([a-z\d-]+)(?:\/([\w./-]+)(?:@.*)?)?$/.exec(word) ?? [];
+  if (repository === undefined) return undefined;
+  const guess = (written: string, known: string[]): string | undefined => {
+    const meant = likelyMeant(written, known);
+    return meant && `Did you mean ${word.replace(written, () => meant)}?`;
+  };
+  const limit = 1000;
+  const repositories = (await client.call('listRepositories', { limit })).items.map((it) => it.name);
+  if (!repositories.includes(repository)) return guess(repository, repositories);
+  if (name === undefined) return undefined;
+  const ref = `${repository}/${name}`;
+  const packages = (await client.call('listPackages', { repository, limit })).items.map((it) => it.ref);
+  if (!packages.includes(ref)) return guess(ref, packages);
+  const { items } = await client.call('listRevisions', { repository, package: name, limit: SHOWN_REVISIONS });
+  return `Its newest revisions: ${items.map((it) => `${it.ref} (${it.lifecycle})`).join(', ')}.`;
+}
+
+/** For a name that the server doesn't know: the one that was probably meant. */
+export async function adviceOnNames(
+  client: Client,
+  { message }: ProblemError,
+  words: readonly string[],
+): Promise<string | undefined> {
+  const named = message.split(/[.:,]?(?:\s|$)/);
+  const isAboutRefs = /^There is no (repository|package|(published )?revision) /.test(message);
+  const word = words.find((it) => named.includes(it) || named.includes(it.split('/')[0] ?? ''));
+  // Advice that can't be had must not hide the refusal.
+  return isAboutRefs && word ? adviceOnRef(client, word).catch(() => undefined) : undefined;
+}

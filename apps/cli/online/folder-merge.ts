@@ -1,0 +1,70 @@
+/** A folder's edits, carried over to newer content of the same package. */
+import { Option } from 'commander';
+import type { Finding } from '#core/findings.js';
+import type { FileTree } from '#core/package/files.js';
+import { CommandError } from '../failure.js';
+import { baseOf, editedPaths, fingerprint, type Checkout } from './checkout.js';
+import type { Snapshot } from './files.js';
+import { brief } from './views/values.js';
+
+export type Keep = 'mine' | 'theirs';
+
+export const keepOption = (): Option =>
+  new Option('--keep <side>', 'whose value stands where you and a colleague changed the same').choices(['mine', 'theirs']);
+
+function refuse({ revision }: Snapshot, results: Finding[]): never {
+  throw new CommandError('LOCAL_EDITS', `${revision.ref} was changed where you edited too`, {
+    results,
+    hint: 'Nothing was changed. Add --keep mine or --keep theirs; the other edits of both stay.',
+  });
+}
+
+/** By resource and field, with the engine of a rebase. */
+async function mergeFinely(base: FileTree, local: FileTree, snapshot: Snapshot, keep?: Keep): Promise<FileTree> {
+  const { mergePackages, readSides } = await import('#core/merge/merge.js');
+  const { writePackage } = await import('#core/package/package.js');
+  const outcome = mergePackages(readSides({ base, upstream: snapshot.files, local }), {
+    standing: keep === 'theirs' ? 'upstream' : 'local',
+    mode: 'refresh',
+  });
+  const open = outcome.conflicts.filter(({ resolution }) => !resolution);
+  if (keep || open.length === 0) return writePackage(outcome.package);
+  return refuse(
+    snapshot,
+    open.map(({ file, resource, path, local: mine, upstream: theirs }) => {
+      const message = `yours is ${brief(mine)}, theirs is ${brief(theirs)}`;
+      return { severity: 'error', file, resource, path, message };
+    }),
+  );
+}
+
+/** Refuses, unless `keep` says whose side stands, where both changed the same. */
+export async function mergeEdits(
+  local: FileTree,
+  checkout: Checkout | undefined,
+  snapshot: Snapshot,
+  keep?: Keep,
+): Promise<FileTree> {
+  const known = new Map(checkout?.files);
+  const result = new Map(snapshot.files);
+  const clashes: string[] = [];
+  for (const name of editedPaths(local, checkout)) {
+    const [mine, theirs] = [local.get(name), fingerprint(snapshot.files.get(name))];
+    const isClash = theirs !== known.get(name) && theirs !== fingerprint(mine);
+    if (isClash) clashes.push(name);
+    if (isClash && keep === 'theirs') continue;
+    if (mine) result.set(name, mine);
+    else result.delete(name);
+  }
+  if (clashes.length === 0) return result;
+  const base = checkout && baseOf(checkout);
+  if (base) return mergeFinely(base, local, snapshot, keep);
+  if (keep) return result;
+  return refuse(snapshot, clashes.map((file) => ({ severity: 'error', file, message: 'edited here' })));
+}
+
+/** The snapshot's files. Even so, a file that no revision has held is left alone. */
+export function dropEdits(local: FileTree, checkout: Checkout | undefined, { files }: Snapshot): FileTree {
+  const known = new Map(checkout?.files);
+  return new Map([...[...local].filter(([name]) => !known.has(name)), ...files]);
+}
