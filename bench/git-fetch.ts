@@ -39,7 +39,7 @@ async function seed(server: StemmaServer, databaseUrl: string, size: number): Pr
     const { rows } = await db.query<
       Publication & { id: string; bytes: Buffer; manifest: Manifest }
     >(
-      `SELECT id, bytes, repository, name AS package, number, manifest,
+      `SELECT id, bytes, repository, name AS package, number, workspace, manifest,
          published_at AS "publishedAt", published_by AS "publishedBy"
        FROM copies JOIN revisions USING (id)`,
     );

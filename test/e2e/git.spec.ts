@@ -6,8 +6,10 @@ import { gzipSync } from 'node:zlib';
 import { expect, it, onTestFinished } from 'vitest';
 import type { Input } from '#contract/operations.js';
 import { FLUSH, packetLines } from '#infra/git/pkt-line.js';
+import { AddGitServing1798156900000 } from '#migrations/1798156900000-add-git-serving.js';
 import { readFolder } from '../../apps/cli/folder.js';
 import { freePort } from '../../bench/support/ports.js';
+import { withConnection } from '../../bench/support/postgres.js';
 import { SERVING } from '../../bench/support/processes.js';
 import { describeWith } from '../support/components.js';
 import { exampleFolder, KPTFILE, textFiles } from '../support/examples.js';
@@ -232,8 +234,22 @@ describeWith('git', 'serving git', () => {
     );
   });
 
-  describeWith('postgres', 'on two replicas', () => {
-    it('gives one history to fetches that race with publications', async () => {
+  describeWith('postgres', 'on PostgreSQL', () => {
+    it('serves what was published before its migration', async () => {
+      const folder = scratchFolder();
+      await call('createRepository', { name: 'older' });
+      const { commit } = await publish('older/app', note('old'));
+      await withConnection(server.databaseUrl!, async (db) => {
+        const migration = new AddGitServing1798156900000();
+        await migration.down(db as never);
+        await migration.up(db as never);
+      });
+      await git(folder, 'clone', urlOf('older'), '.');
+      expect(await git(folder, 'show', 'main:app/note.txt')).toBe('old');
+      expect(await git(folder, 'rev-parse', 'app/v1')).toBe(commit);
+    });
+
+    it('gives one history on two replicas, to fetches that race with publications', async () => {
       const folder = scratchFolder();
       const replica = server.spawn(['serve', '--no-worker'], { STEMMA_PORT: '0' });
       onTestFinished(async () => void (await replica.stop()));

@@ -7,6 +7,7 @@ import { GitHost, type HostedRepository } from '../../bench/support/git-host.js'
 import { settled } from '../../bench/support/remotes.js';
 import { packageAt } from '../service/remotes/support.js';
 import { describeWith } from '../support/components.js';
+import { git } from '../support/git.js';
 import { QUICKEST_DATABASE } from '../support/postgres.js';
 import { useServer } from '../support/server.js';
 
@@ -65,6 +66,25 @@ describeWith('git', 'a git remote, through the CLI and HTTP', () => {
       number: 2,
       external: true,
     });
+  });
+
+  it('serves what it imported, with tags that are no number', async () => {
+    await remote.git('tag', 'app/v3.0.0');
+    await remote.push();
+    await server.client.call('syncRepository', { name: 'catalog' });
+    await settled(server.client, 'catalog');
+    const url = `${server.url.replace('//', `//git:${server.token}@`)}/git/catalog.git`;
+    await git(server.folder, '-c', 'transfer.fsckObjects=true', 'clone', url, 'served');
+    const trees = await git(
+      path.join(server.folder, 'served'),
+      'rev-parse',
+      'main:app',
+      'app/v2:app',
+      'app/v3.0.0:app',
+    );
+    expect(new Set(trees.split('\n'))).toEqual(
+      new Set([await remote.git('rev-parse', 'HEAD:app')]),
+    );
   });
 
   it.runIf(QUICKEST_DATABASE === 'postgres')(

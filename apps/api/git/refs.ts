@@ -13,12 +13,30 @@ const CAPABILITIES = [
   ...COMMON,
 ].join(' ');
 
-async function* withTags(
-  head: readonly string[],
-  tags: AsyncIterable<GitRef[]>,
+async function* linesOf(head: string[], tags: AsyncIterable<GitRef[]>): AsyncGenerator<string[]> {
+  yield head;
+  for await (const page of tags) yield page.map(({ id, name }) => `${id} ${name}`);
+}
+
+/** The capabilities ride on the first ref, or else on a stand-in. */
+async function* advertisement(
+  pages: AsyncIterable<string[]>,
+  version: number,
 ): AsyncGenerator<Buffer> {
-  yield packetLines(head);
-  for await (const page of tags) yield packetLines(page.map(({ id, name }) => `${id} ${name}`));
+  yield Buffer.concat([packetLines(['# service=git-upload-pack']), FLUSH]);
+  if (version === 1) yield packetLines(['version 1']);
+  let capabilities = `\0${CAPABILITIES}`;
+  for await (const [first, ...rest] of pages) {
+    if (first === undefined) continue;
+    yield packetLines([first + capabilities, ...rest]);
+    capabilities = '';
+  }
+  if (capabilities) yield packetLines([`${'0'.repeat(40)} capabilities^{}${capabilities}`]);
+  yield FLUSH;
+}
+
+async function* listing(pages: AsyncIterable<string[]>): AsyncGenerator<Buffer> {
+  for await (const lines of pages) yield packetLines(lines);
   yield FLUSH;
 }
 
@@ -27,14 +45,8 @@ export async function advertise(repository: ServedRepository, version: number): 
   if (version === 2)
     return [packetLines(['version 2', ...COMMON, 'ls-refs=unborn', 'fetch=shallow']), FLUSH];
   const main = await repository.main();
-  const head = main
-    ? [`${main} HEAD\0${CAPABILITIES}`, `${main} ${MAIN}`]
-    : [`${'0'.repeat(40)} capabilities^{}\0${CAPABILITIES}`];
-  return (async function* () {
-    yield Buffer.concat([packetLines(['# service=git-upload-pack']), FLUSH]);
-    if (version === 1) yield packetLines(['version 1']);
-    yield* withTags(head, repository.tags(main ? [''] : []));
-  })();
+  const head = main ? [`${main} HEAD`, `${main} ${MAIN}`] : [];
+  return advertisement(linesOf(head, repository.tags([''])), version);
 }
 
 export async function listRefs(repository: ServedRepository, request: GitRequest): Promise<Answer> {
@@ -46,5 +58,5 @@ export async function listRefs(repository: ServedRepository, request: GitRequest
   if (isAsked('HEAD') && (main !== undefined || flags.has('unborn')))
     head.push(`${main ?? 'unborn'} HEAD${flags.has('symrefs') ? ` symref-target:${MAIN}` : ''}`);
   if (isAsked(MAIN) && main) head.push(`${main} ${MAIN}`);
-  return withTags(head, repository.tags(prefixes));
+  return listing(linesOf(head, repository.tags(prefixes)));
 }

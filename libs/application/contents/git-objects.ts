@@ -3,7 +3,7 @@
  * again whenever they are asked for. Clones record the commit's id: these bytes must never change.
  */
 import { createHash } from 'node:crypto';
-import type { PackageKey } from '#core/lifecycle/refs.js';
+import { versionOf, type PackageKey } from '#core/lifecycle/refs.js';
 import { joinPath } from '#core/package/files.js';
 import type { Manifest } from './manifest.js';
 
@@ -44,7 +44,9 @@ export interface GitObjects {
 }
 
 export interface Publication extends PackageKey {
-  readonly number: number;
+  /** Null for an import of a tag such as `v3.0.0`, which goes by its workspace. */
+  readonly number: number | null;
+  readonly workspace: string;
   readonly publishedAt: Date;
   readonly publishedBy: string;
 }
@@ -58,6 +60,11 @@ export function gitObjectId(type: GitObject['type'] | 'blob', bytes: Uint8Array)
 
 export function gitObject(type: GitObject['type'], bytes: Buffer): GitObject {
   return { type, id: gitObjectId(type, bytes), bytes };
+}
+
+/** Whether git takes it as the last part of a tag. */
+export function isTagName(name: string): boolean {
+  return /^\w[\w.+-]{0,200}$/.test(name) && !/\.\.|\.(lock)?$/.test(name);
 }
 
 export function gitTag(name: string, number: number): string {
@@ -135,14 +142,14 @@ export function treeOf(manifest: Manifest, prefix = ''): GitObjects {
 
 /** A commit with no parent that holds only this package, at its path. */
 export function commitOf(publication: Publication, manifest: Manifest): GitObjects {
-  const { repository, package: name, number, publishedAt: at, publishedBy } = publication;
+  const { repository, package: name, publishedAt: at, publishedBy } = publication;
   const tree = treeOf(manifest, name);
   const commit = commitObject({
     tree: tree.id,
     parents: [],
     author: { name: publishedBy, email: publishedBy, at },
     committer: stemmaAt(at),
-    message: `Publish ${repository}/${name}@v${number}\n`,
+    message: `Publish ${repository}/${name}@${versionOf(publication)}\n`,
   });
   return { id: commit.id, objects: [...tree.objects, commit] };
 }

@@ -5,7 +5,7 @@ import { packageRef } from '#core/lifecycle/refs.js';
 import { isPublished } from '#core/lifecycle/steps.js';
 import { UNKNOWN_CHANGES } from '#core/revision/changed-paths.js';
 import { byId, known, succeeded } from '../attempts.js';
-import { commitOf } from '../contents/git-objects.js';
+import { commitOf, isTagName } from '../contents/git-objects.js';
 import { contentsIn, type Contents } from '../contents/manifest.js';
 import type { Transaction } from '../context.js';
 import { UNRENDERED } from '../control/admission.js';
@@ -28,14 +28,23 @@ type NewRevision = Parameters<RevisionStore['insert']>[0][number];
 const LOSSES_A_BATCH = 500;
 
 function revisionOf({ found, content, source, ...arrival }: Arrival, now: Date): NewRevision {
-  const { id, number, lifecycle } = arrival;
+  const { id, number, workspace, lifecycle } = arrival;
   const { manifest, openGates } = content;
   const { by, at, message } = found.change ?? found.commit;
+  // One with no number is served under its workspace, which a remote's tag has named.
+  const hasTag = number !== null || (isPublished(lifecycle) && isTagName(workspace));
   const commitIn = (repository: string | undefined): string | undefined =>
-    number === null || repository === undefined
+    !hasTag || repository === undefined
       ? undefined
       : commitOf(
-          { repository, package: arrival.package, number, publishedAt: at, publishedBy: by },
+          {
+            repository,
+            package: arrival.package,
+            number,
+            workspace,
+            publishedAt: at,
+            publishedBy: by,
+          },
           manifest,
         ).id;
   return {

@@ -1,6 +1,6 @@
 /** The objects of a fetch, a batch at a time. Only their ids are kept for all of it. */
 import { known } from '../attempts.js';
-import { commitOf, gitTag, treeOf, type GitObject } from '../contents/git-objects.js';
+import { commitOf, treeOf, type GitObject } from '../contents/git-objects.js';
 import type { Manifest, ManifestEntry } from '../contents/manifest.js';
 import { slices } from '../fleet/schedule.js';
 import type { BlobStore } from '../ports/store.js';
@@ -98,8 +98,9 @@ class Walk {
     const objects = revisions.flatMap((revision) => {
       const made = commitOf(revision, revision.manifest);
       if (made.id === revision.commit) return made.objects;
-      const tag = gitTag(revision.package, revision.number);
-      throw new Error(`the commit of ${tag} came out as ${made.id}, not ${revision.commit}`);
+      throw new Error(
+        `the commit ${revision.commit} of ${revision.package} came out as ${made.id}`,
+      );
     });
     return this.unseen(
       objects,

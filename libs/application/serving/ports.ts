@@ -36,9 +36,7 @@ export interface Advance {
   readonly added: readonly (MainEntry & { readonly revisionId: string })[];
 }
 
-export interface TagRecord {
-  readonly package: string;
-  readonly number: number;
+export interface TagRecord extends Pick<Publication, 'package' | 'number' | 'workspace'> {
   readonly commit: string;
 }
 

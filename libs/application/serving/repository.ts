@@ -1,9 +1,9 @@
 /** A repository as git sees it: refs, and what a fetch of some of them needs. */
 import { ProblemError } from '#contract/errors.js';
+import { versionOf } from '#core/lifecycle/refs.js';
 import type { Caller } from '../access/caller.js';
 import { authorize } from '../access/touches.js';
 import { seenBy } from '../access/visibility.js';
-import { gitTag } from '../contents/git-objects.js';
 import type { Dependencies } from '../context.js';
 import { slices } from '../fleet/schedule.js';
 import { getRepository } from '../lookup.js';
@@ -95,7 +95,7 @@ export class ServedRepository {
       for (let after: string | undefined = ''; after !== undefined;) {
         const page = await this.serving.tags(prefix, after, PACKAGES_AT_ONCE);
         yield page
-          .map((tag) => ({ name: TAGS + gitTag(tag.package, tag.number), id: tag.commit }))
+          .map((tag) => ({ name: `${TAGS}${tag.package}/${versionOf(tag)}`, id: tag.commit }))
           .filter(({ name }) => name.startsWith(TAGS + prefix));
         const isFull = new Set(page.map((tag) => tag.package)).size >= PACKAGES_AT_ONCE;
         after = isFull ? page.at(-1)?.package : undefined;

@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { textsOf, treeOf } from '../../../test/support/packages.js';
 import { clone, edited, rebase } from '../../../test/support/revisions.js';
+import { LOCAL_CONFIG } from '../package/resource.js';
 import { emptyBlueprint, importResources } from './blueprint.js';
 import { differencesFrom, yamlStream } from './exported.js';
 import { readManifests } from './manifests.js';
@@ -67,6 +68,16 @@ it('keeps files and identities from one output to the next, so that a copy rebas
   expect(Buffer.from(yamlStream(treeOf(files))).toString()).toBe(
     `${NEW_SETTINGS.replace('two', 'mine')}---\n${web.replace('namespace: a', 'namespace: b')}`,
   );
+});
+
+it("takes no new resource for the package's own local config, however alike", () => {
+  const own = resource(
+    'ConfigMap',
+    'own',
+    `  annotations: {${LOCAL_CONFIG}: 'true'}\ndata: {a: b}\n`,
+  );
+  const previous = { ...imported(undefined, resource('Service', 'web')), 'own.yaml': own };
+  expect(imported(previous, resource('ConfigMap', 'new', 'data: {a: b}\n'))['own.yaml']).toBe(own);
 });
 
 it.each([

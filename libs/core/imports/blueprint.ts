@@ -6,13 +6,7 @@ import { KPTFILE, type FileTree, type PackageFile } from '../package/files.js';
 import { markAsCopyOf, markedIdentity } from '../package/marks.js';
 import { HASH_SUFFIX, isHashed, stemOf, withName } from '../package/name-hash.js';
 import { readPackage, writePackage, writeResources } from '../package/package.js';
-import {
-  describeResource,
-  isKptfile,
-  LOCAL_CONFIG,
-  newResource,
-  type Resource,
-} from '../package/resource.js';
+import { describeResource, LOCAL_CONFIG, newResource, type Resource } from '../package/resource.js';
 import { setString } from '../yaml/edit.js';
 import { fromJson } from '../yaml/json.js';
 import type { MapNode } from '../yaml/node.js';
@@ -69,10 +63,11 @@ function identified(root: MapNode, partner: Partner | undefined): MapNode {
 /** Local config and other files stay. Every other resource is replaced, or removed. */
 export function importResources(previous: FileTree, incoming: readonly Resource[]): Imported {
   const { resources } = readPackage(previous);
-  const partners = partnersOf(
-    resources.filter((each) => !isKptfile(each)),
-    incoming,
-  );
+  // Local config is the package's own, unless the input has that very resource.
+  const named = new Set(incoming.map(({ root }) => describeResource(root)));
+  const isReplaceable = (each: Resource): boolean =>
+    isDeployed(each) || named.has(describeResource(each.root));
+  const partners = partnersOf(resources.filter(isReplaceable), incoming);
   const fileFor = fileNamer(previous);
   const replacements = new Map<Resource, Resource>();
   const added: Resource[] = [];

@@ -43,7 +43,10 @@ export interface RevisionName extends PackageKey {
 }
 
 /** What follows the `@` in the ref of a published revision. An imported tag may have no number. */
-export function versionOf({ number, workspace }: RevisionName): string {
+export function versionOf({
+  number,
+  workspace,
+}: Pick<RevisionName, 'number' | 'workspace'>): string {
   return number === null ? workspace : `v${number}`;
 }
 

@@ -103,13 +103,14 @@ export function servingStore(db: Session, repository: string): ServingStore {
       // A prefix ends either within a package's name, or in the part of a tag that follows it.
       const named = (condition: Sql): Sql => sql`(
         SELECT id, name FROM packages
-        WHERE ${here} AND latest_id IS NOT NULL AND name > ${afterPackage} AND ${condition}
+        WHERE ${here} AND name > ${afterPackage} AND ${condition} AND (latest_id IS NOT NULL OR EXISTS (
+          SELECT FROM revisions WHERE package_id = packages.id AND commit IS NOT NULL OFFSET 0))
         ORDER BY name LIMIT ${limit})`;
       return db.rows(
-        sql`SELECT p.name AS package, r.number, r.commit
+        sql`SELECT p.name AS package, r.number, r.workspace, r.commit
             FROM (${named(sql`name = ${folderOf(prefix)}`)} UNION
                   ${named(sql`name >= ${prefix} AND name < ${`${prefix}\u{10ffff}`}`)}) p,
-              LATERAL (SELECT number, commit FROM revisions
+              LATERAL (SELECT number, workspace, commit FROM revisions
                        WHERE package_id = p.id AND commit IS NOT NULL OFFSET 0) r
             ORDER BY p.name, r.number`,
       );
@@ -125,7 +126,7 @@ export function servingStore(db: Session, repository: string): ServingStore {
       db.rowsFor(
         ids,
         sql`SELECT repository, (SELECT name FROM packages WHERE id = package_id) AS package,
-              number, commit, published_at, published_by, manifest
+              number, workspace, commit, published_at, published_by, manifest
             FROM revisions WHERE commit = ANY(${ids}) AND ${here} ORDER BY position`,
       ),
   };
