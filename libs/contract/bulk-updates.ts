@@ -107,6 +107,11 @@ export type Outcome = z.infer<typeof Outcome>;
 
 const State = z.enum(['Running', 'Paused', 'Done', 'Cancelled']);
 
+const BulkAction = z
+  .enum(['pause', 'resume', 'cancel', 'retry', 'undo', 'openGate', 'postCheck'])
+  .meta({ id: 'BulkAction' });
+export type BulkAction = z.infer<typeof BulkAction>;
+
 const Wave = z
   .object({
     number: z.int(),
@@ -143,6 +148,9 @@ export const BulkUpdate = z
     state: State,
     message: z.string().nullable().describe('What it waits for, why it stopped, or what it lacks'),
     waiting: z.boolean().describe('It is running, but needs an approval or a gate to go on'),
+    actions: z
+      .array(BulkAction)
+      .describe('The steps that it can take now. Each needs a role on all of its packages'),
     counts: z
       .object({
         total: z.int(),

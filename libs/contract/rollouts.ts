@@ -81,6 +81,7 @@ const RolloutHealth = z
 export type RolloutHealth = z.infer<typeof RolloutHealth>;
 
 export const Rollout = RolloutSummary.extend({
+  actions: z.array(z.enum(['retry', 'cancel'])).describe('The steps that an approver can take now'),
   dependsOn: z.array(z.string()),
   images: z.array(z.string()),
   objects: z.array(RolloutObject),

@@ -11,6 +11,7 @@ export const WEB_SECTIONS = [
   'search',
   'sign-in',
   'updates',
+  'upstreams',
   'variant-sets',
 ] as const;
 export type WebSection = (typeof WEB_SECTIONS)[number];

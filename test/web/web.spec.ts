@@ -4,7 +4,9 @@ import { describeWith } from '../support/components.js';
 import { AUDIENCE, TestProvider, WEB_CLIENT } from '../support/oidc.js';
 import { QUICKEST_DATABASE } from '../support/postgres.js';
 import { useServer } from '../support/server.js';
+import { admin } from './admin.js';
 import { editing } from './editing.js';
+import { fleets } from './fleets.js';
 import { lists } from './lists.js';
 import { shell } from './shell.js';
 import { singleSignOn } from './single-sign-on.js';
@@ -25,4 +27,6 @@ describeWith('chromium', 'the web app', () => {
   describe('single sign-on', () => singleSignOn(web, provider));
   describe('editing', () => editing(web));
   describe('lists', () => lists(web));
+  describe('fleets', () => fleets(web));
+  describe('admin', () => admin(web));
 });

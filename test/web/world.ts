@@ -6,3 +6,13 @@ export interface Web {
   readonly server: TestServer;
   readonly visit: ReturnType<typeof useBrowser>;
 }
+
+/** Publishes the next revision of `repo/package`, as the admin. */
+export function publisher(server: TestServer) {
+  return async (ref: string, source: object) => {
+    const [repository = '', name = ''] = ref.split('/');
+    const { id } = await server.client.call('createRevision', { repository, package: name, ...source });
+    await server.client.call('proposeRevision', { id });
+    return server.client.call('approveRevision', { id });
+  };
+}

@@ -2,6 +2,7 @@ import {
   Check,
   ChevronsUpDown,
   Keyboard,
+  KeyRound,
   LogOut,
   Menu as MenuIcon,
   Monitor,
@@ -10,13 +11,22 @@ import {
   X,
 } from 'lucide-react';
 import { useCallback, useEffect, useMemo, useRef, useState, type ReactNode } from 'react';
-import { Link, NavLink, Outlet, ScrollRestoration, useLocation, useNavigation } from 'react-router';
+import {
+  Link,
+  NavLink,
+  Outlet,
+  ScrollRestoration,
+  useLocation,
+  useNavigate,
+  useNavigation,
+} from 'react-router';
 import { useCaller } from '../data/caller.js';
 import { signOut } from '../data/session.js';
 import { useStore } from '../data/store.js';
 import logo from '../logo.svg';
 import { Button } from '../ui/button.js';
 import { Menu, MenuItem, MenuSeparator } from '../ui/menu.js';
+import { OpenedDialog } from '../ui/opened-dialog.js';
 import { Avatar } from '../ui/text.js';
 import { Toasts } from '../ui/toast.js';
 import { navigationFor } from './navigation.js';
@@ -32,6 +42,7 @@ const THEME_ITEMS = {
 function AccountMenu({ onHelp }: { onHelp: () => void }): ReactNode {
   const { name } = useCaller();
   const chosen = useStore(theme);
+  const navigate = useNavigate();
   const trigger = (
     <button type="button" className="account" aria-label={`Account: ${name}`}>
       <Avatar name={name} />
@@ -48,6 +59,9 @@ function AccountMenu({ onHelp }: { onHelp: () => void }): ReactNode {
         </MenuItem>
       ))}
       <MenuSeparator />
+      <MenuItem icon={KeyRound} onSelect={() => void navigate('/account/tokens')}>
+        API tokens
+      </MenuItem>
       <MenuItem icon={Keyboard} onSelect={onHelp}>
         Keyboard shortcuts
       </MenuItem>
@@ -117,6 +131,7 @@ export function Layout({ banner }: { banner: ReactNode }): ReactNode {
       {isHelpOpen && (
         <ShortcutsDialog destinations={destinations} onClose={() => setHelpOpen(false)} />
       )}
+      <OpenedDialog />
       <Toasts />
       <ScrollRestoration />
     </div>

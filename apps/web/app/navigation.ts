@@ -1,4 +1,4 @@
-import { GitPullRequestArrow, House, Package, ScanSearch, type LucideIcon } from 'lucide-react';
+import { Cable, FolderGit2, GitFork, GitPullRequestArrow, Grid2x2, House, Layers, Package, Rocket, ScanSearch, ScrollText, Server, ShieldCheck, UserRound, UsersRound, Webhook, type LucideIcon } from 'lucide-react';
 import type { Caller } from '../data/caller.js';
 
 export interface Destination {
@@ -15,6 +15,9 @@ export interface NavigationGroup {
   readonly destinations: readonly Destination[];
 }
 
+const ofServer = ({ admin }: Caller): boolean => admin;
+const ofAnyPart = ({ roles }: Caller): boolean => roles.some(({ role }) => role === 'admin');
+
 const NAVIGATION: readonly NavigationGroup[] = [
   {
     destinations: [
@@ -24,8 +27,28 @@ const NAVIGATION: readonly NavigationGroup[] = [
       { label: 'Search', to: '/search', icon: ScanSearch, key: 's' },
     ],
   },
-  { heading: 'Fleets', destinations: [] },
-  { heading: 'Admin', destinations: [] },
+  {
+    heading: 'Fleets',
+    destinations: [
+      { label: 'Bulk updates', to: '/updates', icon: Layers, key: 'u' },
+      { label: 'Upstreams', to: '/upstreams', icon: GitFork },
+      { label: 'Variant sets', to: '/variant-sets', icon: Grid2x2, key: 'v' },
+      { label: 'Bindings', to: '/bindings', icon: Cable, key: 'b' },
+{ label: 'Rollouts', to: '/rollouts', icon: Rocket, key: 'o' },
+    ],
+  },
+  {
+    heading: 'Admin',
+    destinations: [
+      { label: 'Repositories', to: '/admin/repositories', icon: FolderGit2, isShown: ofAnyPart },
+      { label: 'Users', to: '/admin/users', icon: UserRound, isShown: ofServer },
+      { label: 'Groups', to: '/admin/groups', icon: UsersRound, isShown: ofServer },
+      { label: 'Roles', to: '/admin/roles', icon: ShieldCheck, isShown: ofAnyPart },
+      { label: 'Clusters', to: '/admin/clusters', icon: Server, isShown: ofServer },
+      { label: 'Webhooks', to: '/admin/webhooks', icon: Webhook, isShown: ofServer },
+      { label: 'Audit log', to: '/admin/audit', icon: ScrollText, key: 'a', isShown: ofAnyPart },
+    ],
+  },
 ];
 
 export function navigationFor(caller: Caller): NavigationGroup[] {

@@ -1,5 +1,7 @@
 import { Navigate, type RouteObject } from 'react-router';
+import { adminScreens } from './admin-routes.js';
 import { Crash, NoSuchPage } from './failures.js';
+import { fleetScreens } from './fleet-routes.js';
 import { lazyRoute, screen } from './screen.js';
 import { Shell } from './shell.js';
 
@@ -27,7 +29,15 @@ export const routes: RouteObject[] = [
       {
         Component: Shell,
         children: [
-          { ErrorBoundary: Crash, children: [...screens, { path: '*', Component: NoSuchPage }] },
+          {
+            ErrorBoundary: Crash,
+            children: [
+              ...screens,
+              ...fleetScreens,
+              ...adminScreens,
+              { path: '*', Component: NoSuchPage },
+            ],
+          },
         ],
       },
     ],

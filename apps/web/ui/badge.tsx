@@ -22,10 +22,31 @@ export function Badge({ tone = 'neutral', icon: Icon, title, children }: BadgePr
 
 /** One colour for a word wherever it appears. Any other word is neutral. */
 const STATES: Partial<Record<Tone, readonly string[]>> = {
-  info: ['Proposed', 'Running', 'changed'],
-  success: ['Published', 'Succeeded', 'Passed', 'added'],
-  warning: ['DeletionProposed', 'Pending', 'Paused'],
-  danger: ['Failed', 'Deleted', 'removed'],
+  info: ['Proposed', 'Running', 'changed', 'Updating', 'InReview', 'Syncing'],
+  success: [
+    'Published',
+    'Succeeded',
+    'Passed',
+    'added',
+    'Done',
+    'Current',
+    'Ready',
+    'Synced',
+    'Active',
+  ],
+  warning: ['DeletionProposed', 'Pending', 'Paused', 'Waiting', 'Held', 'Conflicted', 'conflicted'],
+  danger: [
+    'Failed',
+    'failed',
+    'Deleted',
+    'Deleting',
+    'removed',
+    'RenderFailed',
+    'SourceMissing',
+    'PathMissing',
+    'SourceUnavailable',
+    'Cycle',
+  ],
 };
 
 export function toneOf(state: string): Tone {

@@ -1,5 +1,5 @@
 import { Search, type LucideIcon } from 'lucide-react';
-import { createContext, use, useEffect, useEffectEvent, useId, useState } from 'react';
+import { createContext, use, useEffect, useEffectEvent, useId, useRef, useState } from 'react';
 import type { ComponentProps, ReactNode } from 'react';
 import { isProblem } from '../data/call.js';
 import { Problem } from './problem.js';
@@ -15,8 +15,16 @@ interface FormProps {
 }
 
 export function Form({ onSubmit, error, children }: FormProps): ReactNode {
+  const form = useRef<HTMLFormElement>(null);
+  // In a long form, the refusal may be out of sight.
+  useEffect(() => {
+    if (!error) return;
+    form.current?.querySelector('[role=alert]')?.scrollIntoView({ block: 'nearest' });
+    form.current?.querySelector<HTMLElement>('[aria-invalid=true]')?.focus();
+  }, [error]);
   return (
     <form
+      ref={form}
       className="stack"
       onSubmit={(event) => {
         event.preventDefault();

@@ -16,7 +16,7 @@ const ORIGINS: Record<Revision['origin'], string> = {
   binding: 'Updated from a binding',
 };
 
-export function openConflicts({ conflicts }: Revision): Conflict[] {
+export function openConflicts({ conflicts }: Pick<Revision, 'conflicts'>): Conflict[] {
   return conflicts.filter(({ resolution }) => !resolution);
 }
 

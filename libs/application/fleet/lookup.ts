@@ -58,15 +58,3 @@ export async function lockToSteer(asker: Asker, id: string): Promise<UpdateRecor
   if (update.settings.variantSet) await tables.variants.lock(update.settings.variantSet);
   return lockUpdate(tables, update);
 }
-
-export function checkState(
-  update: UpdateRecord,
-  step: string,
-  ...states: UpdateRecord['state'][]
-): void {
-  if (states.includes(update.state)) return;
-  throw new ProblemError(
-    'ILLEGAL_TRANSITION',
-    `A bulk update that is ${update.state} can't be ${step}.`,
-  );
-}

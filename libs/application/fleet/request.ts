@@ -103,7 +103,7 @@ export async function readRequest(tables: Tables, request: BulkRequest): Promise
   }
   waves.forEach(({ labelSelector, count, percent, gate }, index) => {
     requireOne(`waves.${index}`, { labelSelector, count, percent });
-    requirementsOf(labelSelector ?? '');
+    requirementsOf(labelSelector ?? '', `waves.${index}.labelSelector`);
     if (gate?.healthyFor !== undefined && !parseDuration(gate.healthyFor)) {
       throw invalidInput(`waves.${index}.gate.healthyFor`, 'must be a time such as 90s, 10m or 2h');
     }

@@ -1,6 +1,5 @@
 /** Taking an update back. */
 import type { BulkRequest } from '#contract/bulk-updates.js';
-import { ProblemError } from '#contract/errors.js';
 import { isPublished } from '#core/lifecycle/steps.js';
 import type { Transaction } from '../context.js';
 import { discard, withdraw } from '../revisions/lifecycle.js';
@@ -9,14 +8,7 @@ import { createUpdate, fixTargets, NONE_LEFT_OUT, type NewTarget } from './creat
 import type { UpdateRecord } from './ports.js';
 import { newBulkWorkspace } from './request.js';
 import { advance, slices, updateEntry, withProgress } from './schedule.js';
-
-function checkUndoable({ settings, progress }: UpdateRecord): void {
-  if (settings.until === 'Preview') {
-    throw new ProblemError('ILLEGAL_TRANSITION', 'A preview has changed nothing.');
-  }
-  if (progress.undoneBy === null) return;
-  throw new ProblemError('ILLEGAL_TRANSITION', `It is undone already, by ${progress.undoneBy}.`);
-}
+import { checkUndoable } from './steps.js';
 
 /** Discards what is unpublished, under its locks, and gives the rest as targets to revert. */
 async function takeBack(

@@ -7,11 +7,12 @@ import { notFound } from '../lookup.js';
 import type { JournalEntry } from '../ports/records.js';
 import { pageView } from '../views.js';
 import { createUpdate, fixTargets } from './creation.js';
-import { checkMayRelease, checkState, getUpdate, lockToSteer } from './lookup.js';
+import { checkMayRelease, getUpdate, lockToSteer } from './lookup.js';
 import type { Progress, UpdateRecord } from './ports.js';
 import { readRequest } from './request.js';
 import { advance, enqueue, recount, updateEntry, withProgress } from './schedule.js';
 import { findCandidates, select } from './selection.js';
+import { checkState } from './steps.js';
 import { undo } from './undo.js';
 import { targetView, updateView } from './views.js';
 
@@ -49,7 +50,7 @@ async function withWave(
 ): Promise<UpdateRecord> {
   const update = await lockToSteer(context, id);
   await checkMayRelease(context, update);
-  checkState(update, 'let through a gate', 'Running', 'Paused');
+  checkState(update, 'let through a gate');
   const { waves, wave: current } = update.progress;
   const wave = waves[number - 1];
   if (!wave) throw notFound(`wave ${number} in this bulk update`);
@@ -95,7 +96,7 @@ export const bulkUpdateHandlers: Handlers<Name> = {
 
   async pauseBulkUpdate({ id }, context) {
     const update = await lockToSteer(context, id);
-    checkState(update, 'paused', 'Running');
+    checkState(update, 'paused');
     const progress = { waiting: false, message: `Paused by ${context.actor}.` };
     return steer(context, withProgress({ ...update, state: 'Paused' }, progress), 'paused');
   },
@@ -103,7 +104,7 @@ export const bulkUpdateHandlers: Handlers<Name> = {
   async resumeBulkUpdate({ id, maxFailures }, context) {
     const update = await lockToSteer(context, id);
     await checkMayRelease(context, update);
-    checkState(update, 'resumed', 'Paused');
+    checkState(update, 'resumed');
     const { counts } = update.progress;
     await enqueue(context.tables, {
       updateId: id,
@@ -119,7 +120,7 @@ export const bulkUpdateHandlers: Handlers<Name> = {
 
   async cancelBulkUpdate({ id }, context) {
     const update = await lockToSteer(context, id);
-    checkState(update, 'cancelled', 'Running', 'Paused');
+    checkState(update, 'cancelled');
     const cancelled = { ...update, state: 'Cancelled', finishedAt: context.now } as const;
     const progress = { waiting: false, message: `Cancelled by ${context.actor}.` };
     return steer(context, withProgress(cancelled, progress), 'cancelled');
@@ -128,7 +129,7 @@ export const bulkUpdateHandlers: Handlers<Name> = {
   async retryBulkUpdate({ id }, context) {
     const update = await lockToSteer(context, id);
     await checkMayRelease(context, update);
-    checkState(update, 'retried', 'Running', 'Paused', 'Done');
+    checkState(update, 'retried');
     const reopened = await context.tables.bulk.reopenFailed(id);
     if (reopened === 0) throw new ProblemError('ILLEGAL_TRANSITION', 'No package has failed.');
     await context.tables.bulk.unblock(id);

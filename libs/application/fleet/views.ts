@@ -5,6 +5,7 @@ import { enters, isEverywhere, reachOf, type Caller, type Reach } from '../acces
 import { HIDDEN_REF, isReadable } from '../access/visibility.js';
 import { linkTo } from '../views.js';
 import type { GroupRecord, ListedTarget, UpdateRecord } from './ports.js';
+import { actionsOf } from './steps.js';
 
 type Asked = UpdateRecord['settings']['asked'];
 
@@ -37,6 +38,7 @@ export function updateView(update: UpdateRecord, caller: Caller): BulkUpdate {
     // The note on an untested package names it, and quotes from it.
     message: message ?? (seesAll || leftOut.untested === 0 ? note : null),
     waiting,
+    actions: reachOf(caller, 'edit').length > 0 ? actionsOf(update) : [],
     counts,
     leftOut,
     title,

@@ -17,6 +17,18 @@ import { revisionOf, rolloutEntry, startLatest } from './start.js';
 
 type Name = keyof typeof rolloutOperations;
 
+type Action = Rollout['actions'][number];
+
+const STATES_FOR: Record<Action, readonly RolloutState[]> = {
+  retry: ['Failed', 'Waiting', 'Cancelled'],
+  cancel: OPEN_STATES,
+};
+
+function actionsOf({ isLatest, state }: RolloutHead): Action[] {
+  const all = Object.keys(STATES_FOR) as Action[];
+  return all.filter((action) => isLatest && STATES_FOR[action].includes(state));
+}
+
 function summaryView(rollout: RolloutHead): RolloutSummary {
   const { id, cluster, state, message, createdBy } = rollout;
   return {
@@ -49,6 +61,7 @@ function rolloutView(rollout: RolloutRecord): Rollout {
     ...summaryView(rollout),
     ...report,
     images: [...report.images],
+    actions: actionsOf(rollout),
     dependsOn: [...dependsOn],
     checks: checkViews(rollout),
     health,
@@ -68,11 +81,11 @@ async function lockIn(
   tables: Tables,
   text: string,
   verb: string,
-  states: readonly RolloutState[],
+  action: Action,
 ): Promise<RolloutRecord> {
   const rollout = await tables.rollouts.lock((await getRollout(tables, text)).id);
   if (!rollout) throw notFound(`rollout ${text}`);
-  if (rollout.isLatest && states.includes(rollout.state)) return rollout;
+  if (actionsOf(rollout).includes(action)) return rollout;
   const why = rollout.isLatest ? `is ${rollout.state}` : 'has been followed by another';
   throw new ProblemError(
     'ILLEGAL_TRANSITION',
@@ -117,10 +130,10 @@ export const rolloutHandlers: Handlers<Name> = {
   startRollout: ({ ref }, context) => start(context, parsePackageRef(ref)),
 
   retryRollout: async ({ id }, context) =>
-    start(context, await lockIn(context.tables, id, 'retried', ['Failed', 'Waiting', 'Cancelled'])),
+    start(context, await lockIn(context.tables, id, 'retried', 'retry')),
 
   async cancelRollout({ id }, { tables, actor, now, record }) {
-    const open = await lockIn(tables, id, 'cancelled', OPEN_STATES);
+    const open = await lockIn(tables, id, 'cancelled', 'cancel');
     const rollout = {
       ...open,
       state: 'Cancelled',

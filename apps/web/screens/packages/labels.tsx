@@ -1,16 +1,10 @@
 import { useState, type ReactNode } from 'react';
 import type { Package } from '#contract/packages.js';
-import { useAction } from '../../data/hooks.js';
+import { call } from '../../data/call.js';
+import { labelsOf } from '../../data/form.js';
+import { useTask } from '../../data/hooks.js';
 import { FormDialog } from '../../ui/dialog.js';
 import { TextArea } from '../../ui/fields.js';
-
-function labelsIn(text: string): Record<string, string> {
-  const lines = text.split('\n').filter((line) => line.trim());
-  const pairs = lines.map((line) => line.split('='));
-  return Object.fromEntries(
-    pairs.map(([key = '', ...value]) => [key.trim(), value.join('=').trim()]),
-  );
-}
 
 export function LabelsDialog({ pkg, onClose }: { pkg: Package; onClose: () => void }): ReactNode {
   const [text, setText] = useState(
@@ -18,14 +12,14 @@ export function LabelsDialog({ pkg, onClose }: { pkg: Package; onClose: () => vo
       .map((pair) => pair.join('='))
       .join('\n'),
   );
-  const save = useAction('setPackageLabels', onClose);
+  const save = useTask(() => call('setPackageLabels', { ref: pkg.ref, labels: labelsOf('labels', text) }), onClose);
   return (
     <FormDialog
       title="Edit labels"
       description="Labels decide which bulk updates reach a package. They change at once, with no review."
       submit="Save"
       action={save}
-      onSubmit={() => save.mutate({ ref: pkg.ref, labels: labelsIn(text) })}
+      onSubmit={() => save.mutate()}
       onClose={onClose}
     >
       <TextArea

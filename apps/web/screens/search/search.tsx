@@ -1,9 +1,11 @@
-import { ScanSearch } from 'lucide-react';
+import { Layers, ScanSearch } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'react-router';
 import type { SearchHit } from '#contract/search.js';
+import { useOffers } from '../../data/caller.js';
 import { useFilters } from '../../data/filters.js';
 import { usePage } from '../../data/paging.js';
+import { LinkButton } from '../../ui/button.js';
 import { SearchFilter } from '../../ui/fields.js';
 import { Card, Page } from '../../ui/page.js';
 import { Notice } from '../../ui/problem.js';
@@ -12,8 +14,9 @@ import { Empty } from '../../ui/states.js';
 import { PagedTable, type Column } from '../../ui/table.js';
 import { count, PackageLink } from '../../ui/text.js';
 import { filesAddress } from '../revisions/addresses.js';
+import { newUpdateAddress } from '../updates/address.js';
 
-const CRITERIA = { kind: 'Kind', name: 'Name', namespace: 'Namespace', image: 'Image' } as const;
+const CRITERIA = { kind: 'Kind', name: 'Name', namespace: 'Namespace', image: 'Image', resourceLabels: 'Resource labels', override: 'Overridden field, or *', test: 'CEL test on object', where: 'CEL test on resources' } as const;
 const NAMES = Object.keys(CRITERIA) as (keyof typeof CRITERIA)[];
 
 const COLUMNS: Column<SearchHit>[] = [
@@ -43,6 +46,12 @@ const IMAGES: Column<SearchHit> = {
   secondary: true,
 };
 
+const OVERRIDES: Column<SearchHit> = {
+  header: 'Overrides',
+  cell: ({ overrides }) => <code>{overrides.join(' ')}</code>,
+  secondary: true,
+};
+
 export default function ResourceSearch(): ReactNode {
   const [filters, filter] = useFilters(...NAMES, 'repository');
   const isAsked = NAMES.some((name) => filters[name]);
@@ -51,6 +60,15 @@ export default function ResourceSearch(): ReactNode {
     fixedTo: useLocation().key,
   });
   const { next, examined = 0, untested = 0, firstFault } = page.query.data ?? {};
+  const found = [...new Set(page.query.data?.items.map((hit) => hit.package))];
+  // A bulk update can select by this test itself, and so reach the other pages too.
+  const isByWhere = NAMES.every((name) => name === 'where' || !filters[name]);
+  const select = isByWhere ? { where: filters.where, repository: filters.repository } : { names: found.join('\n') };
+  const update = useOffers('startBulkUpdate') && isAsked && found.length > 0 && (
+    <LinkButton icon={Layers} to={newUpdateAddress(select)}>
+      {isByWhere ? 'Update all that match' : `Update the ${count(found.length, 'package')} shown`}
+    </LinkButton>
+  );
   const empty = next ? (
     <Empty icon={ScanSearch} title={`Nothing in these ${count(examined, 'package')}`}>
       There are more to search on the next page.
@@ -64,6 +82,7 @@ export default function ResourceSearch(): ReactNode {
     <Page
       title="Search"
       description="Find resources in the latest published revision of every package."
+ actions={update}
     >
       <div className="toolbar">
         {NAMES.map((name) => (
@@ -89,7 +108,7 @@ export default function ResourceSearch(): ReactNode {
           <PagedTable
             label="Resources"
             page={page}
-            columns={filters.image ? [...COLUMNS, IMAGES] : COLUMNS}
+            columns={[...COLUMNS, ...(filters.image ? [IMAGES] : []), ...(filters.override ? [OVERRIDES] : [])]}
             rowKey={(hit) => `${hit.package} ${hit.file} ${hit.line}`}
             empty={empty}
           />

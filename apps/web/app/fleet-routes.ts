@@ -1,0 +1,20 @@
+import type { RouteObject } from 'react-router';
+import { lazyRoute, screen } from './screen.js';
+
+export const fleetScreens: RouteObject[] = [
+  screen('updates', () => import('../screens/updates/list.js')),
+  screen('updates/new', () => import('../screens/updates/new.js')),
+  screen('updates/:id', () => import('../screens/updates/update.js'), [
+    { index: true, ...lazyRoute(() => import('../screens/updates/review.js')) },
+    { path: 'packages', ...lazyRoute(() => import('../screens/updates/targets.js')) },
+    { path: 'request', ...lazyRoute(() => import('../screens/updates/asked.js')) },
+  ]),
+  screen('upstreams', () => import('../screens/upstreams/list.js')),
+  screen('variant-sets', () => import('../screens/variant-sets/list.js')),
+  screen('variant-sets/new', () => import('../screens/variant-sets/edit.js')),
+  screen('variant-sets/:repository/:name', () => import('../screens/variant-sets/set.js')),
+  screen('variant-sets/:repository/:name/edit', () => import('../screens/variant-sets/edit.js')),
+  screen('bindings', () => import('../screens/bindings/list.js')),
+  screen('rollouts', () => import('../screens/rollouts/list.js')),
+  screen('rollouts/:id', () => import('../screens/rollouts/rollout.js')),
+];

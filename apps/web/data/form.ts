@@ -1,0 +1,70 @@
+/** A form's typed text, and the values that it stands for. */
+import { useState } from 'react';
+import { parse } from 'yaml';
+import { ProblemError } from '#client/client.js';
+
+export interface Fields<Values> {
+  readonly values: Values;
+  /** The props of one field. Give it a `name` of its own, where the input's path differs. */
+  readonly bind: <Key extends keyof Values & string>(
+    key: Key,
+  ) => { name: string; value: Values[Key]; onChange: (value: Values[Key]) => void };
+}
+
+export function fieldsOf<Values>(values: Values, set: (values: Values) => void): Fields<Values> {
+  return {
+    values,
+    bind: (key) => ({
+      name: key,
+      value: values[key],
+      onChange: (value) => set({ ...values, [key]: value }),
+    }),
+  };
+}
+
+export function useFields<Values>(initial: Values | (() => Values)): Fields<Values> {
+  return fieldsOf(...useState(initial));
+}
+
+export function refusal(path: string, message: string): ProblemError {
+  return new ProblemError('INVALID_INPUT', `${path}: ${message}`, [
+    { severity: 'error', path, message },
+  ]);
+}
+
+export function optional(text: string): string | undefined {
+  return text.trim() || undefined;
+}
+
+export function numberOf(text: string): number | undefined {
+  return text.trim() ? Number(text) : undefined;
+}
+
+/** Items apart by commas or lines. */
+export function listOf(text: string): string[] {
+  return text.split(/[,\n]/).flatMap((item) => optional(item) ?? []);
+}
+
+export function labelsOf(path: string, text: string): Record<string, string> {
+  const pairs = listOf(text).map((pair): [string, string] => {
+    const at = pair.indexOf('=');
+    if (at < 1) throw refusal(path, `write ${JSON.stringify(pair)} as key=value`);
+    return [pair.slice(0, at).trim(), pair.slice(at + 1).trim()];
+  });
+  return Object.fromEntries(pairs);
+}
+
+export function labelsText(labels: Readonly<Record<string, string>> = {}): string {
+  return Object.entries(labels)
+    .map(([key, value]) => `${key}=${value}`)
+    .join(', ');
+}
+
+/** Only its syntax is checked here: the server judges its shape. No text is `undefined`. */
+export function yamlValue<Shape>(path: string, text: string): Shape | undefined {
+  try {
+    return text.trim() ? (parse(text, { logLevel: 'error' }) as Shape) : undefined;
+  } catch (error) {
+    throw refusal(path, (error as Error).message.replace(/:\n[^]*/, ''));
+  }
+}

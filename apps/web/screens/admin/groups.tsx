@@ -1,0 +1,120 @@
+import { ShieldCheck, Trash2, UserRoundMinus, UserRoundPlus, UsersRound } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { useNavigate } from 'react-router';
+import type { Group } from '#contract/users.js';
+import { useFields } from '../../data/form.js';
+import { usePage } from '../../data/paging.js';
+import { ActionDialog, confirmAction } from '../../ui/action-dialog.js';
+import { SelectField, TextField } from '../../ui/fields.js';
+import { MenuItem } from '../../ui/menu.js';
+import { openDialog } from '../../ui/opened-dialog.js';
+import { Card, Page } from '../../ui/page.js';
+import { Empty } from '../../ui/states.js';
+import { PagedTable, type Column } from '../../ui/table.js';
+import { None } from '../../ui/text.js';
+import { menuColumn, Named, NewButton } from './parts.js';
+
+function NewGroup(): ReactNode {
+  const { bind, values } = useFields({ name: '', description: '' });
+  return (
+    <ActionDialog
+      title="New group"
+      submit="Create"
+      done="Created"
+      operation="createGroup"
+      input={() => values}
+    >
+      <TextField label="Name" required {...bind('name')} />
+      <TextField label="Description" {...bind('description')} />
+    </ActionDialog>
+  );
+}
+
+function AddMember({ name }: Group): ReactNode {
+  const [user, setUser] = useState('');
+  return (
+    <ActionDialog
+      title={`Add a member to ${name}`}
+      submit="Add"
+      done="Added"
+      operation="addGroupMember"
+      input={() => ({ name, user })}
+    >
+      <TextField label="User" name="user" required value={user} onChange={setUser} />
+    </ActionDialog>
+  );
+}
+
+function RemoveMember({ name, members }: Group): ReactNode {
+  const [user, setUser] = useState(members[0] ?? '');
+  return (
+    <ActionDialog
+      title={`Remove a member from ${name}`}
+      submit="Remove"
+      danger
+      done="Removed"
+      operation="removeGroupMember"
+      input={() => ({ name, user })}
+    >
+      <SelectField label="User" options={members} value={user} onChange={setUser} />
+    </ActionDialog>
+  );
+}
+
+const confirmDeletion = (name: string): void =>
+  confirmAction({
+    title: `Delete ${name}?`,
+    description: 'Its members lose the roles that it gave them.',
+    submit: 'Delete',
+    danger: true,
+    done: 'Deleted',
+    operation: 'deleteGroup',
+    input: () => ({ name }),
+  });
+
+export default function Groups(): ReactNode {
+  const page = usePage('listGroups', {});
+  const navigate = useNavigate();
+  const columns: Column<Group>[] = [
+    { header: 'Group', cell: (group) => <Named name={group.name} about={group.description} /> },
+    { header: 'Members', cell: ({ members }) => members.join(', ') || <None /> },
+    menuColumn((group) => (
+      <>
+        <MenuItem icon={UserRoundPlus} onSelect={() => openDialog(<AddMember {...group} />)}>
+          Add a member
+        </MenuItem>
+        {group.members.length > 0 && (
+          <MenuItem icon={UserRoundMinus} onSelect={() => openDialog(<RemoveMember {...group} />)}>
+            Remove a member
+          </MenuItem>
+        )}
+        <MenuItem
+          icon={ShieldCheck}
+          onSelect={() => void navigate(`/admin/roles?group=${encodeURIComponent(group.name)}`)}
+        >
+          Roles
+        </MenuItem>
+        <MenuItem icon={Trash2} danger onSelect={() => confirmDeletion(group.name)}>
+          Delete
+        </MenuItem>
+      </>
+    )),
+  ];
+  return (
+    <Page
+      title="Groups"
+      description="A group's members hold its roles."
+      actions={<NewButton dialog={<NewGroup />}>New group</NewButton>}
+    >
+      <Card flush>
+        <PagedTable
+          label="Groups"
+          page={page}
+          columns={columns}
+          rowKey={({ name }) => name}
+          empty={<Empty icon={UsersRound} title="No groups" />}
+        />
+      </Card>
+    </Page>
+  );
+}

@@ -1,0 +1,218 @@
+import { Link2, RefreshCw, Unlink, Webhook } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Remote, RemoteMode, RemoteProblem } from '#contract/remotes.js';
+import type { Repository } from '#contract/repositories.js';
+import { useCaller, useOffers } from '../../data/caller.js';
+import { optional, useFields } from '../../data/form.js';
+import { useAction } from '../../data/hooks.js';
+import { usePage } from '../../data/paging.js';
+import { ActionDialog, confirmAction, showSecret } from '../../ui/action-dialog.js';
+import { Status } from '../../ui/badge.js';
+import { Button } from '../../ui/button.js';
+import { SelectField, TextArea, TextField } from '../../ui/fields.js';
+import { openDialog } from '../../ui/opened-dialog.js';
+import { Card, Facts } from '../../ui/page.js';
+import { Notice, Problem } from '../../ui/problem.js';
+import { Reason } from '../../ui/reason.js';
+import { Empty } from '../../ui/states.js';
+import { PagedTable, type Column } from '../../ui/table.js';
+import { Copyable, sentence, Time } from '../../ui/text.js';
+import { EditButton, Named } from './parts.js';
+
+const MODES: Record<RemoteMode, string> = {
+  mirror: 'Mirror: only read',
+  push: 'Push what is published',
+  branch: 'Push to a branch of its own',
+};
+
+function RemoteDialog({ repository: { name, git } }: { repository: Repository }): ReactNode {
+  const { bind, values } = useFields({
+    url: git?.url ?? '',
+    mode: (git?.mode ?? 'mirror') as string,
+    branch: git?.branch ?? 'main',
+    directory: git?.directory ?? '',
+  });
+  const secrets = useFields({ username: '', password: '', ca: '', sshKey: '', knownHosts: '' });
+  const secret = (key: keyof typeof secrets.values): ReturnType<typeof secrets.bind> => ({
+    ...secrets.bind(key),
+    name: `git.credential.${key}`,
+  });
+  const isSsh = /^(ssh:\/\/|[^/:]+@)/.test(values.url);
+  const given = (
+    isSsh ? (['sshKey', 'knownHosts'] as const) : (['username', 'password', 'ca'] as const)
+  )
+    .filter((key) => optional(secrets.values[key]))
+    .map((key) => [key, secrets.values[key]] as const);
+  const credential = given.length > 0 ? Object.fromEntries(given) : undefined;
+  return (
+    <ActionDialog
+      title={git ? 'Edit the git remote' : 'Tie to a git remote'}
+      description={
+        git?.hasCredential && 'Leave the credential empty to keep the one that is stored.'
+      }
+      submit="Save"
+      done="Saved"
+      operation="updateRepository"
+      input={() => ({ name, git: { ...values, mode: values.mode as RemoteMode, credential } })}
+    >
+      <TextField label="URL" required {...bind('url')} name="git.url" />
+      <SelectField label="Mode" options={Object.entries(MODES)} {...bind('mode')} name="git.mode" />
+      <div className="columns">
+        <TextField label="Branch" required {...bind('branch')} name="git.branch" />
+        <TextField label="Directory" {...bind('directory')} name="git.directory" />
+      </div>
+      {isSsh ? (
+        <>
+          <TextArea label="Private key" code {...secret('sshKey')} />
+          <TextArea label="Known hosts" code {...secret('knownHosts')} />
+        </>
+      ) : (
+        <>
+          <div className="columns">
+            <TextField label="User name" {...secret('username')} />
+            <TextField
+              label="Password or token"
+              type="password"
+              autoComplete="new-password"
+              {...secret('password')}
+            />
+          </div>
+          <TextArea label="Certificates to trust" code rows={2} {...secret('ca')} />
+        </>
+      )}
+    </ActionDialog>
+  );
+}
+
+const PROBLEMS: Column<RemoteProblem>[] = [
+  { header: 'Package', cell: (it) => <Named name={it.package} about={it.ref} /> },
+  {
+    header: 'Problem',
+    cell: (problem) => (
+      <>
+        {sentence(problem.code)}
+        <Reason {...problem} />
+      </>
+    ),
+  },
+];
+
+function Problems({ name }: { name: string }): ReactNode {
+  const page = usePage('listRemoteProblems', { name });
+  return (
+    <Card title="What needs a look" flush>
+      <PagedTable
+        label="Problems of the remote"
+        page={page}
+        columns={PROBLEMS}
+        rowKey={(it) => `${it.package} ${it.ref} ${it.code}`}
+        empty={<Empty title="Nothing that you may read" />}
+      />
+    </Card>
+  );
+}
+
+const confirmRewrite = (name: string): void =>
+  confirmAction({
+    title: 'Accept the rewritten history?',
+    description: 'Syncing goes on from the remote as it is now.',
+    submit: 'Accept',
+    danger: true,
+    operation: 'syncRepository',
+    input: () => ({ name, acceptRewrite: true }),
+  });
+
+const confirmWebhook = (name: string): void =>
+  confirmAction({
+    title: 'Make a webhook secret?',
+    description: 'The git host calls the webhook after a push. An earlier secret stops working.',
+    submit: 'Make',
+    operation: 'rotateRemoteWebhook',
+    input: () => ({ name }),
+    onDone: ({ url, secret }) =>
+      showSecret("The webhook's secret", secret, <Copyable text={url} />),
+  });
+
+const confirmUntying = (name: string): void =>
+  confirmAction({
+    title: 'Untie from the remote?',
+    description: 'Its packages stay, and nothing more is imported or pushed.',
+    submit: 'Untie',
+    danger: true,
+    done: 'Untied',
+    operation: 'untieRepository',
+    input: () => ({ name }),
+  });
+
+function Tied({ name, git }: { name: string; git: Remote }): ReactNode {
+  const { error, head, syncedAt } = git;
+  const sync = useAction('syncRepository');
+  const maySync = useOffers('syncRepository', name);
+  const isAdmin = useOffers('rotateRemoteWebhook', name);
+  const mayUntie = useCaller().admin;
+  const accept = isAdmin && error?.code === 'FORCE_PUSHED' && (
+    <Button size="small" onClick={() => confirmRewrite(name)}>
+      Accept the rewrite
+    </Button>
+  );
+  return (
+    <>
+      <Problem error={sync.error} />
+      {error && (
+        <Notice tone="danger" title={sentence(error.code)} action={accept}>
+          <p className="prose">{error.message}</p>
+        </Notice>
+      )}
+      <Facts
+        facts={{
+          State: <Status state={git.state} />,
+          URL: <code>{git.url}</code>,
+          Mode: MODES[git.mode],
+          Branch: git.branch,
+          Directory: git.directory || null,
+          'Pushes to': git.pushBranch,
+          Credential: git.hasCredential ? 'Stored' : 'None',
+          'Last sync': syncedAt ? <Time at={syncedAt} /> : 'Never',
+          Commit: head && <Copyable text={head} shown={head.slice(0, 12)} />,
+        }}
+      />
+      <div className="row">
+        {maySync && (
+          <Button icon={RefreshCw} busy={sync.isPending} onClick={() => sync.mutate({ name })}>
+            Sync now
+          </Button>
+        )}
+        {isAdmin && (
+          <Button icon={Webhook} onClick={() => confirmWebhook(name)}>
+            {git.hasWebhook ? 'New webhook secret' : 'Set up a webhook'}
+          </Button>
+        )}
+        {mayUntie && (
+          <Button icon={Unlink} onClick={() => confirmUntying(name)}>
+            Untie
+          </Button>
+        )}
+      </div>
+    </>
+  );
+}
+
+export function RemoteCard({ repository }: { repository: Repository }): ReactNode {
+  const { name, git } = repository;
+  const dialog = <RemoteDialog repository={repository} />;
+  const action = git ? (
+    <EditButton of="the git remote" dialog={dialog} />
+  ) : (
+    <Button size="small" icon={Link2} onClick={() => openDialog(dialog)}>
+      Tie to a remote
+    </Button>
+  );
+  return (
+    <>
+      <Card title="Git remote" actions={useCaller().admin && action}>
+        {git ? <Tied name={name} git={git} /> : <p className="muted">It is tied to none.</p>}
+      </Card>
+      {!!git?.problems && <Problems name={name} />}
+    </>
+  );
+}

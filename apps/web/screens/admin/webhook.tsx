@@ -1,0 +1,213 @@
+import { KeyRound, Pause, PencilLine, Play, RotateCw, Send, Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link, useNavigate, useParams, useSearchParams } from 'react-router';
+import { Delivery, type Webhook } from '#contract/webhooks.js';
+import { useFilters } from '../../data/filters.js';
+import { useAction, useApi } from '../../data/hooks.js';
+import { usePage } from '../../data/paging.js';
+import { confirmAction, showSecret } from '../../ui/action-dialog.js';
+import { Status } from '../../ui/badge.js';
+import { Button } from '../../ui/button.js';
+import { Dialog } from '../../ui/dialog.js';
+import { SelectFilter } from '../../ui/fields.js';
+import { Menu, MenuItem } from '../../ui/menu.js';
+import { openDialog } from '../../ui/opened-dialog.js';
+import { Card, Facts, Page, type Crumb } from '../../ui/page.js';
+import { Problem } from '../../ui/problem.js';
+import { Empty, Loaded, LoadedPage } from '../../ui/states.js';
+import { PagedTable, type Column } from '../../ui/table.js';
+import { None, Time } from '../../ui/text.js';
+import { toast } from '../../ui/toast.js';
+import { eventsOf, WebhookDialog } from './webhook-dialog.js';
+
+const CRUMBS: Crumb[] = [['Webhooks', '/admin/webhooks']];
+const STATES = Delivery.shape.state.options;
+/** A delivery is no event. */
+const POLLED = { pollMs: 2000 };
+
+function answerOf({ status, error, durationMs }: Delivery['attempts'][number]): string {
+  return error ?? `HTTP ${status} in ${durationMs} ms`;
+}
+
+function DeliveryDialog(props: { name: string; id: string; onClose: () => void }): ReactNode {
+  const { name, id, onClose } = props;
+  const query = useApi('getWebhookDelivery', { name, id }, POLLED);
+  const redeliver = useAction('redeliverWebhook', () => {
+    onClose();
+    toast('Queued again');
+  });
+  return (
+    <Dialog title={`Delivery ${id}`} wide onClose={onClose}>
+      <Problem error={redeliver.error} />
+      <Loaded query={query}>
+        {({ state, messageId, nextAttemptAt, attempts, payload }) => (
+          <>
+            <Facts
+              facts={{
+                State: <Status state={state} />,
+                'Message id': <code>{messageId}</code>,
+                'Next attempt': nextAttemptAt && new Date(nextAttemptAt).toLocaleString(),
+                ...Object.fromEntries(
+                  attempts.map((attempt, index) => [
+                    `Attempt ${index + 1}`,
+                    <>
+                      {answerOf(attempt)}, <Time at={attempt.at} />
+                      {attempt.response && <pre className="muted">{attempt.response}</pre>}
+                    </>,
+                  ]),
+                ),
+              }}
+            />
+            <pre className="well scrolled" tabIndex={0}>
+              {JSON.stringify(payload, null, 2)}
+            </pre>
+            <div className="row end">
+              <Button
+                icon={RotateCw}
+                busy={redeliver.isPending}
+                onClick={() => redeliver.mutate({ name, id })}
+              >
+                Deliver again
+              </Button>
+            </div>
+          </>
+        )}
+      </Loaded>
+    </Dialog>
+  );
+}
+
+function Deliveries({ name }: { name: string }): ReactNode {
+  const [filters, filter] = useFilters('state');
+  const state = STATES.find((each) => each === filters.state);
+  const page = usePage('listWebhookDeliveries', { name, state }, POLLED);
+  // Not a filter: opening one leaves the list on its page.
+  const [search, setSearch] = useSearchParams();
+  const { delivery: opened, ...rest } = Object.fromEntries(search);
+  const columns: Column<Delivery>[] = [
+    {
+      header: 'Event',
+      cell: ({ id, action }) => (
+        <Link
+          className="name"
+          to={`?${new URLSearchParams({ ...rest, delivery: id })}`}
+          preventScrollReset
+        >
+          {action}
+        </Link>
+      ),
+    },
+    { header: 'State', cell: (delivery) => <Status state={delivery.state} /> },
+    {
+      header: 'Last answer',
+      cell: ({ attempts }) => attempts.slice(-1).map(answerOf)[0] ?? <None />,
+      secondary: true,
+    },
+    { header: 'Queued', cell: ({ createdAt }) => <Time at={createdAt} /> },
+  ];
+  return (
+    <>
+      <div className="toolbar">
+        <SelectFilter
+          label="All deliveries"
+          options={STATES}
+          value={state}
+          onChange={(state) => filter({ state })}
+        />
+      </div>
+      <Card flush>
+        <PagedTable
+          label="Deliveries"
+          page={page}
+          columns={columns}
+          rowKey={({ id }) => id}
+          empty={<Empty icon={Send} title="No deliveries" />}
+        />
+      </Card>
+      {opened && (
+        <DeliveryDialog
+          name={name}
+          id={opened}
+          onClose={() => setSearch(rest, { replace: true, preventScrollReset: true })}
+        />
+      )}
+    </>
+  );
+}
+
+function WebhookPage({ webhook }: { webhook: Webhook }): ReactNode {
+  const { name, url, paused } = webhook;
+  const navigate = useNavigate();
+  const ping = useAction('pingWebhook', () => toast('A ping is queued'));
+  const update = useAction('updateWebhook');
+  const rotate = (): void =>
+    confirmAction({
+      title: 'Replace the secret?',
+      description: 'Messages are signed with the new one at once.',
+      submit: 'Replace',
+      danger: true,
+      operation: 'rotateWebhookSecret',
+      input: () => ({ name }),
+      onDone: ({ secret }) => showSecret('The signing secret', secret),
+    });
+  const remove = (): void =>
+    confirmAction({
+      title: `Delete ${name}?`,
+      description: 'Its deliveries go with it, those that wait too.',
+      submit: 'Delete',
+      danger: true,
+      done: 'Deleted',
+      operation: 'deleteWebhook',
+      input: () => ({ name }),
+      onDone: () => navigate('/admin/webhooks'),
+    });
+  const actions = (
+    <>
+      <Button icon={Send} busy={ping.isPending} onClick={() => ping.mutate({ name })}>
+        Ping
+      </Button>
+      <Button
+        icon={paused ? Play : Pause}
+        busy={update.isPending}
+        onClick={() => update.mutate({ name, paused: !paused })}
+      >
+        {paused ? 'Resume' : 'Pause'}
+      </Button>
+      <Menu>
+        <MenuItem
+          icon={PencilLine}
+          onSelect={() => openDialog(<WebhookDialog webhook={webhook} />)}
+        >
+          Edit
+        </MenuItem>
+        <MenuItem icon={KeyRound} onSelect={rotate}>
+          Replace the secret
+        </MenuItem>
+        <MenuItem icon={Trash2} danger onSelect={remove}>
+          Delete
+        </MenuItem>
+      </Menu>
+    </>
+  );
+  return (
+    <Page
+      title={name}
+      crumbs={CRUMBS}
+      badges={<Status state={paused ? 'Paused' : 'Active'} />}
+      description={`${eventsOf(webhook)}, to ${url}`}
+      actions={actions}
+    >
+      <Problem error={ping.error ?? update.error} />
+      <Deliveries name={name} />
+    </Page>
+  );
+}
+
+export default function WebhookScreen(): ReactNode {
+  const { name = '' } = useParams();
+  return (
+    <LoadedPage query={useApi('getWebhook', { name })} title={name} crumbs={CRUMBS}>
+      {(webhook) => <WebhookPage webhook={webhook} />}
+    </LoadedPage>
+  );
+}

@@ -1,0 +1,117 @@
+import { Cable, RotateCw } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import type { Binding } from '#contract/bindings.js';
+import { revisionAddress } from '#contract/web.js';
+import { useOffers } from '../../data/caller.js';
+import { useFilters } from '../../data/filters.js';
+import { useAction } from '../../data/hooks.js';
+import { usePage } from '../../data/paging.js';
+import { Status } from '../../ui/badge.js';
+import { Button, Segments } from '../../ui/button.js';
+import { Card, Page } from '../../ui/page.js';
+import { Problem } from '../../ui/problem.js';
+import { RepositoryFilter } from '../../ui/repositories.js';
+import { Empty } from '../../ui/states.js';
+import { PagedTable, type Column } from '../../ui/table.js';
+import { PackageLink } from '../../ui/text.js';
+import { toast } from '../../ui/toast.js';
+
+const COLUMNS: Column<Binding>[] = [
+  {
+    header: 'Binding',
+    cell: (binding) => (
+      <>
+        <PackageLink to={binding.package} />
+        <span className="hint">
+          {binding.name}, in {binding.file}
+        </span>
+      </>
+    ),
+  },
+  {
+    header: 'State',
+    cell: ({ reason, message, proposal }) => (
+      <>
+        <div className="row">
+          <Status state={reason} />
+          {proposal && <Link to={revisionAddress(proposal.id)}>Review</Link>}
+        </div>
+        {message && <p className="reason prose">{message}</p>}
+      </>
+    ),
+  },
+  {
+    header: 'Sources',
+    secondary: true,
+    cell: ({ sources }) =>
+      sources.map(({ name, from, version, publishedVersion }) => (
+        <div key={name}>
+          {from}
+          <span className="hint">
+            {version ? `Last seen at ${version}` : 'Not seen yet'}
+            {publishedVersion && publishedVersion !== version && `; uses ${publishedVersion}`}
+          </span>
+        </div>
+      )),
+  },
+];
+
+export default function BindingList(): ReactNode {
+  const [{ repository, ready }, filter] = useFilters('repository', 'ready');
+  const input = { repository, ready: ready ? ready === 'true' : undefined };
+  const page = usePage('listBindings', input, { pollMs: 10_000 });
+  const retry = useAction('retryBindings', () => toast('Its sources are being read again'));
+  const mayRetry = useOffers('retryBindings');
+  const actions: Column<Binding> = {
+    header: 'Actions',
+    unlabelled: true,
+    align: 'end',
+    cell: ({ package: ref, ready }) =>
+      mayRetry &&
+      !ready && (
+        <Button
+          size="small"
+          icon={RotateCw}
+          busy={retry.isPending && retry.variables.ref === ref}
+          onClick={() => retry.mutate({ ref })}
+        >
+          Retry
+        </Button>
+      ),
+  };
+  return (
+    <Page
+      title="Bindings"
+      description="A binding keeps a field at a value from another package, or from a cluster."
+    >
+      <div className="toolbar">
+        <Segments<string | undefined>
+          label="Readiness"
+          value={ready}
+          options={[
+            [undefined, 'All'],
+            ['false', 'Not ready'],
+            ['true', 'Ready'],
+          ]}
+          onChange={(ready) => filter({ ready })}
+        />
+        <RepositoryFilter value={repository} onChange={(repository) => filter({ repository })} />
+      </div>
+      <Problem error={retry.error} />
+      <Card flush>
+        <PagedTable
+          label="Bindings"
+          page={page}
+          columns={[...COLUMNS, actions]}
+          rowKey={(binding) => `${binding.package} ${binding.name}`}
+          empty={
+            <Empty icon={Cable} title="No bindings">
+              Publish a package that holds a resource of the kind Binding.
+            </Empty>
+          }
+        />
+      </Card>
+    </Page>
+  );
+}

@@ -1,0 +1,10 @@
+import type { BulkRequest } from '#contract/bulk-updates.js';
+
+/** The form for a new update, with these fields filled in. */
+export function newUpdateAddress(
+  given: Omit<BulkRequest['select'], 'names'> & { names?: string },
+): string {
+  const entries = Object.entries<string | undefined>(given);
+  const search = new URLSearchParams(entries.filter((it): it is [string, string] => !!it[1]));
+  return `/updates/new?${search}`;
+}

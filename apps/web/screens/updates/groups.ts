@@ -1,0 +1,35 @@
+/** What a reviewer is told about a group, before reading it. */
+import type { BulkGroup } from '#contract/bulk-groups.js';
+import { toneOf } from '../../ui/badge.js';
+import type { Part } from '../../ui/meter.js';
+
+export type Difference = BulkGroup['differences'][number];
+
+export function shortKey(key: string): string {
+  return key.slice(0, 8);
+}
+
+export function memberParts({ counts }: BulkGroup): Part[] {
+  return [
+    { name: 'published', size: counts.published, tone: toneOf('Published') },
+    { name: 'proposed', size: counts.proposed, tone: toneOf('Proposed') },
+    { name: 'in draft', size: counts.draft },
+    { name: 'being resolved', size: counts.resolving },
+  ];
+}
+
+/** The differences of one group that another lacks. */
+export function beyond(group: BulkGroup, other: BulkGroup): Difference[] {
+  const shared = new Set(other.differences.map((each) => JSON.stringify(each)));
+  return group.differences.filter((each) => !shared.has(JSON.stringify(each)));
+}
+
+/** By resource, or else by file. */
+export function byPlace(differences: readonly Difference[]): [string, Difference[]][] {
+  const places = new Map<string, Difference[]>();
+  for (const difference of differences) {
+    const place = difference.resource ?? difference.file ?? '';
+    if (!places.get(place)?.push(difference)) places.set(place, [difference]);
+  }
+  return [...places];
+}

@@ -1,0 +1,171 @@
+import type { ReactNode } from 'react';
+import { Strategy } from '#contract/conflicts.js';
+import type { Fields } from '../../data/form.js';
+import { useApi } from '../../data/hooks.js';
+import { Segments } from '../../ui/button.js';
+import { Checkbox, SelectField, TextArea, TextField } from '../../ui/fields.js';
+import type { UpdateForm } from './request.js';
+
+type Props = Fields<UpdateForm>;
+
+function Rebase({ bind }: Props): ReactNode {
+  return (
+    <>
+      <TextField
+        label="Onto"
+        placeholder="blueprints/webapp@v2"
+        hint="By default, the latest revision of each package's upstream."
+        {...bind('to')}
+        name="operation.rebase.to"
+      />
+      <div className="columns">
+        <SelectField
+          label="In a conflict"
+          options={[
+            ['local', 'Hold the local value until it is resolved'],
+            ['upstream', "Take the upstream's value"],
+            ['fail', 'Fail the package'],
+          ]}
+          {...bind('onConflict')}
+        />
+        <SelectField
+          label="Strategy"
+          options={[['', "As each package's Kptfile says"], ...Strategy.options]}
+          {...bind('strategy')}
+        />
+      </div>
+      <Checkbox
+        label="Cascade"
+        hint="Go on to their downstreams, as each level is published."
+        {...bind('cascade')}
+      />
+    </>
+  );
+}
+
+function SetField({ bind, values }: Props): ReactNode {
+  const select = 'operation.set.select';
+  return (
+    <>
+      <div className="columns narrow">
+        <TextField label="Kind" placeholder="Deployment" {...bind('kind')} name={select} />
+        <TextField label="Resource name" {...bind('name')} />
+        <TextField label="Namespace" {...bind('namespace')} />
+        <TextField label="Resource labels" placeholder="app=web" {...bind('labels')} />
+      </div>
+      <TextField
+        label="Field"
+        required
+        className="mono"
+        placeholder="spec.template.spec.containers[name=web].image"
+        {...bind('path')}
+        name="operation.set.path"
+      />
+      {!values.remove && (
+        <TextArea
+          label="Value"
+          code
+          required
+          rows={2}
+          hint='As YAML: 3 is a number, and "3" is a string.'
+          {...bind('value')}
+          name="operation.set.value"
+        />
+      )}
+      <Checkbox label="Remove the field" {...bind('remove')} />
+    </>
+  );
+}
+
+function RunFunction({ bind, values }: Props): ReactNode {
+  const functions = useApi('listFunctions', {}).data?.functions ?? [];
+  const images = functions.filter(({ field, name }) => field === 'image' && name !== '*');
+  const { configAs } = values;
+  return (
+    <>
+      <div className="columns">
+        <TextField
+          label="Function"
+          required
+          suggestions={images.map(({ name }) => name)}
+          hint={images.find(({ name }) => name === values.image)?.summary}
+          {...bind('image')}
+          name="operation.function.image"
+        />
+        <SelectField
+          label="Its config is"
+          options={[
+            ['configMap', 'Keys and values'],
+            ['config', 'A whole resource'],
+            ['configPath', 'A file of each package'],
+          ]}
+          {...bind('configAs')}
+        />
+      </div>
+      <TextArea
+        label="Config"
+        code
+        hint={configAs === 'configPath' ? "The file's path." : 'As YAML.'}
+        {...bind('config')}
+        name={`operation.function.${configAs}`}
+      />
+      <div className="columns">
+        <TextArea
+          label="Only these resources"
+          code
+          rows={2}
+          placeholder="- kind: Deployment"
+          {...bind('selectors')}
+          name="operation.function.selectors"
+        />
+        <TextArea
+          label="Not these resources"
+          code
+          rows={2}
+          {...bind('exclude')}
+          name="operation.function.exclude"
+        />
+      </div>
+    </>
+  );
+}
+
+function MoveFunction({ bind }: Props): ReactNode {
+  return (
+    <div className="columns">
+      <TextField
+        label="New image"
+        required
+        placeholder="set-labels:v0.2"
+        {...bind('toImage')}
+        name="operation.functionImage.to"
+      />
+      <TextField
+        label="Old image"
+        hint="By default, any version of the same function."
+        {...bind('fromImage')}
+        name="operation.functionImage.from"
+      />
+    </div>
+  );
+}
+
+const VIEWS = { rebase: Rebase, set: SetField, function: RunFunction, functionImage: MoveFunction };
+
+export function OperationFields(fields: Props): ReactNode {
+  const View = VIEWS[fields.values.operation];
+  const options = [
+    ['rebase', 'Rebase'],
+    ['set', 'Set a field'],
+    ['function', 'Run a function'],
+    ['functionImage', 'Move a function'],
+  ] as const;
+  return (
+    <>
+      <div>
+        <Segments label="Operation" options={options} {...fields.bind('operation')} />
+      </div>
+      <View {...fields} />
+    </>
+  );
+}

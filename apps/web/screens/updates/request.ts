@@ -1,0 +1,124 @@
+/** The form of a bulk update as it is typed, and the request that it stands for. */
+import type { BulkRequest } from '#contract/bulk-updates.js';
+import { labelsOf, listOf, numberOf, optional, yamlValue } from '../../data/form.js';
+
+type Operation = Required<BulkRequest['operation']>;
+type WaveRule = NonNullable<BulkRequest['waves']>[number];
+
+export const NEW_WAVE = { name: '', by: 'count', takes: '', manual: false, checks: '', healthyFor: '' };
+export type WaveForm = typeof NEW_WAVE;
+
+const BLANK = {
+  repository: '',
+  labelSelector: '',
+  upstream: '',
+  names: '',
+  where: '',
+  operation: 'rebase' as keyof Operation,
+  to: '',
+  onConflict: 'local',
+  strategy: '',
+  cascade: false,
+  kind: '',
+  name: '',
+  namespace: '',
+  labels: '',
+  path: '',
+  value: '',
+  remove: false,
+  image: '',
+  configAs: 'configMap',
+  config: '',
+  selectors: '',
+  exclude: '',
+  fromImage: '',
+  toImage: '',
+  expect: '',
+  waves: [] as WaveForm[],
+  maxFailures: '',
+  title: '',
+  workspace: '',
+};
+export type UpdateForm = typeof BLANK;
+
+function operationOf(form: UpdateForm): BulkRequest['operation'] {
+  switch (form.operation) {
+    case 'rebase': {
+      const { to, onConflict, strategy, cascade } = form;
+      const rebase = { to: optional(to), onConflict, strategy: optional(strategy), cascade };
+      return { rebase: rebase as Operation['rebase'] };
+    }
+    case 'set': {
+      const select = {
+        kind: optional(form.kind),
+        name: optional(form.name),
+        namespace: optional(form.namespace),
+        labels: optional(form.labels) ? labelsOf('operation.set.select', form.labels) : undefined,
+      };
+      const change = form.remove
+        ? { remove: true }
+        : { value: yamlValue('operation.set.value', form.value) };
+      return { set: { select, path: form.path.trim(), ...change } };
+    }
+    case 'function': {
+      const { configAs, config } = form;
+      const read = <Shape>(field: string, text: string): Shape | undefined =>
+        yamlValue(`operation.function.${field}`, text);
+      return {
+        function: {
+          image: form.image.trim(),
+          [configAs]: configAs === 'configPath' ? optional(config) : read(configAs, config),
+          selectors: read('selectors', form.selectors),
+          exclude: read('exclude', form.exclude),
+        },
+      };
+    }
+    case 'functionImage':
+      return { functionImage: { from: optional(form.fromImage), to: form.toImage.trim() } };
+  }
+}
+
+function waveOf({ name, by, takes, manual, checks, healthyFor }: WaveForm): WaveRule {
+  return {
+    name: optional(name),
+    [by]: by === 'labelSelector' ? takes.trim() : numberOf(takes),
+    gate: { manual, checks: listOf(checks), healthyFor: optional(healthyFor) },
+  };
+}
+
+export function requestOf(form: UpdateForm, until: BulkRequest['until']): BulkRequest {
+  return {
+    select: {
+      repository: optional(form.repository),
+      labelSelector: optional(form.labelSelector),
+      upstream: optional(form.upstream),
+      names: optional(form.names) ? listOf(form.names) : undefined,
+      where: optional(form.where),
+    },
+    operation: operationOf(form),
+    until,
+    expect: optional(form.expect),
+    waves: form.waves.map(waveOf),
+    maxFailures: numberOf(form.maxFailures),
+    title: optional(form.title),
+    workspace: optional(form.workspace),
+  };
+}
+
+/** The server keeps neither an update's list of names nor its waves' rules, so the tab does. */
+export function keepForm(previewId: string, form: UpdateForm): void {
+  sessionStorage.setItem(`stemma.preview.${previewId}`, JSON.stringify(form));
+}
+
+export function keptForm(previewId: string | null): UpdateForm | undefined {
+  const text = sessionStorage.getItem(`stemma.preview.${previewId}`);
+  return text === null ? undefined : { ...BLANK, ...(JSON.parse(text) as Partial<UpdateForm>) };
+}
+
+/** A preview's form again, or a new one with the selector that the address gives. */
+export function formAt(search: URLSearchParams): UpdateForm {
+  const given = ['repository', 'labelSelector', 'upstream', 'names', 'where'].map(
+    (field) => [field, search.get(field) ?? ''] as const,
+  );
+  return keptForm(search.get('preview')) ?? { ...BLANK, ...Object.fromEntries(given) };
+}

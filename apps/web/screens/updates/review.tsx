@@ -1,0 +1,114 @@
+import { Equal, LoaderCircle, Shuffle } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { Link, useOutletContext, useSearchParams } from 'react-router';
+import type { BulkGroup } from '#contract/bulk-groups.js';
+import type { BulkUpdate } from '#contract/bulk-updates.js';
+import { useApi } from '../../data/hooks.js';
+import { usePage, type Paging } from '../../data/paging.js';
+import { Badge, Status } from '../../ui/badge.js';
+import { Card } from '../../ui/page.js';
+import { openConflicts } from '../../ui/revisions.js';
+import { Empty, Loaded } from '../../ui/states.js';
+import { Pager } from '../../ui/table.js';
+import { count } from '../../ui/text.js';
+import { Group } from './group.js';
+import { beyond, shortKey } from './groups.js';
+
+/** Each comes with its whole diff. */
+const GROUPS_A_PAGE = 20;
+
+/** What it needs next. */
+function GroupStatus({ group }: { group: BulkGroup }): ReactNode {
+  const { draft, proposed, published, resolving } = group.counts;
+  if (resolving > 0) return <Badge tone="info">Resolving</Badge>;
+  if (proposed > 0) return <Status state="Proposed" />;
+  if (published > 0 && draft === 0) return <Status state="Published" />;
+  if (openConflicts(group).length > 0) return <Status state="Conflicted" />;
+  return draft > 0 && <Status state="Draft" />;
+}
+
+function gist(group: BulkGroup, largest: BulkGroup | undefined): string {
+  const changes = count(group.differences.length, 'change');
+  if (!largest) return changes;
+  const [more, fewer] = [beyond(group, largest).length, beyond(largest, group).length];
+  const apart = [more > 0 && `${more} not in the largest`, fewer > 0 && `lacks ${fewer}`];
+  return [changes, ...apart].filter(Boolean).join(', ');
+}
+
+interface Props {
+  readonly id: string;
+  readonly groups: readonly BulkGroup[];
+  readonly paging: Paging;
+}
+
+function Groups({ id, groups, paging }: Props): ReactNode {
+  const [search] = useSearchParams();
+  // Groups change places as they grow. The one that is being read stays.
+  const [opening] = useState(groups[0]?.key ?? '');
+  const key = search.get('group') ?? opening;
+  const listed = groups.find((group) => group.key === key);
+  const isWhole = !paging.first && !paging.next;
+  const elsewhere = useApi('getBulkGroup', listed || isWhole ? undefined : { id, key });
+  const largestFor = (group: BulkGroup): BulkGroup | undefined =>
+    paging.first || group.key === groups[0]?.key ? undefined : groups[0];
+  const show = (group: BulkGroup): ReactNode => (
+    <Group key={group.key} id={id} group={group} largest={largestFor(group)} />
+  );
+  const gone = (
+    <Card flush>
+      <Empty icon={Shuffle} title={`Group ${shortKey(key)} has no members now`}>
+        A package moves to the group of its new change when its conflicts are resolved. Choose a
+        group to go on.
+      </Empty>
+    </Card>
+  );
+  return (
+    <div className="group-review">
+      <nav className="card" aria-label="Distinct changes">
+        <div className="card-head">
+          <h2>{isWhole ? count(groups.length, 'distinct change') : 'Distinct changes'}</h2>
+        </div>
+        <ul>
+          {groups.map((group) => (
+            <li key={group.key} data-row>
+              <Link
+                to={`?${new URLSearchParams({ ...Object.fromEntries(search), group: group.key })}`}
+                aria-current={group.key === key}
+                preventScrollReset
+              >
+                <span className="row">
+                  <strong className="grow">{count(group.size, 'package')}</strong>
+                  <GroupStatus group={group} />
+                </span>
+                <span className="hint">{gist(group, largestFor(group))}</span>
+              </Link>
+            </li>
+          ))}
+        </ul>
+        <Pager paging={paging} />
+      </nav>
+      {listed ? show(listed) : isWhole ? gone : <Loaded query={elsewhere}>{show}</Loaded>}
+    </div>
+  );
+}
+
+export default function Review(): ReactNode {
+  const { id, state } = useOutletContext<BulkUpdate>();
+  const { query, paging } = usePage('listBulkGroups', { id, limit: GROUPS_A_PAGE });
+  const none = (
+    <Card flush>
+      {state === 'Running' ? (
+        <Empty icon={LoaderCircle} title="No changes yet">
+          Packages that change alike appear here as one group.
+        </Empty>
+      ) : (
+        <Empty icon={Equal} title="No package has changed" />
+      )}
+    </Card>
+  );
+  return (
+    <Loaded query={query}>
+      {({ items }) => (items.length > 0 ? <Groups id={id} groups={items} paging={paging} /> : none)}
+    </Loaded>
+  );
+}

@@ -1,0 +1,149 @@
+import { Ban, Pause, PencilLine, Play, RotateCw, Undo2 } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { useNavigate } from 'react-router';
+import type { BulkAction, BulkUpdate } from '#contract/bulk-updates.js';
+import { updateAddress } from '#contract/web.js';
+import { numberOf } from '../../data/form.js';
+import { ActionDialog, confirmAction } from '../../ui/action-dialog.js';
+import { Button, LinkButton } from '../../ui/button.js';
+import { TextField } from '../../ui/fields.js';
+import { openDialog } from '../../ui/opened-dialog.js';
+import { Notice } from '../../ui/problem.js';
+import { count } from '../../ui/text.js';
+import { UntilField, type Until } from '../../ui/until.js';
+import { keptForm, requestOf, type UpdateForm } from './request.js';
+
+interface Props {
+  readonly update: BulkUpdate;
+}
+
+function StartDialog({ update, form }: Props & { form: UpdateForm }): ReactNode {
+  const navigate = useNavigate();
+  const [until, setUntil] = useState<Until>('Proposed');
+  const { total, failed, pending } = update.counts;
+  return (
+    <ActionDialog
+      title="Start the update"
+      description={`The preview took ${count(total, 'package')}. The update selects them anew.`}
+      submit="Start"
+      operation="startBulkUpdate"
+      input={() => requestOf(form, until)}
+      onDone={({ id }) => navigate(updateAddress(id))}
+    >
+      {failed > 0 && <Notice tone="warning" title={`${count(failed, 'package')} failed in it`} />}
+      {pending > 0 && <Notice tone="warning" title={`It has ${count(pending, 'package')} to go`} />}
+      <UntilField value={until} onChange={setUntil} />
+    </ActionDialog>
+  );
+}
+
+function ResumeDialog({ update }: Props): ReactNode {
+  const [most, setMost] = useState(`${update.maxFailures ?? ''}`);
+  return (
+    <ActionDialog
+      title="Resume the update"
+      description="The failures and conflicts so far no longer count."
+      submit="Resume"
+      done="Resumed"
+      operation="resumeBulkUpdate"
+      input={() => ({ id: update.id, maxFailures: numberOf(most) })}
+    >
+      <TextField
+        label="Most failures"
+        name="maxFailures"
+        type="number"
+        hint="It pauses again when more fail or conflict."
+        value={most}
+        onChange={setMost}
+      />
+    </ActionDialog>
+  );
+}
+
+function UndoDialog({ update }: Props): ReactNode {
+  const navigate = useNavigate();
+  const [until, setUntil] = useState<Until>('Proposed');
+  return (
+    <ActionDialog
+      title="Undo the update?"
+      description="It stops, and its unpublished revisions are discarded. A new update reverses each published one, and keeps later edits."
+      submit="Undo"
+      danger
+      operation="undoBulkUpdate"
+      input={() => ({ id: update.id, until })}
+      onDone={({ id }) => navigate(updateAddress(id))}
+    >
+      <UntilField value={until} onChange={setUntil} />
+    </ActionDialog>
+  );
+}
+
+function confirmCancel(id: string): void {
+  confirmAction({
+    title: 'Stop the update for good?',
+    description: "It can't be resumed. The revisions that it made stay, and can still be reviewed.",
+    submit: 'Stop for good',
+    danger: true,
+    done: 'Cancelled',
+    operation: 'cancelBulkUpdate',
+    input: () => ({ id }),
+  });
+}
+
+/** The steps that need no dialog. */
+export type QuickStep = 'pauseBulkUpdate' | 'retryBulkUpdate';
+
+export function Steering(
+  props: Props & { running?: QuickStep; onStep: (step: QuickStep) => void },
+): ReactNode {
+  const { update, running, onStep } = props;
+  const offers = (action: BulkAction): boolean => update.actions.includes(action);
+  const quick = (step: QuickStep): { busy: boolean; onClick: () => void } => ({
+    busy: running === step,
+    onClick: () => onStep(step),
+  });
+  const form = keptForm(update.id);
+  return (
+    <>
+      {offers('retry') && (
+        <Button icon={RotateCw} {...quick('retryBulkUpdate')}>
+          Retry failed
+        </Button>
+      )}
+      {offers('pause') && (
+        <Button icon={Pause} {...quick('pauseBulkUpdate')}>
+          Pause
+        </Button>
+      )}
+      {offers('resume') && (
+        <Button icon={Play} onClick={() => openDialog(<ResumeDialog update={update} />)}>
+          Resume
+        </Button>
+      )}
+      {offers('cancel') && (
+        <Button icon={Ban} onClick={() => confirmCancel(update.id)}>
+          Cancel update
+        </Button>
+      )}
+      {offers('undo') && (
+        <Button icon={Undo2} onClick={() => openDialog(<UndoDialog update={update} />)}>
+          Undo
+        </Button>
+      )}
+      {form && (
+        <>
+          <LinkButton icon={PencilLine} to={`/updates/new?preview=${update.id}`}>
+            Edit
+          </LinkButton>
+          <Button
+            kind="primary"
+            icon={Play}
+            onClick={() => openDialog(<StartDialog update={update} form={form} />)}
+          >
+            Start update
+          </Button>
+        </>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,81 @@
+import { Plus, Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { fieldsOf, type Fields } from '../../data/form.js';
+import { Button } from '../../ui/button.js';
+import { Checkbox, SelectField, TextField } from '../../ui/fields.js';
+import { NEW_WAVE, type WaveForm } from './request.js';
+
+const WAYS = [
+  ['count', 'Count'],
+  ['percent', 'Percent'],
+  ['labelSelector', 'Labels'],
+] as const;
+
+function OneWave(props: Fields<WaveForm> & { index: number; onRemove: () => void }): ReactNode {
+  const { bind, values, index, onRemove } = props;
+  const path = `waves.${index}`;
+  const title = `Wave ${index + 1}`;
+  return (
+    <div className="wave-rule stack" role="group" aria-label={title}>
+      <div className="row">
+        <strong className="grow">{title}</strong>
+        <Button
+          kind="quiet"
+          size="small"
+          icon={Trash2}
+          aria-label={`Remove wave ${index + 1}`}
+          onClick={onRemove}
+        />
+      </div>
+      <div className="columns narrow">
+        <TextField label="Name" {...bind('name')} name={`${path}.name`} />
+        <SelectField label="Takes packages by" options={WAYS} {...bind('by')} />
+        <TextField
+          label={WAYS.find(([way]) => way === values.by)?.[1] ?? ''}
+          required
+          {...(values.by !== 'labelSelector' && { type: 'number', step: 'any' })}
+          {...bind('takes')}
+          name={`${path}.${values.by}`}
+        />
+      </div>
+      <div className="columns narrow">
+        <TextField
+          label="Checks to pass"
+          placeholder="smoke, load"
+          {...bind('checks')}
+          name={`${path}.gate.checks`}
+        />
+<TextField label="Rollouts healthy for" placeholder="10m" {...bind('healthyFor')} name={`${path}.gate.healthyFor`} />
+      </div>
+      <Checkbox label="Someone must open its gate" {...bind('manual')} />
+    </div>
+  );
+}
+
+interface Props {
+  readonly value: WaveForm[];
+  readonly onChange: (waves: WaveForm[]) => void;
+}
+
+export function WaveFields({ value: waves, onChange }: Props): ReactNode {
+  return (
+    <>
+      {waves.map((wave, index) => (
+        <OneWave
+          key={index}
+          index={index}
+          {...fieldsOf(wave, (changed) => onChange(waves.with(index, changed)))}
+          onRemove={() => onChange(waves.toSpliced(index, 1))}
+        />
+      ))}
+      <div className="row">
+        <Button icon={Plus} onClick={() => onChange([...waves, NEW_WAVE])}>
+          Add a wave
+        </Button>
+        <span className="hint">
+          {waves.length > 0 ? 'The rest form a last wave.' : 'With none, all go at once.'}
+        </span>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,112 @@
+import type { ReactNode } from 'react';
+import { useLocation, useNavigate, useParams } from 'react-router';
+import type { VariantSet, VariantSetSpec } from '#contract/variant-sets.js';
+import { call, isProblem } from '../../data/call.js';
+import { refusal, useFields, yamlValue } from '../../data/form.js';
+import { useApi, useTask } from '../../data/hooks.js';
+import { yamlOf } from '../../diff/lines.js';
+import { Button, LinkButton } from '../../ui/button.js';
+import { Form, TextArea, TextField } from '../../ui/fields.js';
+import { Card, Page, type Crumb } from '../../ui/page.js';
+import { RepositoryField } from '../../ui/repositories.js';
+import { LoadedPage } from '../../ui/states.js';
+import { UntilField } from '../../ui/until.js';
+import { setAddress } from './standing.js';
+
+const CRUMBS: Crumb[] = [['Variant sets', '/variant-sets']];
+
+const EXAMPLE = `- matrix:
+    region: [eu, us]
+  template:
+    repository: sites
+    package: webapp-\${target.region}
+    labels:
+      region: \${target.region}
+`;
+
+/** Saving replaces, so a new set must not take the name of one that is there. */
+async function checkIsNew(repository: string, name: string): Promise<void> {
+  await call('getVariantSet', { repository, name }).then(
+    () => {
+      throw refusal('name', `${repository} has a set of this name already`);
+    },
+    (error: unknown) => {
+      if (!isProblem(error, 'NOT_FOUND')) throw error;
+    },
+  );
+}
+
+function SetForm({ set }: { set?: VariantSet }): ReactNode {
+  const navigate = useNavigate();
+  const spec = set?.spec as VariantSetSpec | undefined;
+  const { bind, values } = useFields({
+    repository: set?.repository ?? '',
+    name: set?.name ?? '',
+    upstream: spec?.upstream ?? '',
+    until: spec?.until ?? 'Proposed',
+    targets: spec ? yamlOf(spec.targets) : EXAMPLE,
+  });
+  const save = useTask(
+    async () => {
+      const targets = yamlValue<VariantSetSpec['targets']>('targets', values.targets) ?? [];
+      if (!set) await checkIsNew(values.repository, values.name);
+      return call('saveVariantSet', { ...values, targets });
+    },
+    (saved) => navigate(setAddress(saved)),
+  );
+  return (
+    <Page
+      title={set ? `Edit ${set.name}` : 'New variant set'}
+      crumbs={set ? [...CRUMBS, [set.name, setAddress(set)]] : CRUMBS}
+      description="Once saved, the set acts with your rights."
+    >
+      <Form onSubmit={() => save.mutate()} error={save.error}>
+        <Card>
+          <div className="columns">
+            {!set && (
+              <>
+                <RepositoryField required hint="It holds the set." {...bind('repository')} />
+                <TextField label="Name" required {...bind('name')} />
+              </>
+            )}
+            <TextField
+              label="Upstream"
+              required
+              placeholder="blueprints/webapp"
+              hint="Add @v3 to pin a revision."
+              {...bind('upstream')}
+            />
+            <UntilField {...bind('until')} />
+          </div>
+          <TextArea
+            label="Targets"
+            code
+            rows={16}
+            hint="As YAML. Each group has a list, a matrix or a selector, and a template whose keys and values may hold CEL in ${…}."
+            {...bind('targets')}
+          />
+        </Card>
+        <div className="row end">
+          <LinkButton to={set ? setAddress(set) : '/variant-sets'}>Cancel</LinkButton>
+          <Button type="submit" kind="primary" busy={save.isPending}>
+            Save
+          </Button>
+        </div>
+      </Form>
+    </Page>
+  );
+}
+
+export default function EditVariantSet(): ReactNode {
+  const { repository, name } = useParams();
+  const query = useApi('getVariantSet', repository && name ? { repository, name } : undefined, {
+    // A form starts from the set as it is now, never from an earlier answer.
+    fixedTo: useLocation().key,
+  });
+  if (!name) return <SetForm />;
+  return (
+    <LoadedPage query={query} title={`Edit ${name}`} crumbs={CRUMBS}>
+      {(set) => <SetForm set={set} />}
+    </LoadedPage>
+  );
+}

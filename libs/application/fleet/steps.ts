@@ -1,0 +1,50 @@
+/** Which steps an update can take, as it stands. */
+import type { BulkAction } from '#contract/bulk-updates.js';
+import { ProblemError } from '#contract/errors.js';
+import type { UpdateRecord } from './ports.js';
+
+const STATES = {
+  paused: ['Running'],
+  resumed: ['Paused'],
+  cancelled: ['Running', 'Paused'],
+  retried: ['Running', 'Paused', 'Done'],
+  'let through a gate': ['Running', 'Paused'],
+} satisfies Record<string, UpdateRecord['state'][]>;
+type Step = keyof typeof STATES;
+
+function canBe({ state }: UpdateRecord, step: Step): boolean {
+  return STATES[step].some((each) => each === state);
+}
+
+export function checkState(update: UpdateRecord, step: Step): void {
+  if (canBe(update, step)) return;
+  throw new ProblemError(
+    'ILLEGAL_TRANSITION',
+    `A bulk update that is ${update.state} can't be ${step}.`,
+  );
+}
+
+function obstacleToUndo({ settings, progress }: UpdateRecord): string | undefined {
+  if (settings.until === 'Preview') return 'A preview has changed nothing.';
+  return progress.undoneBy === null ? undefined : `It is undone already, by ${progress.undoneBy}.`;
+}
+
+export function checkUndoable(update: UpdateRecord): void {
+  const obstacle = obstacleToUndo(update);
+  if (obstacle) throw new ProblemError('ILLEGAL_TRANSITION', obstacle);
+}
+
+export function actionsOf(update: UpdateRecord): BulkAction[] {
+  const { counts, waves, wave } = update.progress;
+  const gate = canBe(update, 'let through a gate') ? waves[wave - 1] : undefined;
+  const possible: Record<BulkAction, boolean> = {
+    pause: canBe(update, 'paused'),
+    resume: canBe(update, 'resumed'),
+    cancel: canBe(update, 'cancelled'),
+    retry: canBe(update, 'retried') && counts.failed > 0,
+    undo: !obstacleToUndo(update),
+    openGate: !!gate?.manual && !gate.openedBy,
+    postCheck: !!gate?.checks.length,
+  };
+  return (Object.keys(possible) as BulkAction[]).filter((action) => possible[action]);
+}

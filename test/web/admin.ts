@@ -1,0 +1,103 @@
+import { expect, it } from 'vitest';
+import { Client } from '#client/client.js';
+import { packageFiles } from '../../bench/support/seed.js';
+import type { Visitor } from '../support/browser.js';
+import { receiver } from '../support/receiver.js';
+import { publisher, type Web } from './world.js';
+
+async function submit(user: Visitor, opener: string, fields: Record<string, string>, button: string) {
+  await user.press(opener);
+  const dialog = user.page.getByRole('dialog');
+  for (const [label, value] of Object.entries(fields))
+    await dialog.getByLabel(label, { exact: true }).fill(value);
+  await user.press(button);
+}
+
+export function admin({ server, visit }: Web): void {
+  it('gives a new user a role and a token, and finds that in the audit log', async () => {
+    const user = await visit();
+    await user.signIn(server.token, '/admin/users');
+    await submit(user, 'New user', { Name: 'ida' }, 'Create');
+    await user.follow('Groups');
+    await submit(user, 'New group', { Name: 'crew' }, 'Create');
+    await user.press('Actions for crew');
+    await user.page.getByRole('menuitem', { name: 'Add a member' }).click();
+    await user.fill('User', 'ida');
+    await user.press('Add');
+    await user.press('Actions for crew');
+    await user.page.getByRole('menuitem', { name: 'Roles' }).click();
+    await submit(user, 'Grant a role', {}, 'Grant');
+    await user.sees('Granted');
+    await user.open('/account/tokens?user=ida');
+    await submit(user, 'New token', { Name: 'laptop' }, 'Create');
+    const token = await user.page.locator('[role=dialog] code').innerText();
+    await user.checkAccessibility();
+    const ida = new Client({ url: server.url, token });
+    expect(await ida.call('whoami', {})).toMatchObject({ groups: ['crew'], roles: [{ role: 'viewer' }] });
+    await user.press('Done');
+    await submit(user, 'Revoke laptop', {}, 'Revoke');
+    await user.sees('Revoked');
+    await expect(ida.call('whoami', {})).rejects.toMatchObject({ code: 'UNAUTHENTICATED' });
+
+    await user.follow('Audit log');
+    await user.fill('Action, or its kind', 'token.revoked');
+    await user.page.getByRole('button', { name: 'token.created' }).first().waitFor({ state: 'detached' });
+    await user.checkAccessibility();
+    await user.page.getByRole('button', { name: 'token.revoked' }).first().click();
+    await user.sees('laptop');
+  });
+
+  it('sets up a repository, a webhook and a cluster, and shows what each answers', async () => {
+    const refuser = await receiver((response) => void response.writeHead(401).end('<i>no</i>'));
+    const user = await visit();
+    await user.signIn(server.token, '/admin/webhooks');
+    await submit(user, 'New webhook', { Name: 'ci', URL: refuser.url, Actions: 'none.ever' }, 'Create');
+    await user.sees(/^whsec_/);
+    await user.press('Done');
+    await user.follow('ci');
+    await user.press('Ping');
+    await user.follow('ping');
+    await user.sees('<i>no</i>');
+    await user.checkAccessibility();
+    await user.press('Close');
+
+    await user.follow('Repositories');
+    await submit(user, 'New repository', { Name: 'ruled' }, 'Create');
+    user.expectRefusal(400);
+    await submit(user, 'Edit the approval rule', { 'Approve automatically': 'origin ==' }, 'Save');
+    await user.page.locator('textarea[aria-invalid=true]').waitFor();
+    await user.fill('Approve automatically', 'origin == "rebase"');
+    await user.press('Save');
+    await submit(user, 'Edit the admission policy', { Mutators: '- { image: "set-labels:v0.2", configMap: { a: b } }' }, 'Save');
+    await submit(user, 'Tie to a remote', { URL: `${refuser.url}/repo.git` }, 'Save');
+    await user.sees('Credential refused');
+    await user.checkAccessibility();
+    expect(await server.client.call('getRepository', { name: 'ruled' })).toMatchObject({
+      approval: { autoApprove: 'origin == "rebase"' },
+      policy: { mutators: [{ configMap: { a: 'b' } }] },
+    });
+
+    await server.client.call('createRepository', { name: 'rolled', deployment: true });
+    const Kubeconfig = JSON.stringify({
+      apiVersion: 'v1',
+      kind: 'Config',
+      'current-context': 'it',
+      clusters: [{ name: 'it', cluster: { server: refuser.url, 'insecure-skip-tls-verify': true } }],
+      users: [{ name: 'it', user: { token: 'for-tests' } }],
+      contexts: [{ name: 'it', context: { cluster: 'it', user: 'it' } }],
+    });
+    await user.follow('Clusters');
+    await submit(user, 'Register a cluster', { Name: 'shut', Kubeconfig, Repositories: 'rolled' }, 'Register');
+    await user.sees(/^Failed$/);
+    await user.checkAccessibility();
+
+    await server.client.call('updateRepository', { name: 'rolled', cluster: 'shut' });
+    await publisher(server)('rolled/app', { files: packageFiles('one') });
+    await user.follow('Rollouts');
+    await user.follow('rolled/app@v1');
+    await submit(user, 'Retry', {}, 'Roll out');
+    await user.page.getByRole('dialog').waitFor({ state: 'detached' });
+    await user.checkAccessibility();
+    expect((await server.client.call('listRollouts', { repository: 'rolled' })).items).toHaveLength(2);
+  });
+}
