@@ -33,6 +33,16 @@ export const NO_EDITS: Edits = {
   newOverrides: () => [],
 };
 
+export function bothEdits(first: Edits, second: Edits): Edits {
+  return {
+    isEmpty: first.isEmpty && second.isEmpty,
+    replacedBy: (...change) => first.replacedBy(...change) ?? second.replacedBy(...change),
+    isEdited: (id) => first.isEdited(id) || second.isEdited(id),
+    isDeleted: (name) => first.isDeleted(name) || second.isDeleted(name),
+    newOverrides: (id) => [...first.newOverrides(id), ...second.newOverrides(id)],
+  };
+}
+
 /** With no namespace, since a later function may give a generated resource one. */
 export function generatedName(root: MapNode): string {
   const { kind, name } = nameOf(root);

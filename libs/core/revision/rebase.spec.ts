@@ -159,6 +159,31 @@ describe('an edit that a new mutator replaces', () => {
     });
   });
 
+  describe('in a resource that upstream removed, and a resolution brings back', () => {
+    const broughtBack = async (control) => {
+      const upstream = edited(upstreamWith(control), ['deployment.yaml']);
+      const local = await siteWith(['deployment.yaml', 'web:1.4.2', 'web:9']);
+      const draft = await rebase(v1, upstream, local, { onConflict: 'upstream' });
+      expect(draft.files['deployment.yaml']).toBeUndefined();
+      return draft.resolve([{ id: draft.conflicts[0].id, take: 'local' }]);
+    };
+
+    test('soft: becomes an override, and no value of a function does', async () => {
+      const { files } = await broughtBack('soft');
+      expect(files['deployment.yaml']).toMatch(/overrides: \S+\.image\n[^]*web:9/);
+    });
+
+    test('hard: is refused', async () => {
+      await expect(broughtBack('hard')).rejects.toMatchObject({ code: 'POLICY_VIOLATION' });
+    });
+
+    test('unlisted: is a warning with the lost value', async () => {
+      expect((await broughtBack()).render.results).toContainEqual(
+        expect.objectContaining({ code: 'EDIT_REPLACED', message: expect.stringMatching(/web:9/) }),
+      );
+    });
+  });
+
   test('hard: is a resolved conflict', async () => {
     const { files, conflicts } = await outcome('hard');
     expect(conflicts).toEqual([

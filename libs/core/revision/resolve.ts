@@ -4,16 +4,19 @@
  * a subpackage) resolves alike, and later edits to the draft stay.
  */
 import { withValues } from '../bindings/resolve.js';
+import type { Edits } from '../control/edits.js';
 import type { ControlledOutcome, Governance } from '../control/render.js';
 import { refusal } from '../errors.js';
 import { parsePath, startsWith } from '../fields/path.js';
 import type { Choice } from '../merge/ledger.js';
+import { candidatesOf, Matching } from '../merge/match.js';
 import { mergePackages, readSides } from '../merge/merge.js';
 import type { Conflict } from '../merge/outcome.js';
 import { requireKptfile, type FileTree } from '../package/files.js';
 import { overridesOf, withOverrideLines } from '../package/overrides.js';
 import { readPackage, writePackage, type Package } from '../package/package.js';
 import { describeResource, withRoot } from '../package/resource.js';
+import { replacedLocalEdits } from './local-edits.js';
 import { conflictFinding, Merger } from './rebase.js';
 import type { Resolution, ResolveInput } from './tasks.js';
 import { renderWrite } from './write.js';
@@ -105,11 +108,33 @@ async function applied(
 
 /**
  * A new value is an edit, and so is local's: a function's value causes no conflict. A whole map or
- * list of local's is not, since it may hold functions' values too.
+ * list of local's is not, since it may hold functions' values too: `replacedInWholes` looks inside.
  */
 function isEdit({ take }: Resolution, { path, local }: Conflict): boolean {
   const isSingle = path !== undefined && (typeof local !== 'object' || local === null);
   return take === 'value' || (take === 'local' && isSingle);
+}
+
+/** The edits inside the maps, lists and resources that came back from local, if the render replaced any. */
+async function replacedInWholes(
+  draft: Package,
+  render: ControlledOutcome,
+  input: ResolveInput,
+  governance: Governance,
+): Promise<Edits | undefined> {
+  const merger = new Merger(readSides(input), input.mode, governance);
+  const { resources, package: merged } = await merger.merge({ standing: 'local' });
+  const mergeOf = new Map([...resources].map(([merge, result]) => [result, merge]));
+  const news = candidatesOf(draft.resources, draft.folders);
+  const olds = candidatesOf(merged.resources, merged.folders);
+  const { partners } = new Matching(olds, news).byIdentity().byName();
+  return replacedLocalEdits({
+    outcome: render,
+    merges: news.map((each) => partners.get(each)).map((old) => old && mergeOf.get(old.resource)),
+    sides: merger.sides,
+    governance,
+    rendering: () => merger.rendering(),
+  });
 }
 
 export interface ResolveOutcome {
@@ -132,7 +157,11 @@ export async function resolveConflicts(
   const previous = input.previous ? await withSides(input.previous) : sided;
   const edited = withValues(await applied(sided, edits, input, governance), input);
   requireKptfile(edited.files);
-  const render = await renderWrite(edited, previous, governance);
+  let render = await renderWrite(edited, previous, governance);
+  if (render.written.length > 0 && sides.some(({ take }) => take === 'local')) {
+    const inWholes = await replacedInWholes(edited, render, input, governance);
+    if (inWholes) render = await renderWrite(edited, previous, governance, inWholes);
+  }
 
   const taken = new Map(input.resolutions.map(({ id, take }) => [id, take]));
   const conflicts = input.conflicts.map((conflict): Conflict => {

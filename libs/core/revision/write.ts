@@ -1,5 +1,5 @@
 import { isNewlyBound } from '../bindings/steps.js';
-import { NO_EDITS, SubmittedEdits, type Edits } from '../control/edits.js';
+import { bothEdits, NO_EDITS, SubmittedEdits, type Edits } from '../control/edits.js';
 import { findingAt } from '../control/referee.js';
 import {
   describeOverruled,
@@ -22,8 +22,10 @@ export async function renderWrite(
   pkg: Package,
   previous: Package | undefined,
   governance: Governance,
+  otherEdits?: Edits,
 ): Promise<ControlledOutcome> {
-  const edits = previous ? new SubmittedEdits(previous, pkg) : firstEdits(pkg);
+  const submitted = previous ? new SubmittedEdits(previous, pkg) : firstEdits(pkg);
+  const edits = otherEdits ? bothEdits(submitted, otherEdits) : submitted;
   const outcome = await renderControlled(pkg, governance, edits);
   const overruled = outcome.overruled.filter(({ step }) => !isNewlyBound(step, previous));
   const placeholders = outcome.overruled.filter((each) => !overruled.includes(each));
