@@ -12,6 +12,8 @@ const isCurrent = Object.entries(packagesOf('package-lock.json')).every(
 );
 
 if (!isCurrent) {
-  const { status } = spawnSync('npm ci --include=dev', { stdio: 'inherit', shell: true });
+  // Under `npm pack --dry-run`, npm's flags come along in the environment.
+  const command = 'npm ci --include=dev --no-dry-run';
+  const { status } = spawnSync(command, { stdio: 'inherit', shell: true });
   process.exitCode = status ?? 1;
 }

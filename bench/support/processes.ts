@@ -29,11 +29,11 @@ export class StemmaProcess {
   readonly ended: Promise<Ended>;
   private readonly child: ChildProcess;
 
-  constructor(args: readonly string[], env: Environment = {}, cwd?: string) {
+  constructor(args: readonly string[], env: Environment = {}, cwd?: string, cli = CLI) {
     const inherited = Object.entries(process.env).filter(
       ([name]) => !/^(STEMMA_|(DATABASE_URL|NODE_EXTRA_CA_CERTS)$)/.test(name),
     );
-    this.child = spawn(process.execPath, [CLI, ...args], {
+    this.child = spawn(process.execPath, [cli, ...args], {
       cwd,
       env: { ...Object.fromEntries(inherited), ...env },
       stdio: ['ignore', 'pipe', 'pipe'],
