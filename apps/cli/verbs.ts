@@ -25,7 +25,8 @@ const browse: Source = async () => (await import('./online/verbs/browse.js')).ad
 const bulk: Source = async () => (await import('./online/verbs/bulk.js')).addBulkCommands;
 const check: Source = async () => (await import('./online/verbs/check.js')).addCheckCommand;
 const clone: Source = async () => (await import('./online/verbs/clone.js')).addCloneCommand;
-const completion: Source = async () => (await import('./completion/commands.js')).addCompletionCommand;
+const completion: Source = async () =>
+  (await import('./completion/commands.js')).addCompletionCommand;
 const contexts: Source = async () => (await import('./contexts/commands.js')).addContextCommands;
 const exporting: Source = async () => (await import('./online/verbs/export.js')).addExportCommand;
 const importing: Source = async () => (await import('./online/verbs/import.js')).addImportCommands;
@@ -42,7 +43,13 @@ const watch: Source = async () => (await import('./online/verbs/watch.js')).addW
 
 export const SECTIONS: readonly Section[] = [
   {
- title: 'Sign in', verbs: [['login', 'Sign in to a server', contexts], ['logout', 'Forget a token', contexts], ['context', 'List the saved sign-ins, and switch between them', contexts]] },
+    title: 'Sign in',
+    verbs: [
+      ['login', 'Sign in to a server', contexts],
+      ['logout', 'Forget a token', contexts],
+      ['context', 'List the saved sign-ins, and switch between them', contexts],
+    ],
+  },
   {
     title: 'Work on a package',
     verbs: [
@@ -107,6 +114,7 @@ export const SECTIONS: readonly Section[] = [
       ['resource', 'Search resources, a page at a time', operations],
       ['upstream', 'Show which versions of each blueprint are in use', operations],
       ['cluster', 'Register clusters', operations],
+      ['rollout', 'Follow what is published on its way to a cluster', operations],
       ['binding', 'Follow the fields that are bound to other values', operations],
       ['crd', 'Register the schemas of custom resources', operations],
       ['function', "Manage the server's functions", operations],

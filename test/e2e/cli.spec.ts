@@ -1,14 +1,23 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { parse } from 'yaml';
 import { exampleFolder, KPTFILE, textFiles } from '../support/examples.js';
 import { freePort } from '../../bench/support/ports.js';
 import { StemmaProcess } from '../../bench/support/processes.js';
+import { AUDIENCE, TestProvider, WEB_CLIENT } from '../support/oidc.js';
 import { useServer } from '../support/server.js';
 
+const provider = new TestProvider();
+await provider.start();
+afterAll(() => provider.stop());
+
 describe('the CLI', () => {
-  const server = useServer('embedded');
+  const server = useServer('embedded', {
+    STEMMA_OIDC_ISSUER: provider.issuer,
+    STEMMA_OIDC_AUDIENCE: AUDIENCE,
+    STEMMA_OIDC_CLIENT_ID: WEB_CLIENT,
+  });
   const at = (file: string) => path.join(server.folder, file);
   const read = (file: string) => fs.readFileSync(at(file), 'utf8');
   const write = (file: string, content: string | Buffer, mode?: number) => {
@@ -29,6 +38,26 @@ describe('the CLI', () => {
   };
   beforeAll(() => server.client.call('createRepository', { name: 'team' }).then(() => undefined));
 
+  it('signs in through the provider, renews the token, and signs out', async () => {
+    const env = { XDG_CONFIG_HOME: at('sso'), STEMMA_URL: '', STEMMA_TOKEN: '' };
+    const login = new StemmaProcess(['login', server.url, '--sso', '--context', 'work'], env);
+    onTestFinished(() => login.stop().then(() => undefined));
+    const shown = () => /confirm the code (\S+)\./.exec(login.stderr)?.[1];
+    await provider.confirmDevice(await vi.waitUntil(shown, 60_000));
+    expect((await login.ended).stdout, login.stderr).toContain('as oidc:visitor');
+
+    const file = 'sso/stemma/contexts.json';
+    const saved = JSON.parse(read(file));
+    saved.contexts[0].token = 'expired';
+    saved.contexts[0].renewal.expiresAt = 0;
+    write(file, JSON.stringify(saved));
+    expect((await server.cli(['whoami'], env)).stdout).toContain('oidc:visitor');
+    expect(JSON.parse(read(file)).contexts[0].renewal.expiresAt).toBeGreaterThan(Date.now());
+
+    await server.cli(['logout'], env);
+    expect(JSON.parse(read(file)).contexts).toEqual([{ name: 'work', url: server.url }]);
+  });
+
   it('carries bytes and the executable bit both ways, and never its own file', async () => {
     const binary = Buffer.from([0, 255, 254, 10]);
     write('bytes/logo.bin', binary);
@@ -47,7 +76,9 @@ describe('the CLI', () => {
     const { client } = server;
     await client.call('createRepository', { name: 'sites', deployment: true });
     const files = textFiles(exampleFolder('v1'));
-    await publish((await client.call('createRevision', { repository: 'team', package: 'webapp', files })).id);
+    await publish(
+      (await client.call('createRevision', { repository: 'team', package: 'webapp', files })).id,
+    );
     await server.cliJson('clone', 'team/webapp', 'sites/edge', 'edge');
     write('edge/extra.yaml', 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: extra\n');
     expect((await server.cli(['push', 'edge'])).stdout).toContain(
@@ -73,7 +104,9 @@ describe('the CLI', () => {
     await colleague('theirs.txt');
     write('shared/mine.txt', 'mine');
     expect(await refusal('propose', 'shared')).toEqual([1, 'LOCAL_EDITS']);
-    expect((await server.cli(['push', 'shared'])).stdout).toContain("colleague's write to theirs.txt");
+    expect((await server.cli(['push', 'shared'])).stdout).toContain(
+      "colleague's write to theirs.txt",
+    );
     expect([read('shared/theirs.txt'), read('shared/mine.txt')]).toEqual(['theirs', 'mine']);
 
     await colleague('mine.txt');
@@ -105,7 +138,8 @@ describe('the CLI', () => {
   });
 
   it('fails a check and a push when a function undoes an edit', async () => {
-    const pipeline = 'pipeline:\n  mutators:\n    - image: set-labels\n      configMap: {tier: gold}\n';
+    const pipeline =
+      'pipeline:\n  mutators:\n    - image: set-labels\n      configMap: {tier: gold}\n';
     write('undone/Kptfile', KPTFILE.content + pipeline);
     write('undone/map.yaml', 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: m\n');
     await publish((await server.cliJson('push', 'undone', 'team/undone')).id);
@@ -114,7 +148,9 @@ describe('the CLI', () => {
       '\u001b[32m+    tier: tin\u001b[0m',
     );
     expect(await refusal('check', 'undone')).toEqual([1, 'EDIT_REPLACED']);
-    expect(await server.client.all('listRevisions', { repository: 'team', package: 'undone' })).toHaveLength(1);
+    expect(
+      await server.client.all('listRevisions', { repository: 'team', package: 'undone' }),
+    ).toHaveLength(1);
     expect(await refusal('push', 'undone')).toEqual([1, 'EDIT_REPLACED']);
     expect(read('undone/map.yaml')).toContain('tier: gold');
   });
@@ -125,13 +161,24 @@ describe('the CLI', () => {
     const watcher = new StemmaProcess(['list', 'watched', '--watch', '-o', 'yaml'], env);
     onTestFinished(() => watcher.stop().then(() => undefined));
     await watcher.printed(/^---\nitems: \[\]/);
-    await server.client.call('createRevision', { repository: 'watched', package: 'a', files: [KPTFILE] });
+    await server.client.call('createRevision', {
+      repository: 'watched',
+      package: 'a',
+      files: [KPTFILE],
+    });
     await watcher.printed(/\n---\nitems:\n[^]*ref: watched\/a\n/);
   });
 
   it('completes names, and guesses at a wrong one', async () => {
-    await server.client.call('createRevision', { repository: 'team', package: 'named', workspace: 'w', files: [KPTFILE] });
-    expect((await server.cli(['__complete', 'clone', 'team/named@'])).stdout).toBe('team/named@w\n');
+    await server.client.call('createRevision', {
+      repository: 'team',
+      package: 'named',
+      workspace: 'w',
+      files: [KPTFILE],
+    });
+    expect((await server.cli(['__complete', 'clone', 'team/named@'])).stdout).toBe(
+      'team/named@w\n',
+    );
     const { stdout } = await server.cli(['pull', 'team/nmed@w', '-o', 'yaml']);
     expect(parse(stdout)).toMatchObject({ code: 'NOT_FOUND', hint: 'Did you mean team/named@w?' });
   });

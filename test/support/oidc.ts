@@ -6,9 +6,11 @@ import Provider, { type ClientMetadata, type JWK, type ResourceServer } from 'oi
 
 export const AUDIENCE = 'https://stemma.example.com';
 export const WEB_CLIENT = 'web';
+const DEVICE_GRANT = 'urn:ietf:params:oauth:grant-type:device_code';
 const LASTING = [
   'AccessToken',
   'ClientCredentials',
+  'DeviceCode',
   'Grant',
   'IdToken',
   'Interaction',
@@ -57,7 +59,7 @@ export class TestProvider {
     const web: ClientMetadata = {
       client_id: WEB_CLIENT,
       token_endpoint_auth_method: 'none',
-      grant_types: ['authorization_code', 'refresh_token'],
+      grant_types: ['authorization_code', 'refresh_token', DEVICE_GRANT],
       redirect_uris: [this.redirectUri],
     };
     this.provider = new Provider(this.issuer, {
@@ -71,6 +73,7 @@ export class TestProvider {
       features: {
         devInteractions: { enabled: false },
         clientCredentials: { enabled: true },
+        deviceFlow: { enabled: true },
         resourceIndicators: {
           getResourceServerInfo: () => ({
             scope: '',
@@ -90,14 +93,27 @@ export class TestProvider {
     });
   }
 
+  private consent(provider: Provider): Promise<string> {
+    const grant = new provider.Grant({ accountId: this.visitor, clientId: WEB_CLIENT });
+    grant.addOIDCScope('openid');
+    grant.addResourceScope(AUDIENCE, '');
+    return grant.save();
+  }
+
   private async signIn(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { provider, visitor: accountId } = this;
     if (!provider) return;
-    const grant = new provider.Grant({ accountId, clientId: WEB_CLIENT });
-    grant.addOIDCScope('openid');
-    grant.addResourceScope(AUDIENCE, '');
-    const result = { login: { accountId }, consent: { grantId: await grant.save() } };
+    const result = { login: { accountId }, consent: { grantId: await this.consent(provider) } };
     await provider.interactionFinished(request, response, result);
+  }
+
+  /** The visitor confirms the code that a terminal shows. */
+  async confirmDevice(userCode: string): Promise<void> {
+    const { provider, visitor: accountId } = this;
+    const code = await provider?.DeviceCode.findByUserCode(userCode.replace('-', ''));
+    if (!provider || !code) throw new Error(`no device has the code ${userCode}`);
+    const grantId = await this.consent(provider);
+    await Object.assign(code, { accountId, grantId, scope: 'openid', resource: AUDIENCE }).save();
   }
 
   async token(claims: object, sign: Signing = { alg: 'RS256' }): Promise<string> {

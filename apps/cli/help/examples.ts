@@ -22,7 +22,6 @@ export const SAMPLES: Readonly<Record<string, string>> = {
   image: 'set-labels',
   files: '@files.yaml',
   resolutions: '@resolutions.yaml',
-  kubeconfig: '"$(cat edge.kubeconfig)"',
   'binding name': 'network',
   'bulk group': '3fa1c2d8',
   'bulk key': '"$KEY"',
@@ -34,10 +33,12 @@ export const SAMPLES: Readonly<Record<string, string>> = {
   'kind-function name': 'label-deployments',
   'repo name': 'sites',
   'revision id': DRAFT,
+  'rollout id': 'sites/edge',
   'revision name': 'lint',
   'token name': 'laptop',
   'user name': 'dana',
   'variants name': 'stores',
+  'webhook id': '42',
   'webhook name': 'chat',
 };
 
@@ -195,6 +196,9 @@ export const EXAMPLES: Readonly<Record<string, readonly Written[]>> = {
   'revision eval': [['Run it once', `${DRAFT} --image set-labels --config-map tier=edge`]],
   'resource search': [['One page of Deployments', '--kind Deployment --limit 20']],
   'crd register': [['From its manifest', '--definition @widgets.crd.yaml']],
+  'cluster create': [
+    ['From a kubeconfig with inline credentials', 'edge-1 --kubeconfig @edge.yaml'],
+  ],
   'cluster update': [['Relabel it', 'edge-1 --labels region=eu']],
   'kind-function register': [
     [
