@@ -64,3 +64,8 @@ export async function destinationsAmong(
     return byName.get(`${repository}/${name}`) ?? notGiven(repository, name);
   };
 }
+
+/** Those of the repositories that were given a cluster. */
+export async function servedAmong(tables: Tables, repositories: readonly string[]): Promise<Set<string>> {
+  return new Set((await tables.clusters.givenTo(repositories)).map(({ repository }) => repository));
+}

@@ -5,6 +5,7 @@ import { inlineConnection, minified } from '#kubernetes/kubeconfig.js';
 import { isAdmin } from '../access/caller.js';
 import { theServer, type Touches } from '../access/touches.js';
 import type { Handlers, MutationContext, Transaction } from '../context.js';
+import { followNewCluster } from '../dry-runs/check.js';
 import { checkLabels, checkNesting, invalidInput } from '../input.js';
 import { notFound } from '../lookup.js';
 import { pageView } from '../views.js';
@@ -73,6 +74,15 @@ async function report(tx: Transaction, event: string, cluster: ClusterRecord): P
   return clusterView(cluster);
 }
 
+/** Checks again the proposals of repositories that gain or lose it, or all if its answers may differ. */
+async function followChange(tx: Transaction, before: ClusterRecord | undefined, after: ClusterRecord | undefined): Promise<void> {
+  const [old = [], now = []] = [before?.repositories, after?.repositories];
+  const isSame = before?.server === after?.server && before?.delivery === after?.delivery;
+  for (const repository of new Set([...old, ...now])) {
+    if (!isSame || old.includes(repository) !== now.includes(repository)) await followNewCluster(tx, { repository });
+  }
+}
+
 /**
  * Before a repository names a cluster. Its own admins choose among those that it was given; an
  * admin of the server gives it one by naming it.
@@ -125,7 +135,8 @@ export const clusterHandlers: Handlers<keyof typeof clusterOperations> = {
       throw new ProblemError('ALREADY_EXISTS', `The cluster ${name} exists already.`);
     }
     await tables.clusters.wake('clusterRefresh', [name]);
-    return report(context, 'created', cluster);
+    await followChange(context, undefined, cluster);
+return report(context, 'created', cluster);
   },
 
   getCluster: async ({ name }, { tables }) =>
@@ -159,7 +170,8 @@ export const clusterHandlers: Handlers<keyof typeof clusterOperations> = {
     await checkNotNamed(context, name, cluster.repositories);
     await tables.clusters.update(cluster, kubeconfig);
     if (hasKubeconfig) await tables.clusters.wake('clusterRefresh', [name]);
-    return report(context, 'updated', cluster);
+    await followChange(context, before, cluster);
+return report(context, 'updated', cluster);
   },
 
   async refreshCluster({ name }, { tables }) {
@@ -174,6 +186,7 @@ export const clusterHandlers: Handlers<keyof typeof clusterOperations> = {
     const cluster = found(name, await context.tables.clusters.lock(name));
     await checkNotNamed(context, name, []);
     await context.tables.clusters.delete(name);
-    return report(context, 'deleted', cluster);
+    await followChange(context, cluster, undefined);
+return report(context, 'deleted', cluster);
   },
 };

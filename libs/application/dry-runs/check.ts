@@ -1,9 +1,9 @@
-/** Asking for the check `cluster-dry-run`. Only the server gives it a status. */
+/** Asking for the check `cluster-dry-run`. In a repository with a cluster, only the server posts it. */
 import { randomUUID } from 'node:crypto';
 import { ProblemError } from '#contract/errors.js';
 import { DRY_RUN_CHECK, type CheckStatus } from '#core/lifecycle/approval.js';
 import { succeeded, type Attempt } from '../attempts.js';
-import { CLUSTER_LABEL, loadDestinations, type Destination } from '../clusters/destinations.js';
+import { CLUSTER_LABEL, destinationsAmong, loadDestinations, type Destination } from '../clusters/destinations.js';
 import { SERVER_ACTOR } from '../clusters/author.js';
 import type { Transaction } from '../context.js';
 import type { RevisionRecord } from '../ports/records.js';
@@ -22,9 +22,7 @@ export function dryRunCheckOf(revision: RevisionRecord): Check | undefined {
   return proposalOf(revision).checks.find(({ name }) => name === DRY_RUN_CHECK);
 }
 
-function otherChecks({ checks }: RevisionRecord): Check[] {
-  return checks.filter(({ name }) => name !== DRY_RUN_CHECK);
-}
+
 
 export function withDryRunCheck(
   revision: RevisionRecord,
@@ -41,7 +39,7 @@ export function withDryRunCheck(
     at: at.toISOString(),
     ...bindingOf(revision),
   };
-  return [...otherChecks(revision), check];
+  return [...revision.checks.filter(({ name }) => name !== DRY_RUN_CHECK), check];
 }
 
 /** For one batch of locked, unpublished revisions. */
@@ -49,13 +47,16 @@ export class DryRunRequests {
   private constructor(
     private readonly transaction: Transaction,
     readonly destinationOf: (revision: RevisionRecord) => Destination,
-  ) {}
+ private readonly served: ReadonlySet<string>,
+) {}
 
   static async load(
     tx: Transaction,
     revisions: readonly RevisionRecord[],
   ): Promise<DryRunRequests> {
-    return new DryRunRequests(tx, await loadDestinations(tx.tables, revisions));
+    const given = await tx.tables.clusters.givenTo(revisions.map(({ repository }) => repository));
+    const served = new Set(given.map(({ repository }) => repository));
+    return new DryRunRequests(tx, await destinationsAmong(tx.tables, given, revisions), served);
   }
 
   /** The change to its checks as a run is asked for: none, if no cluster concerns it. */
@@ -66,10 +67,11 @@ export class DryRunRequests {
     });
     if (cluster instanceof ProblemError) return set('Failed', cluster.message);
     if (cluster) return set('Pending', `${cluster.name}: waiting for its answer`);
-    if (revision.approvalRule.requiredChecks.includes(DRY_RUN_CHECK))
-      return set('Failed', NO_CLUSTER);
-    const others = otherChecks(revision);
-    return others.length < revision.checks.length ? { checks: others } : {};
+    const isServed = this.served.has(revision.repository);
+    if (isServed && revision.approvalRule.requiredChecks.includes(DRY_RUN_CHECK)) return set('Failed', NO_CLUSTER);
+    // Where the repository has no cluster, what an outside system has posted under the name stays.
+    const kept = revision.checks.filter(({ name, by }) => name !== DRY_RUN_CHECK || (!isServed && by !== SERVER_ACTOR));
+    return kept.length < revision.checks.length ? { checks: kept } : {};
   }
 
   /** For the revisions that were stored with that change. */
@@ -122,7 +124,7 @@ export function isProposed({ lifecycle }: RevisionRecord): boolean {
   return lifecycle === 'Proposed';
 }
 
-/** When packages have come to name another cluster, a pass by the old one must not stand. */
+/** When packages may go to another cluster, a pass by the old one or by a caller must not stand. */
 export async function followNewCluster(
   transaction: Transaction,
   filter: RevisionFilter,
@@ -133,6 +135,6 @@ export async function followNewCluster(
   await rerunChecks(
     transaction,
     items.map(({ id }) => id),
-    isProposed,
+(revision, cluster) => isProposed(revision) && (cluster ?? dryRunCheckOf(revision)) !== undefined,
   );
 }

@@ -8,6 +8,7 @@ import {
   type Proposal,
 } from '#core/lifecycle/approval.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
+import { SERVER_ACTOR } from '../clusters/author.js';
 import { sha256 } from '../contents/manifest.js';
 import { isAdmitted, whyNotAdmitted } from '../control/admission.js';
 import type { RevisionRecord } from '../ports/records.js';
@@ -97,11 +98,16 @@ function publicationBlockers(revision: RevisionRecord): Blocker[] {
   return isStale(revision) ? [{ code: 'STALE_PARENT', message }, ...gates] : gates;
 }
 
+/** An outside system posts the check of that name. The server's own concerns no deletion. */
+function hasOutsideDryRun({ checks }: RevisionRecord): boolean {
+  return checks.some(({ name, by }) => name === DRY_RUN_CHECK && by !== SERVER_ACTOR);
+}
+
 /** An open proposal with none is carried out. */
 export function blockersOf(revision: RevisionRecord, proposal: Proposal): Blocker[] {
   const { lifecycle, approvalRule } = revision;
   if (lifecycle === 'Published' || lifecycle === 'Deleted') return [];
   const ofRule = ruleBlockers(approvalRule, proposal);
-  if (lifecycle === 'DeletionProposed') return ofRule.filter(({ name }) => name !== DRY_RUN_CHECK);
+  if (lifecycle === 'DeletionProposed') return ofRule.filter((it) => it.name !== DRY_RUN_CHECK || hasOutsideDryRun(revision));
   return [...draftBlockers(revision), ...publicationBlockers(revision), ...ofRule];
 }

@@ -17,7 +17,7 @@ export const DEFAULT_APPROVAL_RULE: ApprovalRule = {
   autoApprove: null,
 };
 
-/** The server's own check. It concerns a publication, and never a deletion. */
+/** The server's own check of a publication, in a repository that has a cluster. */
 export const DRY_RUN_CHECK = 'cluster-dry-run';
 
 export interface Person {

@@ -196,8 +196,31 @@ export function checkTests(stemma: Stemma, cluster: TestCluster): void {
       expect(proxy.requests(/configmaps/)).toEqual([]);
 
       await stemma.call('updateCluster', { name, repositories: [repository] });
-      await stemma.call('rerunDryRunCheck', { id: proposal.id });
       expect((await finished(proposal)).revision.lifecycle).toBe('Published');
+    });
+
+    it("leaves the name to an outside system, until the repository is given a cluster", async () => {
+      const own = await stemma.repository({ approval });
+      const post = ({ id, reviewDigest: digest }) => stemma.call('postCheck', { id, digest, name: CHECK, status: 'Passed' });
+      const namespace = uniqueName('late');
+const objects = [object('ConfigMap', 'a', namespace)];
+ const first = await stemma.publish(post(await draft(objects, { repository: own })));
+      expect(first.lifecycle).toBe('Published');
+
+      const made = await draft(objects, { repository: own, labels: { 'stemma.dev/cluster': name } });
+      await post(await stemma.call('proposeRevision', { id: made.id }));
+      await stemma.call('updateCluster', { name, repositories: [repository, own] });
+      expect((await stemma.call('approveRevision', { id: made.id })).lifecycle).toBe('Proposed');
+      expect(await finished(made)).toMatchObject({ cluster: name, status: 'Failed' });
+      await expect(post(made)).rejects.toMatchObject(problem('APPROVAL_NOT_ALLOWED'));
+      await cluster.put(object('Namespace', namespace));
+      await stemma.call('rerunDryRunCheck', { id: made.id });
+      expect((await finished(made)).revision.lifecycle).toBe('Published');
+
+      await stemma.call('proposeDeletion', { id: first.id });
+      const deletion = await stemma.call('approveDeletion', { id: first.id });
+      expect(deletion.blockers).toMatchObject([{ name: CHECK }]);
+      expect((await post(deletion)).lifecycle).toBe('Deleted');
     });
 
     it("doesn't let one cluster's pass stand for another", async () => {
