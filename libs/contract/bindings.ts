@@ -14,6 +14,7 @@ const BindingReason = z.enum([
   'PathMissing',
   'SourceUnavailable',
   'Cycle',
+'Imported',
 ]);
 export type BindingReason = z.infer<typeof BindingReason>;
 

@@ -8,10 +8,16 @@ import { revisionRef } from '#core/lifecycle/refs.js';
 import { known } from '../attempts.js';
 import type { RevisionRecord } from '../ports/records.js';
 import type { BindingRecord, Consumer, Try } from './ports.js';
+import { followedBindings } from './rights.js';
 import { bindingRecord, type Verdict } from './status.js';
 
 /** No user can have this name, so anyone may review its proposals. */
 export const BINDINGS_ACTOR = 'stemma:bindings';
+
+const IMPORTED: Verdict = {
+  reason: 'Imported',
+  message: 'The package got a new binding from git. Publish a revision of it here to have its sources followed.',
+};
 
 export interface Standing {
   readonly consumer: Consumer;
@@ -57,7 +63,7 @@ function judge(read: RecordedRead, reading: Reading): Pick<Comparison, 'current'
 }
 
 export function decide({ consumer, latest, proposal, readings }: Standing): Decision {
-  const comparisons = (latest.render.bindings ?? []).flatMap((binding) =>
+  const comparisons = followedBindings(latest).flatMap((binding) =>
     binding.reads.map((read) => {
       const reading = known(readings, describeSource(read.ref));
       return { binding, published: read.values, ...judge(read, reading) };
@@ -105,7 +111,8 @@ export function recordsOf(
   proposal: RevisionRecord | undefined,
 ): BindingRecord[] {
   return (latest.render.bindings ?? []).map((binding) => {
-    const own = decision.comparisons.filter((each) => each.binding === binding);
+    if (binding.isImported) return bindingRecord(latest, binding, IMPORTED);
+const own = decision.comparisons.filter((each) => each.binding === binding);
     const isBehind = own.some(({ current, published }) => (current ?? published) !== published);
     const verdict: Verdict = isBehind ? verdictOnChange(decision, proposal) : { reason: 'Current' };
     const fault = own.find((each) => each.fault)?.fault;

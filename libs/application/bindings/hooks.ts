@@ -1,4 +1,4 @@
-/** What the lifecycle tells bindings. Neither costs a statement where there is no binding. */
+/** What the lifecycle tells bindings. A publication with no binding costs no statement. */
 import type { Caller } from '../access/caller.js';
 import type { RevisionRecord } from '../ports/records.js';
 import type { Tables } from '../ports/store.js';
@@ -29,15 +29,25 @@ export async function wakeBindings(
   await bindings.wake({ packageIds });
 }
 
-/** A copy of an old revision may bring back a binding, with no work of the engine. */
-export async function checkMayCopy(
+export async function wakeImported({ bindings }: Tables, imported: readonly RevisionRecord[]): Promise<void> {
+  const bound = imported.filter(({ number, render }) => number !== null && render.bindings);
+  if (bound.length === 0) return;
+  const packageIds = [...new Set(bound.map(({ packageId }) => packageId))];
+  await bindings.enrol(packageIds);
+  await bindings.wake({ packageIds });
+}
+
+/** A copy of an old revision may bring back a binding, or drop one, with no work of the engine. */
+export async function bindingsOfCopy(
   tables: Tables,
   caller: Caller,
   { repository, render, latestId }: RevisionRecord,
-): Promise<void> {
-  if (!render.bindings?.length) return;
+): Promise<RevisionRecord['render']['bindings']> {
   const [latest] = await tables.revisions.get(latestId ? [latestId] : []);
+  const held = latest?.render.bindings;
+  if (!render.bindings?.length) return held?.length ? [] : undefined;
   const rights = await Rights.load(tables, caller, [repository]);
-  const refusal = rights.refusal(repository, render.bindings, latest?.render.bindings);
+  const refusal = rights.refusal(repository, render.bindings, held);
   if (refusal) throw refusal;
+  return render.bindings;
 }

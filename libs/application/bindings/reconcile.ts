@@ -20,19 +20,20 @@ import { Cycles } from './cycles.js';
 import { BINDINGS_ACTOR, decide, type Standing } from './decide.js';
 import type { Use } from './ports.js';
 import { readSources, sourceKey, unavailable, type Readings } from './reading.js';
+import { followedBindings } from './rights.js';
 
 /** After a cluster that is being watched has failed to answer. */
 const RETRY_MS = 10_000;
 
-function usesOf({ packageId, render }: RevisionRecord): Use[] {
-  const reads = (render.bindings ?? []).flatMap((binding) => binding.reads);
+function usesOf(revision: RevisionRecord): Use[] {
+const { packageId } = revision;
+const reads = followedBindings(revision).flatMap((binding) => binding.reads);
   return reads
     .filter(({ isIdle }) => !isIdle)
     .map(({ ref, paths }) => ({ packageId, key: sourceKey(ref), ref, paths }));
 }
 
-function refsOf({ render }: RevisionRecord): SourceRef[] {
-  return (render.bindings ?? []).flatMap(({ reads }) => reads.map(({ ref }) => ref));
+function refsOf(revision: RevisionRecord): SourceRef[] { return followedBindings(revision).flatMap(({ reads }) => reads.map(({ ref }) => ref));
 }
 
 /** This commits before the sources are read, so that no change falls between the two. */

@@ -5,9 +5,28 @@ import { describeSource, type SourceRef } from '#core/bindings/source.js';
 import { describeFinding } from '#core/findings.js';
 import { isAdmin, may, type Caller } from '../access/caller.js';
 import { parsePackageRef } from '../lookup.js';
+import type { RevisionRecord } from '../ports/records.js';
 import type { Tables } from '../ports/store.js';
 
 type Summaries = readonly BindingSummary[] | undefined;
+
+function isAmong(held: Summaries, { digest }: BindingSummary): boolean {
+  return held?.some((each) => each.digest === digest && !each.isImported) ?? false;
+}
+
+/**
+ * Those of a revision from git, whose author has no rights here. They are followed only if its parent
+ * had them all: a proposal for one would render, and so vouch for, the others too.
+ */
+export function importedBindings(found: readonly BindingSummary[], held: Summaries): Summaries {
+  if (found.length === 0) return held?.length ? [] : undefined;
+  const isKnown = found.every((binding) => isAmong(held, binding));
+  return isKnown ? found : found.map((binding) => ({ ...binding, isImported: true }));
+}
+
+export function followedBindings({ render }: RevisionRecord): BindingSummary[] {
+  return render.bindings?.filter(({ isImported }) => !isImported) ?? [];
+}
 
 export class Rights {
   private constructor(
@@ -39,7 +58,7 @@ export class Rights {
 
   /** `held` are the bindings that the package has already. */
   refusal(repository: string, bindings: Summaries, held: Summaries): ProblemError | undefined {
-    const added = bindings?.filter(({ digest }) => !held?.some((each) => each.digest === digest));
+    const added = bindings?.filter((binding) => !isAmong(held, binding));
     const findings = (added ?? []).flatMap(({ file, name, reads }) =>
       reads.flatMap(({ ref }) => {
         const message = this.objection(repository, ref);

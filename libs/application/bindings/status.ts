@@ -14,14 +14,15 @@ export interface Verdict {
 
 export function bindingRecord(
   { packageId, repository, package: path }: RevisionRecord,
-  { name, file, reads }: BindingSummary,
+  { name, file, reads, isImported }: BindingSummary,
   { reason, message, proposalId }: Verdict,
   versionOf: (from: string) => string | undefined = () => undefined,
 ): BindingRecord {
   const sources = reads.map(({ name: source, ref, version = null }) => {
     const from = describeSource(ref);
     const versions = { version: versionOf(from) ?? version, publishedVersion: version };
-    return { key: sourceKey(ref), name: source, from, ...versions };
+    // With no key, it shows nothing of what another package's watch has seen.
+return { key: isImported ? '' : sourceKey(ref), name: source, from, ...versions };
   });
   const detail = { file, message: message ?? null, sources };
   return {

@@ -5,6 +5,8 @@ import { packageRef } from '#core/lifecycle/refs.js';
 import { isPublished } from '#core/lifecycle/steps.js';
 import { UNKNOWN_CHANGES } from '#core/revision/changed-paths.js';
 import { byId, known, succeeded } from '../attempts.js';
+import { wakeImported } from '../bindings/hooks.js';
+import { importedBindings } from '../bindings/rights.js';
 import { commitOf, isTagName } from '../contents/git-objects.js';
 import { contentsIn, type Contents } from '../contents/manifest.js';
 import type { Transaction } from '../context.js';
@@ -27,7 +29,7 @@ type NewRevision = Parameters<RevisionStore['insert']>[0][number];
 
 const LOSSES_A_BATCH = 500;
 
-function revisionOf({ found, content, source, ...arrival }: Arrival, now: Date): NewRevision {
+function revisionOf({ found, content, source, ...arrival }: Arrival, now: Date, parent: Pick<NewRevision, 'render'> | undefined): NewRevision {
   const { id, number, workspace, lifecycle } = arrival;
   const { manifest, openGates } = content;
   const { by, at, message } = found.change ?? found.commit;
@@ -63,6 +65,7 @@ function revisionOf({ found, content, source, ...arrival }: Arrival, now: Date):
       openGates,
       changedPaths: UNKNOWN_CHANGES,
       admissionStamp: UNRENDERED,
+bindings: importedBindings(content.bindings, parent?.render.bindings),
     },
     conflicts: [],
     authors: [by],
@@ -102,7 +105,13 @@ async function insert(
       createdAt: now,
     }));
   await tables.packages.insert(packages);
-  await tables.revisions.insert(arrivals.map((arrival) => revisionOf(arrival, now)));
+  const parents = byId(await tables.revisions.get(arrivals.flatMap(({ parentId }) => parentId ?? [])));
+  const made = new Map<string, NewRevision>();
+  for (const arrival of arrivals) {
+    const parentId = arrival.parentId ?? '';
+    made.set(arrival.id, revisionOf(arrival, now, made.get(parentId) ?? parents.get(parentId)));
+  }
+  await tables.revisions.insert([...made.values()]);
   await tables.blobs.write(
     contentsIn(
       arrivals.map(({ content }) => content.manifest),
@@ -113,7 +122,8 @@ async function insert(
   await tables.remotes.addLocks(arrivals.flatMap(locksOf));
   await tables.variants.wake({ packages: arrivals.filter(({ number }) => number !== null) });
 
-  const stored = byId(await tables.revisions.get(arrivals.map(({ id }) => id)));
+  const stored = byId(await tables.revisions.get([...made.keys()]));
+await wakeImported(tables, [...stored.values()]);
   record(
     packages.map((key) => ({
       action: 'package.created',

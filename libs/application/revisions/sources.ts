@@ -5,7 +5,7 @@ import type { File, Revision } from '#contract/revisions.js';
 import { packageRef, revisionRef } from '#core/lifecycle/refs.js';
 import { covers, may } from '../access/caller.js';
 import { known, only } from '../attempts.js';
-import { checkMayCopy } from '../bindings/hooks.js';
+import { bindingsOfCopy } from '../bindings/hooks.js';
 import type { Contents } from '../contents/manifest.js';
 import { replaceAll } from '../contents/transfer.js';
 import type { MutationContext } from '../context.js';
@@ -88,7 +88,7 @@ export async function copyOf(
     const message = `${revisionRef(source)} is no revision of ${packageRef(placement)}. Clone it to start another package.`;
     throw new ProblemError('INVALID_LINEAGE', message);
   }
-  await checkMayCopy(tables, caller, source);
+  const bindings = await bindingsOfCopy(tables, caller, source);
   const stored = await getFiles(tables, source.id);
   const latest = await getFiles(tables, source.latestId ?? source.id);
   const target = { ...placement, upstreamId: source.upstreamId };
@@ -109,7 +109,7 @@ export async function copyOf(
     manifest,
     blame,
     lastRendered: null,
-    render: { ...source.render, changedPaths },
+    render: { ...source.render, changedPaths, bindings },
   };
   const copy = only(await createDrafts(context, [{ ...target, ...content }], new Map()));
   return rollback ? carryOutRollback(context, copy.id, rollback) : revisionView(copy);

@@ -124,9 +124,11 @@ export interface BindingSummary {
   readonly file: string;
   readonly digest: string;
   readonly reads: readonly RecordedRead[];
+  /** It came from git, so nobody's right to its sources was checked. They are not read. */
+  readonly isImported?: boolean;
 }
 
-function summarize(pkg: Package): BindingSummary[] {
+export function bindingSummaries(pkg: Package): BindingSummary[] {
   const tried = injectionPoints(pkg.resources, bindingsOf(pkg)).flatMap((point) => {
     const { injector } = fillingOf(point);
     const end = injector && point.injectors.indexOf(injector) + 1;
@@ -150,5 +152,5 @@ export function summarizeBindings(
   { sources, baseline }: Resolving & { readonly baseline?: FileTree },
 ): BindingSummary[] | undefined {
   const hasAny = (tree?: FileTree): boolean => !!tree && bindingsOf(readPackage(tree)).length > 0;
-  return sources && (hasAny(files) || hasAny(baseline)) ? summarize(readPackage(files)) : undefined;
+  return sources && (hasAny(files) || hasAny(baseline)) ? bindingSummaries(readPackage(files)) : undefined;
 }

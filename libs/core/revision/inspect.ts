@@ -1,4 +1,5 @@
 /** What is worth knowing of a package that is stored as it comes, unrendered. */
+import { bindingSummaries, type BindingSummary } from '../bindings/resolve.js';
 import { kptfileIn } from '../control/steps.js';
 import type { FileTree } from '../package/files.js';
 import { readPackage } from '../package/package.js';
@@ -11,6 +12,7 @@ export interface Inspection {
   /** Its Kptfile's `upstreamLock`. The directory has no slash at either end. */
   readonly lock?: UpstreamPointer;
   readonly openGates: readonly string[];
+readonly bindings: readonly BindingSummary[];
 }
 
 const LONGEST_FIELD = 500;
@@ -28,5 +30,5 @@ export function inspect({ files }: { readonly files: FileTree }): Promise<Inspec
     .filter((name) => name !== '' && name !== '.')
     .join('/');
   const lock = { repo: field('repo'), directory, ref: field('ref'), commit: field('commit') };
-  return Promise.resolve({ lock: lock.repo ? lock : undefined, openGates: openGates(pkg) });
+  return Promise.resolve({ lock: lock.repo ? lock : undefined, openGates: openGates(pkg), bindings: bindingSummaries(pkg) });
 }

@@ -141,6 +141,19 @@ export function packageSuite(fleet: Fleet): void {
     expect(await stemma.text(id, 'service.yaml')).toBe(service(7000, 'NodePort').content);
   });
 
+  it('forgets a binding, and its proposal, that a rollback takes away', async () => {
+    const db = `${await fleet.of({ db: { port: '"5432"' } })}/db`;
+    const app = new Consumer(fleet, await stemma.repository());
+    const first = await stemma.publish(app.draftOf([service()]));
+    await app.publish({ package: db });
+    await fleet.put(db, { port: '"6000"' });
+    await app.reports('Proposed');
+    const place = { repository: app.repository, package: app.name };
+    await stemma.publish(stemma.call('createRevision', { ...place, copy: { revision: first.id } }));
+    await app.comesTo('Published 1', 'Published 5432', 'Published 1');
+    expect((await stemma.call('listBindings', place)).items).toEqual([]);
+  });
+
   it('refuses a Secret, and fails a cycle', async () => {
     const { db, app } = await wired();
     const secret = { package: db, resource: { kind: 'Secret', name: 'password' } };

@@ -2,7 +2,10 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import type { Revision } from '#contract/revisions.js';
+import { binding, portSpec } from '../../support/bindings.js';
 import { QUICKEST_DATABASE } from '../../support/postgres.js';
+import { Consumer } from '../bindings/support.js';
+import { Fleet } from '../fleet/support.js';
 import { problem, useStemma } from '../harness.js';
 import { packageAt, PATIENTLY, Remotes } from './support.js';
 
@@ -129,6 +132,33 @@ export function pushSuite(remotes: Remotes): void {
         expect.stringContaining('theirs'),
         expect.stringContaining('three'),
       ]);
+    });
+
+    it('goes on following a binding past an outside commit, but not one that a commit changes', async () => {
+      const { remote, name } = await pushed();
+      const fleet = new Fleet(stemma);
+      const sources = await fleet.of({ db: { port: '"5432"' }, hidden: { port: '"9999"' } });
+      const site = await new Consumer(fleet, name, 'site').publish({ package: `${sources}/db` });
+      const commit = async (files: Record<string, string>) => {
+        await remotes.sync(name);
+        await remote.pull();
+        await remote.commit(files);
+        await remote.push();
+        await remotes.sync(name);
+      };
+      await commit({ 'site/README.md': 'Theirs' });
+      await fleet.put(`${sources}/db`, { port: '"6000"' });
+      await site.comesTo('Published 5432', 'Published 5432', 'Proposed 6000');
+
+      await commit({ 'site/binding.yaml': binding(portSpec({ package: `${sources}/hidden` })).content });
+      await site.reports('Imported');
+      expect(await site.history()).toEqual(Array(3).fill('Published 5432'));
+      const copy = { repository: name, package: 'site', copy: { revision: site.ref } };
+      const editor = await stemma.user('site-editor', [{ role: 'editor', repository: name }]);
+      await expect(stemma.call('createRevision', copy, editor)).rejects.toMatchObject(problem('FORBIDDEN'));
+      await stemma.publish(stemma.call('createRevision', copy));
+      await site.reports('Current');
+      expect((await site.history()).at(-1)).toBe('Published 9999');
     });
 
     it('overwrites nothing when both sides change a package, and keeps both once they are merged', async () => {
