@@ -1,12 +1,10 @@
 /** Runs the user's own kustomize, and reads what lies between an overlay and its base. */
-import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { promisify } from 'node:util';
 import { readManifests } from '#core/imports/manifests.js';
-import { LIMITS } from '#core/limits.js';
 import type { Resource } from '#core/package/resource.js';
 import { KUSTOMIZATION_FILES } from '#core/pipeline/resource-check.js';
+import type { Built } from '#core/rollout/sources.js';
 import { itemsAt, textAt, type Node } from '#core/yaml/node.js';
 import { parseYaml } from '#core/yaml/parse.js';
 import { CommandError } from './failure.js';
@@ -16,21 +14,27 @@ const PROGRAMS = [
   ['kubectl', 'kustomize'],
 ] as const;
 
-export async function build(folder: string, flags: readonly string[]): Promise<Resource[]> {
-  const options = { encoding: 'buffer', maxBuffer: LIMITS.packageBytes } as const;
-  for (const [program, verb] of PROGRAMS) {
-    const output = await promisify(execFile)(
-      program,
-      [verb, path.resolve(folder), ...flags],
-      options,
-    ).catch((error: Error & { code?: unknown; stderr?: Buffer }) => {
-      if (error.code === 'ENOENT') return undefined;
-      const why = error.stderr?.toString().trim() || error.message;
-      throw new CommandError('KUSTOMIZE_FAILED', `${program} could not build ${folder}: ${why}`);
-    });
-    if (output) return readManifests(new Map([[`the build of ${folder}`, output.stdout]]));
+const NO_PROGRAM = 'neither kustomize nor kubectl is on the PATH';
+
+export async function buildLocally(folder: string, flags: readonly string[] = []): Promise<Built> {
+  const { runKustomize } = await import('#infra/rollouts/processes.js');
+  for (const [file, verb] of PROGRAMS) {
+    const built = await runKustomize({ file, environment: process.env }, [
+      verb,
+      path.resolve(folder),
+      ...flags,
+    ]);
+    if (!built.isMissing) return built;
   }
-  throw new CommandError('NOT_FOUND', 'neither kustomize nor kubectl is on the PATH');
+  return { failure: NO_PROGRAM };
+}
+
+export async function build(folder: string, flags: readonly string[]): Promise<Resource[]> {
+  const built = await buildLocally(folder, flags);
+  if ('output' in built)
+    return readManifests(new Map([[`the build of ${folder}`, Buffer.from(built.output)]]));
+  if (built.failure === NO_PROGRAM) throw new CommandError('NOT_FOUND', NO_PROGRAM);
+  throw new CommandError('KUSTOMIZE_FAILED', `could not build ${folder}: ${built.failure}`);
 }
 
 function kustomizationIn(folder: string): Node | undefined {

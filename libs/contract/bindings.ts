@@ -14,7 +14,7 @@ const BindingReason = z.enum([
   'PathMissing',
   'SourceUnavailable',
   'Cycle',
-'Imported',
+  'Imported',
 ]);
 export type BindingReason = z.infer<typeof BindingReason>;
 

@@ -20,3 +20,9 @@ export function describeFinding(finding: Finding): string {
   const position = file !== undefined && line !== undefined ? `${file}:${line}` : file;
   return [position, resource, path, finding.function, message].filter(Boolean).join(': ');
 }
+
+export type Place = Pick<Finding, 'file' | 'line' | 'resource' | 'path'>;
+
+export function isError({ severity }: Finding): boolean {
+  return severity === 'error';
+}

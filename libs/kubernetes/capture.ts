@@ -1,7 +1,6 @@
 /** Reads the live objects that a blueprint is made from. */
 import { whyLeftOut } from '#core/cluster/capture.js';
-import type { KubeObject } from '#core/cluster/manifests.js';
-import { describeName } from '#core/package/resource.js';
+import { describeRef, refOf, type KubeObject } from '#core/cluster/manifests.js';
 import type { KubeClient } from './client.js';
 import type { ApiResource } from './discovery.js';
 import { ClusterError, hasReason } from './errors.js';
@@ -43,10 +42,6 @@ function isConfiguration({ kind, isNamespaced, verbs }: ApiResource): boolean {
   );
 }
 
-function describe({ kind, metadata: { name, namespace = '' } }: KubeObject): string {
-  return describeName({ kind, namespace, name });
-}
-
 /** A kind that may not be listed is left out with a note, unless it was asked for. */
 export async function capture(client: KubeClient, choice: CaptureChoice): Promise<Captured> {
   const { namespace, resources, labelSelector } = choice;
@@ -74,7 +69,7 @@ export async function capture(client: KubeClient, choice: CaptureChoice): Promis
   const found = (await inParallel(wanted, read)).flat();
   for (const object of new Map(found.map((each) => [each.metadata.uid, each])).values()) {
     const reason = whyLeftOut(object);
-    if (reason) captured.leftOut.push({ resource: describe(object), reason });
+    if (reason) captured.leftOut.push({ resource: describeRef(refOf(object)), reason });
     else captured.objects.push(object);
   }
   return captured;

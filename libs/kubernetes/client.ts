@@ -1,6 +1,6 @@
 /** A Kubernetes client that sends and returns raw JSON, so that no field is dropped on the way. */
 import { setMaxListeners } from 'node:events';
-import type { KubeObject } from '#core/cluster/manifests.js';
+import { refOf, type KubeObject, type ObjectRef } from '#core/cluster/manifests.js';
 import { withoutSecrets } from '#core/cluster/secrets.js';
 import { Discovery, groupPath, type TypeRef } from './discovery.js';
 import { ClusterError, tolerating } from './errors.js';
@@ -10,12 +10,6 @@ import { Transport, type Answer, type Request } from './transport.js';
 
 export const FIELD_MANAGER = 'stemma';
 const PAGE = 500;
-
-/** A namespaced object that names no namespace is in the connection's. */
-export interface ObjectRef extends TypeRef {
-  readonly name: string;
-  readonly namespace?: string;
-}
 
 /** With no namespace, it covers them all. */
 export interface Query extends TypeRef {
@@ -55,10 +49,6 @@ export interface Listing {
 interface Page {
   readonly items: KubeObject[] | null;
   readonly metadata: { readonly resourceVersion: string; readonly continue?: string };
-}
-
-export function refOf({ apiVersion, kind, metadata }: KubeObject): ObjectRef {
-  return { apiVersion, kind, name: metadata.name, namespace: metadata.namespace };
 }
 
 function segment(name: string): string {

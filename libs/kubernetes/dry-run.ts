@@ -1,15 +1,21 @@
 /** Asks a cluster what it would do with a package's resources. Nothing here changes anything. */
 import { isDeepStrictEqual } from 'node:util';
 import { sameContent } from '#core/cluster/diff.js';
-import { isNamespace, stagesOf, type KubeObject, type Manifest } from '#core/cluster/manifests.js';
+import {
+  isNamespace,
+  refOf,
+  stagesOf,
+  type KubeObject,
+  type Manifest,
+} from '#core/cluster/manifests.js';
 import { withoutSecrets } from '#core/cluster/secrets.js';
-import type { Finding } from '#core/findings.js';
+import { isError, type Finding } from '#core/findings.js';
 import { nameOf } from '#core/package/resource.js';
 import { isEncrypted, placeOf, schemaFindings } from '#core/schema/findings.js';
 import { builtInSchemas, isDefinition, type SchemaRegistry } from '#core/schema/registry.js';
 import { holdsVariable } from '#core/schema/violations.js';
 import { textAt } from '#core/yaml/node.js';
-import { refOf, type KubeClient, type Written } from './client.js';
+import { type KubeClient, type Written } from './client.js';
 import { ClusterError, hasReason, tolerating } from './errors.js';
 import { fieldAt, findingsOf } from './findings.js';
 import { inParallel } from './parallel.js';
@@ -212,10 +218,6 @@ class Stage {
     await client.create(object, write).catch(tolerating('AlreadyExists'));
     return { live, result: object, findings: [], ...verdict, outcome: 'replaced' };
   }
-}
-
-function isError({ severity }: Finding): boolean {
-  return severity === 'error';
 }
 
 /**

@@ -1,5 +1,5 @@
 /** How many requests one task has open at a time. */
-export const PARALLEL_REQUESTS = 12;
+const PARALLEL_REQUESTS = 12;
 
 /** Results in order. After a failure no more are started, and it throws once the rest have ended. */
 export async function inParallel<T, R>(

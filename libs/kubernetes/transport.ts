@@ -3,6 +3,7 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { ClusterError, errorOf } from './errors.js';
 import type { Connection } from './kubeconfig.js';
+import { TimeLimit } from './time-limit.js';
 
 export interface Request {
   readonly method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
@@ -25,6 +26,7 @@ export interface Answer<Body = unknown> {
 const LARGEST_ANSWER = 128 * 2 ** 20;
 /** Shorter than a server's or a load balancer's, so that a write rarely meets a closed connection. */
 const IDLE_MS = 15_000;
+const NO_ANSWER = 'the API server did not answer';
 const NEVER_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN'];
 const TLS_FAULT = /CERT|^ERR_(TLS|SSL)_|^UNABLE_TO_|^EPROTO$/;
 
@@ -77,42 +79,14 @@ async function* linesOf(response: IncomingMessage): AsyncGenerator<object> {
   }
 }
 
-/** An exchange that its caller's signal or its own time limit can end. */
-class Exchange {
-  readonly #stop = new AbortController();
-  readonly #timer: NodeJS.Timeout;
-  readonly #abort = (): void => this.#stop.abort(this.outer?.reason);
-
-  constructor(
-    private readonly outer: AbortSignal | undefined,
-    limitMs: number,
-  ) {
-    outer?.throwIfAborted();
-    outer?.addEventListener('abort', this.#abort);
-    this.#timer = setTimeout(() => {
-      const message = `the API server did not answer in ${limitMs / 1000} s`;
-      this.#stop.abort(new ClusterError('Timeout', message));
-    }, limitMs);
-  }
-
-  get signal(): AbortSignal {
-    return this.#stop.signal;
-  }
-
-  explain(error: unknown): unknown {
-    if (this.signal.aborted) return this.signal.reason;
-    const { code, message } = error as NodeJS.ErrnoException;
-    if (error instanceof ClusterError || code === undefined) return error;
-    if (TLS_FAULT.test(code)) return new ClusterError('Untrusted', `TLS failed: ${message.trim()}`);
-    const wasNotSent = NEVER_CONNECTED.includes(code);
-    const what = wasNotSent ? 'could not be reached' : 'lost the connection';
-    return new ClusterError('Unreachable', `the API server ${what} (${code})`, { wasNotSent });
-  }
-
-  end(): void {
-    clearTimeout(this.#timer);
-    this.outer?.removeEventListener('abort', this.#abort);
-  }
+function explain(error: unknown, { signal }: TimeLimit): unknown {
+  if (signal.aborted) return signal.reason;
+  const { code, message } = error as NodeJS.ErrnoException;
+  if (error instanceof ClusterError || code === undefined) return error;
+  if (TLS_FAULT.test(code)) return new ClusterError('Untrusted', `TLS failed: ${message.trim()}`);
+  const wasNotSent = NEVER_CONNECTED.includes(code);
+  const what = wasNotSent ? 'could not be reached' : 'lost the connection';
+  return new ClusterError('Unreachable', `the API server ${what} (${code})`, { wasNotSent });
 }
 
 export class Transport {
@@ -129,31 +103,31 @@ export class Transport {
 
   /** Throws a `ClusterError`, or the reason of the request's signal. */
   async send(request: Request, limitMs: number): Promise<Answer> {
-    const exchange = new Exchange(request.signal, limitMs);
+    const limit = new TimeLimit(request.signal, limitMs, NO_ANSWER);
     try {
-      const response = await this.#open(request, exchange.signal);
+      const response = await this.#open(request, limit.signal);
       const body = objectOf(await bodyOf(response));
       return { status: response.statusCode ?? 0, body, warnings: warningsOf(response) };
     } catch (error) {
-      throw exchange.explain(error);
+      throw explain(error, limit);
     } finally {
-      exchange.end();
+      limit.end();
     }
   }
 
   /** Gives `'open'` once the server has accepted the request, and then each line's JSON. */
   async *stream(request: Request, limitMs: number): AsyncGenerator<object | 'open'> {
-    const exchange = new Exchange(request.signal, limitMs);
+    const limit = new TimeLimit(request.signal, limitMs, NO_ANSWER);
     let response: IncomingMessage | undefined;
     try {
-      response = await this.#open(request, exchange.signal);
+      response = await this.#open(request, limit.signal);
       yield 'open';
       yield* linesOf(response);
     } catch (error) {
-      throw exchange.explain(error);
+      throw explain(error, limit);
     } finally {
       response?.destroy();
-      exchange.end();
+      limit.end();
     }
   }
 

@@ -42,6 +42,8 @@ class Follower {
   /** Nothing when a list is due. */
   #version: string | undefined;
   #hasFailed = false;
+  /** Since the last list. */
+  #hadOutage = false;
   /** Tries since a stream last brought anything. */
   #fruitless = 0;
 
@@ -70,7 +72,12 @@ class Follower {
     const isKindGone = hasReason(error, 'NotFound');
     if (isKindGone) this.client.discovery.forget(this.query.apiVersion);
     if (isKindGone || isOutOfHistory(error)) this.#version = undefined;
-    if (isOutOfHistory(error)) return;
+    if (isOutOfHistory(error)) {
+      // The server is back, so the list need not wait out the pauses that its outage built up.
+      if (this.#hadOutage) this.#fruitless = 0;
+      return;
+    }
+    this.#hadOutage = true;
     this.#hasFailed = true;
     yield { type: 'failed', error };
   }
@@ -90,7 +97,7 @@ class Follower {
       yield { type: old ? 'modified' : 'added', object };
     }
     this.#version = resourceVersion;
-    this.#hasFailed = false;
+    this.#hasFailed = this.#hadOutage = false;
     yield { type: 'synced' };
   }
 

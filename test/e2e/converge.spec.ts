@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { beforeEach, expect, it, onTestFinished } from 'vitest';
+import { refOf } from '#core/cluster/manifests.js';
 import { planRollout } from '#core/rollout/plan.js';
-import { KubeClient, refOf } from '#kubernetes/client.js';
+import { KubeClient } from '#kubernetes/client.js';
 import { inlineConnection } from '#kubernetes/kubeconfig.js';
 import { applyPlan } from '#kubernetes/rollout/apply.js';
 import { writeFolder } from '../../apps/cli/folder.js';

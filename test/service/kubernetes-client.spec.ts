@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, it } from 'vitest';
-import { KubeClient, refOf } from '#kubernetes/client.js';
+import { refOf } from '#core/cluster/manifests.js';
+import { KubeClient } from '#kubernetes/client.js';
 import { inlineConnection } from '#kubernetes/kubeconfig.js';
 import { watch } from '#kubernetes/watch.js';
 import { describeWithCluster, useCluster } from '../support/cluster.js';

@@ -1,5 +1,5 @@
 import { beforeEach, expect, it, onTestFinished, vi } from 'vitest';
-import { refOf } from '#kubernetes/client.js';
+import { refOf } from '#core/cluster/manifests.js';
 import { describeWithCluster, useCluster } from '../support/cluster.js';
 import { describeWith } from '../support/components.js';
 import { FaultProxy } from '../support/fault-proxy.js';

@@ -1,17 +1,19 @@
 import path from 'node:path';
 import type { Command } from 'commander';
+import { refOf, type ObjectRef } from '#core/cluster/manifests.js';
 import type { Finding } from '#core/findings.js';
-import { targetOf, type Probe, type Target } from '#core/rollout/plan.js';
+import { type Probe } from '#core/rollout/plan.js';
 import type { Unready } from '#core/rollout/readiness.js';
 import { KubeClient } from '#kubernetes/client.js';
 import type { Trial } from '#kubernetes/dry-run.js';
 import { ClusterError } from '#kubernetes/errors.js';
-import { localConnection, type LocalChoice } from '#kubernetes/local-kubeconfig.js';
+import type { LocalChoice } from '#kubernetes/local-kubeconfig.js';
 import { applyPlan } from '#kubernetes/rollout/apply.js';
 import { checkFailure, look, type Exec } from '#kubernetes/rollout/checks.js';
 import { keyOf } from '#kubernetes/rollout/inventory.js';
 import { poll } from '#kubernetes/rollout/poll.js';
 import { errorsIn, type CheckReport, type Report } from '#kubernetes/rollout/report.js';
+import { withCluster } from '../cluster/connection.js';
 import { CommandError, USAGE } from '../failure.js';
 import { resultLines } from '../online/views/functions.js';
 import { checkLine, imageLines, objectLines } from '../online/views/rollouts.js';
@@ -111,11 +113,11 @@ class Convergence {
   }
 
   /** So that an object which moves to a package later in the order isn't deleted in between. */
-  #claimantOf(pkg: LocalPackage): (target: Target) => string | undefined {
+  #claimantOf(pkg: LocalPackage): (target: ObjectRef) => string | undefined {
     let claims: Map<string, string> | undefined;
     const claimsOf = ({ name, plan }: LocalPackage): [string, string][] =>
       plan.stages.flat().flatMap(({ object }) => {
-        const target = targetOf(object);
+        const target = refOf(object);
         const namespaces = [target.namespace ?? this.client.connection.namespace, undefined];
         return namespaces.map((namespace): [string, string] => [
           keyOf({ ...target, namespace }),
@@ -199,24 +201,17 @@ export async function converge(
   if (flags.printDeps) return printOrder(packages, command);
   if (!flags.allowExec && !flags.skipChecks && !flags.dryRun) refuseCommands(packages);
 
-  const connection = await localConnection(flags).catch((error: unknown) => {
-    throw error instanceof ClusterError ? new CommandError('INVALID_INPUT', error.message) : error;
-  });
-  const client = new KubeClient(connection);
-  const run = new Convergence(
-    client,
-    packages,
-    flags,
-    wantsData(command) ? () => undefined : printLines,
-  );
-  try {
+  const summary = await withCluster(flags, async (client) => {
+    const say = wantsData(command) ? (): void => undefined : printLines;
+    const run = new Convergence(client, packages, flags, say);
     for (const pkg of packages) await run.converge(pkg);
-  } finally {
-    client.close();
-  }
-
-  const { context } = connection;
-  const summary = { context, dryRun: flags.dryRun, packages: [...run.reports.values()] };
+    return {
+      context: client.connection.context,
+      dryRun: flags.dryRun,
+      packages: [...run.reports.values()],
+    };
+  });
+  const { context } = summary;
   const failed = summary.packages.filter(({ status }) => status === 'Failed');
   if (failed.length > 0) {
     const message = `${failed.map(({ name }) => name).join(', ')} ${flags.dryRun ? 'would' : 'did'} not converge on ${context}`;

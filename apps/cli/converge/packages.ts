@@ -9,6 +9,7 @@ import { planRollout, type Plan } from '#core/rollout/plan.js';
 import type { Builder } from '#core/rollout/sources.js';
 import { CommandError, USAGE } from '../failure.js';
 import { readFolder } from '../folder.js';
+import { buildLocally } from '../kustomize.js';
 
 export interface Naming {
   readonly root?: string;
@@ -48,14 +49,7 @@ export function foundIn(folder: string, findings: readonly Finding[]): Finding[]
 
 export function builderOf(top: string): Builder {
   return {
-    async build(inner) {
-      const { runKustomize } = await import('#infra/rollouts/processes.js');
-      return runKustomize({
-        file: 'kustomize',
-        environment: process.env,
-        folder: path.join(top, inner),
-      });
-    },
+    build: (inner) => buildLocally(path.join(top, inner)),
     outside(base) {
       const folder = path.join(top, base);
       return isFolder(folder) ? readFolder(folder) : undefined;

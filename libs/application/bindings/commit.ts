@@ -1,7 +1,7 @@
 /** A batch's one transaction: old proposals go, new ones come, and each binding reports. */
 import { ProblemError } from '#contract/errors.js';
 import { describeSource } from '#core/bindings/source.js';
-import { describeFinding } from '#core/findings.js';
+import { describeFinding, isError } from '#core/findings.js';
 import { packageRef } from '#core/lifecycle/refs.js';
 import { byId, succeeded, type Attempt } from '../attempts.js';
 import type { Contents } from '../contents/manifest.js';
@@ -58,8 +58,7 @@ async function discardOvertaken(transaction: Transaction, work: readonly Work[])
 function failureOf(draft: Attempt<Draft>): string | undefined {
   if (draft instanceof ProblemError) return draft.message;
   const { status, results, blockers } = draft.render;
-  const errors =
-    status === 'Failed' ? results.filter(({ severity }) => severity === 'error') : blockers;
+  const errors = status === 'Failed' ? results.filter(isError) : blockers;
   if (status === 'Succeeded' && errors.length === 0) return undefined;
   return errors[0] ? describeFinding(errors[0]) : 'The render failed.';
 }

@@ -16,7 +16,8 @@ export const BINDINGS_ACTOR = 'stemma:bindings';
 
 const IMPORTED: Verdict = {
   reason: 'Imported',
-  message: 'The package got a new binding from git. Publish a revision of it here to have its sources followed.',
+  message:
+    'The package got a new binding from git. Publish a revision of it here to have its sources followed.',
 };
 
 export interface Standing {
@@ -112,7 +113,7 @@ export function recordsOf(
 ): BindingRecord[] {
   return (latest.render.bindings ?? []).map((binding) => {
     if (binding.isImported) return bindingRecord(latest, binding, IMPORTED);
-const own = decision.comparisons.filter((each) => each.binding === binding);
+    const own = decision.comparisons.filter((each) => each.binding === binding);
     const isBehind = own.some(({ current, published }) => (current ?? published) !== published);
     const verdict: Verdict = isBehind ? verdictOnChange(decision, proposal) : { reason: 'Current' };
     const fault = own.find((each) => each.fault)?.fault;

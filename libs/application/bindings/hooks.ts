@@ -29,7 +29,10 @@ export async function wakeBindings(
   await bindings.wake({ packageIds });
 }
 
-export async function wakeImported({ bindings }: Tables, imported: readonly RevisionRecord[]): Promise<void> {
+export async function wakeImported(
+  { bindings }: Tables,
+  imported: readonly RevisionRecord[],
+): Promise<void> {
   const bound = imported.filter(({ number, render }) => number !== null && render.bindings);
   if (bound.length === 0) return;
   const packageIds = [...new Set(bound.map(({ packageId }) => packageId))];

@@ -26,14 +26,15 @@ import { followedBindings } from './rights.js';
 const RETRY_MS = 10_000;
 
 function usesOf(revision: RevisionRecord): Use[] {
-const { packageId } = revision;
-const reads = followedBindings(revision).flatMap((binding) => binding.reads);
+  const { packageId } = revision;
+  const reads = followedBindings(revision).flatMap((binding) => binding.reads);
   return reads
     .filter(({ isIdle }) => !isIdle)
     .map(({ ref, paths }) => ({ packageId, key: sourceKey(ref), ref, paths }));
 }
 
-function refsOf(revision: RevisionRecord): SourceRef[] { return followedBindings(revision).flatMap(({ reads }) => reads.map(({ ref }) => ref));
+function refsOf(revision: RevisionRecord): SourceRef[] {
+  return followedBindings(revision).flatMap(({ reads }) => reads.map(({ ref }) => ref));
 }
 
 /** This commits before the sources are read, so that no change falls between the two. */

@@ -47,7 +47,8 @@ export class ClusterClients {
     if (known?.kubeconfig === kubeconfig) return known.client;
     const { timeoutMs } = this;
     const backoffMs = Math.min(DEFAULT_PATIENCE.backoffMs, timeoutMs / 50);
-    const patience = { timeoutMs, retryForMs: timeoutMs * 2, backoffMs };
+    const longestBackoffMs = Math.min(DEFAULT_PATIENCE.longestBackoffMs, timeoutMs / 2);
+    const patience = { timeoutMs, retryForMs: timeoutMs * 2, backoffMs, longestBackoffMs };
     const client = new KubeClient(inlineConnection(kubeconfig), patience);
     this.#open.set(name, { kubeconfig, client });
     return client;

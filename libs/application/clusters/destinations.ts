@@ -66,6 +66,9 @@ export async function destinationsAmong(
 }
 
 /** Those of the repositories that were given a cluster. */
-export async function servedAmong(tables: Tables, repositories: readonly string[]): Promise<Set<string>> {
+export async function servedAmong(
+  tables: Tables,
+  repositories: readonly string[],
+): Promise<Set<string>> {
   return new Set((await tables.clusters.givenTo(repositories)).map(({ repository }) => repository));
 }

@@ -75,11 +75,16 @@ async function report(tx: Transaction, event: string, cluster: ClusterRecord): P
 }
 
 /** Checks again the proposals of repositories that gain or lose it, or all if its answers may differ. */
-async function followChange(tx: Transaction, before: ClusterRecord | undefined, after: ClusterRecord | undefined): Promise<void> {
+async function followChange(
+  tx: Transaction,
+  before: ClusterRecord | undefined,
+  after: ClusterRecord | undefined,
+): Promise<void> {
   const [old = [], now = []] = [before?.repositories, after?.repositories];
   const isSame = before?.server === after?.server && before?.delivery === after?.delivery;
   for (const repository of new Set([...old, ...now])) {
-    if (!isSame || old.includes(repository) !== now.includes(repository)) await followNewCluster(tx, { repository });
+    if (!isSame || old.includes(repository) !== now.includes(repository))
+      await followNewCluster(tx, { repository });
   }
 }
 
@@ -136,7 +141,7 @@ export const clusterHandlers: Handlers<keyof typeof clusterOperations> = {
     }
     await tables.clusters.wake('clusterRefresh', [name]);
     await followChange(context, undefined, cluster);
-return report(context, 'created', cluster);
+    return report(context, 'created', cluster);
   },
 
   getCluster: async ({ name }, { tables }) =>
@@ -171,7 +176,7 @@ return report(context, 'created', cluster);
     await tables.clusters.update(cluster, kubeconfig);
     if (hasKubeconfig) await tables.clusters.wake('clusterRefresh', [name]);
     await followChange(context, before, cluster);
-return report(context, 'updated', cluster);
+    return report(context, 'updated', cluster);
   },
 
   async refreshCluster({ name }, { tables }) {
@@ -187,6 +192,6 @@ return report(context, 'updated', cluster);
     await checkNotNamed(context, name, []);
     await context.tables.clusters.delete(name);
     await followChange(context, cluster, undefined);
-return report(context, 'deleted', cluster);
+    return report(context, 'deleted', cluster);
   },
 };

@@ -8,15 +8,15 @@ import { sha256, type Contents } from '../contents/manifest.js';
 import { transact, type Dependencies } from '../context.js';
 import { resumeDryRunChecks } from '../dry-runs/job.js';
 import type { Tables } from '../ports/store.js';
+import { storable } from '../storable.js';
 import { serverAuthor } from './author.js';
 import type { StoredSchemas } from './ports.js';
 
 /** A little less than the time between a worker's rounds of upkeep. */
 const FRESH_FOR_MS = 9 * 60 * 1000;
 
-/** PostgreSQL reads no field of a JSON value that holds a NUL, and a server may say anything. */
-function storable(text: string): string {
-  return text.slice(0, 2000).replace(/[\p{Cc}\p{Cs}]/gu, ' ');
+function briefly(text: string): string {
+  return storable(text.slice(0, 2000));
 }
 
 /** They are replaced whole or not at all. */
@@ -42,7 +42,7 @@ async function readSchemas(
     };
   } catch (error) {
     if (!(error instanceof ClusterError || error instanceof EngineError)) throw error;
-    return { schemas: { ...before, problem: storable(error.message) } };
+    return { schemas: { ...before, problem: briefly(error.message) } };
   }
 }
 
@@ -54,11 +54,11 @@ export async function refreshCluster(dependencies: Dependencies, name: string): 
   const checkedAt = new Date().toISOString();
   const isDown = reached instanceof ClusterError;
   const status: ClusterStatus = isDown
-    ? { ...before.status, state: 'Failed', message: storable(reached.message), checkedAt }
+    ? { ...before.status, state: 'Failed', message: briefly(reached.message), checkedAt }
     : {
         state: 'Ready',
         message: null,
-        version: reached.version && storable(reached.version),
+        version: reached.version && briefly(reached.version),
         checkedAt,
       };
   const { schemas, contents } = isDown

@@ -15,9 +15,12 @@ export interface GitObject {
 
 export const GIT_MODE = { folder: '40000', file: '100644', executable: '100755' } as const;
 
+export const [BRANCHES, TAGS] = ['refs/heads/', 'refs/tags/'];
+
 export interface TreeEntry {
   /** As a tree spells it: `40000`, with no leading zero. */
   readonly mode: string;
+  /** One character for each byte, since a remote's names may be any bytes. */
   readonly name: string;
   readonly id: string;
 }
@@ -71,19 +74,27 @@ export function gitTag(name: string, number: number): string {
   return `${name}/v${number}`;
 }
 
-/** Git orders entries by their bytes, as if a folder's name ended in a slash. */
-export function treeObject(entries: readonly TreeEntry[]): GitObject {
-  const sorted = entries
-    .map((entry) => {
-      const order = Buffer.from(entry.mode === GIT_MODE.folder ? `${entry.name}/` : entry.name);
-      return { entry, order };
-    })
-    .sort((a, b) => Buffer.compare(a.order, b.order));
-  return gitObject('tree', Buffer.concat(sorted.map(({ entry }) => treeEntryBytes(entry))));
+export function isFolder(entry: TreeEntry | undefined): boolean {
+  return entry !== undefined && /^0?40000$/.test(entry.mode);
 }
 
-export function treeEntryBytes({ mode, name, id }: TreeEntry): Buffer {
-  return Buffer.concat([Buffer.from(`${mode} ${name}\0`), Buffer.from(id, 'hex')]);
+/** A name as a tree entry holds it. */
+export function entryName(text: string): string {
+  return Buffer.from(text).toString('latin1');
+}
+
+/** Git orders entries by their bytes, as if a folder's name ended in a slash. */
+export function treeObject(entries: Iterable<TreeEntry>): GitObject {
+  const lines = [...entries]
+    .map((entry) => ({ entry, order: isFolder(entry) ? `${entry.name}/` : entry.name }))
+    .sort((a, b) => (a.order < b.order ? -1 : 1))
+    .map(({ entry }) => treeLine(entry));
+  return gitObject('tree', Buffer.from(lines.join(''), 'latin1'));
+}
+
+/** One character for each byte. */
+export function treeLine({ mode, name, id }: TreeEntry): string {
+  return `${mode} ${name}\0${Buffer.from(id, 'hex').toString('latin1')}`;
 }
 
 function signatureLine({ name, email, at }: Signature): string {
@@ -124,11 +135,12 @@ function nest(prefix: string, manifest: Manifest): Folder {
 
 function addTree(folder: Folder, objects: GitObject[]): string {
   const tree = treeObject(
-    [...folder].map(([name, child]) =>
-      child instanceof Map
+    [...folder].map(([text, child]) => {
+      const name = entryName(text);
+      return child instanceof Map
         ? { name, mode: GIT_MODE.folder, id: addTree(child, objects) }
-        : { name, mode: GIT_MODE[child.executable ? 'executable' : 'file'], id: child.blob },
-    ),
+        : { name, mode: GIT_MODE[child.executable ? 'executable' : 'file'], id: child.blob };
+    }),
   );
   objects.push(tree);
   return tree.id;

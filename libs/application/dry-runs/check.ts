@@ -3,7 +3,12 @@ import { randomUUID } from 'node:crypto';
 import { ProblemError } from '#contract/errors.js';
 import { DRY_RUN_CHECK, type CheckStatus } from '#core/lifecycle/approval.js';
 import { succeeded, type Attempt } from '../attempts.js';
-import { CLUSTER_LABEL, destinationsAmong, loadDestinations, type Destination } from '../clusters/destinations.js';
+import {
+  CLUSTER_LABEL,
+  destinationsAmong,
+  loadDestinations,
+  type Destination,
+} from '../clusters/destinations.js';
 import { SERVER_ACTOR } from '../clusters/author.js';
 import type { Transaction } from '../context.js';
 import type { RevisionRecord } from '../ports/records.js';
@@ -21,8 +26,6 @@ export function dryRunCheckOf(revision: RevisionRecord): Check | undefined {
   if (!revision.checks.some(({ name }) => name === DRY_RUN_CHECK)) return undefined;
   return proposalOf(revision).checks.find(({ name }) => name === DRY_RUN_CHECK);
 }
-
-
 
 export function withDryRunCheck(
   revision: RevisionRecord,
@@ -47,8 +50,8 @@ export class DryRunRequests {
   private constructor(
     private readonly transaction: Transaction,
     readonly destinationOf: (revision: RevisionRecord) => Destination,
- private readonly served: ReadonlySet<string>,
-) {}
+    private readonly served: ReadonlySet<string>,
+  ) {}
 
   static async load(
     tx: Transaction,
@@ -68,9 +71,12 @@ export class DryRunRequests {
     if (cluster instanceof ProblemError) return set('Failed', cluster.message);
     if (cluster) return set('Pending', `${cluster.name}: waiting for its answer`);
     const isServed = this.served.has(revision.repository);
-    if (isServed && revision.approvalRule.requiredChecks.includes(DRY_RUN_CHECK)) return set('Failed', NO_CLUSTER);
+    if (isServed && revision.approvalRule.requiredChecks.includes(DRY_RUN_CHECK))
+      return set('Failed', NO_CLUSTER);
     // Where the repository has no cluster, what an outside system has posted under the name stays.
-    const kept = revision.checks.filter(({ name, by }) => name !== DRY_RUN_CHECK || (!isServed && by !== SERVER_ACTOR));
+    const kept = revision.checks.filter(
+      ({ name, by }) => name !== DRY_RUN_CHECK || (!isServed && by !== SERVER_ACTOR),
+    );
     return kept.length < revision.checks.length ? { checks: kept } : {};
   }
 
@@ -135,6 +141,7 @@ export async function followNewCluster(
   await rerunChecks(
     transaction,
     items.map(({ id }) => id),
-(revision, cluster) => isProposed(revision) && (cluster ?? dryRunCheckOf(revision)) !== undefined,
+    (revision, cluster) =>
+      isProposed(revision) && (cluster ?? dryRunCheckOf(revision)) !== undefined,
   );
 }

@@ -6,12 +6,12 @@ import { thePlace, theRevision, type Touches } from '../access/touches.js';
 import { only } from '../attempts.js';
 import { getGivenCluster, loadDestinations, type Destination } from '../clusters/destinations.js';
 import type { GivenCluster } from '../clusters/ports.js';
+import { loadTree } from '../contents/load.js';
 import { decodeTree } from '../contents/transfer.js';
 import type { Handlers } from '../context.js';
 import { getManifest, getRepository, getRevision, notFound } from '../lookup.js';
 import { revisionView } from '../views.js';
 import { dryRunCheckOf, NO_CLUSTER, rerunChecks } from './check.js';
-import { loadTree } from './runner.js';
 
 function required(destination: Destination): GivenCluster {
   if (destination instanceof ProblemError) throw destination;

@@ -1,6 +1,7 @@
 /** The job that runs one cluster's waiting checks, a batch at a time. */
 import type { DryRun } from '#contract/dry-runs.js';
 import { ProblemError } from '#contract/errors.js';
+import { isError } from '#core/findings.js';
 import { DRY_RUN_CHECK } from '#core/lifecycle/approval.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
 import { CLUSTER_UNAVAILABLE, failedReport, reportOfError } from '#kubernetes/dry-run-report.js';
@@ -9,6 +10,7 @@ import { inParallel } from '#kubernetes/parallel.js';
 import { byId, known, refusalIn } from '../attempts.js';
 import { serverAuthor } from '../clusters/author.js';
 import { loadDestinations, notGiven } from '../clusters/destinations.js';
+import { loadTree } from '../contents/load.js';
 import { transact, type Dependencies, type Transaction } from '../context.js';
 import type { RevisionRecord } from '../ports/records.js';
 import { reviewDigestOf } from '../reviews/proposal.js';
@@ -16,7 +18,7 @@ import { Settlement } from '../reviews/settlement.js';
 import { changeRevisions, lockRevisions, type Change } from '../revisions/change.js';
 import { dryRunCheckOf, isProposed, rerunChecks, withDryRunCheck } from './check.js';
 import type { DryRunRecord } from './ports.js';
-import { loadTree, resultOn } from './runner.js';
+import { resultOn } from './runner.js';
 
 const BATCH = 25;
 /** Packages at a time. Each has several requests open. */
@@ -73,7 +75,7 @@ function changesOf(
     keepsVersion: true,
   };
   if (status === 'Failed') {
-    const errors = result.results.filter(({ severity }) => severity === 'error');
+    const errors = result.results.filter(isError);
     const detail = { cluster, message, results: errors.slice(0, FAILURES_IN_AN_EVENT) };
     return [checked, { event: 'dry-run-failed', state: {}, detail, keepsVersion: true }];
   }

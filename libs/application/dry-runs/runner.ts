@@ -9,27 +9,16 @@ import { builtInSchemas, type SchemaRegistry } from '#core/schema/registry.js';
 import type { JsonObject } from '#core/yaml/json.js';
 import { reportOf, reportOfError, type DryRunReport } from '#kubernetes/dry-run-report.js';
 import { dryRun } from '#kubernetes/dry-run.js';
-import { ClusterError } from '#kubernetes/errors.js';
+import { TimeLimit } from '#kubernetes/time-limit.js';
 import { known } from '../attempts.js';
 import type { ClusterClients } from '../clusters/clients.js';
 import type { GivenCluster } from '../clusters/ports.js';
-import { hashesOf, type Manifest } from '../contents/manifest.js';
 import type { Tables } from '../ports/store.js';
 import type { RolloutPrograms } from '../rollouts/ports.js';
 import type { DryRunObserver } from './ports.js';
 
 /** A whole run may take as long as this many requests may. */
 const TIME_LIMIT_IN_REQUESTS = 10;
-
-export async function loadTree(tables: Tables, manifest: Manifest): Promise<FileTree> {
-  const contents = await tables.blobs.read(hashesOf([manifest]));
-  return new Map(
-    manifest.map(({ path, hash, executable }) => [
-      path,
-      { bytes: known(contents, hash), executable },
-    ]),
-  );
-}
 
 export function resultOn(cluster: string, report: DryRunReport): DryRun {
   return { ...report, cluster, summary: `${cluster}: ${report.summary}` };
@@ -56,26 +45,19 @@ export class DryRunner {
     const schemas = await this.#schemasOf(cluster);
     const client = await this.clusters.connect(cluster.name);
     const isExternal = cluster.delivery === 'external';
-    const trials = await this.#inTime((signal) =>
-      dryRun(client, manifests, { isExternal, schemas, signal }),
-    );
-    return reportOf(trials, schemas);
-  }
-
-  async #inTime<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const { stopping, timeoutMs } = this.clusters;
-    const limitMs = timeoutMs * TIME_LIMIT_IN_REQUESTS;
-    const end = new AbortController();
-    const stop = (): void => end.abort(stopping.reason);
-    const late = new ClusterError('Timeout', `the dry run did not end in ${limitMs / 1000} s`);
-    stopping.throwIfAborted();
-    stopping.addEventListener('abort', stop);
-    const timer = setTimeout(() => end.abort(late), limitMs);
+    const limit = new TimeLimit(
+      stopping,
+      timeoutMs * TIME_LIMIT_IN_REQUESTS,
+      'the dry run did not end',
+    );
     try {
-      return await work(end.signal);
+      return reportOf(
+        await dryRun(client, manifests, { isExternal, schemas, signal: limit.signal }),
+        schemas,
+      );
     } finally {
-      clearTimeout(timer);
-      stopping.removeEventListener('abort', stop);
+      limit.end();
     }
   }
 

@@ -7,7 +7,7 @@ import { UNKNOWN_CHANGES } from '#core/revision/changed-paths.js';
 import { byId, known, succeeded } from '../attempts.js';
 import { wakeImported } from '../bindings/hooks.js';
 import { importedBindings } from '../bindings/rights.js';
-import { commitOf, isTagName } from '../contents/git-objects.js';
+import { BRANCHES, commitOf, isTagName, TAGS } from '../contents/git-objects.js';
 import { contentsIn, type Contents } from '../contents/manifest.js';
 import type { Transaction } from '../context.js';
 import { UNRENDERED } from '../control/admission.js';
@@ -17,7 +17,7 @@ import { changeRevisions, lockRevisions, revisionEntry } from '../revisions/chan
 import { place, type Placed } from '../revisions/placement.js';
 import { normalisedUrl } from './address.js';
 import { readInBatches } from './contents.js';
-import { BRANCHES, lockedPath, publishedIn, TAGS } from './layout.js';
+import { lockedPath, publishedIn } from './layout.js';
 import { Ledger, notImported, type Addition, type Transition } from './ledger.js';
 import type { Lock, Sighting } from './ports.js';
 import { commit, type Sync } from './run.js';
@@ -29,7 +29,11 @@ type NewRevision = Parameters<RevisionStore['insert']>[0][number];
 
 const LOSSES_A_BATCH = 500;
 
-function revisionOf({ found, content, source, ...arrival }: Arrival, now: Date, parent: Pick<NewRevision, 'render'> | undefined): NewRevision {
+function revisionOf(
+  { found, content, source, ...arrival }: Arrival,
+  now: Date,
+  parent: Pick<NewRevision, 'render'> | undefined,
+): NewRevision {
   const { id, number, workspace, lifecycle } = arrival;
   const { manifest, openGates } = content;
   const { by, at, message } = found.change ?? found.commit;
@@ -65,7 +69,7 @@ function revisionOf({ found, content, source, ...arrival }: Arrival, now: Date, 
       openGates,
       changedPaths: UNKNOWN_CHANGES,
       admissionStamp: UNRENDERED,
-bindings: importedBindings(content.bindings, parent?.render.bindings),
+      bindings: importedBindings(content.bindings, parent?.render.bindings),
     },
     conflicts: [],
     authors: [by],
@@ -105,7 +109,9 @@ async function insert(
       createdAt: now,
     }));
   await tables.packages.insert(packages);
-  const parents = byId(await tables.revisions.get(arrivals.flatMap(({ parentId }) => parentId ?? [])));
+  const parents = byId(
+    await tables.revisions.get(arrivals.flatMap(({ parentId }) => parentId ?? [])),
+  );
   const made = new Map<string, NewRevision>();
   for (const arrival of arrivals) {
     const parentId = arrival.parentId ?? '';
@@ -123,7 +129,7 @@ async function insert(
   await tables.variants.wake({ packages: arrivals.filter(({ number }) => number !== null) });
 
   const stored = byId(await tables.revisions.get([...made.keys()]));
-await wakeImported(tables, [...stored.values()]);
+  await wakeImported(tables, [...stored.values()]);
   record(
     packages.map((key) => ({
       action: 'package.created',

@@ -1,8 +1,7 @@
 /** Porch's layout of a git repository: the names of its refs, and the metadata in its commits. */
 import { baseName, folderOf, isInside, joinPath } from '#core/package/files.js';
+import { BRANCHES, TAGS } from '../contents/git-objects.js';
 import type { RemoteSetting } from './ports.js';
-
-export const [BRANCHES, TAGS] = ['refs/heads/', 'refs/tags/'];
 
 const PREFIXES = {
   tag: TAGS,

@@ -4,8 +4,10 @@ import { Workspace } from '#contract/common.js';
 import { ProblemError } from '#contract/errors.js';
 import { isPublished, type Lifecycle } from '#core/lifecycle/steps.js';
 import type { Attempt } from '../attempts.js';
+import { TAGS } from '../contents/git-objects.js';
+import { storable } from '../storable.js';
 import type { Content } from './contents.js';
-import { readRef, refOf, shortRef, TAGS, workspaceIn } from './layout.js';
+import { readRef, refOf, shortRef, workspaceIn } from './layout.js';
 import type { LocalRevision, Sighting, SightingKey, Trouble } from './ports.js';
 import type { Standing } from './standing.js';
 import type { Found } from './survey.js';
@@ -27,11 +29,9 @@ type Choice = Pick<LocalRevision, 'workspace'> &
 const MOST_RESULTS = 20;
 
 export function notImported({ message, results }: ProblemError): Trouble {
-  // It may quote the package, and PostgreSQL can't look into JSON that holds these characters.
   const text = JSON.stringify(
     { message, results: results.slice(0, MOST_RESULTS) },
-    (_key, value: unknown) =>
-      typeof value === 'string' ? value.replace(/[\0\p{Cs}]/gu, '\uFFFD') : value,
+    (_key, value: unknown) => (typeof value === 'string' ? storable(value) : value),
   );
   return { ...(JSON.parse(text) as Omit<Trouble, 'code'>), code: 'NOT_IMPORTED' };
 }

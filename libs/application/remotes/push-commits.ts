@@ -3,15 +3,16 @@ import type { RevisionName } from '#core/lifecycle/refs.js';
 import {
   commitObject,
   GIT_MODE,
-  gitObject,
+  isFolder,
   stemmaAt,
+  treeObject,
   type GitObject,
   type Signature,
   type TreeEntry,
 } from '../contents/git-objects.js';
 import type { RevisionRecord } from '../ports/records.js';
 import { commitMessage } from './layout.js';
-import { isFolder, type GitReader } from './reader.js';
+import { type GitReader } from './reader.js';
 
 /** A revision, with what its commits tell of it. */
 export interface Release {
@@ -48,21 +49,6 @@ function creationOf({
   return ['Creating new revision by copying previous revision', { type: 'edit', edit }];
 }
 
-/** Unlike a package's trees, those around it hold others' names, which may be any bytes. */
-function treeOfBytes(entries: Iterable<TreeEntry>): GitObject {
-  const keyed = [...entries].map((entry) => ({
-    ...entry,
-    key: entry.name + (isFolder(entry) ? '/' : ''),
-  }));
-  const parts = keyed
-    .sort((a, b) => (a.key < b.key ? -1 : 1))
-    .flatMap(({ mode, name, id }) => [
-      Buffer.from(`${mode} ${name}\0`, 'latin1'),
-      Buffer.from(id, 'hex'),
-    ]);
-  return gitObject('tree', Buffer.concat(parts));
-}
-
 export class CommitWriter {
   readonly objects = new Map<string, GitObject>();
   private readonly trees = new Map<string, ReadonlyMap<string, TreeEntry>>();
@@ -77,7 +63,7 @@ export class CommitWriter {
     root: string | undefined,
     changes: ReadonlyMap<string, string | undefined>,
   ): Promise<string> {
-    return (await this.replace(root, changes)) ?? this.add(treeOfBytes([]));
+    return (await this.replace(root, changes)) ?? this.add(treeObject([]));
   }
 
   /** A draft's commit, and the approval that merges it. Gives the one to tag. */
@@ -138,7 +124,7 @@ export class CommitWriter {
       else entries.delete(name);
     }
     if (entries.size === 0) return undefined;
-    const id = this.add(treeOfBytes(entries.values()));
+    const id = this.add(treeObject(entries.values()));
     this.trees.set(id, entries);
     return id;
   }

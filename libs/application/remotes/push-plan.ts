@@ -1,8 +1,9 @@
 /** What a package has yet to send. It follows from what is here and what was seen, so nothing can be missed. */
 import { folderOf, joinPath } from '#core/package/files.js';
-import { BRANCHES, numberOfTag, pathOf, pushBranchOf, readRef } from './layout.js';
+import { BRANCHES, isFolder } from '../contents/git-objects.js';
+import { numberOfTag, pathOf, pushBranchOf, readRef } from './layout.js';
 import type { Sighting } from './ports.js';
-import { isFolder } from './reader.js';
+
 import type { Sync } from './run.js';
 import type { Numbered, Standing } from './standing.js';
 

@@ -1,8 +1,8 @@
 /** Sending what was published: one pack and one request a batch, and never by force. */
 import { byId, known } from '../attempts.js';
-import { treeOf } from '../contents/git-objects.js';
+import { BRANCHES, treeOf } from '../contents/git-objects.js';
 import type { Manifest } from '../contents/manifest.js';
-import { BRANCHES, pushBranchOf, readRef } from './layout.js';
+import { pushBranchOf, readRef } from './layout.js';
 import { HOLD, type RefUpdate, type Sighting } from './ports.js';
 import { CommitWriter, type Release } from './push-commits.js';
 import { shipmentOf, spentRefs, type Shipment } from './push-plan.js';

@@ -10,7 +10,7 @@ import {
   type FileTree,
   type PackageFile,
 } from '#core/package/files.js';
-import type { TreeEntry } from '../contents/git-objects.js';
+import { entryName, isFolder, type TreeEntry } from '../contents/git-objects.js';
 import { RemoteFault, type OpenRemote } from './ports.js';
 
 export interface Commit {
@@ -23,15 +23,10 @@ export interface Commit {
   readonly message: string;
 }
 
-/** Names hold one character for each byte, so that a tree can be written again as it was. */
 export type Entries = ReadonlyMap<string, TreeEntry>;
 
 const MOST_FOLDERS = 1_000_000;
 const LONGEST_PATH = 1024;
-
-export function isFolder(entry: TreeEntry | undefined): boolean {
-  return entry !== undefined && /^0?40000$/.test(entry.mode);
-}
 
 function parseTree(bytes: Buffer): Entries {
   const entries = new Map<string, TreeEntry>();
@@ -103,7 +98,7 @@ export class GitReader {
   async treeAt(root: string | undefined, path: string): Promise<string | undefined> {
     let tree = root;
     for (const name of path.split('/').filter(Boolean)) {
-      const entry = (await this.entries(tree)).get(Buffer.from(name).toString('latin1'));
+      const entry = (await this.entries(tree)).get(entryName(name));
       tree = isFolder(entry) ? entry?.id : undefined;
     }
     return tree;

@@ -1,6 +1,7 @@
 import { isPublished } from '#core/lifecycle/steps.js';
+import { BRANCHES, TAGS } from '../contents/git-objects.js';
 import type { Tables } from '../ports/store.js';
-import { BRANCHES, pathOf, refOf, TAGS } from './layout.js';
+import { pathOf, refOf } from './layout.js';
 import type { LocalRevision, RemoteSetting, Sighting } from './ports.js';
 
 export type Numbered = LocalRevision & { readonly number: number };

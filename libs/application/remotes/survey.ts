@@ -1,5 +1,6 @@
 /** How a remote differs from what was last seen of it. */
-import { BRANCHES, numberOfTag, packageAt, pushBranchOf, readRef, type RefKind } from './layout.js';
+import { BRANCHES } from '../contents/git-objects.js';
+import { numberOfTag, packageAt, pushBranchOf, readRef, type RefKind } from './layout.js';
 import { HOLD, type Refs, type RemoteSetting, type Sighting, type SightingKey } from './ports.js';
 import type { Commit, GitReader } from './reader.js';
 

@@ -2,10 +2,11 @@
 import { randomUUID } from 'node:crypto';
 import type { SyncError } from '#contract/remotes.js';
 import { refusalIn } from '../attempts.js';
+import { BRANCHES } from '../contents/git-objects.js';
 import { sha256 } from '../contents/manifest.js';
 import type { Dependencies } from '../context.js';
 import { importChanges } from './import.js';
-import { BRANCHES, shortRef } from './layout.js';
+import { shortRef } from './layout.js';
 import { resolveLocks } from './locks.js';
 import { RemoteFault, type Refs, type RemoteRecord } from './ports.js';
 import { pushChanges } from './push.js';

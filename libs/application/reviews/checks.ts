@@ -24,7 +24,7 @@ export interface CheckRequest {
 /** The new check replaces the one of its name, and those that a change has voided. */
 function withCheck({ revision, request, review: { by, at } }: Move<CheckRequest>): Check[] {
   const { name, status, url = null, message = null } = request;
-  
+
   const check = { name, status, url, message, by, at, ...bindingOf(revision) };
   const earlier = revision.checks.filter(({ of }) => of !== check.of);
   const others = revision.checks.filter(
@@ -44,7 +44,10 @@ function checkMeant(revision: RevisionRecord, { digest }: CheckRequest): Step {
 }
 
 /** Where no cluster can run it, the name is free for an outside system's check. */
-function checkNotServersOwn({ revision, request }: Move<CheckRequest>, served: ReadonlySet<string>): void {
+function checkNotServersOwn(
+  { revision, request }: Move<CheckRequest>,
+  served: ReadonlySet<string>,
+): void {
   if (request.name !== DRY_RUN_CHECK || !served.has(revision.repository)) return;
   if (subjectOf(revision) === 'deletion') return;
   const refusal = `${revision.repository} has a cluster, so only the server posts ${DRY_RUN_CHECK}. It can be asked to run it again.`;
@@ -54,7 +57,10 @@ function checkNotServersOwn({ revision, request }: Move<CheckRequest>, served: R
 export const postChecks = step<CheckRequest>(checkMeant, async (transaction, revisions) => {
   const proposals = revisions.filter(({ lifecycle }) => lifecycle !== 'Draft');
   const settlement = await Settlement.load(transaction, proposals);
-  const served = await servedAmong(transaction.tables, revisions.map(({ repository }) => repository));
+  const served = await servedAmong(
+    transaction.tables,
+    revisions.map(({ repository }) => repository),
+  );
   return (move) => {
     checkNotServersOwn(move, served);
     const { name, status, url, message } = move.request;

@@ -108,6 +108,7 @@ export function blockersOf(revision: RevisionRecord, proposal: Proposal): Blocke
   const { lifecycle, approvalRule } = revision;
   if (lifecycle === 'Published' || lifecycle === 'Deleted') return [];
   const ofRule = ruleBlockers(approvalRule, proposal);
-  if (lifecycle === 'DeletionProposed') return ofRule.filter((it) => it.name !== DRY_RUN_CHECK || hasOutsideDryRun(revision));
+  if (lifecycle === 'DeletionProposed')
+    return ofRule.filter((it) => it.name !== DRY_RUN_CHECK || hasOutsideDryRun(revision));
   return [...draftBlockers(revision), ...publicationBlockers(revision), ...ofRule];
 }

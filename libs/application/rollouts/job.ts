@@ -8,6 +8,7 @@ import { refusalIn } from '../attempts.js';
 import { serverAuthor } from '../clusters/author.js';
 import { transact, type Dependencies, type Transaction } from '../context.js';
 import type { Store } from '../ports/store.js';
+import { storable } from '../storable.js';
 import { OPEN_STATES, type RolloutRecord } from './ports.js';
 import { rolloutEntry, startLatest } from './start.js';
 import { Overtaken, Step } from './step.js';
@@ -23,9 +24,6 @@ function waitOf({ state, tries }: RolloutRecord): number {
     LONGEST_WAIT_MS[state === 'Running' ? state : 'Waiting'],
   );
 }
-
-/** PostgreSQL's text holds no NUL, and a cluster or a command may say anything. */
-const storable = (message: string): string => message.replaceAll('\0', '');
 
 /**
  * A worker that is taken for dead loses its job, but may still have had a write under way when a
@@ -92,8 +90,7 @@ async function take(
     if (clusters.stopping.aborted) return;
     if (error instanceof Overtaken) return end(stalled(rollout, 'Cancelled', error.message));
     if (error instanceof ClusterError) {
-      const message = storable(`${cluster}: ${error.message}`);
-      const waiting = stalled(rollout, 'Waiting', message);
+      const waiting = stalled(rollout, 'Waiting', `${cluster}: ${error.message}`);
       await end(waiting);
       if (error.isOutage) await postponeAllIfDown(dependencies, cluster, waitOf(waiting));
       return;

@@ -12,8 +12,8 @@ import { awaitedObject } from '#kubernetes/rollout/delivery.js';
 import { errorsIn } from '#kubernetes/rollout/report.js';
 import { loadDestinations } from '../clusters/destinations.js';
 import type { GivenCluster } from '../clusters/ports.js';
+import { loadTree } from '../contents/load.js';
 import type { Dependencies } from '../context.js';
-import { loadTree } from '../dry-runs/runner.js';
 import { dependenciesOf, unmetDependencies } from './dependencies.js';
 import { OPEN_STATES, type Progress, type RolloutRecord } from './ports.js';
 import { LONGEST_GAP_MS } from './soak.js';
@@ -24,7 +24,7 @@ const MAY_PASS = ['CLUSTER_FORBIDDEN', 'CLUSTER_INTERNAL_ERROR', 'PRUNE_FAILED']
 /** The rollout is not to go on. The message is why, unless someone else has ended it. */
 export class Overtaken extends Error {}
 
-export function summaryOf(errors: readonly Finding[]): string {
+function summaryOf(errors: readonly Finding[]): string {
   const more = errors.length > 1 ? ` (and ${errors.length - 1} more)` : '';
   return errors.slice(0, 1).map(describeFinding).join() + more;
 }

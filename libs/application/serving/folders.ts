@@ -1,5 +1,5 @@
 /** The trees of `main` above the packages. A change makes again only the trees on its way. */
-import { GIT_MODE, gitObject, treeEntryBytes, type GitObject } from '../contents/git-objects.js';
+import { GIT_MODE, gitObject, treeLine, type GitObject } from '../contents/git-objects.js';
 import type { MainEntry } from './ports.js';
 
 export interface FolderTree extends GitObject {
@@ -7,9 +7,9 @@ export interface FolderTree extends GitObject {
   readonly earlier?: GitObject;
 }
 
-/** A folder's or a package's line in its parent's tree, one character a byte. */
+/** A folder's or a package's line in its parent's tree. */
 function lineOf(name: string, id: string): string {
-  return treeEntryBytes({ mode: GIT_MODE.folder, name, id }).toString('latin1');
+  return treeLine({ mode: GIT_MODE.folder, name, id });
 }
 
 export class Folders {

@@ -4,6 +4,7 @@ import { versionOf } from '#core/lifecycle/refs.js';
 import type { Caller } from '../access/caller.js';
 import { authorize } from '../access/touches.js';
 import { seenBy } from '../access/visibility.js';
+import { BRANCHES, TAGS } from '../contents/git-objects.js';
 import type { Dependencies } from '../context.js';
 import { slices } from '../fleet/schedule.js';
 import { getRepository } from '../lookup.js';
@@ -12,8 +13,7 @@ import { countObjects, readObjects, type ServedObject, type Wanted } from './obj
 import type { MainCommit, ServingStore } from './ports.js';
 import { selectCommits, type Deepening } from './selection.js';
 
-export const MAIN = 'refs/heads/main';
-const TAGS = 'refs/tags/';
+export const MAIN = `${BRANCHES}main`;
 const PACKAGES_AT_ONCE = 500;
 const IDS_AT_ONCE = 2000;
 /** Past this, one pass over all tags is cheaper than a query for each. */

@@ -1,7 +1,7 @@
 /** The Binding resource, read strictly. */
 import { EngineError } from '../errors.js';
 import { formatPath, parsePath, type FieldPath } from '../fields/path.js';
-import type { Finding } from '../findings.js';
+import { type Finding, type Place } from '../findings.js';
 import { joinPath } from '../package/files.js';
 import { readSelector, type Selector } from '../package/kptfile.js';
 import { owningFolder, type Package } from '../package/package.js';
@@ -12,8 +12,6 @@ import { entryAt, mapOf, nodeAt, slotsOf, textAt } from '../yaml/node.js';
 import type { MapNode, Node, Slot } from '../yaml/node.js';
 import { lineOf } from '../yaml/origin.js';
 import { isSecret, type SourceRef } from './source.js';
-
-export type Place = Pick<Finding, 'file' | 'line' | 'resource' | 'path'>;
 
 export interface Source {
   readonly name: string;

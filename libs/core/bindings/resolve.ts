@@ -152,5 +152,7 @@ export function summarizeBindings(
   { sources, baseline }: Resolving & { readonly baseline?: FileTree },
 ): BindingSummary[] | undefined {
   const hasAny = (tree?: FileTree): boolean => !!tree && bindingsOf(readPackage(tree)).length > 0;
-  return sources && (hasAny(files) || hasAny(baseline)) ? bindingSummaries(readPackage(files)) : undefined;
+  return sources && (hasAny(files) || hasAny(baseline))
+    ? bindingSummaries(readPackage(files))
+    : undefined;
 }

@@ -1,9 +1,9 @@
 /** Live objects as the files of a blueprint: what people asked for, without what the server set. */
-import { KPTFILE, type FileTree } from '../package/files.js';
-import { writePackage } from '../package/package.js';
-import { LOCAL_CONFIG, newResource, type Resource } from '../package/resource.js';
+import { emptyBlueprint, importResources } from '../imports/blueprint.js';
+import type { FileTree } from '../package/files.js';
+import { newResource } from '../package/resource.js';
 import { asList, asObject, asString } from '../schema/openapi.js';
-import { fromJson, type JsonObject } from '../yaml/json.js';
+import { fromJson } from '../yaml/json.js';
 import type { MapNode } from '../yaml/node.js';
 import { fieldSetsOf, managersOf, ownedContent } from './content.js';
 import type { KubeObject } from './manifests.js';
@@ -26,17 +26,9 @@ export function whyLeftOut(object: KubeObject): string | undefined {
   return isKubernetes ? 'Kubernetes makes it' : undefined;
 }
 
-/** Objects whose file names would be the same share a file. */
 export function blueprintOf(name: string, objects: readonly KubeObject[]): FileTree {
-  const resourceOf = (file: string, content: JsonObject): Resource =>
-    newResource(file, fromJson(content) as MapNode);
-  const metadata = { name, annotations: { [LOCAL_CONFIG]: 'true' } };
-  const resources = objects.map((object) => {
-    const stem = `${object.kind}-${object.metadata.name}`
-      .toLowerCase()
-      .replace(/[^a-z0-9.]+/g, '-');
-    return resourceOf(`${stem.slice(0, 200)}.yaml`, ownedContent(object));
-  });
-  const kptfile = resourceOf(KPTFILE, { apiVersion: 'kpt.dev/v1', kind: 'Kptfile', metadata });
-  return writePackage({ files: new Map(), resources: [kptfile, ...resources] });
+  const resources = objects.map((object) =>
+    newResource('', fromJson(ownedContent(object)) as MapNode),
+  );
+  return importResources(emptyBlueprint(name, 'manifests'), resources).files;
 }

@@ -1,7 +1,7 @@
 /** What a package sends to a cluster, in which stages and in which mode. */
 import { refusal } from '../errors.js';
 import type { Finding } from '../findings.js';
-import { describeResource, nameOf, type Resource } from '../package/resource.js';
+import { describeName, describeResource, nameOf, type Resource } from '../package/resource.js';
 import { missingField } from '../pipeline/resource-check.js';
 import { placeOf } from '../schema/findings.js';
 import { isDefinition } from '../schema/registry.js';
@@ -31,6 +31,26 @@ export interface Manifest {
   readonly resource: Resource;
   readonly object: KubeObject;
   readonly mode: ConvergeMode;
+}
+
+/** A namespaced object that names no namespace is in the connection's. */
+export interface ObjectRef {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+}
+
+export function refOf({ apiVersion, kind, metadata: { name, namespace } }: KubeObject): ObjectRef {
+  return { apiVersion, kind, name, namespace };
+}
+
+export function describeRef({ kind, namespace = '', name }: ObjectRef): string {
+  return describeName({ kind, namespace, name });
+}
+
+export function faultOf({ resource }: Pick<Manifest, 'resource'>, message: string): Finding {
+  return { severity: 'error', ...placeOf(resource), message };
 }
 
 export function isNamespace(root: MapNode): boolean {
@@ -66,8 +86,7 @@ export function manifestsOf(resources: readonly Resource[]): Manifest[] {
     const mode = CONVERGE_MODES.find((each) => each === label);
     const missing = missingField(resource);
     const id = `${nameOf(root).group}/${describeResource(root)}`;
-    const fault = (message: string): void =>
-      void faults.push({ severity: 'error', message, ...placeOf(resource) });
+    const fault = (message: string): void => void faults.push(faultOf({ resource }, message));
     const mistyped = NAMES.find((keys) => !isTextOrAbsent(nodeAt(root, ...keys)));
     if (missing) fault(`a resource needs ${missing}`);
     else if (mistyped) fault(`${mistyped.join('.')} must be a string`);

@@ -1,7 +1,7 @@
 /** From a task's plain input to what the engine works with, and from a render back to files. */
 import { inheritanceFrom } from '../control/inheritance.js';
 import type { ControlledOutcome, Governance } from '../control/render.js';
-import type { Finding } from '../findings.js';
+import { isError, type Finding } from '../findings.js';
 import { checkTree, type FileTree } from '../package/files.js';
 import { readPackage, writePackage } from '../package/package.js';
 import type { FunctionRunner } from '../pipeline/function.js';
@@ -57,8 +57,4 @@ export function finish(
       results: [...faults, ...outcome.results, ...invalid],
     },
   };
-}
-
-function isError({ severity }: Finding): boolean {
-  return severity === 'error';
 }

@@ -12,7 +12,7 @@ export interface Inspection {
   /** Its Kptfile's `upstreamLock`. The directory has no slash at either end. */
   readonly lock?: UpstreamPointer;
   readonly openGates: readonly string[];
-readonly bindings: readonly BindingSummary[];
+  readonly bindings: readonly BindingSummary[];
 }
 
 const LONGEST_FIELD = 500;
@@ -30,5 +30,9 @@ export function inspect({ files }: { readonly files: FileTree }): Promise<Inspec
     .filter((name) => name !== '' && name !== '.')
     .join('/');
   const lock = { repo: field('repo'), directory, ref: field('ref'), commit: field('commit') };
-  return Promise.resolve({ lock: lock.repo ? lock : undefined, openGates: openGates(pkg), bindings: bindingSummaries(pkg) });
+  return Promise.resolve({
+    lock: lock.repo ? lock : undefined,
+    openGates: openGates(pkg),
+    bindings: bindingSummaries(pkg),
+  });
 }

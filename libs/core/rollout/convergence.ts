@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { locate } from '../fields/access.js';
 import { formatPath } from '../fields/path.js';
-import type { Finding } from '../findings.js';
+import { type Finding, type Place } from '../findings.js';
 import {
   describeResource,
   isLocalConfig,
@@ -18,8 +18,6 @@ import { lineOf } from '../yaml/origin.js';
 import { parseDuration } from './duration.js';
 import { parseJsonPath } from './json-path.js';
 import { WORKLOAD_KINDS, type Expectation } from './readiness.js';
-
-export type Place = Pick<Finding, 'file' | 'line' | 'resource' | 'path'>;
 
 /** Without a name, it means each object of the package that fits. */
 export interface Subject {

@@ -1,21 +1,20 @@
 /** All that a rollout of one package will do, worked out before a cluster is asked anything. */
-import { manifestsOf, type KubeObject, type Manifest } from '../cluster/manifests.js';
+import {
+  manifestsOf,
+  refOf,
+  type KubeObject,
+  type Manifest,
+  type ObjectRef,
+} from '../cluster/manifests.js';
 import { refusal } from '../errors.js';
-import type { Finding } from '../findings.js';
+import { type Finding, type Place } from '../findings.js';
 import { isInside, type FileTree } from '../package/files.js';
 import { factsOf } from '../search/facts.js';
-import type { Check, PackageNeed, Place, Subject } from './convergence.js';
+import type { Check, PackageNeed, Subject } from './convergence.js';
 import { leavesPackage, pathFrom } from './kustomization.js';
 import { WORKLOAD_KINDS, type Expectation } from './readiness.js';
 import { sourcesOf, type Builder } from './sources.js';
 import { orderedStages, type InnerNeed } from './stages.js';
-
-export interface Target {
-  readonly apiVersion: string;
-  readonly kind: string;
-  readonly name: string;
-  readonly namespace?: string;
-}
 
 /** A check, with the objects that it reads. Plain JSON. */
 export type Probe = {
@@ -23,8 +22,12 @@ export type Probe = {
   readonly timeoutSeconds: number;
   readonly place: Place;
 } & (
-  | { readonly type: 'wait'; readonly targets: readonly Target[]; readonly expected: Expectation }
-  | { readonly type: 'rollout'; readonly targets: readonly Target[] }
+  | {
+      readonly type: 'wait';
+      readonly targets: readonly ObjectRef[];
+      readonly expected: Expectation;
+    }
+  | { readonly type: 'rollout'; readonly targets: readonly ObjectRef[] }
   | {
       readonly type: 'exec';
       readonly command: readonly string[];
@@ -39,10 +42,6 @@ export interface Plan {
   readonly dependsOn: readonly PackageNeed[];
   readonly checks: readonly Probe[];
   readonly images: readonly string[];
-}
-
-export function targetOf({ apiVersion, kind, metadata: { name, namespace } }: KubeObject): Target {
-  return { apiVersion, kind, name, namespace };
 }
 
 function fits({ apiVersion, kind, metadata }: KubeObject, subject: Subject): boolean {
@@ -68,7 +67,7 @@ function probeOf(check: Check, objects: readonly KubeObject[]): Probe | string {
   if (check.type === 'exec')
     return { ...common, type: 'exec', command: check.command, folder, namespace };
   const { subject } = check;
-  const targets = objects.filter((object) => fits(object, subject)).map(targetOf);
+  const targets = objects.filter((object) => fits(object, subject)).map(refOf);
   if (targets.length === 0) {
     const { apiVersion, kind } = subject;
     if (!subject.name) return `no ${kind} of the package fits`;
@@ -130,7 +129,7 @@ export async function planRollout(files: FileTree, builder: Builder): Promise<Pl
 export function healthOf({ stages, checks }: Plan): Probe[] {
   const targets = stages
     .flat()
-    .map(({ object }) => targetOf(object))
+    .map(({ object }) => refOf(object))
     .filter(({ apiVersion, kind }) => apiVersion === 'apps/v1' && WORKLOAD_KINDS.includes(kind));
   return [
     ...checks.filter(({ type }) => type !== 'exec'),

@@ -1,11 +1,10 @@
 /** The order in which a package's objects go to a cluster. */
-import { stagesOf, type Manifest } from '../cluster/manifests.js';
+import { faultOf, stagesOf, type Manifest } from '../cluster/manifests.js';
 import { refusal } from '../errors.js';
 import type { Finding } from '../findings.js';
 import { DEPENDS_ON, parseDependency, type Dependency } from '../functions/shared/depends-on.js';
 import { owningFolder } from '../package/package.js';
 import { annotationOf, describeResource, nameOf } from '../package/resource.js';
-import { placeOf } from '../schema/findings.js';
 import { describeCycle, orderBy } from './order.js';
 
 /** One subpackage that depends on another, by their folders. */
@@ -13,10 +12,6 @@ export type InnerNeed = readonly [dependant: string, needed: string];
 
 const keyOf = ({ group, kind, namespace = '', name }: Dependency): string =>
   [group, kind, namespace, name].join('/');
-
-function faultOf({ resource }: Manifest, message: string): Finding {
-  return { severity: 'error', ...placeOf(resource), message };
-}
 
 /** What each one's annotation names. One with no namespace of its own may end up in any. */
 function annotatedNeeds(

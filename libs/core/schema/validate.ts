@@ -1,6 +1,6 @@
 /** Strict validation of a package's resources. */
 import { posix } from 'node:path';
-import type { Finding } from '../findings.js';
+import { isError, type Finding } from '../findings.js';
 import { folderOf } from '../package/files.js';
 import { isKptfile, isLocalConfig, type Resource } from '../package/resource.js';
 import { isKustomization } from '../pipeline/resource-check.js';
@@ -45,10 +45,6 @@ function patchFiles({ file, root }: Resource): string[] {
     ...itemsAt(root, 'patches').map((patch) => textAt(patch, 'path') ?? textAt(patch)),
   ];
   return paths.flatMap((path) => (path ? posix.join(folderOf(file), path) : []));
-}
-
-function isError({ severity }: Finding): boolean {
-  return severity === 'error';
 }
 
 /**

@@ -24,12 +24,15 @@ async function run(
   }
 }
 
-export async function runKustomize(command: Omit<Command, 'args'>): Promise<Built> {
-  const { output, failure, isMissing } = await run(
-    { ...command, args: ['build', '.'] },
-    BUILD_LIMITS,
-  );
-  return failure ? { failure: isMissing ? failure : `kustomize ${failure}` } : { output };
+/** By default it builds the folder that it runs in. */
+export async function runKustomize(
+  command: Omit<Command, 'args'>,
+  args: readonly string[] = ['build', '.'],
+): Promise<Built & { readonly isMissing?: boolean }> {
+  const { output, failure, isMissing } = await run({ ...command, args }, BUILD_LIMITS);
+  return failure
+    ? { failure: isMissing ? failure : `kustomize ${failure}`, isMissing }
+    : { output };
 }
 
 /** Only what it writes to standard error is told. */

@@ -1,10 +1,16 @@
 /** Brings one package's objects to a cluster: the engine of `stemma converge` and of rollouts. */
 import { diffObjects } from '#core/cluster/diff.js';
-import type { KubeObject, Manifest } from '#core/cluster/manifests.js';
+import {
+  describeRef,
+  faultOf,
+  refOf,
+  type KubeObject,
+  type Manifest,
+} from '#core/cluster/manifests.js';
 import { withoutSecrets } from '#core/cluster/secrets.js';
 import type { Finding } from '#core/findings.js';
-import { targetOf, type Plan } from '#core/rollout/plan.js';
-import { isEncrypted, placeOf } from '#core/schema/findings.js';
+import { type Plan } from '#core/rollout/plan.js';
+import { isEncrypted } from '#core/schema/findings.js';
 import { isDefinition } from '#core/schema/registry.js';
 import type { KubeClient } from '../client.js';
 import { dryRunStage, type Trial } from '../dry-run.js';
@@ -14,7 +20,7 @@ import { inParallel } from '../parallel.js';
 import { Inventory, keyOf } from './inventory.js';
 import { poll } from './poll.js';
 import { prune, servedBy, type Pruning } from './prune.js';
-import { describeTarget, errorsIn, type ObjectReport, type Report } from './report.js';
+import { errorsIn, type ObjectReport, type Report } from './report.js';
 import { awaitDefinition, needsWrite, write } from './write.js';
 
 /** The server takes a moment to validate by a CRD that has just changed. */
@@ -28,10 +34,6 @@ export interface Application extends Pruning {
   readonly assumed?: Trial[];
   /** Called before each stage is written, and before pruning. It throws to stop the rollout. */
   readonly beforeWriting?: () => Promise<void>;
-}
-
-function faultOf({ resource }: Manifest, message: string): Finding {
-  return { severity: 'error', ...placeOf(resource), message };
 }
 
 class Run {
@@ -51,7 +53,7 @@ class Run {
         const { object, resource } = manifest;
         this.#places.set(manifest, report.objects.length);
         report.objects.push({
-          resource: describeTarget(targetOf(object)),
+          resource: describeRef(refOf(object)),
           apiVersion: object.apiVersion,
           outcome: 'skipped',
           stage: index + 1,
@@ -113,7 +115,7 @@ class Run {
       this.report.results.push(
         ...findings.filter(({ severity }) => options.dryRun || severity !== 'info'),
       );
-      const target = targetOf(result ?? manifest.object);
+      const target = refOf(result ?? manifest.object);
       const placed = result
         ? target
         : await client.resolve(target, call).catch(tolerating('UnknownKind'));
@@ -137,9 +139,7 @@ class Run {
       if (!due.has(trial)) this.#tell(trial);
       // In this mode, what was there before is not ours to prune.
       if (manifest.mode === 'create' && live) continue;
-      const target = result
-        ? targetOf(result)
-        : await client.resolve(targetOf(manifest.object), call);
+      const target = result ? refOf(result) : await client.resolve(refOf(manifest.object), call);
       const uid = live?.metadata.uid;
       const wasOurs =
         inventory.entries.get(keyOf(target))?.uid === uid && trial.outcome !== 'replaced';
@@ -153,7 +153,7 @@ class Run {
       if (this.#hasFailed) return;
       try {
         const written = await write(client, trial, call);
-        if (written) inventory.enter({ ...targetOf(written), uid: written.metadata.uid });
+        if (written) inventory.enter({ ...refOf(written), uid: written.metadata.uid });
         const outcome = !written
           ? 'unchanged'
           : trial.outcome === 'unchecked'

@@ -1,13 +1,13 @@
 /** One look at whether a check holds. Whoever calls it decides when to look again. */
+import { describeRef, type ObjectRef } from '#core/cluster/manifests.js';
 import { withoutSecrets } from '#core/cluster/secrets.js';
 import type { Finding } from '#core/findings.js';
-import type { Plan, Probe, Target } from '#core/rollout/plan.js';
+import type { Plan, Probe } from '#core/rollout/plan.js';
 import { unfinishedRollout, unmetExpectation, type Unready } from '#core/rollout/readiness.js';
 import type { CallOptions, KubeClient } from '../client.js';
 import { tolerating } from '../errors.js';
 import { shortened } from '../findings.js';
 import { inParallel } from '../parallel.js';
-import { describeTarget } from './report.js';
 
 /** So that a try which begins near the deadline can still end, and say why it failed. */
 const SHORTEST_RUN_SECONDS = 10;
@@ -30,18 +30,18 @@ export interface Looking extends CallOptions {
 }
 
 /** Of the first object that isn't ready. A cluster that can't be read throws. */
-export async function lookAtObjects(
+async function lookAtObjects(
   client: KubeClient,
   probe: Exclude<Probe, ExecProbe>,
   call: CallOptions,
 ): Promise<Unready | undefined> {
-  const look = async (target: Target): Promise<Unready | undefined> => {
+  const look = async (target: ObjectRef): Promise<Unready | undefined> => {
     const live = await client.get(target, call).catch(tolerating('UnknownKind'));
     let unready: Unready | undefined = { reason: 'it does not exist' };
     if (live)
       unready =
         probe.type === 'wait' ? unmetExpectation(live, probe.expected) : unfinishedRollout(live);
-    return unready && { ...unready, reason: `${describeTarget(target)}: ${unready.reason}` };
+    return unready && { ...unready, reason: `${describeRef(target)}: ${unready.reason}` };
   };
   const found = await inParallel(probe.targets, look);
   return found.find((each) => each?.isFinal) ?? found.find(Boolean);

@@ -1,8 +1,9 @@
 /** Whether another tool, such as Flux, has brought a package to its cluster. Nothing is written. */
-import { targetOf, type Plan } from '#core/rollout/plan.js';
+import { describeRef, refOf } from '#core/cluster/manifests.js';
+import { type Plan } from '#core/rollout/plan.js';
 import type { CallOptions, KubeClient } from '../client.js';
 import { dryRun } from '../dry-run.js';
-import { describeTarget, errorsIn, type Report } from './report.js';
+import { errorsIn, type Report } from './report.js';
 
 /**
  * An object that isn't yet as the package has it, if there is one. Without this, the health of the
@@ -21,7 +22,7 @@ export async function awaitedObject(
     const isAwaited = outcome !== 'unchanged' && outcome !== 'unchecked';
     const difference = outcome === 'created' ? 'it does not exist' : 'it differs';
     report.objects.push({
-      resource: describeTarget(targetOf(object)),
+      resource: describeRef(refOf(object)),
       apiVersion: object.apiVersion,
       file: resource.file,
       outcome: isAwaited ? 'skipped' : outcome,

@@ -4,8 +4,7 @@
  */
 import { createHash } from 'node:crypto';
 import { unescape } from 'node:querystring';
-import type { KubeObject } from '#core/cluster/manifests.js';
-import type { Target } from '#core/rollout/plan.js';
+import { type KubeObject, type ObjectRef } from '#core/cluster/manifests.js';
 import { asObject, asString } from '#core/schema/openapi.js';
 import type { CallOptions, KubeClient } from '../client.js';
 import { ClusterError, hasReason, tolerating } from '../errors.js';
@@ -13,21 +12,21 @@ import { ClusterError, hasReason, tolerating } from '../errors.js';
 const LABEL = 'stemma.dev/inventory';
 const CONFIG_MAP = { apiVersion: 'v1', kind: 'ConfigMap' };
 
-export interface Entry extends Target {
+export interface Entry extends ObjectRef {
   /** Nothing until the write is known to have been made. */
   readonly uid?: string;
 }
 
-export function groupOf({ apiVersion }: Pick<Target, 'apiVersion'>): string {
+export function groupOf({ apiVersion }: Pick<ObjectRef, 'apiVersion'>): string {
   return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
 }
 
 /** The same in every version of its kind. */
-export function keyOf(target: Target): string {
+export function keyOf(target: ObjectRef): string {
   return [groupOf(target), target.kind, target.namespace ?? '', target.name].join('/');
 }
 
-export function inventoryName(owner: string): string {
+function inventoryName(owner: string): string {
   const readable =
     owner
       .slice(-40)

@@ -1,12 +1,11 @@
 /** Deletes what an earlier rollout of a package applied, and the package no longer holds. */
-import type { KubeObject } from '#core/cluster/manifests.js';
-import { targetOf, type Target } from '#core/rollout/plan.js';
+import { describeRef, refOf, type KubeObject, type ObjectRef } from '#core/cluster/manifests.js';
 import { asList, asObject, asString } from '#core/schema/openapi.js';
 import { FIELD_MANAGER, type CallOptions, type KubeClient, type Query } from '../client.js';
 import { ClusterError, hasReason } from '../errors.js';
 import { inParallel } from '../parallel.js';
 import { groupOf, keyOf, type Entry, type Inventory } from './inventory.js';
-import { describeTarget, type ObjectReport, type Report } from './report.js';
+import { type ObjectReport, type Report } from './report.js';
 
 /** kpt's two ways to say so. */
 const KEEP = [
@@ -20,7 +19,7 @@ const FURNITURE = /^(Event\/|Endpoints\/|ServiceAccount\/default$|ConfigMap\/kub
 export interface Pruning extends CallOptions {
   readonly dryRun?: boolean;
   /** The package that is about to take an object, if one is. */
-  readonly claimant?: (target: Target) => string | undefined;
+  readonly claimant?: (target: ObjectRef) => string | undefined;
 }
 
 /** `staysListed`: a later rollout looks at it again. */
@@ -33,7 +32,7 @@ const kept = (message: string, staysListed = false): Fate => ({
 });
 
 /** Deleting one of these deletes all that is in it. */
-function isContainer(entry: Target): boolean {
+function isContainer(entry: ObjectRef): boolean {
   const kind = `${groupOf(entry)}/${entry.kind}`;
   return kind === '/Namespace' || kind === 'apiextensions.k8s.io/CustomResourceDefinition';
 }
@@ -69,10 +68,9 @@ class Pruner {
     const claimant = this.options.claimant?.(entry);
     if (claimant !== undefined) return kept(`it moves to ${claimant}`, true);
     const occupant = isContainer(entry) ? await this.#occupant(live) : undefined;
-    if (occupant)
-      return kept(`deleting it would delete ${describeTarget(targetOf(occupant))}`, true);
+    if (occupant) return kept(`deleting it would delete ${describeRef(refOf(occupant))}`, true);
     if (!live.metadata.deletionTimestamp)
-      await this.client.delete(targetOf(live), { ...this.options, uid });
+      await this.client.delete(refOf(live), { ...this.options, uid });
     this.#pruned.add(uid);
     return { outcome: 'pruned' };
   }
@@ -141,7 +139,7 @@ export async function prune(
 ): Promise<void> {
   const pruner = new Pruner(client, options, await inventory.heldByOthers());
   const settle = async (entry: Entry): Promise<void> => {
-    const resource = describeTarget(entry);
+    const resource = describeRef(entry);
     const fate = await pruner.settle(entry).catch((error: unknown): Fate => {
       if (!(error instanceof ClusterError) || error.isOutage) throw error;
       const message = `can't be pruned: ${error.message}`;

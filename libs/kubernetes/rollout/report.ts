@@ -1,8 +1,7 @@
 /** What a rollout did. Plain JSON, with no Secret's value in it. */
 import type { PlainChange } from '#core/fields/diff.js';
-import type { Finding } from '#core/findings.js';
-import { describeName } from '#core/package/resource.js';
-import type { Probe, Target } from '#core/rollout/plan.js';
+import { isError, type Finding } from '#core/findings.js';
+import type { Probe } from '#core/rollout/plan.js';
 import type { Outcome } from '../dry-run.js';
 
 export interface ObjectReport {
@@ -31,9 +30,5 @@ export interface Report {
 }
 
 export function errorsIn({ results }: { readonly results: readonly Finding[] }): Finding[] {
-  return results.filter(({ severity }) => severity === 'error');
-}
-
-export function describeTarget({ kind, namespace = '', name }: Target): string {
-  return describeName({ kind, namespace, name });
+  return results.filter(isError);
 }

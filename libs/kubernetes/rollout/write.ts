@@ -1,7 +1,6 @@
 /** The real write of one object, in its mode, and the waits that go with it. */
 import { isDeepStrictEqual } from 'node:util';
-import type { KubeObject } from '#core/cluster/manifests.js';
-import { targetOf } from '#core/rollout/plan.js';
+import { describeRef, refOf, type KubeObject } from '#core/cluster/manifests.js';
 import { unmetExpectation } from '#core/rollout/readiness.js';
 import { asList, asObject } from '#core/schema/openapi.js';
 import type { CallOptions, KubeClient } from '../client.js';
@@ -9,7 +8,6 @@ import type { Trial } from '../dry-run.js';
 import { ClusterError, tolerating } from '../errors.js';
 import { poll } from './poll.js';
 import { servedBy } from './prune.js';
-import { describeTarget } from './report.js';
 
 const SETTLE_SECONDS = 60;
 
@@ -22,7 +20,7 @@ async function settle(
   if (left === undefined) return;
   throw new ClusterError(
     'Timeout',
-    `${describeTarget(targetOf(object))} ${left} after ${SETTLE_SECONDS}s`,
+    `${describeRef(refOf(object))} ${left} after ${SETTLE_SECONDS}s`,
   );
 }
 
@@ -48,7 +46,7 @@ export async function write(
   const { object, mode } = trial.manifest;
   if (mode === 'create')
     return (await client.create(object, call).catch(tolerating('AlreadyExists')))?.object;
-  const target = targetOf(object);
+  const target = refOf(object);
   const isReplaced = mode === 'replace' && trial.outcome !== 'created';
   const old = isReplaced ? (trial.live ?? (await client.get(target, call))) : undefined;
   if (old) {
@@ -70,7 +68,7 @@ export async function awaitDefinition(
 ): Promise<string | undefined> {
   let refusal: string | undefined;
   await settle(definition, call, async () => {
-    const live = (await client.get(targetOf(definition), call)) ?? definition;
+    const live = (await client.get(refOf(definition), call)) ?? definition;
     const has = (condition: string, status: string): boolean =>
       !unmetExpectation(live, { condition, status });
     if (has('NamesAccepted', 'False')) {

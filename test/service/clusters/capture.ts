@@ -48,9 +48,9 @@ export function captureTests(cluster: TestCluster): void {
     const read = (file) => [file, parse(readFileSync(path.join(out, file), 'utf8'))];
     expect(Object.fromEntries(readdirSync(out).map(read))).toEqual({
       Kptfile: expect.objectContaining({ metadata: expect.objectContaining({ name: 'shop' }) }),
-      'configmap-settings.yaml': settings,
-      'deployment-web.yaml': deployment('web', namespace, 'web', { replicas: 3 }),
-      'service-web.yaml': service,
+      'configmap_settings.yaml': settings,
+      'deployment_web.yaml': deployment('web', namespace, 'web', { replicas: 3 }),
+      'service_web.yaml': service,
     });
   });
 }

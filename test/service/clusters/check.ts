@@ -199,15 +199,19 @@ export function checkTests(stemma: Stemma, cluster: TestCluster): void {
       expect((await finished(proposal)).revision.lifecycle).toBe('Published');
     });
 
-    it("leaves the name to an outside system, until the repository is given a cluster", async () => {
+    it('leaves the name to an outside system, until the repository is given a cluster', async () => {
       const own = await stemma.repository({ approval });
-      const post = ({ id, reviewDigest: digest }) => stemma.call('postCheck', { id, digest, name: CHECK, status: 'Passed' });
+      const post = ({ id, reviewDigest: digest }) =>
+        stemma.call('postCheck', { id, digest, name: CHECK, status: 'Passed' });
       const namespace = uniqueName('late');
-const objects = [object('ConfigMap', 'a', namespace)];
- const first = await stemma.publish(post(await draft(objects, { repository: own })));
+      const objects = [object('ConfigMap', 'a', namespace)];
+      const first = await stemma.publish(post(await draft(objects, { repository: own })));
       expect(first.lifecycle).toBe('Published');
 
-      const made = await draft(objects, { repository: own, labels: { 'stemma.dev/cluster': name } });
+      const made = await draft(objects, {
+        repository: own,
+        labels: { 'stemma.dev/cluster': name },
+      });
       await post(await stemma.call('proposeRevision', { id: made.id }));
       await stemma.call('updateCluster', { name, repositories: [repository, own] });
       expect((await stemma.call('approveRevision', { id: made.id })).lifecycle).toBe('Proposed');

@@ -150,12 +150,16 @@ export function pushSuite(remotes: Remotes): void {
       await fleet.put(`${sources}/db`, { port: '"6000"' });
       await site.comesTo('Published 5432', 'Published 5432', 'Proposed 6000');
 
-      await commit({ 'site/binding.yaml': binding(portSpec({ package: `${sources}/hidden` })).content });
+      await commit({
+        'site/binding.yaml': binding(portSpec({ package: `${sources}/hidden` })).content,
+      });
       await site.reports('Imported');
       expect(await site.history()).toEqual(Array(3).fill('Published 5432'));
       const copy = { repository: name, package: 'site', copy: { revision: site.ref } };
       const editor = await stemma.user('site-editor', [{ role: 'editor', repository: name }]);
-      await expect(stemma.call('createRevision', copy, editor)).rejects.toMatchObject(problem('FORBIDDEN'));
+      await expect(stemma.call('createRevision', copy, editor)).rejects.toMatchObject(
+        problem('FORBIDDEN'),
+      );
       await stemma.publish(stemma.call('createRevision', copy));
       await site.reports('Current');
       expect((await site.history()).at(-1)).toBe('Published 9999');

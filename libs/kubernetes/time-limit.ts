@@ -1,0 +1,30 @@
+import { ClusterError } from './errors.js';
+
+/** Ends work when the caller's signal does, or its own time is up. Call `end` once the work is over. */
+export class TimeLimit {
+  readonly #stop = new AbortController();
+  readonly #timer: NodeJS.Timeout;
+  readonly #abort = (): void => this.#stop.abort(this.outer?.reason);
+
+  /** `lateness` starts the message of the `Timeout`. */
+  constructor(
+    private readonly outer: AbortSignal | undefined,
+    limitMs: number,
+    lateness: string,
+  ) {
+    outer?.throwIfAborted();
+    outer?.addEventListener('abort', this.#abort);
+    this.#timer = setTimeout(() => {
+      this.#stop.abort(new ClusterError('Timeout', `${lateness} in ${limitMs / 1000} s`));
+    }, limitMs);
+  }
+
+  get signal(): AbortSignal {
+    return this.#stop.signal;
+  }
+
+  end(): void {
+    clearTimeout(this.#timer);
+    this.outer?.removeEventListener('abort', this.#abort);
+  }
+}
