@@ -16,6 +16,7 @@ import {
   configMap,
   convergence,
   deployment,
+  kptfile,
   needing,
   rolledOut,
   untilReady,
@@ -61,6 +62,13 @@ describeWithCluster('converging', () => {
     const plan = await planRollout(treeOf({ 'all.yaml': yamlOf(...objects) }), {});
     await applyPlan(client, plan, { owner: `${ns}/${name}`, ...options }, report);
     return report;
+  }
+
+  /** The same through the CLI. */
+  async function converge(name, objects, ...flags) {
+    write({ [`${name}/all.yaml`]: yamlOf(...objects) });
+    const { packages } = await json(name, '--name', `${ns}/${name}`, ...flags);
+    return packages[0];
   }
 
   async function throughProxy() {
@@ -189,9 +197,12 @@ describeWithCluster('converging', () => {
 
   it('applies none of a stage with one bad resource, and prunes nothing', async () => {
     await apply('p', [configMap(ns, 'old')]);
-    const report = await apply('p', [configMap(ns, 'good'), { ...configMap(ns, 'bad'), dta: {} }]);
+    const report = await converge('p', [
+      configMap(ns, 'good'),
+      { ...configMap(ns, 'bad'), dta: {} },
+    ]);
     expect(outcomes(report)).toEqual({ good: 'skipped', bad: 'failed' });
-    expect(report.results).toMatchObject([{ file: 'all.yaml', path: 'dta' }]);
+    expect(report.results).toMatchObject([{ file: 'p/all.yaml', path: 'dta' }]);
     expect([await live('good'), (await live('old')).kind]).toEqual([undefined, 'ConfigMap']);
   });
 
@@ -254,8 +265,12 @@ describeWithCluster('converging', () => {
     ])
       await cluster.put(object);
 
-    const claimant = ({ name }) => (name === 'moving' ? 'later' : undefined);
-    expect(outcomes(await apply('p', [], { claimant }))).toEqual({
+    write({
+      [`${ns}/p/Kptfile`]: kptfile('p'),
+      [`${ns}/later/all.yaml`]: yamlOf(configMap(ns, 'moving')),
+    });
+    const { packages } = await json(`${ns}/p`, `${ns}/later`, '--root', '.');
+    expect(outcomes(packages[0])).toEqual({
       ...{ mine: 'pruned', inside: 'pruned', [empty]: 'pruned' },
       ...{ taken: 'kept', remade: 'kept', moving: 'kept', marked: 'kept', [used]: 'kept' },
     });
@@ -300,6 +315,21 @@ describeWithCluster('converging', () => {
     proxy.inject(/^DELETE/, { status: 403 });
     expect(outcomes(await apply('p', [], {}, client))).toEqual({ lost: 'failed', theirs: 'kept' });
     expect(outcomes(await apply('p', []))).toEqual({ lost: 'pruned' });
+  });
+
+  it('waits out a 429, and does not repeat a create whose answer is lost', async () => {
+    const { proxy } = await throughProxy();
+    write({ kubeconfig: proxy.kubeconfig });
+    const TRY = new RegExp(`^POST .*/${ns}/configmaps\\?.*dryRun`);
+    const CREATE = new RegExp(`^POST .*/${ns}/configmaps\\?(?!.*dryRun)`);
+    proxy.inject(TRY, { status: 429, headers: { 'retry-after': '1' } });
+    proxy.inject(CREATE, 'lose-answer');
+    const once = configMap(ns, 'once', {}, inMode('create'));
+    const { results } = await converge('p', [once], '--kubeconfig', 'kubeconfig');
+    expect(results).toMatchObject([{ code: 'CLUSTER_UNAVAILABLE' }]);
+    const [refused, again] = proxy.requests(TRY);
+    expect(again.at - refused.at).toBeGreaterThanOrEqual(995);
+    expect([proxy.requests(CREATE).length, (await live('once')).kind]).toEqual([1, 'ConfigMap']);
   });
 
   describeWith('kustomize', 'with kustomize', () => {

@@ -1,8 +1,7 @@
 import { afterAll, beforeAll } from 'vitest';
 import { GitHost } from '../../bench/support/git-host.js';
 import { describeWith } from '../support/components.js';
-import { QUICKEST_DATABASE } from '../support/postgres.js';
-import { useStemma } from './harness.js';
+import { useProduct } from './product.js';
 import { accessSuite } from './remotes/access.js';
 import { importSuite } from './remotes/import.js';
 import { pushSuite } from './remotes/push.js';
@@ -12,7 +11,7 @@ describeWith('git', 'git remotes', () => {
   const host = new GitHost();
   beforeAll(() => host.start());
   afterAll(() => host.remove());
-  const remotes = new Remotes(useStemma(QUICKEST_DATABASE), host);
+  const remotes = new Remotes(useProduct(), host);
   importSuite(remotes);
   pushSuite(remotes);
   accessSuite(remotes);

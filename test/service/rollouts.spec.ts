@@ -3,7 +3,6 @@ import { refOf } from '#core/cluster/manifests.js';
 import { describeWithCluster, useCluster } from '../support/cluster.js';
 import { describeWith } from '../support/components.js';
 import { FaultProxy } from '../support/fault-proxy.js';
-import { QUICKEST_DATABASE } from '../support/postgres.js';
 import {
   configMap,
   convergence,
@@ -14,14 +13,15 @@ import {
   untilReady,
   yamlOf,
 } from '../support/rollouts.js';
-import { problem, useStemma } from './harness.js';
+import { problem } from './harness.js';
+import { useProduct } from './product.js';
 
 const PATIENCE = { timeout: 200_000, interval: 50 };
 const REAL_WRITE = /^(PATCH|POST|PUT|DELETE) (?!.*dryRun)/;
 
 describeWithCluster('rollouts', () => {
   const cluster = useCluster();
-  const stemma = useStemma(QUICKEST_DATABASE, {
+  const stemma = useProduct({
     STEMMA_ROLLOUT_PROGRAMS: `node=${process.execPath}`,
   });
   /** The name of a Namespace, and of a cluster and a repository that go with it. */

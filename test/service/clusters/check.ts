@@ -1,8 +1,9 @@
-import { beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { uniqueName, type TestCluster } from '../../support/cluster.js';
 import { FaultProxy } from '../../support/fault-proxy.js';
 import { receiver } from '../../support/receiver.js';
 import { problem, type Stemma } from '../harness.js';
+import { watchWarnings, workerMetrics } from '../product.js';
 import {
   deployment,
   eventually,
@@ -82,7 +83,7 @@ export function checkTests(stemma: Stemma, cluster: TestCluster): void {
         filter: { action: ['revision.dry-run-failed'] },
       });
       onTestFinished(async () => void (await stemma.call('deleteWebhook', { name: 'failures' })));
-      const logged = vi.spyOn(stemma.service.logger, 'warn');
+      const logged = watchWarnings(stemma, 'dry run failed');
       const proposal = await approved([
         deployment('web', namespace, 'new'),
         kind.widget('w', namespace, { sise: 1 }),
@@ -115,9 +116,8 @@ export function checkTests(stemma: Stemma, cluster: TestCluster): void {
 
       await eventually(() => expect(hook.requests).toHaveLength(1));
       expect(hook.requests[0]!.body).toContain('spec.selector');
-      const records = logged.mock.calls.filter(([, message]) => message === 'dry run failed');
-      expect(records.map(([record]) => record)).toMatchObject(failures);
-      expect(await stemma.service.metrics.scrape()).toContain(
+      await eventually(() => expect(logged()).toMatchObject(failures));
+      expect(await workerMetrics(stemma)).toContain(
         'stemma_dry_run_failures_total{code="CLUSTER_INVALID"} 2',
       );
     });

@@ -2,7 +2,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { CONVERGE_MODE, CONVERGE_MODES, manifestsOf } from '#core/cluster/manifests.js';
 import { readPackage } from '#core/package/package.js';
 import { KubeClient } from '#kubernetes/client.js';
-import { reportOf } from '#kubernetes/dry-run-report.js';
+import { reportOf, type DryRunReport } from '#kubernetes/dry-run-report.js';
 import { dryRun } from '#kubernetes/dry-run.js';
 import { inlineConnection } from '#kubernetes/kubeconfig.js';
 import { runCli } from '../../../bench/support/processes.js';
@@ -17,7 +17,25 @@ export function dryRunTests(cluster: TestCluster): void {
       ({ path, content }) => [path, { bytes: Buffer.from(content), executable: false }] as const,
     );
     const manifests = manifestsOf(readPackage(new Map(files)).resources);
-    const report = reportOf(await dryRun(client, manifests, options));
+    return indexed(reportOf(await dryRun(client, manifests, options)));
+  }
+
+  async function tryFolder(objects: object[], ...flags: string[]) {
+    const folder = scratchFolder();
+    writeFiles(folder, filesOf(...objects));
+    const args = [
+      'dry-run',
+      folder,
+      '--kubeconfig',
+      cluster.kubeconfigFile,
+      '-o',
+      'json',
+      ...flags,
+    ];
+    return indexed(JSON.parse((await runCli(args)).stdout));
+  }
+
+  function indexed(report: DryRunReport) {
     const byName = (name) =>
       report.resources.find(({ resource }) => resource.endsWith(`/${name}`))!;
     const errors = report.results.filter(({ severity }) => severity === 'error');
@@ -42,7 +60,10 @@ export function dryRunTests(cluster: TestCluster): void {
       const objects = CONVERGE_MODES.flatMap((mode) =>
         Object.entries(cases).map(([name, value]) => inMode(mode, name, value)),
       );
-      const { byName, errors } = await tryOut(objects);
+      const [{ byName, errors }, external] = await Promise.all([
+        tryFolder(objects),
+        tryFolder(objects, '--external'),
+      ]);
       const outcomes = (mode) =>
         Object.keys(cases).map((name) => byName(`${mode}-${name}`).outcome);
       expect(CONVERGE_MODES.map(outcomes)).toEqual([
@@ -52,7 +73,7 @@ export function dryRunTests(cluster: TestCluster): void {
         ['created', 'unchanged', 'replaced'],
       ]);
       expect(errors).toMatchObject([{ code: 'CLUSTER_CONFLICT', path: 'data.value' }]);
-      const external = await tryOut(objects, { isExternal: true });
+
       expect(external.byName('serverside-other').fields).toEqual([
         { path: 'data.value', change: 'changed', before: 'old', after: 'new' },
       ]);

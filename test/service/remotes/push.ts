@@ -3,10 +3,10 @@ import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import type { Revision } from '#contract/revisions.js';
 import { binding, portSpec } from '../../support/bindings.js';
-import { QUICKEST_DATABASE } from '../../support/postgres.js';
 import { Consumer } from '../bindings/support.js';
 import { Fleet } from '../fleet/support.js';
-import { problem, useStemma } from '../harness.js';
+import { problem } from '../harness.js';
+import { useProduct } from '../product.js';
 import { packageAt, PATIENTLY, Remotes } from './support.js';
 
 function essentials(revision: Revision) {
@@ -49,7 +49,7 @@ export function pushSuite(remotes: Remotes): void {
   }
 
   describe('push', () => {
-    const empty = new Remotes(useStemma(QUICKEST_DATABASE), host);
+    const empty = new Remotes(useProduct(), host);
 
     it("gets every revision there once, past an outage and others' pushes, and an empty Stemma reads it back", async () => {
       const [first, second] = [await remotes.create(), await remotes.create()];
