@@ -23,12 +23,16 @@ class BuiltStemma extends Stemma {
   }
 }
 
-/** The service in this process; in a thorough run, the build as real processes, which start slowly. */
+/** Real processes start slowly, so only a thorough run has them. */
+export const IS_BUILT = IS_THOROUGH && QUICKEST_DATABASE === 'postgres';
+
+/** The build as real processes, or else the service in this one. */
 export function useProduct(settings = {}): Stemma {
-  if (!IS_THOROUGH || QUICKEST_DATABASE !== 'postgres')
-    return useStemma(QUICKEST_DATABASE, settings);
+  if (!IS_BUILT) return useStemma(QUICKEST_DATABASE, settings);
   const shared = { STEMMA_SECRET_KEY: 'a-key-that-is-only-for-these-tests', ...settings };
-  const stemma = new BuiltStemma(new TestServer('postgres', { ...shared, STEMMA_WORKER_PORT: '0' }));
+  const stemma = new BuiltStemma(
+    new TestServer('postgres', { ...shared, STEMMA_WORKER_PORT: '0' }),
+  );
   beforeAll(async () => {
     await stemma.server.start();
     stemma.settings = readSettings({

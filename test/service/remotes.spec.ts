@@ -1,7 +1,9 @@
 import { afterAll, beforeAll } from 'vitest';
 import { GitHost } from '../../bench/support/git-host.js';
 import { describeWith } from '../support/components.js';
-import { useProduct } from './product.js';
+import { QUICKEST_DATABASE } from '../support/postgres.js';
+import { useStemma } from './harness.js';
+import { IS_BUILT, useProduct } from './product.js';
 import { accessSuite } from './remotes/access.js';
 import { importSuite } from './remotes/import.js';
 import { pushSuite } from './remotes/push.js';
@@ -11,8 +13,8 @@ describeWith('git', 'git remotes', () => {
   const host = new GitHost();
   beforeAll(() => host.start());
   afterAll(() => host.remove());
-  const remotes = new Remotes(useProduct(), host);
+  const remotes = new Remotes(useStemma(QUICKEST_DATABASE), host);
   importSuite(remotes);
-  pushSuite(remotes);
+  pushSuite(IS_BUILT ? new Remotes(useProduct(), host) : remotes);
   accessSuite(remotes);
 });

@@ -90,6 +90,10 @@ class Watcher {
     private readonly report: Report,
   ) {}
 
+  get isIdle(): boolean {
+    return this.watches.size === 0;
+  }
+
   /** Also starts anew a watch that broke, or whose cluster has new credentials. */
   async renew(): Promise<void> {
     const { store, clusters } = this.dependencies;
@@ -146,13 +150,19 @@ export function followSources(
   const bell = new Bell();
   const stopping = new AbortController();
   const stopListening = store.watchEvents(bell.ring);
+  let renewedAt = -Infinity;
+  const look = async (): Promise<void> => {
+    // Every event rings the bell, so a server with no binding asks only this.
+    if (watcher.isIdle && !(await store.tables.bindings.hasSources())) return;
+    await store.tables.bindings.wakeForPublications().catch(report);
+    if (performance.now() - renewedAt < POLL_MS / 2) return;
+    renewedAt = performance.now();
+    await watcher.renew();
+  };
+
   const run = async (): Promise<void> => {
-    for (let renewedAt = -Infinity; !stopping.signal.aborted;) {
-      await store.tables.bindings.wakeForPublications().catch(report);
-      if (performance.now() - renewedAt >= POLL_MS / 2) {
-        renewedAt = performance.now();
-        await watcher.renew().catch(report);
-      }
+    while (!stopping.signal.aborted) {
+      await look().catch(report);
       await setTimeout(GATHER_MS, undefined, { signal: stopping.signal }).catch(() => undefined);
       await bell.sleep(POLL_MS - GATHER_MS);
     }

@@ -101,6 +101,7 @@ export interface BindingStore {
 
   /** Gives these packages exactly these uses, and adds the sources that are new. */
   follow(packageIds: readonly string[], uses: readonly Use[]): Promise<void>;
+  hasSources(): Promise<boolean>;
   sources(keys: readonly string[]): Promise<SourceRecord[]>;
   /** Every path that some consumer reads, in order. */
   pathsOf(key: string): Promise<string[]>;

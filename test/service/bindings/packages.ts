@@ -148,10 +148,9 @@ export function packageSuite(fleet: Fleet): void {
     await app.publish({ package: db });
     await fleet.put(db, { port: '"6000"' });
     await app.reports('Proposed');
-    const place = { repository: app.repository, package: app.name };
-    await stemma.publish(stemma.call('createRevision', { ...place, copy: { revision: first.id } }));
+    await stemma.call('rollbackRevision', { id: first.id });
     await app.comesTo('Published 1', 'Published 5432', 'Published 1');
-    expect((await stemma.call('listBindings', place)).items).toEqual([]);
+    expect((await stemma.call('listBindings', { repository: app.repository })).items).toEqual([]);
   });
 
   it('refuses a Secret, and fails a cycle', async () => {

@@ -22,16 +22,16 @@ export function lock(repo: string, directory: string, ref: string, commit: strin
   return `upstream:\n  type: git\n  git: ${git}\nupstreamLock:\n  type: git\n  git: ${git.slice(0, -1)},"commit":"${commit}"}\n`;
 }
 
-export class Remotes {
-  private count = 0;
+let count = 0;
 
+export class Remotes {
   constructor(
     readonly stemma: Stemma,
     readonly host: GitHost,
   ) {}
 
   create(): Promise<HostedRepository> {
-    return this.host.create(`remote-${++this.count}`);
+    return this.host.create(`remote-${++count}`);
   }
 
   /** A new repository, once its first sync has ended. */

@@ -150,6 +150,8 @@ export function bindingStore(db: Session): BindingStore {
     wake: (which) => wake(db, which),
 
     follow: (packageIds, uses) => follow(db, packageIds, uses),
+    hasSources: async () =>
+      (await db.rows(sql`SELECT key FROM binding_sources LIMIT 1`)).length > 0,
     sources: (keys) =>
       db.rowsFor(keys, sql`SELECT ${SOURCE} FROM binding_sources WHERE key = ANY(${keys})`),
     async pathsOf(key) {
