@@ -124,8 +124,8 @@ const OVERLAYS: Record<string, Record<string, object>> = {
   },
 };
 
-const sorted = (resources: unknown[]) =>
-  resources.toSorted((a: any, b: any) =>
+const sorted = (resources) =>
+  resources.toSorted((a, b) =>
     `${a.kind}/${a.metadata.name}`.localeCompare(`${b.kind}/${b.metadata.name}`),
   );
 

@@ -3,12 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { ProblemError } from '#contract/errors.js';
 import { DRY_RUN_CHECK, type CheckStatus } from '#core/lifecycle/approval.js';
 import { succeeded, type Attempt } from '../attempts.js';
-import {
-  CLUSTER_LABEL,
-  destinationsAmong,
-  loadDestinations,
-  type Destination,
-} from '../clusters/destinations.js';
+import { CLUSTER_LABEL, destinationsAmong, type Destination } from '../clusters/destinations.js';
 import { SERVER_ACTOR } from '../clusters/author.js';
 import type { Transaction } from '../context.js';
 import type { RevisionRecord } from '../ports/records.js';

@@ -19,6 +19,8 @@ export function clusterSuite(fleet: Fleet): void {
   async function wired(cluster: TestCluster) {
     const proxy = await FaultProxy.start(cluster);
     onTestFinished(() => proxy.close());
+    // Reading a cluster's schemas is slow, and no part of this.
+    proxy.inject(/^GET \/openapi/, { status: 404 }, Infinity);
     const [repository, namespace] = [await stemma.repository(), await cluster.namespace()];
     const name = await register(stemma, proxy.kubeconfig, { repositories: [repository] });
     const setPort = async (port: string, more = {}) => {

@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import pg from 'pg';
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { GitHost, type HostedRepository } from '../../bench/support/git-host.js';
 import { settled } from '../../bench/support/remotes.js';
 import { packageAt } from '../service/remotes/support.js';
@@ -10,13 +10,18 @@ import { describeWith } from '../support/components.js';
 import { git } from '../support/git.js';
 import { QUICKEST_DATABASE } from '../support/postgres.js';
 import { useServer } from '../support/server.js';
+import { importingSuite } from './importing.js';
+
+const server = useServer(QUICKEST_DATABASE, {
+  STEMMA_LOG_LEVEL: 'debug',
+  STEMMA_GIT_POLL_SECONDS: '3600',
+});
+
+// They share a server, which is slow to start. The last test stops it.
+describe('imports and exports', () => importingSuite(server));
 
 describeWith('git', 'a git remote, through the CLI and HTTP', () => {
   const host = new GitHost();
-  const server = useServer(QUICKEST_DATABASE, {
-    STEMMA_LOG_LEVEL: 'debug',
-    STEMMA_GIT_POLL_SECONDS: '3600',
-  });
   let remote: HostedRepository;
   beforeAll(async () => {
     await host.start();
