@@ -1,6 +1,7 @@
 /** How the application reaches a registered cluster. Never inside a transaction. */
 import { setMaxListeners } from 'node:events';
 import { LRUCache } from 'lru-cache';
+import { ProblemError } from '#contract/errors.js';
 import { KubeClient } from '#kubernetes/client.js';
 import { ClusterError } from '#kubernetes/errors.js';
 import { inlineConnection } from '#kubernetes/kubeconfig.js';
@@ -71,7 +72,7 @@ export class ClusterClients {
   }
 
   stop(): void {
-    this.#stopping.abort(new Error('the process is stopping'));
+    this.#stopping.abort(new ProblemError('UNAVAILABLE', 'The server is stopping.'));
   }
 
   close(): void {
