@@ -40,8 +40,7 @@ function check(seed) {
   });
   const report = merge(base, upstream, local, random.chance(0.7) ? 'local' : 'upstream');
   const result = report.files;
-  if (process.env.MERGE_SEED)
-    console.log({ base, upstream, local, result }, report.conflicts, report.notes);
+  if (CASES === 1) console.log({ base, upstream, local, result }, report.conflicts, report.notes);
 
   expect(faultsOf({ base, upstream, local, result }, report), 'no change is lost').toEqual([]);
   expect(unmarked(merge(base, base, local).files), 'upstream unchanged').toEqual(unmarked(local));

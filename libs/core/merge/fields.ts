@@ -15,7 +15,7 @@ import {
   type Slot,
 } from '../yaml/node.js';
 import { addsComments, withMergedComments } from './comments.js';
-import { keyedIds, pipelineIds, setIds, type ItemIds } from './item-ids.js';
+import { keyedIds, mayBeRekeyed, pipelineIds, setIds, type ItemIds } from './item-ids.js';
 import { reasonFor } from './ledger.js';
 import { oneOfClash } from './one-of.js';
 import { mergeOrder } from './order.js';
@@ -40,6 +40,10 @@ export interface FieldHost {
   isNew(path: FieldPath): boolean;
   /** Records a conflict, and gives the value that stands. */
   clash(path: FieldPath, reason: string, values: Values): Node | undefined;
+  /** Base's value as local's pipeline leaves it, where that is known. */
+  renderedAt(path: FieldPath): Node | undefined;
+  /** Knowing it could change the result, though nothing is in conflict. */
+  wantRendering(): void;
   note(path: FieldPath, message: string): void;
   keyChanged(from: FieldPath, to: FieldPath): void;
 }
@@ -146,7 +150,7 @@ export class FieldMerge {
       ? pipelineIds(lists)
       : field.schema?.isSet
         ? setIds(lists)
-        : keyedIds(lists, field.schema, this.host.boundItems);
+        : keyedIds(lists, field.schema, this.host.boundItems, this.host.renderedAt(field.path));
     return items
       ? this.keyedList(lists, items, field, isPipeline)
       : mergeSequenceList(this, base, lists, field);
@@ -159,6 +163,7 @@ export class FieldMerge {
     isPipeline: boolean,
   ): ListNode {
     const indexes = eachSide(ids, (all) => new Map(all.map((id, index) => [id, index])));
+    if (!isPipeline && mayBeRekeyed(indexes)) this.host.wantRendering();
     const merged = new Map<string, Slot>();
     for (const id of new Set([...ids.local, ...ids.upstream])) {
       const at = eachSide(indexes, (index) => index.get(id) ?? -1);

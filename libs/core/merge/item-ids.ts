@@ -82,18 +82,45 @@ function followBoundKeys(
   );
 }
 
+/** Local's ids, where an item whose key local's functions wrote has the id that it had before they ran. */
+function followRenderedKeys(
+  { base, local }: Three<readonly string[]>,
+  rendered: readonly string[] | undefined,
+): readonly string[] {
+  if (rendered?.length !== base.length) return local;
+  const [known, kept] = [new Set(base), new Set([...rendered, ...local])];
+  const formers = new Map(rendered.map((id, index) => [id, base[index] ?? id]));
+  return local.map((id) => {
+    const former = known.has(id) ? id : (formers.get(id) ?? id);
+    return kept.has(former) ? id : former;
+  });
+}
+
+/** Whether an item that upstream dropped may live on in local, under a key that a function wrote. */
+export function mayBeRekeyed(indexes: Three<ReadonlyMap<string, number>>): boolean {
+  const { base, upstream, local } = indexes;
+  return (
+    [...base.keys()].some((id) => !local.has(id) && !upstream.has(id)) &&
+    [...local.keys()].some((id) => !base.has(id))
+  );
+}
+
+/** `rendered` is base's list as local's pipeline leaves it. */
 export function keyedIds(
   lists: Lists,
   schema: Schema | undefined,
   bound?: BoundItems,
+  rendered?: Node,
 ): ItemIds | undefined {
   const names = keyNames(schema);
-  const { base, upstream, local } = eachSide(lists, (list) =>
-    keyedItems(list, schema)?.map(({ id }) => id),
-  );
+  const idsOf = (list: Node | undefined): string[] | undefined =>
+    list?.kind === 'list' ? keyedItems(list, schema)?.map(({ id }) => id) : undefined;
+  const { base, upstream, local } = eachSide(lists, idsOf);
   if (!names || !base || !upstream || !local) return undefined;
+  const ids = followBoundKeys(lists, { base, upstream, local }, bound);
+  const followed = { ...ids, local: followRenderedKeys(ids, idsOf(rendered)) };
   return {
-    ids: followChangedKeys(lists, followBoundKeys(lists, { base, upstream, local }, bound), names),
+    ids: followChangedKeys(lists, followed, names),
     step: (item) => ({ keys: itemKeys(item, names, schema) ?? [] }),
   };
 }

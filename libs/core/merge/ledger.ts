@@ -33,6 +33,7 @@ export function conflictOf(
 export class Ledger {
   readonly conflicts: Conflict[] = [];
   readonly notes: Note[] = [];
+  wantsRendering = false;
 
   constructor(
     private readonly standing: Side,

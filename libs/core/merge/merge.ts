@@ -30,6 +30,8 @@ export interface MergeOutcome {
   readonly package: Package;
   readonly conflicts: readonly Conflict[];
   readonly notes: readonly Note[];
+  /** A `rendering` could change the result, even where nothing is in conflict. */
+  readonly wantsRendering: boolean;
   /** Each resource of any side, and what became of it. */
   readonly resources: ReadonlyMap<ResourceMerge, Resource | undefined>;
   /** The paths that merged as plain files. */
@@ -243,11 +245,12 @@ export function mergePackages(sides: Three<Package>, options: MergeOptions): Mer
   const untouched = read.resources.filter(({ file }) => !merged.placed.has(file));
   const resources = [...untouched, ...[...merged.placed.values()].flat()];
   if (untouched.length > 0) resources.sort((a, b) => comparePaths(a.file, b.file));
-  const { conflicts, notes } = ledger;
+  const { conflicts, notes, wantsRendering } = ledger;
   return {
     package: { ...read, resources },
     conflicts,
     notes,
+    wantsRendering,
     resources: merged.resources,
     otherFiles: merged.otherFiles,
   };

@@ -145,6 +145,16 @@ export class ResourceFields implements FieldHost {
     return chosenValue('upstream', values);
   }
 
+  renderedAt(path: FieldPath): Node | undefined {
+    const { sides, schema, setting } = this.matched;
+    const rendered = sides.base && setting.options.rendering?.(sides.base);
+    return rendered ? valueAt(rendered, path, schema) : undefined;
+  }
+
+  wantRendering(): void {
+    this.matched.setting.ledger.wantsRendering = true;
+  }
+
   note(path: FieldPath, message: string): void {
     this.matched.note(path, message);
   }

@@ -56,6 +56,43 @@ test("a site's diff after a rebase shows upstream's changes and nothing else", a
   ]);
 });
 
+describe('a list item whose key a function wrote', () => {
+  const item = (port, target) =>
+    `    - port: ${port} # kpt-set: \${port}\n      targetPort: ${target}\n`;
+  const TLS = '    - port: 443\n      targetPort: 8443\n';
+  const head = (apiVersion, kind) =>
+    `apiVersion: ${apiVersion}\nkind: ${kind}\nmetadata:\n  name: a\n`;
+  const blueprint = (first) => ({
+    Kptfile: `${head('kpt.dev/v1', 'Kptfile')}pipeline:\n  mutators:\n    - image: apply-setters:v0.2\n      configMap:\n        port: "80"\n`,
+    'svc.yaml': `${head('v1', 'Service')}spec:\n  ports:\n${first}${TLS}`,
+  });
+  const base = blueprint(item(80, 8080));
+  const rebased = async (first, ...edits) => {
+    const local = await written(
+      (await clone(base)).files,
+      [['Kptfile', '"80"', '"81"'], ...edits],
+      base,
+    );
+    const { files, conflicts } = await rebase(base, blueprint(first), local);
+    return [files['svc.yaml'].split('ports:\n')[1], summary(conflicts)];
+  };
+
+  test.each([
+    ['changes another field', item(80, 9090), item(81, 9090)],
+    ['changes the key too', item(8000, 8080), item(81, 8080)],
+    ['removes it', '', ''],
+  ])('is still that item when upstream %s', async (_, upstream, result) => {
+    expect(await rebased(upstream)).toEqual([result + TLS, []]);
+  });
+
+  test("keeps a person's edit in conflict", async () => {
+    expect(await rebased(item(80, 9090), ['svc.yaml', '8080', '7070'])).toEqual([
+      item(81, 7070) + TLS,
+      ['svc.yaml spec.ports[port=81,protocol=TCP].targetPort'],
+    ]);
+  });
+});
+
 describe('what a function wrote is no edit', () => {
   test('upstream moves to another namespace', async () => {
     const moved = everywhere(v1, ': example\n', ': other\n');

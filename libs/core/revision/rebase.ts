@@ -79,7 +79,7 @@ export class Merger {
     const mayHaveTwin = kindsWhere(({ base, upstream }) => !base && !upstream).some((kind) =>
       unmatched.has(kind),
     );
-    if (first.conflicts.length === 0 && !mayHaveTwin) return first;
+    if (first.conflicts.length === 0 && !first.wantsRendering && !mayHaveTwin) return first;
     this.rendersUpstream =
       mayHaveTwin || merges.some(({ sides }) => !sides.base && sides.upstream && sides.local);
     return this.once({ ...options, rendering: await this.rendering() });
