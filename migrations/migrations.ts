@@ -13,6 +13,7 @@ import { AddGitServing1798156900000 } from './1798156900000-add-git-serving.js';
 import { AddRemotes1798156910000 } from './1798156910000-add-remotes.js';
 import { AddBindings1798156940000 } from './1798156940000-add-bindings.js';
 import { AddRollouts1798156930000 } from './1798156930000-add-rollouts.js';
+import { AddHousekeeping1798156950000 } from './1798156950000-add-housekeeping.js';
 
 /** A migration that has been released never changes: add another. */
 export const MIGRATIONS = [
@@ -26,9 +27,10 @@ export const MIGRATIONS = [
   AddVariantSets1798156880000,
   AddSearch1798156890000,
   AddGitServing1798156900000,
-  AddClusters1798156920000,
   AddRemotes1798156910000,
+  AddClusters1798156920000,
   AddDryRuns1798156920010,
   AddRollouts1798156930000,
   AddBindings1798156940000,
+  AddHousekeeping1798156950000,
 ];

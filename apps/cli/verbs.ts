@@ -136,6 +136,9 @@ export const SECTIONS: readonly Section[] = [
     verbs: [
       ['serve', 'Run the API, the web app and a worker', server],
       ['worker', 'Run a worker alone', server],
+      ['backup', 'Copy the database into a file', server],
+      ['restore', 'Fill an empty database from a backup', server],
+      ['verify', 'Check the stored data', server],
       ['completion', 'Print the completion script for a shell', completion],
     ],
   },

@@ -74,10 +74,14 @@ export class StemmaProcess {
     });
   }
 
-  /** The most memory that it has held so far. Linux only. */
-  peakMemoryMiB(): number {
+  /** What it holds now, threads included. Linux only. */
+  memoryMiB(measure: 'VmRSS' | 'VmHWM' = 'VmRSS'): number {
     const status = readFileSync(`/proc/${this.child.pid}/status`, 'utf8');
-    return Math.round(Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) / 1024);
+    return Math.round(Number(new RegExp(`${measure}:\\s*(\\d+)`).exec(status)?.[1]) / 1024);
+  }
+
+  peakMemoryMiB(): number {
+    return this.memoryMiB('VmHWM');
   }
 
   stop(signal: NodeJS.Signals = 'SIGTERM'): Promise<Ended> {

@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { administrator } from '#application/access/caller.js';
 import { Watches } from '#application/events/watches.js';
-import { tidyUp } from '#application/jobs.js';
+import { tidyUp } from '#application/housekeeping/housekeeping.js';
 import type { Store } from '#application/ports/store.js';
 import type { Event, WatchInput } from '#contract/events.js';
 import { eventually } from '../support/receiver.js';

@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { expect, it, onTestFinished } from 'vitest';
-import { tidyUp } from '#application/jobs.js';
+import { tidyUp } from '#application/housekeeping/housekeeping.js';
 import type { Input } from '#contract/operations.js';
 import { eventually, receiver, type Received } from '../support/receiver.js';
 import { as, problem, type Stemma } from './harness.js';

@@ -168,6 +168,9 @@ export const EXAMPLES: Readonly<Record<string, readonly Written[]>> = {
     ['As one YAML stream, for kubectl apply -f -', 'sites/edge'],
     ['As a tarball', 'sites/edge@v2 edge.tar.gz'],
   ],
+  backup: [['Take a backup while the server runs', 'stemma.backup']],
+  restore: [['Fill the new database at DATABASE_URL', 'stemma.backup']],
+  verify: [['Check contents, numbers, approvals, events and jobs', '']],
   serve: [
     ['Try it out, on the embedded database', '--demo'],
     ['Leave the jobs to other processes', '--no-worker'],

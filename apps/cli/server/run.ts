@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
 import { Client } from '#client/client.js';
-import { CommandError } from '../failure.js';
+import type { Settings } from '#infra/settings.js';
 import { explain } from '../online/advice.js';
 import { print, printLines, wantsData } from '../output.js';
 import { playDemo } from './demo.js';
+import { withSettings } from './startup.js';
 
 const GRACE_SECONDS = 40;
 
@@ -28,11 +29,6 @@ function stopRequested(delayMs = 0): Promise<void> {
   });
 }
 
-async function explainStartup(error: unknown): Promise<never> {
-  const { StartupError } = await import('#infra/settings.js');
-  throw error instanceof StartupError ? new CommandError('STARTUP', error.message) : error;
-}
-
 function welcome(url: string, newToken: string | undefined): string[] {
   const token =
     newToken === undefined
@@ -50,9 +46,8 @@ function welcome(url: string, newToken: string | undefined): string[] {
   ];
 }
 
-async function runServer(command: Command): Promise<void> {
+async function runServer(command: Command, settings: Settings): Promise<void> {
   const { worker, demo } = command.opts<{ worker: boolean; demo?: boolean }>();
-  const settings = (await import('#infra/settings.js')).readSettings();
   const { startApi } = await import('#api/api.js');
   const stop = stopRequested(settings.shutdownDelayMs);
   const api = await startApi(settings, { worker });
@@ -73,8 +68,7 @@ async function runServer(command: Command): Promise<void> {
   }
 }
 
-async function runWorker(command: Command): Promise<void> {
-  const settings = (await import('#infra/settings.js')).readSettings();
+async function runWorker(command: Command, settings: Settings): Promise<void> {
   const { startWorker } = await import('#worker/worker.js');
   const stop = stopRequested();
   const worker = await startWorker(settings);
@@ -87,5 +81,7 @@ async function runWorker(command: Command): Promise<void> {
   await worker.close();
 }
 
-export const serve = (command: Command): Promise<void> => runServer(command).catch(explainStartup);
-export const work = (command: Command): Promise<void> => runWorker(command).catch(explainStartup);
+export const serve = (command: Command): Promise<void> =>
+  withSettings((settings) => runServer(command, settings));
+export const work = (command: Command): Promise<void> =>
+  withSettings((settings) => runWorker(command, settings));

@@ -15,6 +15,7 @@ import type { AccessTables } from '../access/ports.js';
 import type { ClusterJobs, ClusterStore } from '../clusters/ports.js';
 import type { BindingJobs, BindingStore } from '../bindings/ports.js';
 import type { Contents, Manifest } from '../contents/manifest.js';
+import type { HousekeepingJobs, HousekeepingStore } from '../housekeeping/ports.js';
 import type { DryRunStore } from '../dry-runs/ports.js';
 import type { BulkJobs, BulkStore } from '../fleet/ports.js';
 import type { FunctionServiceStore } from '../functions/ports.js';
@@ -207,7 +208,8 @@ export interface JournalStore {
 }
 
 /** Each job's payload, by its name. */
-export interface JobPayloads extends BindingJobs, BulkJobs, ClusterJobs, RolloutJobs {
+export interface JobPayloads
+  extends BindingJobs, BulkJobs, ClusterJobs, HousekeepingJobs, RolloutJobs {
   advanceMain: { readonly repository: string };
   sync: { readonly repository: string };
   variantSet: { readonly id: string };
@@ -244,6 +246,7 @@ export interface Tables extends AccessTables {
   readonly events: EventStore;
   readonly webhooks: WebhookStore;
   readonly deliveries: DeliveryStore;
+  readonly housekeeping: HousekeepingStore;
   readonly jobs: JobQueue;
 }
 

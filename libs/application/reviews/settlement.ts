@@ -72,7 +72,9 @@ export class Settlement {
       const approvedUnder = missingApprovals(rule, proposal) === 0 ? rule : null;
       return { change: { ...change, state: { ...state, approvedUnder } } };
     }
+    const { count, allowSelf } = revision.approvalRule;
     const detail = {
+      required: { count, allowSelf },
       approvedBy: countedApprovers(revision.approvalRule, proposal),
       autoApprove: proposal.autoApproval?.approved ? proposal.autoApproval.expression : undefined,
     };

@@ -1,11 +1,10 @@
-import { runMigrations as migrateQueue } from 'graphile-worker';
 import pg from 'pg';
 import type { Logger } from 'pino';
 import { DataSource } from 'typeorm';
 import { MIGRATIONS } from '#migrations/migrations.js';
-import { queueLogger } from '../queue/logger.js';
 import { StartupError, type Settings } from '../settings.js';
 import { ENTITIES, PostgresNaming } from './entities.js';
+import { migrate } from './schema.js';
 
 /** A place to connect to. */
 export interface Server {
@@ -19,7 +18,10 @@ export interface Database extends Server {
   readonly queuePool: pg.Pool;
 }
 
-async function serverFor({ databaseUrl, dataDir }: Settings, logger: Logger): Promise<Server> {
+export async function serverFor(
+  { databaseUrl, dataDir }: Settings,
+  logger: Logger,
+): Promise<Server> {
   if (databaseUrl === undefined) {
     return (await import('./embedded/server.js')).startEmbedded(dataDir, logger);
   }
@@ -34,32 +36,18 @@ async function serverFor({ databaseUrl, dataDir }: Settings, logger: Logger): Pr
   return { connection, close: () => Promise.resolve() };
 }
 
-async function connect(pool: pg.Pool): Promise<pg.PoolClient> {
-  try {
-    return await pool.connect();
-  } catch (error) {
-    const causes: unknown[] = error instanceof AggregateError ? error.errors : [error];
-    const why = causes.map((cause) => (cause instanceof Error ? cause.message : String(cause)));
-    throw new StartupError(`Can't connect to the database at DATABASE_URL: ${why.join('; ')}`);
-  }
+function explainUnreachable(error: unknown): never {
+  const causes: unknown[] = error instanceof AggregateError ? error.errors : [error];
+  const why = causes.map((cause) => (cause instanceof Error ? cause.message : String(cause)));
+  throw new StartupError(`Can't connect to the database at DATABASE_URL: ${why.join('; ')}`);
 }
 
-/** Processes that start together take turns, so the first migrates and the rest find it done. */
-async function migrate({ dataSource, queuePool }: Database, logger: Logger): Promise<void> {
-  const turn = await connect(queuePool);
-  try {
-    await turn.query(`SELECT pg_advisory_lock(hashtext('stemma migrations'))`);
-    await dataSource.initialize();
-    await dataSource.runMigrations({ transaction: 'all' });
-    await migrateQueue({ pgPool: queuePool, logger: queueLogger(logger) });
-  } finally {
-    // Closing the connection frees the lock.
-    turn.release(true);
-  }
-}
-
-export async function openDatabase(settings: Settings, logger: Logger): Promise<Database> {
-  const server = await serverFor(settings, logger);
+/** Leaves the schema as it is. Closing the database closes `server`. */
+export async function connectTo(
+  server: Server,
+  { threads }: Settings,
+  logger: Logger,
+): Promise<Database> {
   const { connection } = server;
   const warn = (error: unknown): void => logger.warn({ err: error }, 'Lost a database connection');
   const queuePool = new pg.Pool({ ...connection, max: 7 });
@@ -69,7 +57,7 @@ export async function openDatabase(settings: Settings, logger: Logger): Promise<
     driver: pg,
     extra: connection,
     // A bulk update's chunks may hold one for each thread.
-    poolSize: 10 + settings.threads,
+    poolSize: 10 + threads,
     poolErrorHandler: warn,
     entities: ENTITIES,
     namingStrategy: new PostgresNaming(),
@@ -81,11 +69,21 @@ export async function openDatabase(settings: Settings, logger: Logger): Promise<
     await queuePool.end();
     await server.close();
   };
-  const database = { connection, dataSource, queuePool, close };
+  try {
+    await dataSource.initialize();
+  } catch (error) {
+    await close();
+    explainUnreachable(error);
+  }
+  return { connection, dataSource, queuePool, close };
+}
+
+export async function openDatabase(settings: Settings, logger: Logger): Promise<Database> {
+  const database = await connectTo(await serverFor(settings, logger), settings, logger);
   try {
     await migrate(database, logger);
   } catch (error) {
-    await close();
+    await database.close();
     throw error;
   }
   return database;

@@ -156,6 +156,12 @@ export class BlobEntity {
   @Column('bytea') bytes!: Buffer;
 }
 
+@Entity('unused_blobs')
+export class UnusedBlobEntity {
+  @PrimaryColumn(NAME) hash!: string;
+  @Column('timestamptz') since!: Date;
+}
+
 @Entity('definitions')
 @Unique(['group', 'kind'])
 export class DefinitionEntity {
@@ -240,6 +246,7 @@ export const ENTITIES = [
   MergeEntity,
   CommentEntity,
   BlobEntity,
+  UnusedBlobEntity,
   DefinitionEntity,
   FunctionServiceEntity,
   KindFunctionEntity,

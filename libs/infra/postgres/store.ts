@@ -16,6 +16,7 @@ import { deliveryStore } from './tables/deliveries.js';
 import { dryRunStore } from './tables/dry-runs.js';
 import { eventStore } from './tables/events.js';
 import { functionServiceStore } from './tables/function-services.js';
+import { housekeepingStore } from './tables/housekeeping.js';
 import { journalStore, NEW_EVENTS } from './tables/journal.js';
 import { operationStore } from './tables/operations.js';
 import { packageStore } from './tables/packages.js';
@@ -59,6 +60,7 @@ function tablesOf(
     events: eventStore(db),
     webhooks: webhookStore(db, secrets),
     deliveries: deliveryStore(db),
+    housekeeping: housekeepingStore(db),
     ...accessTables(db),
     readable: EVERYWHERE,
     jobs: {

@@ -4,16 +4,20 @@
  */
 import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdir, readdir, realpath, rm } from 'node:fs/promises';
-import { connect, createServer, type Server } from 'node:net';
+import { chmod, mkdir, readdir, realpath, rm } from 'node:fs/promises';
+import { connect, createServer, type Server, type Socket } from 'node:net';
 import path from 'node:path';
 import { StartupError } from '../../settings.js';
 
 /** A socket's path is cut at about 100 bytes, and this leaves room for its name. */
 const LONGEST_FOLDER = 80;
 
-async function listen(address: string): Promise<Server> {
-  const server = createServer((socket) => socket.destroy()).unref();
+const PIPES = '\\\\.\\pipe\\';
+
+type Visit = (socket: Socket) => void;
+
+async function listen(address: string, visit: Visit): Promise<Server> {
+  const server = createServer((socket) => visit(socket.on('error', () => undefined))).unref();
   await once(server.listen(address), 'listening');
   return server;
 }
@@ -31,10 +35,11 @@ function isHeld(address: string): Promise<boolean> {
 }
 
 /** Each claims first and looks for others after, so two that start together can't both win. */
-async function claim(folder: string): Promise<Server | undefined> {
+async function claim(folder: string, visit: Visit): Promise<Server | undefined> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const own = randomBytes(6).toString('hex');
-  const server = await listen(path.join(folder, own));
+  const server = await listen(path.join(folder, own), visit);
+  await chmod(path.join(folder, own), 0o600);
   for (const name of (await readdir(folder)).filter((each) => each !== own)) {
     if (await isHeld(path.join(folder, name))) {
       server.close();
@@ -45,21 +50,40 @@ async function claim(folder: string): Promise<Server | undefined> {
   return server;
 }
 
-async function claimFor(dataDir: string): Promise<Server | undefined> {
+/** A folder of sockets, or on Windows a named pipe, which only one process can open. */
+async function placeOfLock(dataDir: string): Promise<string> {
   const inside = path.join(await realpath(dataDir), 'locks');
   const name = `stemma-${createHash('sha256').update(inside).digest('hex').slice(0, 24)}`;
-  // A named pipe can be opened by one process only.
-  if (process.platform === 'win32') return listen(`\\\\.\\pipe\\${name}`).catch(() => undefined);
+  if (process.platform === 'win32') return PIPES + name;
   // Not TMPDIR, on which two processes may disagree.
-  return claim(Buffer.byteLength(inside) <= LONGEST_FOLDER ? inside : path.join('/tmp', name));
+  return Buffer.byteLength(inside) <= LONGEST_FOLDER ? inside : path.join('/tmp', name);
 }
 
-/** Gives the way to unlock it. */
-export async function lockFolder(dataDir: string): Promise<() => Promise<void>> {
+async function claimFor(dataDir: string, visit: Visit): Promise<Server | undefined> {
+  const place = await placeOfLock(dataDir);
+  if (place.startsWith(PIPES)) return listen(place, visit).catch(() => undefined);
+  return claim(place, visit);
+}
+
+/** The address at which the process that has the folder listens, if one has it. */
+export async function holderOf(dataDir: string): Promise<string | undefined> {
+  const place = await placeOfLock(dataDir);
+  const addresses = place.startsWith(PIPES)
+    ? [place]
+    : (await readdir(place).catch(() => [])).map((name) => path.join(place, name));
+  for (const address of addresses) if (await isHeld(address)) return address;
+  return undefined;
+}
+
+/** Gives the way to unlock it. `visit` gets whoever connects, which only the folder's owner can. */
+export async function lockFolder(
+  dataDir: string,
+  visit: Visit = (socket) => socket.destroy(),
+): Promise<() => Promise<void>> {
   let server: Server | undefined;
   try {
     await mkdir(dataDir, { recursive: true, mode: 0o700 });
-    server = await claimFor(dataDir);
+    server = await claimFor(dataDir, visit);
   } catch (error) {
     const why = error instanceof Error ? error.message : String(error);
     throw new StartupError(`Can't use ${dataDir} as STEMMA_DATA_DIR: ${why}`);

@@ -7,13 +7,17 @@ import { promisify } from 'node:util';
 
 const UNFINISHED = 'creating-';
 
+export function databasePath(dataDir: string): string {
+  return path.join(dataDir, 'postgres');
+}
+
 /**
  * The database's folder in `dataDir`, made if it is missing. That takes some 600 MB which
  * WebAssembly never gives back, so a child process does it. A start that is killed leaves only an
  * unfinished folder, which the next one clears away.
  */
 export async function databaseFolder(dataDir: string): Promise<string> {
-  const folder = path.join(dataDir, 'postgres');
+  const folder = databasePath(dataDir);
   if (existsSync(folder)) return folder;
   for (const name of (await readdir(dataDir)).filter((each) => each.startsWith(UNFINISHED))) {
     await rm(path.join(dataDir, name), { recursive: true, force: true, maxRetries: 10 });

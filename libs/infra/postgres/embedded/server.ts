@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import { setFlagsFromString } from 'node:v8';
 import { PGlite } from '@electric-sql/pglite';
 import pg from 'pg';
@@ -6,6 +7,7 @@ import type { Server } from '../database.js';
 import { Bridge } from './bridge.js';
 import { lockFolder } from './folder-lock.js';
 import { databaseFolder } from './folder.js';
+import { admitGuest, connectionThrough } from './guests.js';
 
 const VACUUM_EVERY_MS = 5 * 60 * 1000;
 
@@ -29,19 +31,26 @@ async function vacuum(connection: pg.ClientConfig, logger: Logger): Promise<void
 }
 
 export async function startEmbedded(dataDir: string, logger: Logger): Promise<Server> {
-  const unlock = await lockFolder(dataDir);
+  let admit = (socket: Socket): void => void socket.destroy();
+  const guests = new Set<Socket>();
+  const unlock = await lockFolder(dataDir, (socket) => {
+    guests.add(socket.once('close', () => guests.delete(socket)));
+    admit(socket);
+  });
   const backend = await openBackend(dataDir).catch(async (error: unknown) => {
     await unlock();
     throw error;
   });
   const bridge = new Bridge(backend);
-  // All of it is said, so that no PG* variable of the environment has a say.
-  const connection = { stream: bridge.connect, user: 'postgres', database: 'postgres', ssl: false };
+  admit = (socket) => admitGuest(bridge, socket);
+  const connection = connectionThrough(bridge.connect);
   const timer = setInterval(() => void vacuum(connection, logger), VACUUM_EVERY_MS).unref();
   return {
     connection,
     async close() {
       clearInterval(timer);
+      admit = (socket) => void socket.destroy();
+      guests.forEach(admit);
       await bridge.takeTurn();
       await backend.close();
       await unlock();

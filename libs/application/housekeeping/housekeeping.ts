@@ -1,0 +1,36 @@
+/** Collecting what is no longer needed. No revision, draft or audit record is ever among it. */
+import { refreshStaleClusters } from '../clusters/refresh.js';
+import type { Dependencies } from '../context.js';
+import type { Tables } from '../ports/store.js';
+
+const HOUR_MS = 60 * 60 * 1000;
+/** How long an operation can be followed, and an idempotency key is remembered. */
+const OPERATION_LIFETIME_MS = 24 * HOUR_MS;
+const COLLECT_EVERY_MS = 6 * HOUR_MS;
+/** Far longer than any write, fetch or backup that may have read a manifest before it went. */
+export const UNUSED_CONTENT_LIFETIME_MS = 24 * HOUR_MS;
+
+/** A content goes once every pass for a day has found it unused. */
+export async function collectContents({ housekeeping }: Tables, now = new Date()): Promise<void> {
+  await housekeeping.markUnusedContents(now);
+  await housekeeping.deleteContentsUnusedSince(new Date(+now - UNUSED_CONTENT_LIFETIME_MS));
+}
+
+/** Every worker runs this now and then. */
+export async function tidyUp({ store, eventRetentionMs }: Dependencies): Promise<void> {
+  const { tables } = store;
+  const keptSince = new Date(Date.now() - eventRetentionMs);
+  // Nothing else tells a set that its author's rights, or its upstream's labels, have changed.
+  await tables.variants.wake('all');
+  await refreshStaleClusters(tables);
+  // Nor does anything tell a binding that its repository's policy has.
+  await tables.bindings.wake('all');
+  await tables.bindings.deleteUnusedSources();
+  await tables.events.prune(keptSince);
+  await tables.deliveries.prune(keptSince);
+  await tables.rollouts.prune(keptSince);
+  await tables.operations.deleteFinished(new Date(Date.now() - OPERATION_LIFETIME_MS));
+  await tables.housekeeping.deletePreviews(keptSince);
+  await tables.housekeeping.deleteDeadJobs(keptSince);
+  await tables.housekeeping.scheduleCollection(new Date(Date.now() + COLLECT_EVERY_MS));
+}
