@@ -11,6 +11,7 @@ import {
   type FileTree,
   type PackageFile,
 } from '#core/package/files.js';
+import { decodeText, NOT_TEXT } from '#core/yaml/text.js';
 import { CommandError } from './failure.js';
 
 /** Where a folder remembers its draft. Like `.git`, it is never part of a package. */
@@ -54,6 +55,13 @@ export function readFolder(root: string): FileTree {
   }
   checkTree(files);
   return files;
+}
+
+/** The text of a file that a flag names, however it was saved. */
+export function readText(file: string): string {
+  const decoded = decodeText(fs.readFileSync(file));
+  if (decoded) return decoded.text;
+  throw new CommandError('INVALID_INPUT', `${file}: ${NOT_TEXT}`);
 }
 
 function entryAt(root: string, file: string): fs.Stats | undefined {

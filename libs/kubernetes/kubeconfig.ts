@@ -40,7 +40,7 @@ export function invalidKubeconfig(fault: string): ClusterError {
   return new ClusterError('InvalidKubeconfig', `the kubeconfig ${fault}`);
 }
 
-export function parseKubeconfig(text: string): JsonObject {
+export function parseKubeconfig(text: string | Uint8Array): JsonObject {
   try {
     const root = parseYaml(text, 'kubeconfig').documents[0]?.root;
     const config = root ? asObject(toJson(root)) : {};

@@ -28,9 +28,9 @@ const FILE_FIELDS = ['certificate-authority', 'client-certificate', 'client-key'
 /** A plugin that gives no expiry would otherwise be run for every request. */
 const CREDENTIALS_KEPT_MS = 30_000;
 
-function read(file: string, encoding: BufferEncoding): string {
+function read(file: string): Buffer {
   try {
-    return readFileSync(file, encoding);
+    return readFileSync(file);
   } catch (error) {
     throw invalidKubeconfig(`needs ${file}: ${(error as NodeJS.ErrnoException).code}`);
   }
@@ -38,7 +38,7 @@ function read(file: string, encoding: BufferEncoding): string {
 
 /** Its paths are relative to its own folder. */
 function load(file: string): JsonObject {
-  const config = parseKubeconfig(read(file, 'utf8'));
+  const config = parseKubeconfig(read(file));
   const anchor = (entry: JsonObject | undefined, field: string): void => {
     const value = asString(entry?.[field]);
     if (entry && value) entry[field] = path.resolve(path.dirname(file), value);
@@ -57,11 +57,11 @@ function inlined(entry: JsonObject): JsonObject {
   const copy = { ...entry };
   for (const field of FILE_FIELDS) {
     const file = asString(entry[field]);
-    if (file) copy[`${field}-data`] ||= read(file, 'base64');
+    if (file) copy[`${field}-data`] ||= read(file).toString('base64');
     delete copy[field];
   }
   const tokenFile = asString(entry.tokenFile);
-  return tokenFile ? { ...copy, token: read(tokenFile, 'utf8') } : copy;
+  return tokenFile ? { ...copy, token: read(tokenFile).toString() } : copy;
 }
 
 /** Plugins and proxies are left to the Kubernetes library, which is too slow to load for less. */

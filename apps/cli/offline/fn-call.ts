@@ -35,7 +35,7 @@ function selectorsOf(flags: EvalFlags, side: Side): Call['selectors'] {
 }
 
 function readConfigFile(file: string): MapNode {
-  const [only, extra] = parseYaml(readFileSync(file, 'utf8'), file).documents;
+  const [only, extra] = parseYaml(readFileSync(file), file).documents;
   if (only?.root.kind === 'map' && !extra) return only.root;
   throw new CommandError('INVALID_INPUT', `${file} must hold exactly one resource`);
 }

@@ -1,5 +1,6 @@
 /** Field paths: Kubernetes JSONPath without the leading dot, with keyed items named by key. */
 import { EngineError } from '../errors.js';
+import { LIMITS } from '../limits.js';
 
 export type KeyValues = readonly (readonly [key: string, value: string])[];
 
@@ -67,8 +68,30 @@ const STEP_FORMS: readonly (readonly [RegExp, (match: RegExpExecArray) => Step])
   [/(?:^|\.)((?:[^\s.[\]'"\\*]|\\\.)+)/y, ([, key = '']) => key.replaceAll('\\.', '.')],
 ];
 
+/**
+ * A path, in any syntax, as the parts that `split` finds. What follows a path does so by recursion,
+ * and one that is deeper than a resource can be names nothing.
+ */
+export function boundedParts<Part>(
+  text: string,
+  split: (text: string) => Part[],
+  refuse: (message: string) => Error,
+): Part[] {
+  const over = (limit: string): Error =>
+    refuse(`the path ${JSON.stringify(text.slice(0, 40))}… is over the limit of ${limit}`);
+  if (text.length > LIMITS.fieldPathCharacters)
+    throw over(`${LIMITS.fieldPathCharacters} characters`);
+  const parts = split(text);
+  if (parts.length > LIMITS.nesting) throw over(`${LIMITS.nesting} steps`);
+  return parts;
+}
+
 /** Also takes `[0]`, `[*]`, `[?(@.name=="web")]` and a leading dot. Throws `INVALID_FIELD_PATH`. */
-export function parsePath(input: string): FieldPath {
+export function parsePath(text: string): FieldPath {
+  return boundedParts(text, readSteps, (message) => new EngineError('INVALID_FIELD_PATH', message));
+}
+
+function readSteps(input: string): Step[] {
   const text = input.trim().replace(/^\$(?=[.[])/, '');
   const path: Step[] = [];
   let at = 0;

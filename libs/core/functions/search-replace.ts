@@ -1,4 +1,5 @@
 import type { RE2JS } from 're2js';
+import { boundedParts } from '../fields/path.js';
 import type { Finding } from '../findings.js';
 import {
   bookkeepingOf,
@@ -51,7 +52,7 @@ const readConfig = configReader('a ConfigMap', (config): Search | undefined => {
     stringAt(data, key),
   );
   if (value && regex) throw invalidConfig('give only one of by-value and by-value-regex');
-  const parts = path ? path.split('.') : undefined;
+  const parts = path ? boundedParts(path, (all) => all.split('.'), invalidConfig) : undefined;
   const isOnPath = (key: string): boolean =>
     !parts || matchesPath(parts, ['metadata', 'annotations', key]);
   return {

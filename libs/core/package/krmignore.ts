@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import type ignore from 'ignore';
+import { refusal } from '../errors.js';
 import { decodeText } from '../yaml/text.js';
 import { baseName, comparePaths, folderOf, joinPath, KPTFILE, type FileTree } from './files.js';
 
@@ -24,6 +25,35 @@ export function owningFolder(
   return folder;
 }
 
+const MOST_PATTERN_BYTES = 64 * 1024;
+const LONGEST_PATTERN = 1024;
+/** Each one multiplies the ways in which a path can be tried. */
+const MOST_INNER_GLOBSTARS = 2;
+
+function patternFault(line: string): string | undefined {
+  if (line.startsWith('#')) return undefined;
+  if (line.length > LONGEST_PATTERN)
+    return `the pattern is over the limit of ${LONGEST_PATTERN} characters`;
+  const globstars = line.match(/\/\*{2,}(?=\/)/g)?.length ?? 0;
+  if (globstars <= MOST_INNER_GLOBSTARS) return undefined;
+  return `the pattern has more than the limit of ${MOST_INNER_GLOBSTARS} "/**/"`;
+}
+
+/** The library makes regular expressions of them, whose size and time nothing else bounds. */
+function readPatterns(file: string, bytes: Uint8Array): string | undefined {
+  const refuse = (message: string, line?: number): never => {
+    throw refusal('LIMIT_EXCEEDED', [{ severity: 'error', file, line, message }]);
+  };
+  if (bytes.length > MOST_PATTERN_BYTES)
+    refuse(`the file is over the limit of ${MOST_PATTERN_BYTES} bytes`);
+  const patterns = decodeText(bytes)?.text;
+  for (const [index, line] of (patterns ?? '').split('\n').entries()) {
+    const fault = patternFault(line);
+    if (fault) refuse(fault, index + 1);
+  }
+  return patterns;
+}
+
 const visibilities = new WeakMap<FileTree, Visibility>();
 
 /** What each package's `.krmignore` hides. It covers that package alone, and never its Kptfile. */
@@ -40,8 +70,9 @@ function readVisibility(files: FileTree): Visibility {
     rules.get(owner)?.ignores(owner === '' ? path : path.slice(owner.length + 1)) ?? false;
   const addPackage = (folder: string): void => {
     folders.add(folder);
-    const file = files.get(joinPath(folder, '.krmignore'));
-    const patterns = file && decodeText(file.bytes)?.text;
+    const path = joinPath(folder, '.krmignore');
+    const file = files.get(path);
+    const patterns = file && readPatterns(path, file.bytes);
     if (!patterns) return;
     const makeRules = createRequire(import.meta.url)('ignore') as typeof ignore;
     rules.set(folder, makeRules({ ignorecase: false, allowRelativePaths: true }).add(patterns));

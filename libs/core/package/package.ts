@@ -1,6 +1,7 @@
 import { EngineError, refusal } from '../errors.js';
 import type { Finding } from '../findings.js';
-import type { YamlFile } from '../yaml/document.js';
+import { LIMITS } from '../limits.js';
+import type { ParsedYaml, YamlFile } from '../yaml/document.js';
 import { lineAt } from '../yaml/origin.js';
 import { parseYaml } from '../yaml/parse.js';
 import { printYaml } from '../yaml/print.js';
@@ -25,14 +26,14 @@ export interface Package {
 
 interface ParsedFile {
   readonly path: string;
-  readonly yaml: YamlFile;
+  readonly yaml: ParsedYaml;
   readonly resources: readonly Resource[];
   readonly strays: readonly Finding[];
 }
 
 const parsedFiles = new WeakMap<PackageFile, ParsedFile>();
 
-function remember(file: PackageFile, path: string, yaml: YamlFile): ParsedFile {
+function remember(file: PackageFile, path: string, yaml: ParsedYaml): ParsedFile {
   const resources: Resource[] = [];
   const strays: Finding[] = [];
   for (const { root, frame } of yaml.documents) {
@@ -78,14 +79,22 @@ function parsePackage(files: FileTree): Package {
   const resources: Resource[] = [];
   const strays: Finding[] = [];
   const errors: EngineError[] = [];
+  let values = 0;
   for (const path of paths.sort(comparePaths)) {
     try {
       const parsed = parseFile(path, files.get(path) as PackageFile);
       for (const resource of parsed.resources) resources.push(resource);
       for (const stray of parsed.strays) strays.push(stray);
+      values += parsed.yaml.values;
     } catch (error) {
       if (!(error instanceof EngineError)) throw error;
+      // Reaching a limit takes seconds, and every other file might do the same.
+      if (error.code === 'LIMIT_EXCEEDED') throw error;
       errors.push(error);
+    }
+    if (values > LIMITS.packageValues) {
+      const message = `the package holds more than the limit of ${LIMITS.packageValues} values`;
+      throw refusal('LIMIT_EXCEEDED', [{ severity: 'error', file: path, message }]);
     }
   }
   if (errors[0])

@@ -28,3 +28,8 @@ export interface YamlFile {
   /** What follows the last document, from its `---` or `...` on. */
   readonly trailer: string;
 }
+
+export interface ParsedYaml extends YamlFile {
+  /** How many it holds, as the limits count them. */
+  readonly values: number;
+}

@@ -3,12 +3,14 @@ import { createRequire } from 'node:module';
 import type * as Yaml from 'yaml';
 import { refusal, type EngineError, type EngineErrorCode } from '../errors.js';
 import { LIMITS } from '../limits.js';
+import { explained, invisibleLead, oddBreak, TAB_AS_INDENT } from './faults.js';
 import { blockSlot, flowSlot, writtenList, writtenMap, writtenScalar } from './layout.js';
 import type { SlotStart, Written } from './layout.js';
 import { isWhite, lineBreakAt, lineStart, nextLine, skipSpaces, skipTrivia } from './lines.js';
 import { entry, scalar, slotsOf, type Entry, type Node, type ScalarStyle } from './node.js';
 import { lineAt, lineOf, type Properties, type Source } from './origin.js';
 import { plainScalar } from './scalar-types.js';
+import type { Tally } from './tally.js';
 
 // Loading the library takes longer than a whole merge, and most files never need it.
 let library: typeof Yaml | undefined;
@@ -25,8 +27,6 @@ const STYLES: Record<string, ScalarStyle> = {
 };
 const CORE_TAG = 'tag:yaml.org,2002:';
 const TYPED_TAGS = ['int', 'float', 'bool', 'null'].map((name) => CORE_TAG + name);
-const TEMPLATE_HINT =
-  'this line looks like a Helm or Go template, which is not YAML: render it first, or list the file in .krmignore';
 
 interface Anchored {
   readonly node: Node;
@@ -46,17 +46,19 @@ class Converter {
 
   constructor(
     private readonly source: Source,
-    private readonly file: string,
+    private readonly tally: Tally,
   ) {
     this.text = source.text;
   }
 
-  fault(at: number, reason: string, code: EngineErrorCode = 'INVALID_YAML'): EngineError {
+  fault(at: number, message: string, code: EngineErrorCode = 'INVALID_YAML'): EngineError {
     const line = lineAt(this.source, Math.min(at, this.text.length - 1));
-    const content = this.text.slice(lineStart(this.text, at), nextLine(this.text, at));
-    const isTemplate = code === 'INVALID_YAML' && /\{\{.*\}\}/.test(content.slice(0, 1000));
-    const message = isTemplate ? TEMPLATE_HINT : reason;
-    return refusal(code, [{ severity: 'error', file: this.file, line, message }]);
+    return refusal(code, [{ severity: 'error', file: this.tally.file, line, message }]);
+  }
+
+  syntaxFault(at: number, reason: string): EngineError {
+    const cause = explained(this.text, { at, reason });
+    return this.fault(cause.at, cause.reason);
   }
 
   tooDeep(at: number): EngineError {
@@ -86,6 +88,8 @@ class Converter {
       !parsed || yaml().isScalar(parsed)
         ? this.scalar(parsed, after, column)
         : this.collection(parsed, blockStart);
+    if (value.node.kind === 'scalar')
+      this.values += Math.floor(value.node.text.length / LIMITS.charactersAValue);
     if (parsed?.anchor) {
       const [size, height] = [this.values - valuesBefore, this.deepest - this.depth];
       this.anchors.set(parsed.anchor, { node: value.node, size, height });
@@ -105,6 +109,7 @@ class Converter {
       const reason = `aliases expand to more than the limit of ${LIMITS.aliasedValues} values`;
       throw this.fault(start, reason, 'LIMIT_EXCEEDED');
     }
+    this.tally.add(target.size);
     return { node: target.node, start, end, shape: 'inline' };
   }
 
@@ -202,6 +207,7 @@ class Converter {
     const slots: Entry[] = [];
     let start = inFlow ? parsed.range[0] + Number(!this.isBarePair(parsed)) : blockStart;
     for (const [index, each] of parsed.items.entries()) {
+      this.tally.add(1);
       let keyStart = skipTrivia(text, start);
       if (inFlow && text[keyStart] === ',') keyStart = skipTrivia(text, keyStart + 1);
       if (keyStart >= this.line.end || keyStart < this.line.start) {
@@ -232,7 +238,9 @@ class Converter {
     const isSimple = !parsed || yaml().isScalar(parsed) || yaml().isAlias(parsed);
     const key = isSimple ? this.value(parsed, keyStart, keyStart, 0) : undefined;
     if (key?.node.kind !== 'scalar')
-      throw this.fault(keyStart, 'a key must be text, not a map or a list');
+      throw this.syntaxFault(keyStart, 'a key must be text, not a map or a list');
+    const lead = invisibleLead(this.text.charAt(keyStart));
+    if (lead) throw this.fault(keyStart, lead);
     const isExplicit = this.text[keyStart] === '?' && key.end === keyStart;
     const end = isExplicit ? keyStart + 1 : key.end;
     const colon = skipTrivia(this.text, end);
@@ -257,15 +265,30 @@ class Converter {
   }
 }
 
-const REASONS: Partial<Record<Yaml.ErrorCode, string>> = {
-  TAB_AS_INDENT: 'a tab is used as indentation; YAML needs spaces',
-};
+/** Lexing alone is quick and keeps nothing, so a file that would fill the heap is refused early. */
+function checkTokenCount(text: string, converter: Converter): void {
+  // No character makes more than two tokens.
+  if (text.length * 2 < LIMITS.fileTokens) return;
+  const lexemes = new (yaml().Lexer)().lex(text);
+  for (let count = 0; !lexemes.next().done; count++) {
+    if (count < LIMITS.fileTokens) continue;
+    const reason = `the file holds more than the limit of ${LIMITS.fileTokens} tokens`;
+    throw converter.fault(0, reason, 'LIMIT_EXCEEDED');
+  }
+}
 
 /** The library builds its tree by recursion, and running out of stack there can end the process. */
 function* tokensOf(text: string, converter: Converter): Generator<Yaml.CST.Token> {
   const parser = new (yaml().Parser)();
+  const hasOddBreaks = oddBreak(text) !== undefined;
   for (const lexeme of new (yaml().Lexer)().lex(text)) {
-    yield* parser.next(lexeme);
+    const odd = hasOddBreaks && !/^["']/.test(lexeme) && oddBreak(lexeme);
+    if (odd) throw converter.fault(parser.offset + odd.at, odd.reason);
+    for (const token of parser.next(lexeme)) {
+      yield token;
+      // Only the first fault is told, and a file may hold millions.
+      if (token.type === 'error') return;
+    }
     // The document and the scalar being read are on that stack too.
     if (parser.stack.length > LIMITS.nesting + 2) throw converter.tooDeep(parser.offset);
   }
@@ -273,13 +296,19 @@ function* tokensOf(text: string, converter: Converter): Generator<Yaml.CST.Token
 }
 
 /** The root of each document that isn't empty. */
-export function parseFully(source: Source, file: string): Written[] {
-  const converter = new Converter(source, file);
+export function parseFully(source: Source, tally: Tally): Written[] {
+  const converter = new Converter(source, tally);
+  checkTokenCount(source.text, converter);
   const options = { schema: 'failsafe', uniqueKeys: false, merge: false, resolveKnownTags: false };
-  const documents = [...new (yaml().Composer)(options).compose(tokensOf(source.text, converter))];
-  return documents.flatMap(({ errors: [error], contents }) => {
-    if (error) throw converter.fault(error.pos[0], REASONS[error.code] ?? error.message);
+  const tokens = tokensOf(source.text, converter);
+  const roots: Written[] = [];
+  // Without a forced document, the faults of a file that has none would go untold.
+  for (const { errors, contents } of new (yaml().Composer)(options).compose(tokens, true)) {
+    const [error] = errors;
+    if (error?.code === 'TAB_AS_INDENT') throw converter.fault(error.pos[0], TAB_AS_INDENT);
+    if (error) throw converter.syntaxFault(error.pos[0], error.message);
     const root = contents && converter.root(contents);
-    return root && !(root.node.kind === 'scalar' && root.node.value === null) ? [root] : [];
-  });
+    if (root && !(root.node.kind === 'scalar' && root.node.value === null)) roots.push(root);
+  }
+  return roots;
 }

@@ -7,6 +7,7 @@ import { parseFully } from './full-parser.js';
 import { toJson } from './json.js';
 import { parseYaml } from './parse.js';
 import { parseQuickly } from './quick-parser.js';
+import { Tally } from './tally.js';
 
 const valuesOf = (text) => parseYaml(text, 'a.yaml').documents.map(({ root }) => toJson(root));
 
@@ -59,6 +60,10 @@ test('a file gives the same values however it was saved', () => {
   for (const form of forms) expect(valuesOf(form)).toEqual([{ a: 'é', b: 'one\ntwo\n' }]);
 });
 
+test('quotes hold what would be a fault outside them', () => {
+  expect(valuesOf('"\u00a0a": "x\u2028y" # c\r\n')).toEqual([{ '\u00a0a': 'x\u2028y' }]);
+});
+
 describe('a fault is named with its file and line', () => {
   const bomb = `a0: &a0 [x, x]\n${Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]\n`).join('')}`;
   test.each([
@@ -70,6 +75,28 @@ describe('a fault is named with its file and line', () => {
     ['a tab', 'a:\n\tb: 1\n', /^a.yaml:2: a tab is used as indentation/],
     ['a Helm template', 'a: 1\nb: {{ .Values.b }}\n', /^a.yaml:2: .*Helm/],
     ['a Helm block', 'a: 1\n{{- if .Values.b }}\nb: 2\n{{- end }}\n', /^a.yaml:2: .*Helm/],
+    ['a Helm comment', '{{/* one\ntwo */}}\na: 1\n', /^a.yaml:1: .*Helm/],
+    ['a repeated key beside braces', 'a: "{{ x }}"\na: "{{ y }}"\n', /^a.yaml:2: .*repeated/],
+    ['a tab beside braces', 'a:\n\tb: "{{ x }}"\n', /^a.yaml:2: a tab/],
+    ['a tab in a block of text', 'a: |\n  x\n\ty\n', /^a.yaml:3: a tab/],
+    ['no-break spaces', 'a:\n\u00a0\u00a0b: 1\n', /^a.yaml:2: .*indented with U\+00A0/],
+    ['a no-break space after a key', 'a:\u00a01\nb: 2\n', /^a.yaml:1: a no-break space/],
+    ['a code fence', '```yaml\na: 1\n```\n', /^a.yaml:1: .*code fence/],
+    ['a comment above JSON', '// c\n{\n"a": 1\n}\n', /^a.yaml:1: .*such comments/],
+    ['joined files', 'a: 1\n---\n\uFEFFb: 2\n', /^a.yaml:3: a byte order mark/],
+    ['joined files with a comment', 'a: 1\n---\n\uFEFF# c\nb: 2\n', /^a.yaml:3: a byte order/],
+    ['a conflict marker', 'a: 1\n<<<<<<< HEAD\nb: 1\n=======\n', /^a.yaml:2: .*conflict marker/],
+    ['lines that end in CR', '# c\ra: 1\r', /^a.yaml:1: a carriage return/],
+    ['CRLF converted twice', 'a: 1\r\r\nb: 2\r\r\n', /^a.yaml:1: a carriage return/],
+    ['a field hidden in a comment', 'a: 1\n# c\u2028b: 2\n', /^a.yaml:2: .*U\+2028 as a line/],
+    ['a field hidden in a text', 'a: |\n  "x\n  y\x85b: 2\n', /^a.yaml:3: .*U\+0085 as a line/],
+    ['a stray bracket', ']\n'.repeat(100_000), /^a.yaml:1: /],
+    ['UTF-16 with no mark', Buffer.from('a: 1\n', 'utf16le'), /^a.yaml:1: .*save it as UTF-8/],
+    [
+      'aliases to a long text',
+      `a: &a ${'x'.repeat(500_000)}\nb: [${'*a,'.repeat(30)}]\n`,
+      /^a.yaml:2: aliases expand to more than the limit/,
+    ],
     ['an open quote', 'a: 1\nb: "c\n', /^a.yaml:2: .*quote/],
     ['an alias with no anchor', 'a: 1\nb: *c\n', /^a.yaml:2: .*\*c/],
     ['an alias to itself', 'a: &a [*a]\n', /^a.yaml:1: .*\*a/],
@@ -149,10 +176,10 @@ test('the quick parser either gives up or agrees with the library, down to each 
         text.slice(at + random.pick([0, 0, 1, 3]));
     });
     const source = { text: text.endsWith('\n') ? text : `${text}\n` };
-    const roots = parseQuickly(source);
+    const roots = parseQuickly(source, new Tally('a.yaml'));
     let expected;
     try {
-      expected = describeTree(parseFully(source, 'a.yaml'));
+      expected = describeTree(parseFully(source, new Tally('a.yaml')));
     } catch (error) {
       expect(error, source.text).toBeInstanceOf(EngineError);
     }

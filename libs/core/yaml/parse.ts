@@ -1,11 +1,12 @@
 /** The one way from text to nodes. */
 import { refusal } from '../errors.js';
-import type { YamlDocument, YamlFile } from './document.js';
+import type { ParsedYaml, YamlDocument } from './document.js';
 import { parseFully } from './full-parser.js';
 import type { Written } from './layout.js';
 import type { Source } from './origin.js';
 import { parseQuickly } from './quick-parser.js';
-import { decodeText, type TextForm } from './text.js';
+import { Tally } from './tally.js';
+import { decodeText, NOT_TEXT, type TextForm } from './text.js';
 
 const MARKER = /^(?:---|\.\.\.)(?=[ \t\r\n])[^\n]*\n?|^%/gm;
 
@@ -19,7 +20,12 @@ function splitGap(gap: string): [below: string, separator: string, above: string
   return [gap.slice(0, first.index), gap.slice(first.index, end), gap.slice(end)];
 }
 
-function assemble(source: Source, roots: readonly Written[], form: TextForm): YamlFile {
+function assemble(
+  source: Source,
+  roots: readonly Written[],
+  form: TextForm,
+  { values }: Tally,
+): ParsedYaml {
   const { text } = source;
   const [opening, firstSeparator, firstAbove] = splitGap(text.slice(0, roots[0]?.start));
   const preamble = firstSeparator === '' && roots.length > 0 ? '' : opening + firstSeparator;
@@ -31,18 +37,21 @@ function assemble(source: Source, roots: readonly Written[], form: TextForm): Ya
     return { root: node, frame };
   });
   const trailer = roots.length > 0 ? separator + above : firstAbove;
-  return { form, preamble, documents, trailer };
+  return { form, preamble, documents, trailer, values };
 }
 
 /** Throws `INVALID_YAML` or `LIMIT_EXCEEDED`, naming `file` and the line. */
-export function parseYaml(content: string | Uint8Array, file: string): YamlFile {
+export function parseYaml(content: string | Uint8Array, file: string): ParsedYaml {
   const decoded = decodeText(typeof content === 'string' ? Buffer.from(content) : content);
   if (!decoded) {
-    const message = 'the file is not UTF-8 or UTF-16 text; save it as UTF-8';
-    throw refusal('INVALID_YAML', [{ severity: 'error', file, line: badLine(content), message }]);
+    throw refusal('INVALID_YAML', [
+      { severity: 'error', file, line: badLine(content), message: NOT_TEXT },
+    ]);
   }
   const source = { text: decoded.text };
-  return assemble(source, parseQuickly(source) ?? parseFully(source, file), decoded.form);
+  let tally = new Tally(file);
+  const roots = parseQuickly(source, tally) ?? parseFully(source, (tally = new Tally(file)));
+  return assemble(source, roots, decoded.form, tally);
 }
 
 function badLine(content: string | Uint8Array): number {

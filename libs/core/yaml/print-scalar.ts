@@ -8,7 +8,7 @@ export type Syntax = 'block' | 'flow' | 'json';
 /* eslint-disable no-control-regex */
 const NEEDS_ESCAPE = /[\0-\x08\v-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|\p{Cs}/u;
 const UNSAFE_PLAIN =
-  /^[\s,[\]{}#&*!|>'"%@`]|^[-?:](\s|$)|^(---|\.\.\.)|^(<<|=)$|:\s|\s#|[:\s]$|[\t\n]/;
+  /^[\s\u200b,[\]{}#&*!|>'"%@`]|^[-?:](\s|$)|^(---|\.\.\.)|^(<<|=)$|:\s|\s#|[:\s]$|[\t\n]/;
 const UNSAFE_IN_FLOW = /[,[\]{}?]|^:/;
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$/;
 

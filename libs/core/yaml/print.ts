@@ -1,5 +1,5 @@
 /** The one way from nodes to text: edits are spliced in, and every other byte stays. */
-import { NEW_FRAME, type YamlDocument, type YamlFile } from './document.js';
+import { NEW_FRAME, type ParsedYaml, type YamlDocument, type YamlFile } from './document.js';
 import { EngineError } from '../errors.js';
 import { sameValue } from './equality.js';
 import { commentsIn, withLineBreak } from './lines.js';
@@ -109,7 +109,7 @@ function withoutLayout(node: Node): Node {
 export interface PrintedFile {
   readonly bytes: Uint8Array;
   /** What those bytes parse to. */
-  readonly parsed: YamlFile;
+  readonly parsed: ParsedYaml;
 }
 
 function printChecked(file: YamlFile, path: string): PrintedFile | undefined {

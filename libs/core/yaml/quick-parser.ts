@@ -1,6 +1,6 @@
 /**
  * The YAML that nearly every manifest is written in, about ten times as fast as the library: block
- * maps and lists, ordinary scalars and one-line flow collections. It reports no errors. At anything
+ * maps and lists, ordinary scalars and one-line flow collections. It reports no faults. At anything
  * else, or anything wrong, it gives up and the full parser reads the file. A spec holds the two to
  * the same result.
  */
@@ -11,6 +11,7 @@ import { HASH, isBreak, isWhite, lineStart, nextLine, SPACE } from './lines.js';
 import type { Entry } from './node.js';
 import type { Source } from './origin.js';
 import { quickBlockScalar, quickPlain, quickQuoted, UNUSUAL } from './quick-scalars.js';
+import type { Tally } from './tally.js';
 
 const DASH = 45;
 // Tabs, lone carriage returns and the like each have rules of their own.
@@ -29,7 +30,10 @@ class QuickParser {
   private next = 0;
   private column = 0;
 
-  constructor(private readonly source: Source) {
+  constructor(
+    private readonly source: Source,
+    private readonly tally: Tally,
+  ) {
     this.text = source.text;
   }
 
@@ -84,6 +88,7 @@ class QuickParser {
   }
 
   private slotStart(key: string, start: number, keyStart: number, markEnd: number): SlotStart {
+    this.tally.add(1);
     return { key, start, keyStart, markEnd, propertiesEnd: markEnd, properties: undefined };
   }
 
@@ -219,10 +224,10 @@ function unique(entries: readonly Entry[]): readonly Entry[] {
 }
 
 /** The root of each document, or nothing where the text needs the full parser. */
-export function parseQuickly(source: Source): Written[] | undefined {
+export function parseQuickly(source: Source, tally: Tally): Written[] | undefined {
   if (UNUSUAL_CHARACTER.test(source.text)) return undefined;
   try {
-    return new QuickParser(source).roots();
+    return new QuickParser(source, tally).roots();
   } catch (error) {
     // A regular expression can run out of stack on a line of megabytes.
     if (error === UNUSUAL || error instanceof RangeError) return undefined;

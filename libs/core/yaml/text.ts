@@ -21,6 +21,8 @@ export interface DecodedText {
   readonly form: TextForm;
 }
 
+export const NOT_TEXT = 'the file is not UTF-8 or UTF-16 text; save it as UTF-8';
+
 const BYTE_ORDER_MARK = '\uFEFF';
 
 function encodingOf(bytes: Uint8Array): TextForm['encoding'] | undefined {

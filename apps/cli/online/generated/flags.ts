@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { InvalidArgumentError, Option } from 'commander';
 import { z } from 'zod';
 import { choicesOf, fieldsOf, itemOf, kindOf, type Field } from '#contract/reflection/field.js';
@@ -72,7 +71,9 @@ export function flagsFor(fields: Iterable<[string, Field]>, above: readonly stri
 
 export async function readDocument(text: string, flag: string): Promise<unknown> {
   const { parse } = await import('yaml');
-  const source = text.startsWith('@') ? readFileSync(text.slice(1), 'utf8') : text;
+  const source = text.startsWith('@')
+    ? (await import('../../folder.js')).readText(text.slice(1))
+    : text;
   try {
     // Its own messages quote the text, which may be a credential.
     return parse(source, { prettyErrors: false });

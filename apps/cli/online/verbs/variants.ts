@@ -1,10 +1,10 @@
-import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import type { Client } from '#client/client.js';
 import { operations, type Input } from '#contract/operations.js';
 import { fieldsOf } from '#contract/reflection/field.js';
 import type { VariantSet } from '#contract/variant-sets.js';
+import { readText } from '../../folder.js';
 import { print } from '../../output.js';
 import { commandAt } from '../arguments.js';
 import { flagsFor, readDocument, readFlags } from '../generated/flags.js';
@@ -49,7 +49,7 @@ function addImport(program: Command): void {
   for (const option of flags.flatMap(({ options }) => options)) command.addOption(option);
   command.action(
     online(async (client) => {
-      const yaml = readFileSync(command.opts<{ file: string }>().file, 'utf8');
+      const yaml = readText(command.opts<{ file: string }>().file);
       const input = { ...(await readFlags(flags, command.opts())), yaml };
       const result = await client.call('importVariantSets', input as Input<'importVariantSets'>);
       print(command, result, () => importLines(result));

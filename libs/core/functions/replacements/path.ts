@@ -1,5 +1,6 @@
 /** The field paths of replacements: `spec.containers.[name=app].env.0.value`. */
 import type { RE2JS } from 're2js';
+import { boundedParts } from '../../fields/path.js';
 import { setKey, withItems } from '../../yaml/edit.js';
 import {
   entry,
@@ -34,10 +35,11 @@ export interface Path {
 }
 
 const POSITION = /^\d+$/;
+const TOKEN = /\[.*?\](?=\.|$)|(?:\\\.|[^.])+/g;
 
 export function parsePath(text: string): Path {
-  const tokens = text.match(/\[.*?\](?=\.|$)|(?:\\\.|[^.])+/g);
-  if (!tokens) throw invalidConfig(`"${text}" is not a field path`);
+  const tokens = boundedParts(text, (all) => all.match(TOKEN) ?? [], invalidConfig);
+  if (tokens.length === 0) throw invalidConfig(`"${text}" is not a field path`);
   const parts = tokens.map((token): Part => {
     const plain = token.replaceAll('\\.', '.');
     if (!token.startsWith('[') || !token.endsWith(']')) return plain;

@@ -1,4 +1,5 @@
 /** Field specs: a path, and the types of resource that it applies to. */
+import { boundedParts } from '../../fields/path.js';
 import type { ResourceName } from '../../package/resource.js';
 import { setKey } from '../../yaml/edit.js';
 import { entryAt, isNull, mapOf, nodeAt, type MapNode, type Node } from '../../yaml/node.js';
@@ -25,8 +26,7 @@ export interface FieldSpec extends TypeFilter {
 
 /** `spec/containers[]/image`; `\/` is a slash in a key. */
 export function fieldPath(text: string, create = false): FieldPath {
-  const parts = text
-    .split(/(?<!\\)\//)
+  const parts = boundedParts(text, (all) => all.split(/(?<!\\)\//), invalidConfig)
     .filter(Boolean)
     .map((part) => part.replaceAll('\\/', '/'));
   const steps = parts.map((part) => ({
