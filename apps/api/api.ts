@@ -21,6 +21,7 @@ import { limitCallers, limitFailedSignIns } from './rate-limits.js';
 import { serveRemoteWebhooks } from './remote-webhook.js';
 import { endConnectionsOnClose, requestIdOf, traceRequests } from './requests.js';
 import { restControllers } from './rest/controllers.js';
+import { dropSlowClients } from './slow-clients.js';
 import { serveEventStreams } from './watch/sse.js';
 import { serveSubscriptions } from './watch/websocket.js';
 import { serveWebApp } from './web.js';
@@ -65,8 +66,6 @@ class Adapter extends FastifyAdapter {
 function createAdapter({ trustedProxies }: Settings): FastifyAdapter {
   return new Adapter({
     bodyLimit: BODY_LIMIT_MIB * 1024 * 1024,
-    // Of receiving a request, so that a stalled upload doesn't hold its memory for ever.
-    requestTimeout: 300_000,
     // A ref, with every character escaped.
     routerOptions: { maxParamLength: 1200 },
     trustProxy: trustedProxies.length > 0 && [...trustedProxies],
@@ -98,6 +97,7 @@ export async function startApi(settings: Settings, { worker }: { worker: boolean
     authentication.protect(fastify);
     limitCallers(fastify, settings);
     acceptJsonBodies(fastify);
+    dropSlowClients(fastify);
     endConnectionsOnClose(fastify);
     serveEventStreams(fastify, service.watches);
     serveSubscriptions(fastify, service);

@@ -3,10 +3,37 @@ import { ProblemError } from '#contract/errors.js';
 
 /** Room for a 64 MiB package whose every character takes an escape of two, and for its paths. */
 export const BODY_LIMIT_MIB = 144;
+/** Room for a resource that is nested as deep as it may be, inside any operation's input. */
+export const MOST_NESTING = 250;
+const MOST_VALUES = 1_000_000;
+
+const [QUOTE, COMMA, BACKSLASH] = [0x22, 0x2c, 0x5c];
+const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
+function refuse(excess: string): never {
+  throw new ProblemError('LIMIT_EXCEEDED', `the body ${excess}`);
+}
+
+/** `JSON.parse` can't be stopped, and makes gigabytes of a body that is all brackets. */
+function checkShape(body: Buffer): void {
+  let [depth, values] = [0, 0];
+  for (let at = 0; at < body.length; at++) {
+    const byte = body[at];
+    if (byte === QUOTE) {
+      while (++at < body.length && body[at] !== QUOTE) if (body[at] === BACKSLASH) at++;
+    } else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) depth--;
+    else if (byte === COMMA || byte === OPEN_LIST || byte === OPEN_OBJECT) {
+      if (byte !== COMMA && ++depth > MOST_NESTING)
+        refuse(`is nested deeper than the limit of ${MOST_NESTING}`);
+      if (++values > MOST_VALUES) refuse(`holds more than the limit of ${MOST_VALUES} values`);
+    }
+  }
+}
+
 function parseJson(body: Buffer): unknown {
+  checkShape(body);
   try {
     return body.length === 0 ? undefined : JSON.parse(utf8.decode(body));
   } catch (error) {

@@ -1,8 +1,10 @@
-import { beforeAll, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it } from 'vitest';
 import type { Revision } from '#contract/revisions.js';
 import { KPTFILE } from '../support/examples.js';
 import { describeOnADatabase } from '../support/postgres.js';
 import { useServer } from '../support/server.js';
+import { limitsSuite } from './limits.js';
+import { savedFilesSuite } from './saved-files.js';
 
 const BROKEN = { path: 'app.yaml', content: 'apiVersion: v1\nkind: ConfigMap\ndata: {a: [\n' };
 const fileAt = (path: string) => ({ path, content: '' });
@@ -214,4 +216,7 @@ describeOnADatabase('bad input', (kind) => {
     });
     expect(stderr).toMatch(/app\.yaml:\d+[^]*try again/);
   });
+
+  describe('past a limit', () => limitsSuite(server));
+  describe('files as people save them', () => savedFilesSuite(server));
 });

@@ -12,6 +12,14 @@ export interface GitRequest extends FetchRequest {
   readonly flushes: number;
 }
 
+/** More than the ids that a request has room for. */
+const MOST_PACKETS = 700_000;
+const MOST_CAPABILITIES = 1000;
+
+export function overLimit(limit: string): ProblemError {
+  return new ProblemError('LIMIT_EXCEEDED', `A git request may hold ${limit} at most.`);
+}
+
 export function badRequest(why: string): ProblemError {
   return new ProblemError('INVALID_INPUT', `This is no request that the git server takes: ${why}.`);
 }
@@ -21,9 +29,13 @@ function matching(pattern: RegExp, key: string, value: string): string {
   throw badRequest(`${key} has the value ${JSON.stringify(value.slice(0, 60))}`);
 }
 
-function linesOf(body: Buffer): string[] {
+function* linesOf(body: Buffer): Generator<string> {
+  let count = 0;
   try {
-    return Array.from(readPackets(body), (it) => (typeof it === 'string' ? it : lineOf(it)));
+    for (const packet of readPackets(body)) {
+      if (++count > MOST_PACKETS) throw overLimit(`${MOST_PACKETS} packets`);
+      yield typeof packet === 'string' ? packet : lineOf(packet);
+    }
   } catch (error) {
     throw error instanceof PacketError ? badRequest(error.message) : error;
   }
@@ -33,9 +45,11 @@ export function parseRequest(body: Buffer): GitRequest {
   const ids = { want: [] as string[], have: [] as string[], shallow: [] as string[] };
   const [flags, prefixes] = [new Set<string>(), [] as string[]];
   let [command, depth, since]: [string?, number?, Date?] = [];
-  let flushes = 0;
+  let [flushes, words] = [0, 0];
   for (const line of linesOf(body)) {
     const [key = '', value = '', ...capabilities] = line.split(' ');
+    if (flags.size > MOST_CAPABILITIES || (words += capabilities.length) > MOST_CAPABILITIES)
+      throw overLimit(`${MOST_CAPABILITIES} capabilities`);
     if (key === 'want' || key === 'have' || key === 'shallow') {
       ids[key].push(matching(/^[0-9a-f]{40}$/, key, value));
       for (const capability of capabilities) flags.add(capability);

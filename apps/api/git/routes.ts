@@ -13,7 +13,7 @@ import { callOf } from '../authentication.js';
 import { adviseRetry, toProblem } from '../problems.js';
 import { answerFetch } from './fetch.js';
 import { advertise, listRefs, type Answer } from './refs.js';
-import { badRequest, parseRequest, type GitRequest } from './request.js';
+import { badRequest, overLimit, parseRequest, type GitRequest } from './request.js';
 
 /** Room to ask for 600,000 tags at once. */
 const REQUEST_LIMIT_MIB = 32;
@@ -27,10 +27,7 @@ function refusePush(): never {
 }
 
 function tooLarge(): ProblemError {
-  return new ProblemError(
-    'LIMIT_EXCEEDED',
-    `A git request may hold ${REQUEST_LIMIT_MIB} MiB at most.`,
-  );
+  return overLimit(`${REQUEST_LIMIT_MIB} MiB`);
 }
 
 /** Git shows its user a refusal's body only if that is plain text. */

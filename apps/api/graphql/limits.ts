@@ -5,7 +5,10 @@ import {
   isListType,
   isObjectType,
   Kind,
+  Lexer,
   SchemaMetaFieldDef,
+  Source,
+  TokenKind,
   TypeMetaFieldDef,
   valueFromASTUntyped,
   type DocumentNode,
@@ -20,6 +23,7 @@ import {
   type SelectionSetNode,
 } from 'graphql';
 import { ProblemError } from '#contract/errors.js';
+import { MOST_NESTING } from '../body.js';
 import { perExecution } from './context.js';
 
 declare module 'graphql' {
@@ -34,6 +38,7 @@ declare module 'graphql' {
 
 export const COST = { field: 1, object: 10, files: 100, operation: 100 };
 
+export const MOST_TOKENS = 10_000;
 const LIMITS = { depth: 15, fields: 2000, cost: 300_000, contentMiB: 128 };
 const LARGEST_PAGE = 1000;
 /** What is assumed of a list that isn't paged, such as a revision's conflicts. */
@@ -156,6 +161,18 @@ export function checkLimits(
     );
   }
   for (const fragment of walk.unused) walk.fragment(fragment, { type: undefined, depth: 0 });
+}
+
+/** Call it before parsing, which goes by recursion. */
+export function checkBrackets(source: string): void {
+  const lexer = new Lexer(new Source(source));
+  for (let [tokens, depth] = [0, 0]; tokens <= MOST_TOKENS; tokens++) {
+    const { kind } = lexer.advance();
+    if (kind === TokenKind.EOF) return;
+    if (kind === TokenKind.BRACE_R || kind === TokenKind.BRACKET_R) depth--;
+    if ((kind === TokenKind.BRACE_L || kind === TokenKind.BRACKET_L) && ++depth > MOST_NESTING)
+      refuse(`The document's brackets are nested past the limit of ${MOST_NESTING}.`);
+  }
 }
 
 const sentIn = perExecution(() => ({ characters: 0 }));

@@ -8,10 +8,10 @@ import { ProblemError } from '#contract/errors.js';
 import { EXECUTOR } from '#infra/service.module.js';
 import type { Context } from './context.js';
 import { formatErrors } from './errors.js';
-import { checkLimits } from './limits.js';
+import { checkBrackets, checkLimits, MOST_TOKENS } from './limits.js';
 import { buildSchema } from './schema.js';
 
-const PARSE_OPTIONS = { maxTokens: 10_000 };
+const PARSE_OPTIONS = { maxTokens: MOST_TOKENS };
 
 /**
  * Mercurius takes text that is JSON for a syntax tree, and expects a GET to hold the operation that
@@ -34,9 +34,14 @@ export function graphqlModule(): DynamicModule {
       context: (request: FastifyRequest): Context => ({ request, executor }),
       errorFormatter: (execution, { reply }) => formatErrors(execution, reply),
       graphiql: false,
+      // It would keep a thousand documents whatever their size, and one may hold a package's files.
+      cache: false,
       graphql: { parseOptions: PARSE_OPTIONS },
       hooks: {
-        preParsing: (_schema, source, { reply }) => checkSource(source, reply.request),
+        preParsing: (_schema, source, { reply }) => {
+          checkBrackets(source);
+          checkSource(source, reply.request);
+        },
         preValidation: (schema, document) => checkLimits(schema, document),
         preExecution: (schema, document, _context, variables?: Record<string, unknown> | null) =>
           checkLimits(schema, document, variables ?? {}),

@@ -1,0 +1,66 @@
+/** No client may hold a connection, and the memory behind it, by sending or reading nothing. */
+import { randomUUID } from 'node:crypto';
+import { maxHeaderSize, STATUS_CODES } from 'node:http';
+import type { Socket } from 'node:net';
+import type { FastifyInstance } from 'fastify';
+import type { ProblemDetails } from '#contract/problem-details.js';
+
+/** In seconds. */
+export interface Patience {
+  readonly headers: number;
+  /** For receiving all of a request. */
+  readonly request: number;
+  /** For a client to take any more of an answer. */
+  readonly reading: number;
+}
+
+const PATIENCE: Patience = { headers: 60, request: 300, reading: 60 };
+
+type Refusal = Pick<ProblemDetails, 'status' | 'code' | 'detail'>;
+
+function refusalOf({ code }: NodeJS.ErrnoException, { headers, request }: Patience): Refusal {
+  if (code === 'ERR_HTTP_REQUEST_TIMEOUT') {
+    const detail = `the request took longer to arrive than the limit of ${headers} seconds for its headers, or ${request} for all of it`;
+    return { status: 408, code: 'LIMIT_EXCEEDED', detail };
+  }
+  if (code === 'HPE_HEADER_OVERFLOW') {
+    const detail = `the URL and headers are over the limit of ${maxHeaderSize} bytes`;
+    return { status: 431, code: 'LIMIT_EXCEEDED', detail };
+  }
+  return { status: 400, code: 'INVALID_INPUT', detail: 'the request is not valid HTTP' };
+}
+
+/** Node gave up on the request, so there is only a socket to answer on. */
+function responseOf(refusal: Refusal): string {
+  const title = STATUS_CODES[refusal.status] ?? refusal.code;
+  const problem = { type: 'about:blank', title, ...refusal, results: [], requestId: randomUUID() };
+  const body = JSON.stringify(problem satisfies ProblemDetails);
+  return [
+    `HTTP/1.1 ${refusal.status} ${title}`,
+    'content-type: application/problem+json',
+    `content-length: ${body.length}`,
+    'connection: close',
+    '',
+    body,
+  ].join('\r\n');
+}
+
+export function dropSlowClients(fastify: FastifyInstance, patience = PATIENCE): void {
+  const { server } = fastify;
+  server.headersTimeout = patience.headers * 1000;
+  server.requestTimeout = patience.request * 1000;
+  server.removeAllListeners('clientError').on('clientError', (error, socket) => {
+    if (socket.writable) socket.write(responseOf(refusalOf(error, patience)));
+    socket.destroy();
+  });
+  fastify.addHook('onSend', (_request, reply, _payload, done) => {
+    // An injected request has no connection.
+    if (reply.raw.socket?.writable) {
+      reply.raw.setTimeout(patience.reading * 1000).on('timeout', (socket: Socket) => {
+        // With nothing waiting to go out, it is the server that is slow.
+        if (socket.writableLength > 0) socket.destroy();
+      });
+    }
+    done();
+  });
+}
