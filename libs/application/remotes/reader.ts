@@ -32,7 +32,8 @@ function parseTree(bytes: Buffer): Entries {
   const entries = new Map<string, TreeEntry>();
   for (let at = 0; at < bytes.length;) {
     const [space, end] = [bytes.indexOf(' ', at), bytes.indexOf(0, at)];
-    if (space < 0 || end < space) throw new RemoteFault('BAD_ANSWER', 'It holds a damaged tree.');
+    if (space < 0 || end < space || end + 21 > bytes.length)
+      throw new RemoteFault('BAD_ANSWER', 'It holds a damaged tree.');
     const name = bytes.toString('latin1', space + 1, end);
     const id = bytes.toString('hex', end + 1, end + 21);
     entries.set(name, { mode: bytes.toString('latin1', at, space), name, id });

@@ -5,13 +5,19 @@ import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { Errors, indexPack, readObject } from 'isomorphic-git';
-import type { Refs, RemoteObject } from '#application/remotes/ports.js';
+import { RemoteFault, type Refs, type RemoteObject } from '#application/remotes/ports.js';
 import { fetchPack } from './protocol.js';
 import type { Transport } from './transport.js';
 
 /** Past this, starting again with one pack is cheaper than looking through them all. */
 const MOST_PACKS = 200;
 const MOST_HAVES = 1000;
+
+/** The library fails on a damaged pack in many ways. Only the disk's faults are not the remote's. */
+function packFault(error: unknown): unknown {
+  if (error instanceof Error && 'syscall' in error) return error;
+  return new RemoteFault('BAD_ANSWER', 'The remote sent a damaged pack.');
+}
 
 export class Clone {
   private folder?: string;
@@ -32,7 +38,12 @@ export class Clone {
       const name = `pack-${randomUUID()}`;
       await mkdir(dir, { recursive: true, mode: 0o700 });
       await writeFile(path.join(dir, `${name}.pack`), pack);
-      await indexPack({ fs, dir, gitdir, filepath: `${name}.pack` });
+      await indexPack({ fs, dir, gitdir, filepath: `${name}.pack` }).catch(
+        async (error: unknown) => {
+          await this.remove();
+          throw packFault(error);
+        },
+      );
       this.packs.push(path.join(dir, name));
     }
     this.tips = new Set(refs.values());
