@@ -7,7 +7,14 @@ import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import type { FastifyInstance } from 'fastify';
 import { notFound } from '#application/lookup.js';
-import { PAGE_SETTINGS, SITE_FILE, WEB_SECTIONS, type Site, type OidcClient, type PageSettings } from '#contract/web.js';
+import {
+  PAGE_SETTINGS,
+  SITE_FILE,
+  WEB_SECTIONS,
+  type Site,
+  type OidcClient,
+  type PageSettings,
+} from '#contract/web.js';
 import type { OidcSettings } from '#infra/oidc/settings.js';
 import type { Settings } from '#infra/settings.js';
 import { MEDIA_TYPES } from './media-types.js';

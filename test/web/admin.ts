@@ -5,7 +5,12 @@ import type { Visitor } from '../support/browser.js';
 import { receiver } from '../support/receiver.js';
 import { publisher, type Web } from './world.js';
 
-async function submit(user: Visitor, opener: string, fields: Record<string, string>, button: string) {
+async function submit(
+  user: Visitor,
+  opener: string,
+  fields: Record<string, string>,
+  button: string,
+) {
   await user.press(opener);
   const dialog = user.page.getByRole('dialog');
   for (const [label, value] of Object.entries(fields))
@@ -33,7 +38,10 @@ export function admin({ server, visit }: Web): void {
     const token = await user.page.locator('[role=dialog] code').innerText();
     await user.checkAccessibility();
     const ida = new Client({ url: server.url, token });
-    expect(await ida.call('whoami', {})).toMatchObject({ groups: ['crew'], roles: [{ role: 'viewer' }] });
+    expect(await ida.call('whoami', {})).toMatchObject({
+      groups: ['crew'],
+      roles: [{ role: 'viewer' }],
+    });
     await user.press('Done');
     await submit(user, 'Revoke laptop', {}, 'Revoke');
     await user.sees('Revoked');
@@ -41,7 +49,10 @@ export function admin({ server, visit }: Web): void {
 
     await user.follow('Audit log');
     await user.fill('Action, or its kind', 'token.revoked');
-    await user.page.getByRole('button', { name: 'token.created' }).first().waitFor({ state: 'detached' });
+    await user.page
+      .getByRole('button', { name: 'token.created' })
+      .first()
+      .waitFor({ state: 'detached' });
     await user.checkAccessibility();
     await user.page.getByRole('button', { name: 'token.revoked' }).first().click();
     await user.sees('laptop');
@@ -51,7 +62,12 @@ export function admin({ server, visit }: Web): void {
     const refuser = await receiver((response) => void response.writeHead(401).end('<i>no</i>'));
     const user = await visit();
     await user.signIn(server.token, '/admin/webhooks');
-    await submit(user, 'New webhook', { Name: 'ci', URL: refuser.url, Actions: 'none.ever' }, 'Create');
+    await submit(
+      user,
+      'New webhook',
+      { Name: 'ci', URL: refuser.url, Actions: 'none.ever' },
+      'Create',
+    );
     await user.sees(/^whsec_/);
     await user.press('Done');
     await user.follow('ci');
@@ -68,7 +84,12 @@ export function admin({ server, visit }: Web): void {
     await user.page.locator('textarea[aria-invalid=true]').waitFor();
     await user.fill('Approve automatically', 'origin == "rebase"');
     await user.press('Save');
-    await submit(user, 'Edit the admission policy', { Mutators: '- { image: "set-labels:v0.2", configMap: { a: b } }' }, 'Save');
+    await submit(
+      user,
+      'Edit the admission policy',
+      { Mutators: '- { image: "set-labels:v0.2", configMap: { a: b } }' },
+      'Save',
+    );
     await submit(user, 'Tie to a remote', { URL: `${refuser.url}/repo.git` }, 'Save');
     await user.sees('Credential refused');
     await user.checkAccessibility();
@@ -82,12 +103,19 @@ export function admin({ server, visit }: Web): void {
       apiVersion: 'v1',
       kind: 'Config',
       'current-context': 'it',
-      clusters: [{ name: 'it', cluster: { server: refuser.url, 'insecure-skip-tls-verify': true } }],
+      clusters: [
+        { name: 'it', cluster: { server: refuser.url, 'insecure-skip-tls-verify': true } },
+      ],
       users: [{ name: 'it', user: { token: 'for-tests' } }],
       contexts: [{ name: 'it', context: { cluster: 'it', user: 'it' } }],
     });
     await user.follow('Clusters');
-    await submit(user, 'Register a cluster', { Name: 'shut', Kubeconfig, Repositories: 'rolled' }, 'Register');
+    await submit(
+      user,
+      'Register a cluster',
+      { Name: 'shut', Kubeconfig, Repositories: 'rolled' },
+      'Register',
+    );
     await user.sees(/^Failed$/);
     await user.checkAccessibility();
 
@@ -98,6 +126,8 @@ export function admin({ server, visit }: Web): void {
     await submit(user, 'Retry', {}, 'Roll out');
     await user.page.getByRole('dialog').waitFor({ state: 'detached' });
     await user.checkAccessibility();
-    expect((await server.client.call('listRollouts', { repository: 'rolled' })).items).toHaveLength(2);
+    expect((await server.client.call('listRollouts', { repository: 'rolled' })).items).toHaveLength(
+      2,
+    );
   });
 }

@@ -18,8 +18,14 @@ export function fleets({ server, visit }: Web): void {
     await client.call('createRepository', { name: 'fleet' });
     const [editor, approver] = [await tokenOf('fay', 'editor'), await tokenOf('gus', 'approver')];
     const { id: upstream } = await publish('fleet/base', { files: packageFiles('one') });
-    await Promise.all(['a', 'b', 'c'].map((name) => publish(`fleet/${name}`, { clone: { upstream } })));
-    const own = await client.call('createRevision', { repository: 'fleet', package: 'd', clone: { upstream } });
+    await Promise.all(
+      ['a', 'b', 'c'].map((name) => publish(`fleet/${name}`, { clone: { upstream } })),
+    );
+    const own = await client.call('createRevision', {
+      repository: 'fleet',
+      package: 'd',
+      clone: { upstream },
+    });
     const files = packageFiles('<b>mine</b>').slice(1);
     await client.call('patchFiles', { id: own.id, version: own.version, files });
     await client.call('proposeRevision', { id: own.id });
@@ -119,7 +125,10 @@ export function fleets({ server, visit }: Web): void {
     await user.sees('2 packages change like this');
     await user.sees('three');
 
-    const spec = portSpec({ package: 'sets/base', resource: { kind: 'ConfigMap', name: 'app' } }, { path: 'data.value' });
+    const spec = portSpec(
+      { package: 'sets/base', resource: { kind: 'ConfigMap', name: 'app' } },
+      { path: 'data.value' },
+    );
     await publish('sets/base', { files: packageFiles('"5432"') });
     await publish('sets/db', { files: [packageFiles('')[0]!, binding(spec), service()] });
     await publish('sets/base', { files: packageFiles('"6432"') });

@@ -11,7 +11,11 @@ export interface Web {
 export function publisher(server: TestServer) {
   return async (ref: string, source: object) => {
     const [repository = '', name = ''] = ref.split('/');
-    const { id } = await server.client.call('createRevision', { repository, package: name, ...source });
+    const { id } = await server.client.call('createRevision', {
+      repository,
+      package: name,
+      ...source,
+    });
     await server.client.call('proposeRevision', { id });
     return server.client.call('approveRevision', { id });
   };

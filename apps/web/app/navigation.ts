@@ -1,4 +1,22 @@
-import { Cable, FolderGit2, GitFork, GitPullRequestArrow, Grid2x2, House, Layers, Package, Rocket, ScanSearch, ScrollText, Server, ShieldCheck, UserRound, UsersRound, Webhook, type LucideIcon } from 'lucide-react';
+import {
+  Cable,
+  FolderGit2,
+  GitFork,
+  GitPullRequestArrow,
+  Grid2x2,
+  House,
+  Layers,
+  Package,
+  Rocket,
+  ScanSearch,
+  ScrollText,
+  Server,
+  ShieldCheck,
+  UserRound,
+  UsersRound,
+  Webhook,
+  type LucideIcon,
+} from 'lucide-react';
 import type { Caller } from '../data/caller.js';
 
 export interface Destination {
@@ -34,7 +52,7 @@ const NAVIGATION: readonly NavigationGroup[] = [
       { label: 'Upstreams', to: '/upstreams', icon: GitFork },
       { label: 'Variant sets', to: '/variant-sets', icon: Grid2x2, key: 'v' },
       { label: 'Bindings', to: '/bindings', icon: Cable, key: 'b' },
-{ label: 'Rollouts', to: '/rollouts', icon: Rocket, key: 'o' },
+      { label: 'Rollouts', to: '/rollouts', icon: Rocket, key: 'o' },
     ],
   },
   {

@@ -12,7 +12,10 @@ export function LabelsDialog({ pkg, onClose }: { pkg: Package; onClose: () => vo
       .map((pair) => pair.join('='))
       .join('\n'),
   );
-  const save = useTask(() => call('setPackageLabels', { ref: pkg.ref, labels: labelsOf('labels', text) }), onClose);
+  const save = useTask(
+    () => call('setPackageLabels', { ref: pkg.ref, labels: labelsOf('labels', text) }),
+    onClose,
+  );
   return (
     <FormDialog
       title="Edit labels"

@@ -43,11 +43,19 @@ export default function RolloutList(): ReactNode {
       <div className="toolbar">
         <SearchFilter label="Cluster" value={cluster} onChange={(cluster) => filter({ cluster })} />
         <RepositoryFilter value={repository} onChange={(repository) => filter({ repository })} />
-        <SelectFilter label="All states" options={STATES} value={state} onChange={(state) => filter({ state })} />
+        <SelectFilter
+          label="All states"
+          options={STATES}
+          value={state}
+          onChange={(state) => filter({ state })}
+        />
         <Segments<string | undefined>
           label="Of each package"
           value={earlier}
-          options={[[undefined, 'Latest'], ['true', 'All']]}
+          options={[
+            [undefined, 'Latest'],
+            ['true', 'All'],
+          ]}
           onChange={(earlier) => filter({ earlier })}
         />
       </div>

@@ -48,21 +48,36 @@ function Steps({ rollout: { id, revision, actions } }: { rollout: Rollout }): Re
     });
   return (
     <>
-      {actions.includes('cancel') && <Button icon={Ban} onClick={cancel}>Cancel rollout</Button>}
-      {actions.includes('retry') && <Button icon={RotateCw} onClick={retry}>Retry</Button>}
+      {actions.includes('cancel') && (
+        <Button icon={Ban} onClick={cancel}>
+          Cancel rollout
+        </Button>
+      )}
+      {actions.includes('retry') && (
+        <Button icon={RotateCw} onClick={retry}>
+          Retry
+        </Button>
+      )}
     </>
   );
 }
 
 function RolloutPage({ rollout }: { rollout: Rollout }): ReactNode {
-  const { state, message, results, objects, checks, dependsOn, images, health, finishedAt } = rollout;
+  const { state, message, results, objects, checks, dependsOn, images, health, finishedAt } =
+    rollout;
   const maySteer = useOffers('retryRollout', keyOf(rollout.package).repository);
   return (
     <Page
       title={rollout.revision}
       crumbs={CRUMBS}
       badges={<Status state={state} />}
-      description={!rollout.latest && <Link to={`/rollouts/${encodeURIComponent(rollout.package)}`}>See the package's latest rollout</Link>}
+      description={
+        !rollout.latest && (
+          <Link to={`/rollouts/${encodeURIComponent(rollout.package)}`}>
+            See the package's latest rollout
+          </Link>
+        )
+      }
       actions={maySteer && <Steps rollout={rollout} />}
     >
       {message && <Notice tone={state === 'Failed' ? 'danger' : 'info'} title={message} />}
@@ -96,7 +111,11 @@ function RolloutPage({ rollout }: { rollout: Rollout }): ReactNode {
             facts={{
               Package: <PackageLink to={rollout.package} />,
               Cluster: rollout.cluster,
-              Started: <><Time at={rollout.createdAt} />, by {rollout.createdBy}</>,
+              Started: (
+                <>
+                  <Time at={rollout.createdAt} />, by {rollout.createdBy}
+                </>
+              ),
               Finished: finishedAt && <Time at={finishedAt} />,
               Health: health && (health.message ?? 'Healthy'),
               'Depends on': dependsOn.join(', ') || null,
@@ -112,7 +131,11 @@ function RolloutPage({ rollout }: { rollout: Rollout }): ReactNode {
 export default function RolloutScreen(): ReactNode {
   const { id = '' } = useParams();
   return (
-    <LoadedPage query={useApi('getRollout', { id }, { pollMs: 3000 })} title="Rollout" crumbs={CRUMBS}>
+    <LoadedPage
+      query={useApi('getRollout', { id }, { pollMs: 3000 })}
+      title="Rollout"
+      crumbs={CRUMBS}
+    >
       {(rollout) => <RolloutPage rollout={rollout} />}
     </LoadedPage>
   );

@@ -16,7 +16,16 @@ import { count, PackageLink } from '../../ui/text.js';
 import { filesAddress } from '../revisions/addresses.js';
 import { newUpdateAddress } from '../updates/address.js';
 
-const CRITERIA = { kind: 'Kind', name: 'Name', namespace: 'Namespace', image: 'Image', resourceLabels: 'Resource labels', override: 'Overridden field, or *', test: 'CEL test on object', where: 'CEL test on resources' } as const;
+const CRITERIA = {
+  kind: 'Kind',
+  name: 'Name',
+  namespace: 'Namespace',
+  image: 'Image',
+  resourceLabels: 'Resource labels',
+  override: 'Overridden field, or *',
+  test: 'CEL test on object',
+  where: 'CEL test on resources',
+} as const;
 const NAMES = Object.keys(CRITERIA) as (keyof typeof CRITERIA)[];
 
 const COLUMNS: Column<SearchHit>[] = [
@@ -63,7 +72,9 @@ export default function ResourceSearch(): ReactNode {
   const found = [...new Set(page.query.data?.items.map((hit) => hit.package))];
   // A bulk update can select by this test itself, and so reach the other pages too.
   const isByWhere = NAMES.every((name) => name === 'where' || !filters[name]);
-  const select = isByWhere ? { where: filters.where, repository: filters.repository } : { names: found.join('\n') };
+  const select = isByWhere
+    ? { where: filters.where, repository: filters.repository }
+    : { names: found.join('\n') };
   const update = useOffers('startBulkUpdate') && isAsked && found.length > 0 && (
     <LinkButton icon={Layers} to={newUpdateAddress(select)}>
       {isByWhere ? 'Update all that match' : `Update the ${count(found.length, 'package')} shown`}
@@ -82,7 +93,7 @@ export default function ResourceSearch(): ReactNode {
     <Page
       title="Search"
       description="Find resources in the latest published revision of every package."
- actions={update}
+      actions={update}
     >
       <div className="toolbar">
         {NAMES.map((name) => (
@@ -108,7 +119,11 @@ export default function ResourceSearch(): ReactNode {
           <PagedTable
             label="Resources"
             page={page}
-            columns={[...COLUMNS, ...(filters.image ? [IMAGES] : []), ...(filters.override ? [OVERRIDES] : [])]}
+            columns={[
+              ...COLUMNS,
+              ...(filters.image ? [IMAGES] : []),
+              ...(filters.override ? [OVERRIDES] : []),
+            ]}
             rowKey={(hit) => `${hit.package} ${hit.file} ${hit.line}`}
             empty={empty}
           />

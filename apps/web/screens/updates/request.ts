@@ -5,7 +5,14 @@ import { labelsOf, listOf, numberOf, optional, yamlValue } from '../../data/form
 type Operation = Required<BulkRequest['operation']>;
 type WaveRule = NonNullable<BulkRequest['waves']>[number];
 
-export const NEW_WAVE = { name: '', by: 'count', takes: '', manual: false, checks: '', healthyFor: '' };
+export const NEW_WAVE = {
+  name: '',
+  by: 'count',
+  takes: '',
+  manual: false,
+  checks: '',
+  healthyFor: '',
+};
 export type WaveForm = typeof NEW_WAVE;
 
 const BLANK = {

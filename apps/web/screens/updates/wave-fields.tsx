@@ -45,7 +45,12 @@ function OneWave(props: Fields<WaveForm> & { index: number; onRemove: () => void
           {...bind('checks')}
           name={`${path}.gate.checks`}
         />
-<TextField label="Rollouts healthy for" placeholder="10m" {...bind('healthyFor')} name={`${path}.gate.healthyFor`} />
+        <TextField
+          label="Rollouts healthy for"
+          placeholder="10m"
+          {...bind('healthyFor')}
+          name={`${path}.gate.healthyFor`}
+        />
       </div>
       <Checkbox label="Someone must open its gate" {...bind('manual')} />
     </div>

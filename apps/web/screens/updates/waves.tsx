@@ -70,7 +70,11 @@ function Gate(props: Props & { isCurrent: boolean }): ReactNode {
             {name}: {status.toLowerCase()}
           </Badge>
         ))}
-{soak && <Badge tone={soak.passed ? 'success' : 'neutral'}>Healthy for {soak.seconds % 60 ? `${soak.seconds} s` : `${soak.seconds / 60} min`}</Badge>}
+        {soak && (
+          <Badge tone={soak.passed ? 'success' : 'neutral'}>
+            Healthy for {soak.seconds % 60 ? `${soak.seconds} s` : `${soak.seconds / 60} min`}
+          </Badge>
+        )}
         {actions.includes('postCheck') && (
           <Button size="small" onClick={() => openDialog(<CheckDialog {...props} />)}>
             Post a check
@@ -88,7 +92,7 @@ function Gate(props: Props & { isCurrent: boolean }): ReactNode {
           )
         )}
       </div>
-{soak?.message && <p className="hint">{soak.message}</p>}
+      {soak?.message && <p className="hint">{soak.message}</p>}
       {checks.map(
         ({ name, message }) =>
           message && (
