@@ -18,17 +18,47 @@ const QUIET = [
   '--disable-sync',
   '--disable-quic',
   '--no-first-run',
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost',
 ];
+
+/** This list takes the place of Playwright's, so it repeats what matters of that. */
+const FEATURES_OFF = [
+  // Each window would load its address bar's popups, which takes a third of the browser's time.
+  'WebUIOmniboxPopup',
+  'WebUIOmniboxAimPopup',
+  'WebUIOmniboxFullPopup',
+  'PreloadTopChromeWebUI',
+  'InitialWebUI',
+  'WebUIReloadButton',
+  // Playwright's.
+  'AimEnabled',
+  'AvoidCorsURLLoaderRestartOnRedirect',
+  'AvoidUnnecessaryBeforeUnloadCheckSync',
+  'DestroyProfileOnBrowserClose',
+  'HttpsFirstBalancedModeAutoEnable',
+  'HttpsUpgrades',
+  'LensOverlay',
+  'MediaRouter',
+  'NetworkTimeServiceQuerying',
+  'OptimizationHints',
+  'PaintHolding',
+  'Translate',
+];
+const FLAGS = [...QUIET, '--disable-gpu', `--disable-features=${FEATURES_OFF.join()}`];
 
 /** Generous on purpose: it only ends a hang. */
 const PATIENCE_MS = 60_000;
+
+/** The API's own default, so a call with no `limit` is within it. */
+const LARGEST_PAGE = 100;
 
 /** One person's browser, with storage of its own. */
 export class Visitor {
   /** Console errors, which include breaches of the content security policy, and uncaught ones. */
   readonly faults: string[] = [];
-  /** What the page has asked of the API. */
-  readonly calls: Pick<URL, 'pathname' | 'searchParams'>[] = [];
+  private readonly calls: URL[] = [];
+  /** Every value that a parameter of the page's address has had. */
+  private readonly shownParameters = new Set<string>();
   private readonly refusals: number[] = [];
 
   constructor(
@@ -36,8 +66,12 @@ export class Visitor {
     private readonly url: string,
   ) {
     page.on('request', (request) => {
-      const { pathname, searchParams } = new URL(request.url());
-      if (pathname.startsWith('/api/')) this.calls.push({ pathname, searchParams });
+      const called = new URL(request.url());
+      if (called.pathname.startsWith('/api/')) this.calls.push(called);
+    });
+    page.on('framenavigated', (frame) => {
+      for (const value of new URL(frame.url()).searchParams.values())
+        this.shownParameters.add(value);
     });
     page.on('pageerror', (error) => this.faults.push(error.stack ?? error.message));
     page.on('console', (message) => {
@@ -47,6 +81,17 @@ export class Visitor {
       if (expected >= 0) this.refusals.splice(expected, 1);
       else this.faults.push(`${message.text()} (${message.location().url})`);
     });
+  }
+
+  /** The calls that asked for more than a page, or for a page that the user didn't turn to. */
+  get greedyCalls(): string[] {
+    return this.calls
+      .filter(({ searchParams }) => {
+        const cursor = searchParams.get('cursor');
+        const isUnasked = cursor !== null && !this.shownParameters.has(cursor);
+        return isUnasked || Number(searchParams.get('limit')) > LARGEST_PAGE;
+      })
+      .map(String);
   }
 
   /** Chromium logs each refused request as an error. This lets one with that status pass. */
@@ -102,7 +147,7 @@ export class Visitor {
 
 /**
  * Chromium, for the length of a `describeWith('chromium', …)` suite. Each visitor lasts for one
- * test, which fails if their console had an error.
+ * test, which fails if their console had an error, or if a list fetched more than a page.
  */
 export function useBrowser(server: {
   url: string;
@@ -111,7 +156,7 @@ export function useBrowser(server: {
   const visitors: Visitor[] = [];
   beforeAll(async () => {
     [browser] = await Promise.all([
-      chromium.launch({ executablePath: findProgram('chromium'), args: QUIET }),
+      chromium.launch({ executablePath: findProgram('chromium'), args: FLAGS }),
       promisify(execFile)(process.execPath, [BUILD]),
     ]);
   });
@@ -120,6 +165,10 @@ export function useBrowser(server: {
     const faults = ended.flatMap((visitor) => visitor.faults);
     await Promise.all(ended.map(({ page }) => page.context().close()));
     expect(faults, 'errors in the console').toEqual([]);
+    expect(
+      ended.flatMap((visitor) => visitor.greedyCalls),
+      'calls for more than a page',
+    ).toEqual([]);
   });
   afterAll(() => browser?.close());
   return async (options) => {

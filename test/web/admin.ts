@@ -129,5 +129,10 @@ export function admin({ server, visit }: Web): void {
     expect((await server.client.call('listRollouts', { repository: 'rolled' })).items).toHaveLength(
       2,
     );
+
+    await user.follow('Home');
+    await user.sees('Git remotes that fail to sync');
+    await user.sees('Waiting rollouts');
+    await user.checkAccessibility();
   });
 }

@@ -64,6 +64,11 @@ export function fleets({ server, visit }: Web): void {
     await fay.press('Open the gate');
     await fay.press('Open');
 
+    // At home, the wave's proposals are one row, which leads back here.
+    await gus.follow('Home');
+    const waiting = gus.page.locator('.card', { hasText: 'Waiting for you' }).getByRole('listitem');
+    await waiting.filter({ hasText: 'and others, by fay' }).getByRole('link').click();
+
     // The dialog covers the two that were shown, and not the one that joins while it is open.
     await gus.press('Approve 2');
     await fay.follow(/^1 package Conflicted/);

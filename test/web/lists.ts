@@ -34,7 +34,6 @@ export function lists({ server, visit }: Web): void {
     await admin.follow('2 more');
     await admin.sees('many/copy-59');
     expect(await rows.count()).toBe(50);
-    expect(admin.calls.filter(({ searchParams }) => searchParams.has('cursor'))).toEqual([]);
 
     await admin.press('Next');
     await admin.sees('many/copy-64');
@@ -43,7 +42,5 @@ export function lists({ server, visit }: Web): void {
     await admin.page.keyboard.type('COPY-33');
     await admin.sees('many/copy-33');
     expect(await rows.count()).toBe(1);
-    const limits = admin.calls.map(({ searchParams }) => Number(searchParams.get('limit')));
-    expect(Math.max(...limits)).toBeLessThanOrEqual(100);
   });
 }

@@ -30,12 +30,14 @@ export function ChangeBox({
         <button
           type="button"
           className="fold grow"
-          aria-expanded={isOpen}
+          disabled={!children}
+          aria-expanded={children ? isOpen : undefined}
           onClick={() => setOpen(!isOpen)}
         >
           <ChevronRight />
-          <strong>{title}</strong>
-          {subtitle && <span className="muted">{subtitle}</span>}
+          <span>
+            <strong>{title}</strong> {subtitle && <span className="muted whole">{subtitle}</span>}
+          </span>
         </button>
         {aside}
         {change && <Badge tone={toneOf(change)}>{change}</Badge>}

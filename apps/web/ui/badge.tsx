@@ -28,6 +28,7 @@ const STATES: Partial<Record<Tone, readonly string[]>> = {
     'Succeeded',
     'Passed',
     'added',
+    'created',
     'Done',
     'Current',
     'Ready',

@@ -144,12 +144,14 @@ function Options({ options }: { options: readonly Option[] }): ReactNode {
   });
 }
 
-export function SelectField(props: Control<'select'> & { options: readonly Option[] }): ReactNode {
+export function SelectField<Value extends string>(
+  props: Control<'select', Value> & { options: readonly Option[] },
+): ReactNode {
   const { label, name, hint, error, onChange, options, ...rest } = props;
   return (
     <Field {...{ label, name, hint, error }}>
       {(wiring) => (
-        <select {...wiring} {...rest} onChange={({ target }) => onChange(target.value)}>
+        <select {...wiring} {...rest} onChange={({ target }) => onChange(target.value as Value)}>
           <Options options={options} />
         </select>
       )}
@@ -184,9 +186,11 @@ interface FilterProps {
 
 const TYPING_PAUSE_MS = 250;
 
-/** A filter of a toolbar. It tells of a change once typing pauses. */
-export function SearchFilter(props: FilterProps & { icon?: LucideIcon }): ReactNode {
-  const { label, value = '', onChange, icon: Icon = Search } = props;
+/** The props of an input that tells of a change once typing pauses. */
+function useTyping({ value = '', onChange }: FilterProps): {
+  value: string;
+  onChange: (typed: string) => void;
+} {
   const [typed, setTyped] = useState(value);
   const [seen, setSeen] = useState(value);
   const [told, setTold] = useState(value);
@@ -205,6 +209,25 @@ export function SearchFilter(props: FilterProps & { icon?: LucideIcon }): ReactN
     const timer = setTimeout(tell, TYPING_PAUSE_MS);
     return () => clearTimeout(timer);
   }, [typed]);
+  return { value: typed, onChange: setTyped };
+}
+
+/** One of many filters, whose label must stay in sight. */
+export function FieldFilter(props: FilterProps & { example: string }): ReactNode {
+  return (
+    <TextField
+      type="search"
+      label={props.label}
+      placeholder={props.example}
+      {...useTyping(props)}
+    />
+  );
+}
+
+/** A filter of a toolbar. */
+export function SearchFilter(props: FilterProps & { icon?: LucideIcon }): ReactNode {
+  const { label, icon: Icon = Search } = props;
+  const { value, onChange } = useTyping(props);
   return (
     <span className="search">
       <Icon />
@@ -213,8 +236,8 @@ export function SearchFilter(props: FilterProps & { icon?: LucideIcon }): ReactN
         type="search"
         aria-label={label}
         placeholder={label}
-        value={typed}
-        onChange={({ target }) => setTyped(target.value)}
+        value={value}
+        onChange={({ target }) => onChange(target.value)}
       />
     </span>
   );

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link, NavLink } from 'react-router';
+import { Breakable } from './text.js';
 
 export type Crumb = readonly [label: string, to: string];
 
@@ -36,7 +37,9 @@ export function Page({
             </nav>
           )}
           <div className="row">
-            <h1>{title}</h1>
+            <h1>
+              <Breakable text={title} />
+            </h1>
             {badges}
           </div>
           {description && <div className="description">{description}</div>}

@@ -1,10 +1,17 @@
+import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import type { Output } from '#client/client.js';
 import { useApi } from '../data/hooks.js';
 import { SearchFilter, SelectFilter, TextField } from './fields.js';
 
+/** The first page. */
+export function useRepositories(): UseQueryResult<Output<'listRepositories'>> {
+  return useApi('listRepositories', { limit: 100 });
+}
+
 /** One page of names. Where there are more, the user types. */
 function useRepositoryNames(): { names: string[]; isWhole: boolean } {
-  const { data } = useApi('listRepositories', { limit: 100 });
+  const { data } = useRepositories();
   return { names: data?.items.map(({ name }) => name) ?? [], isWhole: !data?.next };
 }
 

@@ -69,7 +69,7 @@ export function RevisionSummary({
     <div className="grow">
       <Link className="name" to={revisionAddress(revision.id)}>
         {short ? name : packageRef}
-        {!short && <span className="muted">@{name}</span>}
+        {!short && <span className="muted whole">@{name}</span>}
       </Link>
       <p className="hint">{summaryOf(revision)}</p>
     </div>

@@ -1,9 +1,10 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import { Inbox, type LucideIcon } from 'lucide-react';
+import { Inbox, Lock, SearchX, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { isProblem } from '../data/call.js';
 import { Page, type Crumb } from './page.js';
 import { Problem } from './problem.js';
+import { capitalized } from './text.js';
 
 export function Loading({ lines = 4 }: { lines?: number }): ReactNode {
   return (
@@ -48,6 +49,14 @@ export function Loaded<Data>({ query, children }: LoadedProps<Data>): ReactNode 
   const data = shownOf(query);
   if (data !== undefined) return children(data);
   if (!query.error) return <Loading />;
+  if (isProblem(query.error, 'NOT_FOUND', 'FORBIDDEN')) {
+    const icon = query.error.code === 'FORBIDDEN' ? Lock : SearchX;
+    return (
+      <div role="alert">
+        <Empty icon={icon} title={capitalized(query.error.message)} />
+      </div>
+    );
+  }
   return (
     <div className="failed">
       <Problem error={query.error} onRetry={query.refetch} />

@@ -1,6 +1,6 @@
 /** Small values, each written one way everywhere. */
 import { Check, Copy as CopyIcon } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { Fragment, useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { RevisionLink } from '#contract/revisions.js';
 import { packageAddress, revisionAddress } from '#contract/web.js';
@@ -9,10 +9,12 @@ import { Button } from './button.js';
 /** `DeletionProposed`, `deletion-proposed` and `DELETION_PROPOSED` are "Deletion proposed". */
 export function sentence(name: string): string {
   const words = name.replace(/([a-z])([A-Z])/g, '$1 $2').replace(/[-_.]/g, ' ');
-  return capitalized(words.toLowerCase());
+  return words.charAt(0).toUpperCase() + words.slice(1).toLowerCase();
 }
 
+/** A message that opens with a file, a ref or a `name:` keeps its spelling. */
 export function capitalized(text: string): string {
+  if (/^\S*([:/@_=\d]|[.-]\w)/.test(text)) return text;
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
@@ -43,12 +45,23 @@ export function Avatar({ name }: { name: string }): ReactNode {
   return <span className="avatar" aria-hidden data-initial={[...name.replace(/^\w+:/, '')][0]} />;
 }
 
+/** A ref or a path, which wraps between its parts before it wraps inside one. */
+export function Breakable({ text }: { text: string }): ReactNode {
+  return text.split(/(?<=[/.])|(?=@)/).map((part, index) => (
+    <Fragment key={index}>
+      {index > 0 && <wbr />}
+      {part}
+    </Fragment>
+  ));
+}
+
 export function PackageLink({ to }: { to: string }): ReactNode {
   const slash = to.indexOf('/') + 1;
   return (
     <Link className="name" to={packageAddress(to)}>
       <span className="muted">{to.slice(0, slash)}</span>
-      {to.slice(slash)}
+      <wbr />
+      <Breakable text={to.slice(slash)} />
     </Link>
   );
 }
@@ -76,7 +89,7 @@ export function RevisionRef({
   if (!to) return <None />;
   return (
     <Link className="ref" to={revisionAddress(to.id)} title={short ? to.ref : undefined}>
-      {short ? splitRef(to.ref)[1] : to.ref}
+      {short ? splitRef(to.ref)[1] : <Breakable text={to.ref} />}
     </Link>
   );
 }

@@ -17,7 +17,7 @@ export function UntilField(props: { value: Until; onChange: (until: Until) => vo
       options={Object.entries(STEPS).map(([until, [text]]) => [until, text])}
       hint={STEPS[props.value][1]}
       value={props.value}
-      onChange={(until) => props.onChange(until as Until)}
+      onChange={props.onChange}
     />
   );
 }

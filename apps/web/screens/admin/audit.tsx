@@ -14,7 +14,8 @@ import { Card, Facts, Page } from '../../ui/page.js';
 import { RepositoryFilter } from '../../ui/repositories.js';
 import { Empty } from '../../ui/states.js';
 import { PagedTable, type Column } from '../../ui/table.js';
-import { Copyable, Time } from '../../ui/text.js';
+import { Breakable, Copyable, Time } from '../../ui/text.js';
+import { rolloutAddress } from '../rollouts/address.js';
 
 function RecordDialog({ at, actor, action, target, requestId, detail }: AuditRecord): ReactNode {
   return (
@@ -29,30 +30,44 @@ function RecordDialog({ at, actor, action, target, requestId, detail }: AuditRec
   );
 }
 
+/** These targets are ids, which say nothing but lead somewhere. */
+const ADDRESSES: Partial<Record<string, (id: string) => string>> = {
+  'bulk-update': updateAddress,
+  rollout: rolloutAddress,
+};
+
+function Target({ action, target }: AuditRecord): ReactNode {
+  const address = ADDRESSES[action.replace(/\..*/, '')];
+  return address ? (
+    <Link className="mono" to={address(target)}>
+      {target.slice(0, 8)}
+    </Link>
+  ) : (
+    <span className="anywhere">
+      <Breakable text={target} />
+    </span>
+  );
+}
+
 const COLUMNS: Column<AuditRecord>[] = [
   {
     header: 'Action',
     cell: (record) => (
-      <button
-        type="button"
-        className="link"
-        onClick={() => openDialog(<RecordDialog {...record} />)}
-      >
-        {record.action}
-      </button>
+      <>
+        <button
+          type="button"
+          className="link"
+          onClick={() => openDialog(<RecordDialog {...record} />)}
+        >
+          {record.action}
+        </button>
+        <div className="on-phone">
+          <Target {...record} />
+        </div>
+      </>
     ),
   },
-  {
-    header: 'Target',
-    cell: ({ action, target }) =>
-      action.startsWith('bulk-update.') ? (
-        <Link className="mono" to={updateAddress(target)}>
-          {target.slice(0, 8)}
-        </Link>
-      ) : (
-        <span className="anywhere">{target}</span>
-      ),
-  },
+  { header: 'Target', cell: (record) => <Target {...record} />, secondary: true },
   { header: 'By', cell: ({ actor }) => actor },
   { header: 'When', cell: ({ at }) => <Time at={at} />, secondary: true },
 ];
@@ -67,15 +82,13 @@ function TimeFilter(props: {
   const at = new Date(value ?? NaN);
   const local = new Date(at.getTime() - at.getTimezoneOffset() * 60_000).toJSON() as string | null;
   return (
-    <label className="row muted">
+    <label className="time-filter">
       {label}
-      <span>
-        <input
-          type="datetime-local"
-          defaultValue={local?.slice(0, 16)}
-          onChange={({ target }) => onChange(target.value && new Date(target.value).toJSON())}
-        />
-      </span>
+      <input
+        type="datetime-local"
+        defaultValue={local?.slice(0, 16)}
+        onChange={({ target }) => onChange(target.value && new Date(target.value).toJSON())}
+      />
     </label>
   );
 }
@@ -111,6 +124,8 @@ export default function Audit(): ReactNode {
         <SearchFilter label="User" {...bind('actor')} />
         <RepositoryFilter {...bind('repository')} />
         {input.repository && <SearchFilter label="Package or folder" {...bind('package')} />}
+      </div>
+      <div className="toolbar">
         <TimeFilter label="From" {...bind('since')} />
         <TimeFilter label="Until" {...bind('until')} />
       </div>

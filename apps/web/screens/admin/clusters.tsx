@@ -26,7 +26,7 @@ function ClusterDialog({ cluster }: { cluster?: Cluster }): ReactNode {
     kubeconfig: '',
     context: '',
     labels: labelsText(cluster?.labels),
-    delivery: (cluster?.delivery ?? 'stemma') as string,
+    delivery: cluster?.delivery ?? 'stemma',
     repositories: cluster?.repositories.join(', ') ?? '',
   });
   return (
@@ -112,9 +112,7 @@ const COLUMNS: Column<Cluster>[] = [
           <span className="hint">{checkedAt && <Time at={checkedAt} />}</span>
         </div>
         <p className="reason prose">
-          {message ??
-            schemas.problem ??
-            (schemas.readAt && count(schemas.kinds, 'kind of its own', 'kinds of its own'))}
+          {message ?? schemas.problem ?? (schemas.kinds > 0 && count(schemas.kinds, 'custom kind'))}
         </p>
       </>
     ),

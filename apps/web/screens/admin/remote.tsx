@@ -28,7 +28,7 @@ const MODES: Record<RemoteMode, string> = {
 function RemoteDialog({ repository: { name, git } }: { repository: Repository }): ReactNode {
   const { bind, values } = useFields({
     url: git?.url ?? '',
-    mode: (git?.mode ?? 'mirror') as string,
+    mode: git?.mode ?? 'mirror',
     branch: git?.branch ?? 'main',
     directory: git?.directory ?? '',
   });

@@ -9,8 +9,9 @@ import { Card, Page } from '../../ui/page.js';
 import { Empty } from '../../ui/states.js';
 import { PagedTable, type Column } from '../../ui/table.js';
 import { count, None } from '../../ui/text.js';
+import { repositoryAddress } from './address.js';
 import { Named, NewButton } from './parts.js';
-import { NewRepository, repositoryAddress } from './repository-dialogs.js';
+import { NewRepository } from './repository-dialogs.js';
 
 const COLUMNS: Column<Repository>[] = [
   {

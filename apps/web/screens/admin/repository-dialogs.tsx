@@ -11,8 +11,7 @@ interface Props {
 }
 
 const SAVE = { operation: 'updateRepository', submit: 'Save', done: 'Saved' } as const;
-
-export const repositoryAddress = (name: string): string => `/admin/repositories/${name}`;
+import { repositoryAddress } from './address.js';
 
 export function NewRepository(): ReactNode {
   const navigate = useNavigate();

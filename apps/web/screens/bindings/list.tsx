@@ -14,8 +14,33 @@ import { Problem } from '../../ui/problem.js';
 import { RepositoryFilter } from '../../ui/repositories.js';
 import { Empty } from '../../ui/states.js';
 import { PagedTable, type Column } from '../../ui/table.js';
-import { PackageLink } from '../../ui/text.js';
+import { keyOf, PackageLink } from '../../ui/text.js';
 import { toast } from '../../ui/toast.js';
+
+function State({ package: ref, ready, reason, message, proposal }: Binding): ReactNode {
+  const retry = useAction('retryBindings', () => toast('Its sources are being read again'));
+  const mayRetry = useOffers('retryBindings', keyOf(ref).repository);
+  return (
+    <>
+      <div className="row">
+        <Status state={reason} />
+        {proposal && <Link to={revisionAddress(proposal.id)}>Review</Link>}
+        {mayRetry && !ready && (
+          <Button
+            size="small"
+            icon={RotateCw}
+            busy={retry.isPending}
+            onClick={() => retry.mutate({ ref })}
+          >
+            Retry
+          </Button>
+        )}
+      </div>
+      {message && <p className="reason prose">{message}</p>}
+      <Problem error={retry.error} />
+    </>
+  );
+}
 
 const COLUMNS: Column<Binding>[] = [
   {
@@ -31,15 +56,7 @@ const COLUMNS: Column<Binding>[] = [
   },
   {
     header: 'State',
-    cell: ({ reason, message, proposal }) => (
-      <>
-        <div className="row">
-          <Status state={reason} />
-          {proposal && <Link to={revisionAddress(proposal.id)}>Review</Link>}
-        </div>
-        {message && <p className="reason prose">{message}</p>}
-      </>
-    ),
+    cell: (binding) => <State {...binding} />,
   },
   {
     header: 'Sources',
@@ -61,25 +78,6 @@ export default function BindingList(): ReactNode {
   const [{ repository, ready }, filter] = useFilters('repository', 'ready');
   const input = { repository, ready: ready ? ready === 'true' : undefined };
   const page = usePage('listBindings', input, { pollMs: 10_000 });
-  const retry = useAction('retryBindings', () => toast('Its sources are being read again'));
-  const mayRetry = useOffers('retryBindings');
-  const actions: Column<Binding> = {
-    header: 'Actions',
-    unlabelled: true,
-    align: 'end',
-    cell: ({ package: ref, ready }) =>
-      mayRetry &&
-      !ready && (
-        <Button
-          size="small"
-          icon={RotateCw}
-          busy={retry.isPending && retry.variables.ref === ref}
-          onClick={() => retry.mutate({ ref })}
-        >
-          Retry
-        </Button>
-      ),
-  };
   return (
     <Page
       title="Bindings"
@@ -98,12 +96,11 @@ export default function BindingList(): ReactNode {
         />
         <RepositoryFilter value={repository} onChange={(repository) => filter({ repository })} />
       </div>
-      <Problem error={retry.error} />
       <Card flush>
         <PagedTable
           label="Bindings"
           page={page}
-          columns={[...COLUMNS, actions]}
+          columns={COLUMNS}
           rowKey={(binding) => `${binding.package} ${binding.name}`}
           empty={
             <Empty icon={Cable} title="No bindings">

@@ -74,11 +74,11 @@ function marginsOf({ doc }: EditorState, notes: readonly LineNote[]): Margins {
 }
 
 const margins = StateField.define<Margins>({
-  create: () => ({ marks: Decoration.none, blame: RangeSet.empty }),
+  create: () => ({ marks: Decoration.none, blame: RangeSet.of<GutterMarker>([]) }),
   update({ marks, blame }, { effects, changes, state }) {
     const notes = effects.find((effect) => effect.is(setNotes));
     return notes
-      ? marginsOf(state, notes.value as LineNote[])
+      ? marginsOf(state, notes.value)
       : { marks: marks.map(changes), blame: blame.map(changes) };
   },
   provide: (field) => EditorView.decorations.from(field, ({ marks }) => marks),

@@ -1,124 +1,82 @@
 import { CircleCheck, FilePen, Sprout } from 'lucide-react';
-import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Revision } from '#contract/revisions.js';
-import { updateAddress } from '#contract/web.js';
 import { useCaller } from '../../data/caller.js';
 import { useApi } from '../../data/hooks.js';
-import { Badge, Status } from '../../ui/badge.js';
+import { Badge } from '../../ui/badge.js';
 import { LinkButton } from '../../ui/button.js';
 import { Card, Page } from '../../ui/page.js';
-import { RevisionState, RevisionSummary, Troubles } from '../../ui/revisions.js';
-import { Empty, Loaded } from '../../ui/states.js';
-import { count, PackageLink, splitRef, Time } from '../../ui/text.js';
+import { useRepositories } from '../../ui/repositories.js';
+import { Empty } from '../../ui/states.js';
+import { count, PackageLink, splitRef } from '../../ui/text.js';
+import { Panel, ROWS_SHOWN } from './panel.js';
+import { revisionRows } from './revision-rows.js';
+import {
+  BrokenBindings,
+  FailedRemotes,
+  RECENT_UPDATES,
+  Rollouts,
+  StuckUpdates,
+} from './troubles.js';
 
-const limit = 6;
+/** More than a panel shows, since those of a bulk update fold into one row. */
+const limit = 30;
 
-interface PanelProps<Item> {
-  readonly title: string;
-  readonly all: string;
-  readonly query: UseQueryResult<{ readonly items: readonly Item[] }>;
-  readonly empty: ReactNode;
-  readonly row: (item: Item) => ReactNode;
-}
-
-function Panel<Item>({ title, all, query, empty, row }: PanelProps<Item>): ReactNode {
-  const more = !!query.data?.items.length && (
-    <Link to={all}>
-      See all<span className="unseen">: {title}</span>
-    </Link>
-  );
+function Behind(): ReactNode {
   return (
-    <Card title={title} actions={more} flush>
-      <Loaded query={query}>
-        {({ items }) =>
-          items.length === 0 ? (
-            empty
-          ) : (
-            <ul className="list">
-              {items.map((item, index) => (
-                <li key={index} data-row>
-                  {row(item)}
-                </li>
-              ))}
-            </ul>
-          )
-        }
-      </Loaded>
-    </Card>
-  );
-}
-
-function revisionRow(revision: Revision, state: ReactNode, by?: string | null): ReactNode {
-  return (
-    <>
-      <RevisionSummary revision={revision} />
-      {state}
-      <span className="hint secondary">
-        {by && `${by}, `}
-        <Time at={revision.updatedAt} />
-      </span>
-    </>
-  );
-}
-
-/** Of the newest, those that can't go on alone or that left packages behind. */
-function StuckUpdates(): ReactNode {
-  const stuck = useApi('listBulkUpdates', { limit }).data?.items.filter(
-    ({ state, waiting, counts }) =>
-      state === 'Paused' || waiting || (state !== 'Cancelled' && counts.failed > 0),
-  );
-  if (!stuck?.length) return null;
-  return (
-    <Card title="Bulk updates that need attention" flush>
-      <ul className="list">
-        {stuck.map(({ id, title, message, state, waiting, counts }) => (
-          <li key={id} data-row>
+    <Panel
+      title="Behind their upstream"
+      all="/packages?behind=true"
+      query={useApi('summarizeUpstreams', { outdated: true, limit: ROWS_SHOWN })}
+      rows={(upstreams) =>
+        upstreams.map(({ package: ref, latest, behind }) => (
+          <>
             <div className="grow">
-              <Link className="name" to={updateAddress(id)}>
-                {title}
-              </Link>
-              <p className="hint">{message}</p>
+              <PackageLink to={ref} />
+              {latest && <p className="hint">Now at {splitRef(latest.ref)[1]}</p>}
             </div>
-            {counts.failed > 0 && (
-              <Badge tone="danger">{counts.failed.toLocaleString('en')} failed</Badge>
-            )}
-            <Status state={waiting ? 'Waiting' : state} />
-          </li>
-        ))}
-      </ul>
-    </Card>
+            <Link to={`/packages?behind=true&upstream=${ref}`}>
+              <Badge tone="warning">{count(behind, 'copy', 'copies')} behind</Badge>
+            </Link>
+          </>
+        ))
+      }
+      empty={<Empty icon={CircleCheck} title="Every copy is up to date" />}
+    />
   );
 }
 
 function Panels(): ReactNode {
   const { name: author } = useCaller();
-  const inbox = useApi('listInbox', { limit });
-  const own = useApi('listRevisions', { author, lifecycle: 'Draft', limit });
-  const proposed = useApi('listRevisions', { author, lifecycle: 'Proposed', limit });
-  const behind = useApi('summarizeUpstreams', { outdated: true, limit });
-  const failing = useApi('listRevisions', { failing: true, limit });
+  const updates = useApi('listBulkUpdates', RECENT_UPDATES).data?.items ?? [];
+  const rows = (revisions: readonly Revision[]): ReactNode[] => revisionRows(revisions, updates);
+  // Asked for apart, so that a fleet's proposals can't push them out of sight.
+  const asked = useApi('listInbox', { requested: true, limit: ROWS_SHOWN }).data?.items ?? [];
   const mine = `/revisions?author=${encodeURIComponent(author)}`;
-  const withState = (revision: Revision): ReactNode =>
-    revisionRow(revision, <RevisionState revision={revision} />);
   return (
     <div className="halves">
       <div className="stack">
         <Panel
           title="Waiting for you"
           all="/revisions?show=inbox"
-          query={inbox}
-          row={(revision) =>
-            revisionRow(revision, <Troubles revision={revision} />, revision.proposedBy)
+          query={useApi('listInbox', { limit })}
+          rows={(all) =>
+            rows([...asked, ...all.filter(({ id }) => !asked.some((it) => it.id === id))])
           }
           empty={<Empty title="No proposal waits for your review" />}
         />
         <Panel
+          title="Your proposals"
+          all={`${mine}&show=Proposed`}
+          query={useApi('listRevisions', { author, lifecycle: 'Proposed', limit })}
+          rows={rows}
+        />
+        <Panel
           title="Your drafts"
           all={`${mine}&show=Draft`}
-          query={own}
-          row={(revision) => revisionRow(revision, <Troubles revision={revision} />)}
+          query={useApi('listRevisions', { author, lifecycle: 'Draft', limit })}
+          rows={rows}
           empty={
             <Empty
               icon={FilePen}
@@ -129,40 +87,19 @@ function Panels(): ReactNode {
             </Empty>
           }
         />
-        {!!proposed.data?.items.length && (
-          <Panel
-            title="Your proposals"
-            all={`${mine}&show=Proposed`}
-            query={proposed}
-            row={withState}
-            empty={null}
-          />
-        )}
       </div>
       <div className="stack">
         <StuckUpdates />
+        <Behind />
+        <Rollouts state="Failed" />
+        <Rollouts state="Waiting" />
+        <FailedRemotes />
+        <BrokenBindings />
         <Panel
-          title="Behind their upstream"
-          all="/packages?behind=true"
-          query={behind}
-          row={({ package: ref, latest, behind }) => (
-            <>
-              <div className="grow">
-                <PackageLink to={ref} />
-                {latest && <p className="hint">Now at {splitRef(latest.ref)[1]}</p>}
-              </div>
-              <Link to={`/packages?behind=true&upstream=${ref}`}>
-                <Badge tone="warning">{count(behind, 'copy', 'copies')} behind</Badge>
-              </Link>
-            </>
-          )}
-          empty={<Empty icon={CircleCheck} title="Every copy is up to date" />}
-        />
-        <Panel
-          title="Failing"
+          title="Failing or in conflict"
           all="/revisions?show=failing"
-          query={failing}
-          row={(revision) => revisionRow(revision, <Troubles revision={revision} />)}
+          query={useApi('listRevisions', { failing: true, limit })}
+          rows={rows}
           empty={<Empty icon={CircleCheck} title="No draft is failing or in conflict" />}
         />
       </div>
@@ -196,6 +133,6 @@ function FirstVisit(): ReactNode {
 }
 
 export default function Home(): ReactNode {
-  const isEmpty = useApi('listRepositories', { limit: 1 }).data?.items.length === 0;
+  const isEmpty = useRepositories().data?.items.length === 0;
   return <Page title="Home">{isEmpty ? <FirstVisit /> : <Panels />}</Page>;
 }

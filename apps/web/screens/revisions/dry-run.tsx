@@ -46,9 +46,10 @@ export default function DryRun(): ReactNode {
               subtitle={file}
               change={outcome}
             >
-              {fields.map(({ path, before, after }, index) => (
-                <ChangeRow key={index} {...{ path, before, after }} />
-              ))}
+              {fields.length > 0 &&
+                fields.map(({ path, before, after }, index) => (
+                  <ChangeRow key={index} {...{ path, before, after }} />
+                ))}
             </ChangeBox>
           ))}
         </>

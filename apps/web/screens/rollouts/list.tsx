@@ -12,6 +12,7 @@ import { RepositoryFilter } from '../../ui/repositories.js';
 import { Empty } from '../../ui/states.js';
 import { PagedTable, type Column } from '../../ui/table.js';
 import { None, Time } from '../../ui/text.js';
+import { rolloutAddress } from './address.js';
 
 const STATES = Rollout.shape.state.options;
 
@@ -20,7 +21,7 @@ const COLUMNS: Column<RolloutSummary>[] = [
     header: 'Revision',
     cell: ({ id, revision, message }) => (
       <>
-        <Link className="name" to={`/rollouts/${id}`}>
+        <Link className="name" to={rolloutAddress(id)}>
           {revision}
         </Link>
         {message && <p className="reason prose">{message}</p>}

@@ -11,6 +11,7 @@ import { Card, Facts, Page, type Crumb } from '../../ui/page.js';
 import { Findings, Notice } from '../../ui/problem.js';
 import { Empty, LoadedPage } from '../../ui/states.js';
 import { keyOf, PackageLink, Time } from '../../ui/text.js';
+import { rolloutAddress } from './address.js';
 
 const CRUMBS: Crumb[] = [['Rollouts', '/rollouts']];
 
@@ -35,7 +36,7 @@ function Steps({ rollout: { id, revision, actions } }: { rollout: Rollout }): Re
       submit: 'Roll out',
       operation: 'retryRollout',
       input: () => ({ id }),
-      onDone: (started) => navigate(`/rollouts/${started.id}`),
+      onDone: (started) => navigate(rolloutAddress(started.id)),
     });
   const cancel = (): void =>
     confirmAction({
@@ -73,9 +74,7 @@ function RolloutPage({ rollout }: { rollout: Rollout }): ReactNode {
       badges={<Status state={state} />}
       description={
         !rollout.latest && (
-          <Link to={`/rollouts/${encodeURIComponent(rollout.package)}`}>
-            See the package's latest rollout
-          </Link>
+          <Link to={rolloutAddress(rollout.package)}>See the package's latest rollout</Link>
         )
       }
       actions={maySteer && <Steps rollout={rollout} />}

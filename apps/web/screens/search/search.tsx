@@ -1,3 +1,4 @@
+import './search.css';
 import { Layers, ScanSearch } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'react-router';
@@ -6,25 +7,25 @@ import { useOffers } from '../../data/caller.js';
 import { useFilters } from '../../data/filters.js';
 import { usePage } from '../../data/paging.js';
 import { LinkButton } from '../../ui/button.js';
-import { SearchFilter } from '../../ui/fields.js';
+import { FieldFilter } from '../../ui/fields.js';
 import { Card, Page } from '../../ui/page.js';
 import { Notice } from '../../ui/problem.js';
 import { RepositoryFilter } from '../../ui/repositories.js';
 import { Empty } from '../../ui/states.js';
 import { PagedTable, type Column } from '../../ui/table.js';
-import { count, PackageLink } from '../../ui/text.js';
+import { Breakable, count, PackageLink } from '../../ui/text.js';
 import { filesAddress } from '../revisions/addresses.js';
 import { newUpdateAddress } from '../updates/address.js';
 
 const CRITERIA = {
-  kind: 'Kind',
-  name: 'Name',
-  namespace: 'Namespace',
-  image: 'Image',
-  resourceLabels: 'Resource labels',
-  override: 'Overridden field, or *',
-  test: 'CEL test on object',
-  where: 'CEL test on resources',
+  kind: { label: 'Kind', example: 'Any' },
+  name: { label: 'Name', example: 'Any' },
+  namespace: { label: 'Namespace', example: 'Any' },
+  image: { label: 'Image', example: 'Any' },
+  resourceLabels: { label: 'Resource labels', example: 'app=web' },
+  override: { label: 'Overridden field', example: '* for any' },
+  test: { label: 'CEL on a resource', example: 'object.spec.replicas > 3' },
+  where: { label: 'CEL on a package', example: 'size(resources) > 20' },
 } as const;
 const NAMES = Object.keys(CRITERIA) as (keyof typeof CRITERIA)[];
 
@@ -34,7 +35,7 @@ const COLUMNS: Column<SearchHit>[] = [
     header: 'Resource',
     cell: (hit) => (
       <Link className="ref" to={filesAddress(hit.revision.id, hit)}>
-        {hit.resource}
+        <Breakable text={hit.resource} />
       </Link>
     ),
   },
@@ -93,21 +94,25 @@ export default function ResourceSearch(): ReactNode {
     <Page
       title="Search"
       description="Find resources in the latest published revision of every package."
-      actions={update}
+      actions={
+        <div className="toolbar">
+          <RepositoryFilter
+            value={filters.repository}
+            onChange={(repository) => filter({ repository })}
+          />
+          {update}
+        </div>
+      }
     >
-      <div className="toolbar">
+      <div className="criteria">
         {NAMES.map((name) => (
-          <SearchFilter
+          <FieldFilter
             key={name}
-            label={CRITERIA[name]}
+            {...CRITERIA[name]}
             value={filters[name]}
             onChange={(value) => filter({ [name]: value })}
           />
         ))}
-        <RepositoryFilter
-          value={filters.repository}
-          onChange={(repository) => filter({ repository })}
-        />
       </div>
       {isAsked && firstFault && (
         <Notice tone="warning" title={`${count(untested, 'package')} could not be searched`}>

@@ -44,7 +44,7 @@ export function Differences({ differences, unusual = [] }: Props): ReactNode {
     <ChangeBox
       key={place}
       title={place}
-      subtitle={rows.length > 1 ? count(rows.length, 'change') : undefined}
+      subtitle={rows.length > 1 ? count(rows.length, 'edit') : undefined}
       change={changeOf(rows)}
       folded={at >= OPEN_PLACES}
     >

@@ -73,6 +73,7 @@ export function Group({ id, group, largest }: Props): ReactNode {
           </h2>
           <p className="hint">
             Group <code>{shortKey(key)}</code> · {tally(memberParts(group)) || 'no revisions'}
+            {mayEdit && isConflicted && ' · pick a side, then resolve it for all'}
           </p>
         </div>
         {mayApprove && (
@@ -118,7 +119,7 @@ export function Group({ id, group, largest }: Props): ReactNode {
       <Differences differences={differences} unusual={largest && beyond(group, largest)} />
       {lacking.length > 0 && (
         <ChangeBox
-          title={`${count(lacking.length, 'change')} that the largest group gets`}
+          title={`${count(lacking.length, 'edit')} that the largest group gets`}
           subtitle="and this one doesn't"
           folded
         >

@@ -11,7 +11,7 @@ import { MeterWithTally } from '../../ui/meter.js';
 import { Card, Page } from '../../ui/page.js';
 import { Empty } from '../../ui/states.js';
 import { PagedTable, type Column } from '../../ui/table.js';
-import { Time } from '../../ui/text.js';
+import { Breakable, Time } from '../../ui/text.js';
 import { outcomeParts, UpdateStatus } from './standing.js';
 
 const COLUMNS: Column<BulkUpdate>[] = [
@@ -20,7 +20,7 @@ const COLUMNS: Column<BulkUpdate>[] = [
     cell: ({ id, title, createdBy, createdAt }) => (
       <>
         <Link className="name" to={updateAddress(id)}>
-          {title || 'Untitled'}
+          <Breakable text={title || 'Untitled'} />
         </Link>
         <span className="hint">
           {createdBy}, <Time at={createdAt} />

@@ -28,11 +28,11 @@ function GroupStatus({ group }: { group: BulkGroup }): ReactNode {
 }
 
 function gist(group: BulkGroup, largest: BulkGroup | undefined): string {
-  const changes = count(group.differences.length, 'change');
+  const changes = count(group.differences.length, 'edit');
   if (!largest) return changes;
   const [more, fewer] = [beyond(group, largest).length, beyond(largest, group).length];
-  const apart = [more > 0 && `${more} not in the largest`, fewer > 0 && `lacks ${fewer}`];
-  return [changes, ...apart].filter(Boolean).join(', ');
+  const apart = [more > 0 && `${more} more`, fewer > 0 && `${fewer} fewer`].filter(Boolean);
+  return apart.length > 0 ? `${changes}: ${apart.join(' and ')} than the largest` : changes;
 }
 
 interface Props {

@@ -22,10 +22,15 @@ export function outcomeParts({ counts }: BulkUpdate): Part[] {
 }
 
 export function UpdateStatus({ update }: { update: BulkUpdate }): ReactNode {
-  const { state, waiting, until, undoneBy } = update;
+  const { state, waiting, until, undoneBy, counts } = update;
+  const isMarred = state === 'Done' && !undoneBy && counts.failed > 0;
   return (
     <>
-      <Status state={undoneBy ? 'Undone' : waiting ? 'Waiting' : state} />
+      {isMarred ? (
+        <Badge tone="danger">Done, with failures</Badge>
+      ) : (
+        <Status state={undoneBy ? 'Undone' : waiting ? 'Waiting' : state} />
+      )}
       {until === 'Preview' && (
         <Badge tone="violet" icon={Eye}>
           Preview

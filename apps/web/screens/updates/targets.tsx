@@ -16,7 +16,7 @@ import { None, PackageLink, sentence } from '../../ui/text.js';
 import { shortKey } from './groups.js';
 import { OUTCOMES } from './standing.js';
 
-function columnsOf({ id, waves, until }: BulkUpdate): Column<BulkTarget>[] {
+function columnsOf({ id, waves, until }: BulkUpdate, hasValues: boolean): Column<BulkTarget>[] {
   const columns: (Column<BulkTarget> | false)[] = [
     {
       header: 'Package',
@@ -49,7 +49,11 @@ function columnsOf({ id, waves, until }: BulkUpdate): Column<BulkTarget>[] {
           <None />
         ),
     },
-    { header: 'Own values', cell: ({ values }) => <Labels labels={values} />, secondary: true },
+    hasValues && {
+      header: 'Own values',
+      cell: ({ values }) => <Labels labels={values} />,
+      secondary: true,
+    },
   ];
   return columns.filter((column) => column !== false);
 }
@@ -60,6 +64,7 @@ export default function Targets(): ReactNode {
   const [{ wave, group, ...filters }, filter] = useFilters('outcome', 'wave', 'group');
   const outcome = OUTCOMES.find((each) => each === filters.outcome);
   const page = usePage('listBulkTargets', { id, outcome, group, wave: Number(wave) || undefined });
+  const hasValues = !!page.query.data?.items.some(({ values }) => Object.keys(values).length > 0);
   return (
     <>
       <div className="toolbar">
@@ -87,7 +92,7 @@ export default function Targets(): ReactNode {
         <PagedTable
           label="Packages of the update"
           page={page}
-          columns={columnsOf(update)}
+          columns={columnsOf(update, hasValues)}
           rowKey={(target) => target.package}
           empty={<Empty icon={PackageSearch} title="No such packages" />}
         />

@@ -1,4 +1,4 @@
-import { GitFork, Layers } from 'lucide-react';
+import { GitFork, Layers, Tag } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { UpstreamUse } from '#contract/search.js';
@@ -25,7 +25,7 @@ function InUse({ use, narrowing }: { use: UpstreamUse; narrowing: string }): Rea
   return (
     <div className="metered">
       <Meter parts={parts} />
-      <div className="row">
+      <div className="row apart">
         {parts.map(({ name, size, ref }) => (
           <Link key={ref} to={`/packages?upstream=${encodeURIComponent(ref)}${narrowing}`}>
             {size.toLocaleString('en')} {name}
@@ -74,7 +74,8 @@ export default function UpstreamList(): ReactNode {
     <Page title="Upstreams" description="Which published packages stand on which revision.">
       <div className="toolbar">
         <SearchFilter
-          label="Labels of the downstreams"
+          label="Labels of the copies"
+          icon={Tag}
           value={labels}
           onChange={(labels) => filter({ labels })}
         />

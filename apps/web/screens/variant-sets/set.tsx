@@ -155,7 +155,7 @@ function SetPage({ set }: { set: VariantSet }): ReactNode {
             />
           </Card>
           <Card title="Targets">
-            <pre className="scrolled" tabIndex={0}>
+            <pre className="scrolled unwrapped" tabIndex={0}>
               {yamlOf(spec.targets)}
             </pre>
           </Card>

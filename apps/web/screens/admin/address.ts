@@ -1,0 +1,1 @@
+export const repositoryAddress = (name: string): string => `/admin/repositories/${name}`;

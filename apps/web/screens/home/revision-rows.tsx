@@ -1,0 +1,63 @@
+import { Layers } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { BulkUpdate } from '#contract/bulk-updates.js';
+import type { Revision } from '#contract/revisions.js';
+import { updateAddress } from '#contract/web.js';
+import { Badge } from '../../ui/badge.js';
+import { RevisionSummary, Troubles } from '../../ui/revisions.js';
+import { Breakable, splitRef, Time } from '../../ui/text.js';
+import { Entry } from './panel.js';
+
+/** A revision doesn't name its update, but has its workspace and its author. */
+function isMadeBy(revision: Revision, update: BulkUpdate): boolean {
+  return (
+    update.until !== 'Preview' &&
+    revision.workspace === update.workspace &&
+    revision.authors.includes(update.createdBy) &&
+    revision.createdAt >= update.createdAt
+  );
+}
+
+function RevisionRow({ revision }: { revision: Revision }): ReactNode {
+  const { proposedBy, lifecycle, updatedAt } = revision;
+  return (
+    <>
+      <RevisionSummary revision={revision} />
+      <Troubles revision={revision} />
+      <span className="hint secondary">
+        {lifecycle !== 'Draft' && proposedBy && `${proposedBy}, `}
+        <Time at={updatedAt} />
+      </span>
+    </>
+  );
+}
+
+function UpdateRow({ update, first }: { update: BulkUpdate; first: Revision }): ReactNode {
+  return (
+    <>
+      <Entry
+        to={updateAddress(update.id)}
+        name={<Breakable text={update.title || 'Untitled'} />}
+        about={`${splitRef(first.ref)[0]} and others, by ${update.createdBy}`}
+      />
+      <Badge icon={Layers}>Bulk update</Badge>
+    </>
+  );
+}
+
+/** The revisions of one bulk update make one row, which leads to its review by distinct change. */
+export function revisionRows(
+  revisions: readonly Revision[],
+  updates: readonly BulkUpdate[],
+): ReactNode[] {
+  const makers = revisions.map((revision) => updates.find((each) => isMadeBy(revision, each)));
+  return revisions.flatMap((revision, index) => {
+    const update = makers[index];
+    if (update && makers.indexOf(update) < index) return [];
+    return update && makers.lastIndexOf(update) > index ? (
+      <UpdateRow update={update} first={revision} />
+    ) : (
+      <RevisionRow revision={revision} />
+    );
+  });
+}
