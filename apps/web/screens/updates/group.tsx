@@ -73,7 +73,7 @@ export function Group({ id, group, largest }: Props): ReactNode {
           </h2>
           <p className="hint">
             Group <code>{shortKey(key)}</code> · {tally(memberParts(group)) || 'no revisions'}
-            {mayEdit && isConflicted && ' · pick a side, then resolve it for all'}
+            {mayEdit && isConflicted && ' · pick a side first'}
           </p>
         </div>
         {mayApprove && (

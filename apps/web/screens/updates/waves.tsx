@@ -126,7 +126,7 @@ export function Waves({ update }: { update: BulkUpdate }): ReactNode {
                 <Link className="name" to={`${updateAddress(id)}/packages?wave=${number}`}>
                   {name ?? `Wave ${number}`}
                 </Link>{' '}
-                <span className="muted whole">· {count(size, 'package')}</span>
+                <span className="muted whole">({count(size, 'package')})</span>
               </div>
               <Gate {...{ update, wave, isCurrent }} />
             </div>
