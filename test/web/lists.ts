@@ -34,6 +34,8 @@ export function lists({ server, visit }: Web): void {
     await admin.follow('2 more');
     await admin.sees('many/copy-59');
     expect(await rows.count()).toBe(50);
+    // Before the page is turned, which would excuse having fetched it early.
+    expect(admin.greedyCalls).toEqual([]);
 
     await admin.press('Next');
     await admin.sees('many/copy-64');
