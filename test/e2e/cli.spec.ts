@@ -181,6 +181,7 @@ describe('the CLI', () => {
     );
     const { stdout } = await server.cli(['pull', 'team/nmed@w', '-o', 'yaml']);
     expect(parse(stdout)).toMatchObject({ code: 'NOT_FOUND', hint: 'Did you mean team/named@w?' });
+    expect((await server.cli(['pull', 'team/zzm'])).stderr).not.toContain('Did you mean');
   });
 
   it('starts the next draft from a published folder, unless the folder is behind', async () => {
@@ -191,6 +192,10 @@ describe('the CLI', () => {
     expect(draft).toMatchObject({ lifecycle: 'Draft', parent: { ref: 'team/next@v1' } });
     await publish(draft.id);
     expect(await refusal('push', 'behind')).toEqual([1, 'STALE_PARENT']);
+    fs.renameSync(at('behind'), at("it's behind"));
+    expect((await server.cli(['pull', "it's behind"])).stdout).toContain(
+      String.raw`The latest is team/next@v2. To move to it: stemma pull team/next 'it'\''s behind'`,
+    );
   });
 
   it('approves only content that the reviewer saw', async () => {

@@ -2,6 +2,7 @@ import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { Option, type Command } from 'commander';
+import { ProblemError } from '#contract/errors.js';
 import { namedContext } from '../context-option.js';
 import { CommandError, USAGE } from '../failure.js';
 import { explain } from '../online/advice.js';
@@ -9,7 +10,13 @@ import { siteOf } from '../online/site.js';
 import { clientFor } from '../online/session.js';
 import { listLines } from '../online/views/values.js';
 import { print, printLines } from '../output.js';
-import { checkedToken, checkedUrl, DEFAULT_URL, environmentWishes, isThisMachine } from './choice.js';
+import {
+  checkedToken,
+  checkedUrl,
+  DEFAULT_URL,
+  environmentWishes,
+  isThisMachine,
+} from './choice.js';
 import type { Grant } from './device.js';
 import { contextAt, contextNamed, readContexts, saveContext, writeContexts } from './store.js';
 
@@ -39,9 +46,18 @@ async function grantFor(url: string, { sso, withToken }: LoginOptions): Promise<
     const hint = 'Leave out --sso to use an API token.';
     throw new CommandError('NOT_CONFIGURED', `${url} offers no single sign-on`, { hint });
   }
-  const given = isTTY ? await askUnseen(`Token for ${url} (not shown): `) : await text(process.stdin);
+  const given = isTTY
+    ? await askUnseen(`Token for ${url} (not shown): `)
+    : await text(process.stdin);
   if (given.trim() === '') throw new CommandError(USAGE, 'no token was given');
   return { token: checkedToken(given.trim(), 'the token') };
+}
+
+function explainRefusal(error: unknown): never {
+  const isRefused = error instanceof ProblemError && error.code === 'UNAUTHENTICATED';
+  const hint =
+    'The server showed the admin token at its first start, and an admin makes others with `stemma token create`.';
+  return explain(error, isRefused ? hint : undefined);
 }
 
 function warnings(url: string): string[] {
@@ -53,7 +69,11 @@ function warnings(url: string): string[] {
   ];
 }
 
-async function login(address: string | undefined, options: LoginOptions, command: Command): Promise<void> {
+async function login(
+  address: string | undefined,
+  options: LoginOptions,
+  command: Command,
+): Promise<void> {
   const [saved, wishes] = [readContexts(), environmentWishes()];
   const wanted = namedContext(command) ?? wishes.name;
   const earlier = saved.contexts.find(({ name }) => name === (wanted ?? saved.current));
@@ -62,7 +82,7 @@ async function login(address: string | undefined, options: LoginOptions, command
     : (wishes.url ?? earlier?.url ?? DEFAULT_URL);
   const name = wanted ?? contextAt(saved, url)?.name ?? url.replace(/^https?:\/\//, '');
   const grant = await grantFor(url, options).catch(explain);
-  const { name: user } = await clientFor(url, grant.token).call('whoami', {}).catch(explain);
+  const { name: user } = await clientFor(url, grant.token).call('whoami', {}).catch(explainRefusal);
   saveContext({ name, url, user, ...grant }, { makeCurrent: true });
   print(command, { name, url, user }, () => [
     `Signed in to ${url} as ${user}. The current context is ${name}.`,
@@ -118,11 +138,21 @@ export function addContextCommands(program: Command): void {
     .description('Sign in to a server, and save that as the current context. --context names it')
     .argument('[address]', `the server (default: the context's, or ${DEFAULT_URL})`)
     .option('--with-token', 'take an API token, though the server has single sign-on')
-    .addOption(new Option('--sso', 'use single sign-on, even with no terminal').conflicts('withToken'))
+    .addOption(
+      new Option('--sso', 'use single sign-on, even with no terminal').conflicts('withToken'),
+    )
     .action(login);
   program.command('logout').description("Forget a context's token").action(logout);
   const context = program.command('context');
   context.command('list').description('List the saved sign-ins').action(list);
-  context.command('use').description('Make a context the current one').argument('<context>', 'its name').action(use);
-  context.command('delete').description('Forget a context and its token').argument('<context>', 'its name').action(remove);
+  context
+    .command('use')
+    .description('Make a context the current one')
+    .argument('<context>', 'its name')
+    .action(use);
+  context
+    .command('delete')
+    .description('Forget a context and its token')
+    .argument('<context>', 'its name')
+    .action(remove);
 }

@@ -15,16 +15,20 @@ const HINTS: Partial<Record<ErrorCode, string>> = {
   MERGE_CONFLICT: 'Without `--on-conflict fail`, the conflicts are kept in a draft to be resolved.',
   NOT_FOUND: '`stemma repo list` and `stemma list [repo[/package]]` show what exists.',
   NOT_PUBLISHED: 'Publish it first, with `stemma propose` and `stemma approve`.',
-  POLICY_VIOLATION: 'Nothing was changed. Undo these edits; `stemma fields` shows what you may edit.',
+  POLICY_VIOLATION:
+    'Nothing was changed. Undo these edits; `stemma fields` shows what you may edit.',
   RATE_LIMITED: 'Wait a minute, and try again.',
   RENDER_FAILED: 'Correct what the pipeline reports, and `stemma push` again.',
   RESOURCE_VERSION_EXPIRED: '`stemma list -o json` gives a new resourceVersion.',
   STALE_DIGEST: 'The content changed since you saw it. Read it again with `stemma diff`.',
   STALE_PARENT: 'Merge the newer revision into a draft with `stemma revision refresh <revision>`.',
   STALE_VERSION: 'Someone else changed the draft. `stemma pull` their change, then try again.',
-  UNAUTHENTICATED: 'Set STEMMA_TOKEN, or run `stemma login`. The server showed the admin token at its first start.',
-  UNAVAILABLE: 'Start a server with `stemma serve`, or choose a running one with `stemma login <address>` or STEMMA_URL.',
-  UNRESOLVED_CONFLICTS: 'See them with `stemma revision report`, and settle them with `stemma resolve`.',
+  UNAUTHENTICATED:
+    'Set STEMMA_TOKEN, or run `stemma login`. The server showed the admin token at its first start.',
+  UNAVAILABLE:
+    'Start a server with `stemma serve`, or choose a running one with `stemma login <address>` or STEMMA_URL.',
+  UNRESOLVED_CONFLICTS:
+    'See them with `stemma revision report`, and settle them with `stemma resolve`.',
 };
 
 /** Gives the server's refusal the form of a command's, with advice on what to do next. */
@@ -39,18 +43,26 @@ const SHOWN_REVISIONS = 5;
 async function adviceOnRef(client: Client, word: string): Promise<string | undefined> {
   const [, repository, name] = /^([a-z\d-]+)(?:\/([\w./-]+)(?:@.*)?)?$/.exec(word) ?? [];
   if (repository === undefined) return undefined;
-  const guess = (written: string, known: string[]): string | undefined => {
+  // Only the part that is wrong is compared, or a long right part would make any name seem near.
+  const guess = (before: string, written: string, known: string[]): string | undefined => {
     const meant = likelyMeant(written, known);
-    return meant && `Did you mean ${word.replace(written, () => meant)}?`;
+    return meant && `Did you mean ${before}${meant}${word.slice((before + written).length)}?`;
   };
   const limit = 1000;
-  const repositories = (await client.call('listRepositories', { limit })).items.map((it) => it.name);
-  if (!repositories.includes(repository)) return guess(repository, repositories);
+  const repositories = (await client.call('listRepositories', { limit })).items.map(
+    (it) => it.name,
+  );
+  if (!repositories.includes(repository)) return guess('', repository, repositories);
   if (name === undefined) return undefined;
-  const ref = `${repository}/${name}`;
-  const packages = (await client.call('listPackages', { repository, limit })).items.map((it) => it.ref);
-  if (!packages.includes(ref)) return guess(ref, packages);
-  const { items } = await client.call('listRevisions', { repository, package: name, limit: SHOWN_REVISIONS });
+  const packages = (await client.call('listPackages', { repository, limit })).items.map(
+    (it) => it.name,
+  );
+  if (!packages.includes(name)) return guess(`${repository}/`, name, packages);
+  const { items } = await client.call('listRevisions', {
+    repository,
+    package: name,
+    limit: SHOWN_REVISIONS,
+  });
   return `Its newest revisions: ${items.map((it) => `${it.ref} (${it.lifecycle})`).join(', ')}.`;
 }
 

@@ -8,6 +8,7 @@ import { print } from '../../output.js';
 import { rememberSeen, seenDigest } from '../seen.js';
 import { online } from '../session.js';
 import { groupLines, groupResultLines, shortKey, targetTable } from '../views/bulk.js';
+import { TAKE_A_SIDE } from '../views/revision.js';
 import { section } from '../views/values.js';
 import { resolutionsOf, withResolveOptions, type ResolveOptions } from './resolve.js';
 
@@ -41,7 +42,7 @@ function nextStep(id: string, { key, counts, conflicts }: BulkGroup): string[] {
   if (counts.proposed > 0) return ['', `Next: stemma bulk approve ${named}`];
   if (counts.draft === 0) return [];
   return conflicts.some(({ resolution }) => !resolution)
-    ? ['', `Next: stemma bulk resolve ${named} --take local|upstream`]
+    ? ['', `Next: stemma bulk resolve ${named} ${TAKE_A_SIDE}`]
     : ['', `Next: stemma bulk propose ${named}`];
 }
 
@@ -119,5 +120,7 @@ export function addGroupCommands(bulk: Command): void {
         ),
       );
   }
-  withResolveOptions(onGroup('resolve', "Resolve a group's conflicts, and wait for the result")).action(online(resolve));
+  withResolveOptions(
+    onGroup('resolve', "Resolve a group's conflicts, and wait for the result"),
+  ).action(online(resolve));
 }

@@ -11,14 +11,19 @@ import { online } from '../session.js';
 import { fileLines } from '../views/changes.js';
 import { resultLines } from '../views/functions.js';
 import { undoneEdits } from '../views/revision.js';
-import { section } from '../views/values.js';
+import { pathWord, section } from '../views/values.js';
 import { requirePushable } from './push.js';
 
 /** The server does all that it would do for a push, and stores nothing. */
-async function check(client: Client, command: Command, folder: string, { keep }: { keep?: Keep }): Promise<void> {
+async function check(
+  client: Client,
+  command: Command,
+  folder: string,
+  { keep }: { keep?: Keep },
+): Promise<void> {
   const checkout = readCheckout(folder);
   if (!checkout) {
-    const hint = `To check it with no server: stemma render ${folder} --validate --dry-run`;
+    const hint = `To check it with no server: stemma render ${pathWord(folder)} --validate --dry-run`;
     throw new CommandError(USAGE, `${folderName(folder)} remembers no revision`, { hint });
   }
   const current = await client.call('getRevision', { id: checkout.id });

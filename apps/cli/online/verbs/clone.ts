@@ -5,6 +5,7 @@ import { requireEmpty, replaceFolder } from '../checkout.js';
 import { snapshotOf } from '../files.js';
 import { online } from '../session.js';
 import { printWrite } from '../views/revision.js';
+import { pathWord } from '../views/values.js';
 
 interface Options {
   readonly workspace?: string;
@@ -29,7 +30,14 @@ async function clone(
   });
   if (folder !== undefined) replaceFolder(folder, await snapshotOf(client, revision));
   const where = folder === undefined ? '' : `, in ${folder}`;
-  printWrite(command, revision, [`Cloned ${revision.upstream?.ref} as ${revision.ref}${where}.`]);
+  const next = [
+    folder === undefined
+      ? `Next: stemma pull ${revision.ref} to edit it, or stemma propose ${revision.ref}`
+      : `Next: edit the files, then stemma push ${pathWord(folder)}`,
+  ];
+  printWrite(command, revision, [`Cloned ${revision.upstream?.ref} as ${revision.ref}${where}.`], {
+    next,
+  });
 }
 
 export function addCloneCommand(program: Command): void {

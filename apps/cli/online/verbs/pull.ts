@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Client } from '#client/client.js';
+import type { Revision } from '#contract/revisions.js';
 import { baseName } from '#core/package/files.js';
 import { writeFolder } from '../../folder.js';
 import { print } from '../../output.js';
@@ -17,6 +18,16 @@ import {
 import { snapshotOf } from '../files.js';
 import { dropEdits, keepOption, mergeEdits, type Keep } from '../folder-merge.js';
 import { online } from '../session.js';
+import { pathWord } from '../views/values.js';
+
+/** A folder stays on its revision, which would pass for the latest unless this is said. */
+async function newerLines(client: Client, revision: Revision, folder: string): Promise<string[]> {
+  if (revision.publishedAt === null) return [];
+  const ref = `${revision.repository}/${revision.package}`;
+  const { latest } = await client.call('getPackage', { ref });
+  if (!latest || latest.id === revision.id) return [];
+  return [`The latest is ${latest.ref}. To move to it: stemma pull ${ref} ${pathWord(folder)}`];
+}
 
 async function pull(
   client: Client,
@@ -32,10 +43,13 @@ async function pull(
   const checkout = readCheckout(folder);
   if (!force && !(checkout && samePackage(checkout, revision))) requireEmpty(folder);
   const local = filesIn(folder);
-  const files = force ? dropEdits(local, checkout, snapshot) : await mergeEdits(local, checkout, snapshot, keep);
+  const files = force
+    ? dropEdits(local, checkout, snapshot)
+    : await mergeEdits(local, checkout, snapshot, keep);
   writeFolder(folder, files, local);
   saveCheckout(folder, snapshot);
-  print(command, revision, () => [`Pulled ${revision.ref} into ${folderName(folder)}.`]);
+  const newer = target.folder ? await newerLines(client, revision, folder) : [];
+  print(command, revision, () => [`Pulled ${revision.ref} into ${folderName(folder)}.`, ...newer]);
 }
 
 export function addPullCommand(program: Command): void {

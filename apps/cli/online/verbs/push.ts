@@ -18,7 +18,8 @@ import { encodeFiles, snapshotOf } from '../files.js';
 import { keepOption, mergeEdits, type Keep } from '../folder-merge.js';
 import { rememberSeen } from '../seen.js';
 import { online } from '../session.js';
-import { printWrite, undoneEdits } from '../views/revision.js';
+import { nextStep, printWrite, undoneEdits } from '../views/revision.js';
+import { pathWord } from '../views/values.js';
 
 interface Options {
   readonly workspace?: string;
@@ -125,7 +126,7 @@ async function push(
   const name = packageRef === undefined ? checkout : parsePackage(packageRef);
   if (!name) {
     throw new CommandError(USAGE, `${folderName(folder)} remembers no draft`, {
-      hint: `Name the package: stemma push ${folder} repo/package`,
+      hint: `Name the package: stemma push ${pathWord(folder)} repo/package`,
     });
   }
   const local = readFolder(folder);
@@ -146,10 +147,16 @@ async function push(
     const rendered = changedIn(sent, snapshot.files);
     if (rendered) lines.push(`The pipeline changed ${rendered}.`);
   }
+  const next = nextStep(revision, options.writeBack ? folder : undefined);
   const undone = undoneEdits(revision.render.results);
-  if (undone.length === 0 || revision.render.status === 'Failed') return printWrite(command, revision, lines);
+  if (undone.length === 0 || revision.render.status === 'Failed')
+    return printWrite(command, revision, lines, { next });
   if (!wantsData(command)) printLines(lines);
-  throw new CommandError('EDIT_REPLACED', `${revision.ref} is saved, but a function undid an edit`, { results: undone, extra: { revision } });
+  throw new CommandError(
+    'EDIT_REPLACED',
+    `${revision.ref} is saved, but a function undid an edit`,
+    { results: undone, extra: { revision } },
+  );
 }
 
 export function addPushCommand(program: Command): void {

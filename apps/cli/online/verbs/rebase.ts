@@ -6,7 +6,7 @@ import { requirePushed, targetOf, replaceFolder } from '../checkout.js';
 import { snapshotOf } from '../files.js';
 import { rebaseLines, summarizeRebase } from '../rebase-summary.js';
 import { online } from '../session.js';
-import { printWrite } from '../views/revision.js';
+import { nextStep, printWrite } from '../views/revision.js';
 import { CommandError } from '../../failure.js';
 
 type Options = NonNullable<Input<'createRevision'>['rebase']> & { readonly workspace?: string };
@@ -38,7 +38,8 @@ async function rebase(
   });
   if (target.folder) replaceFolder(target.folder.path, await snapshotOf(client, revision));
   const summary = await summarizeRebase(client, revision);
-  printWrite(command, revision, rebaseLines(summary), summary);
+  const next = nextStep(revision, target.folder?.path);
+  printWrite(command, revision, rebaseLines(summary), { value: summary, next });
 }
 
 export function addRebaseCommand(program: Command): void {

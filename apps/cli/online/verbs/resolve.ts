@@ -6,7 +6,7 @@ import { replaceFolder, requirePushed, TARGET_HELP, targetOf } from '../checkout
 import { snapshotOf } from '../files.js';
 import { readDocument } from '../generated/flags.js';
 import { online } from '../session.js';
-import { printWrite } from '../views/revision.js';
+import { nextStep, printWrite } from '../views/revision.js';
 
 export interface ResolveOptions {
   readonly take?: 'local' | 'upstream';
@@ -29,7 +29,8 @@ export async function resolutionsOf(
   const ids = conflict === undefined ? open : [conflict];
   if (ids.length === 0) throw new CommandError('ILLEGAL_TRANSITION', 'it has no open conflict');
   if (take === undefined && (value === undefined || ids.length > 1)) {
-    throw new CommandError(USAGE, 'give --take, or --value for one --conflict');
+    const hint = 'To keep your values: --take local. To take the new ones: --take upstream.';
+    throw new CommandError(USAGE, 'give --take, or --value for one --conflict', { hint });
   }
   const choice = take
     ? { take }
@@ -37,14 +38,20 @@ export async function resolutionsOf(
   return ids.map((id) => ({ id, ...choice }));
 }
 
-async function resolve(client: Client, command: Command, argument: string, options: ResolveOptions): Promise<void> {
+async function resolve(
+  client: Client,
+  command: Command,
+  argument: string,
+  options: ResolveOptions,
+): Promise<void> {
   const target = targetOf(argument);
   requirePushed(target);
   const { id, version, conflicts } = await client.call('getRevision', { id: target.id });
   const resolutions = await resolutionsOf(conflicts, options);
   const revision = await client.call('resolveConflicts', { id, version, resolutions });
   if (target.folder) replaceFolder(target.folder.path, await snapshotOf(client, revision));
-  printWrite(command, revision, [`Resolved ${resolutions.length} in ${revision.ref}.`]);
+  const next = nextStep(revision, target.folder?.path);
+  printWrite(command, revision, [`Resolved ${resolutions.length} in ${revision.ref}.`], { next });
 }
 
 export function addResolveCommand(program: Command): void {

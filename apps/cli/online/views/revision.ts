@@ -5,7 +5,9 @@ import { CommandError } from '../../failure.js';
 import { print, printLines, wantsData } from '../../output.js';
 import { conflictLines } from './changes.js';
 import { reviewLines } from './reviews.js';
-import { listLines, recordLines, section } from './values.js';
+import { listLines, pathWord, recordLines, section } from './values.js';
+
+export const TAKE_A_SIDE = '--take local (or --take upstream)';
 
 const openConflicts = ({ conflicts }: Revision): number =>
   conflicts.filter(({ resolution }) => !resolution).length;
@@ -48,14 +50,23 @@ export function revisionTable(revisions: readonly Revision[]): string[] {
   );
 }
 
-export function nextStep(revision: Revision): string[] {
+/** With a folder, the steps name it: by its ref, they would neither see its edits nor update it. */
+export function nextStep(revision: Revision, folder?: string): string[] {
   const { ref, lifecycle } = revision;
   if (revision.actions.includes('approve'))
     return [`Next: stemma diff ${ref}, then stemma approve ${ref}`];
   if (lifecycle !== 'Draft') return [];
-  if (openConflicts(revision) > 0)
-    return [`Next: stemma resolve ${ref} --take local|upstream`];
-  return [revision.stale ? `Next: stemma revision refresh ${ref}` : `Next: stemma propose ${ref}`];
+  const target = folder === undefined ? ` ${ref}` : folder === '.' ? '' : ` ${pathWord(folder)}`;
+  if (openConflicts(revision) > 0) return [`Next: stemma resolve${target} ${TAKE_A_SIDE}`];
+  return [
+    revision.stale ? `Next: stemma revision refresh ${ref}` : `Next: stemma propose${target}`,
+  ];
+}
+
+interface Written {
+  /** For `-o json` and `-o yaml`. */
+  readonly value?: object;
+  readonly next?: readonly string[];
 }
 
 /** Tells of a write to a draft. The draft outlives a failed render, but the command fails. */
@@ -63,14 +74,10 @@ export function printWrite(
   command: Command,
   revision: Revision,
   lines: readonly string[],
-  value: object = revision,
+  { value = revision, next = nextStep(revision) }: Written = {},
 ): void {
   if (revision.render.status === 'Succeeded') {
-    print(command, value, () => [
-      ...lines,
-      ...findingLines(revision, 'warning'),
-      ...nextStep(revision),
-    ]);
+    print(command, value, () => [...lines, ...findingLines(revision, 'warning'), ...next]);
     return;
   }
   if (!wantsData(command)) printLines(lines);

@@ -22,6 +22,12 @@ export function brief(value: unknown): string {
   return text.length > 72 ? `${text.slice(0, 71)}…` : text;
 }
 
+/** A path as a shell takes it, for a command that the reader may paste. */
+export function pathWord(path: string): string {
+  const word = path.replace(/^-/, './-');
+  return /^[\w./@-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+}
+
 const TIME = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/;
 const UNITS = [
   ['d', 86_400],
