@@ -36,7 +36,7 @@ it.each([
 describeWithCluster('deploy/', () => {
   const cluster = useCluster();
 
-  it('takes its inputs, and passes a dry run in a restricted namespace', async () => {
+  it('takes its inputs, passes a dry run in a restricted namespace, and converges', async () => {
     const [name, folder] = [uniqueName('stemma'), scratchFolder()];
     const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
     await cluster.put({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } });
@@ -58,5 +58,12 @@ describeWithCluster('deploy/', () => {
       expect(image).toBe('example.com/s:2');
       for (const { valueFrom } of env) expect(valueFrom.secretKeyRef.name).toBe('own');
     }
+
+    const converge = ['converge', folder, '--name', name, '--kubeconfig', cluster.kubeconfigFile];
+    await stemma(...converge, '--skip-checks');
+    const counts = { replicas: 2, updatedReplicas: 2, readyReplicas: 2, availableReplicas: 2 };
+    for (const file of ['api.yaml', 'worker.yaml'])
+      await cluster.setStatus(resourcesIn(folder, file)[0], { observedGeneration: 1, ...counts });
+    expect((await stemma(...converge)).packages).toMatchObject([{ status: 'Succeeded' }]);
   });
 });
