@@ -5,7 +5,7 @@ import { ProblemError } from '#contract/errors.js';
 export const BODY_LIMIT_MIB = 144;
 /** Room for a resource that is nested as deep as it may be, inside any operation's input. */
 export const MOST_NESTING = 250;
-const MOST_VALUES = 1_000_000;
+const MOST_VALUES = 500_000;
 
 const [QUOTE, COMMA, BACKSLASH] = [0x22, 0x2c, 0x5c];
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];

@@ -5,11 +5,18 @@ import { LIMITS } from '#core/limits.js';
 import { labelFault, type Labels } from '#core/selectors/labels.js';
 
 const MOST_FAULTS = 100;
+/** A message may quote its input. */
+const LONGEST_MESSAGE = 1000;
+const MOST_LABELS = 1000;
+
+function clipped(message: string): string {
+  return message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE)}…` : message;
+}
 
 function inputProblem(faults: readonly Pick<Finding, 'path' | 'message'>[]): ProblemError {
   const results = faults
     .slice(0, MOST_FAULTS)
-    .map((fault): Finding => ({ severity: 'error', ...fault }));
+    .map((fault): Finding => ({ severity: 'error', ...fault, message: clipped(fault.message) }));
   const told = results.slice(0, 3).map(({ path, message }) => `${path ?? 'input'}: ${message}`);
   return new ProblemError('INVALID_INPUT', told.join('; '), results);
 }
@@ -30,6 +37,8 @@ export function parseInput<Schema extends z.ZodObject>(
 }
 
 export function checkLabels(labels: Labels): void {
+  if (Object.keys(labels).length > MOST_LABELS)
+    throw invalidInput('labels', `there are more than the limit of ${MOST_LABELS} labels`);
   for (const [key, value] of Object.entries(labels)) {
     const fault = labelFault(key, value);
     if (fault) throw invalidInput('labels', fault);

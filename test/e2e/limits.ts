@@ -93,11 +93,17 @@ export function limitsSuite(server: TestServer) {
 
     it.each([
       ['a deep body', () => '['.repeat(MIB), /deeper than the limit of 250/],
-      ['a body of tiny values', () => `[${'{},'.repeat(MIB)}0]`, /limit of 1000000 values/],
+      ['a body of tiny values', () => `[${'{},'.repeat(MIB)}0]`, /limit of 500000 values/],
     ])('refuses %s, over REST and GraphQL', async (_name, sent, limit) => {
       expect((await server.rest('POST', '/revisions', sent())).body.detail).toMatch(limit);
       const { errors } = (await server.request('POST', '/graphql', sent())).body;
       expect(errors[0].message).toMatch(limit);
+    });
+
+    it('refuses to write a key that is too long for YAML', async () => {
+      const files = step('search-replace', { 'by-path': 'k'.repeat(2000), 'put-value': 'x' });
+      const { body } = await create('long key', files);
+      expect(body).toMatchObject({ code: 'INVALID_YAML', detail: expect.stringMatching(/1024/) });
     });
 
     it('counts no bracket in a text', async () => {
@@ -114,10 +120,19 @@ export function limitsSuite(server: TestServer) {
         `{whoami(a: ${'['.repeat(4900)}${']'.repeat(4900)}) {name}}`,
         /limit of 250/,
       ],
+      ['lines', `${'#\n'.repeat(MIB)}{whoami{name}}`, /limit of 100000 lines/],
       ['open lists', `{whoami(a: ${'['.repeat(9900)}`, /limit of 250/],
     ])('refuses a GraphQL document with too many %s', async (_name, query, limit) => {
       const { status, body } = await server.graphql(query);
       expect([status < 500, body.errors[0].message]).toEqual([true, expect.stringMatching(limit)]);
+    });
+
+    it('refuses too many labels, and keeps a refusal short', async () => {
+      const keys = Object.fromEntries(numbered(5000, (n) => [`key${n}`, 'a']));
+      const refusal = async (sent: object) =>
+        (await server.rest('POST', '/repositories', { name: 'many', ...sent })).body.detail;
+      expect(await refusal({ labels: keys })).toMatch(/limit of 1000 labels/);
+      expect(await refusal(keys)).toMatch(/^input: Unrecognized keys: .{1,1000}…$/);
     });
 
     it('refuses deep CEL', async () => {

@@ -39,7 +39,7 @@ declare module 'graphql' {
 export const COST = { field: 1, object: 10, files: 100, operation: 100 };
 
 export const MOST_TOKENS = 10_000;
-const LIMITS = { depth: 15, fields: 2000, cost: 300_000, contentMiB: 128 };
+const LIMITS = { lines: 100_000, depth: 15, fields: 2000, cost: 300_000, contentMiB: 128 };
 const LARGEST_PAGE = 1000;
 /** What is assumed of a list that isn't paged, such as a revision's conflicts. */
 const LIST_LENGTH = 5;
@@ -163,8 +163,10 @@ export function checkLimits(
   for (const fragment of walk.unused) walk.fragment(fragment, { type: undefined, depth: 0 });
 }
 
-/** Call it before parsing, which goes by recursion. */
-export function checkBrackets(source: string): void {
+/** Call it before parsing, which goes by recursion, and keeps comments without counting them. */
+export function checkText(source: string): void {
+  if (source.split(/\r\n?|\n/, LIMITS.lines + 1).length > LIMITS.lines)
+    refuse(`The document is over the limit of ${LIMITS.lines} lines. Pass files as variables.`);
   const lexer = new Lexer(new Source(source));
   for (let [tokens, depth] = [0, 0]; tokens <= MOST_TOKENS; tokens++) {
     const { kind } = lexer.advance();

@@ -8,7 +8,7 @@ import { ProblemError } from '#contract/errors.js';
 import { EXECUTOR } from '#infra/service.module.js';
 import type { Context } from './context.js';
 import { formatErrors } from './errors.js';
-import { checkBrackets, checkLimits, MOST_TOKENS } from './limits.js';
+import { checkLimits, checkText, MOST_TOKENS } from './limits.js';
 import { buildSchema } from './schema.js';
 
 const PARSE_OPTIONS = { maxTokens: MOST_TOKENS };
@@ -39,7 +39,7 @@ export function graphqlModule(): DynamicModule {
       graphql: { parseOptions: PARSE_OPTIONS },
       hooks: {
         preParsing: (_schema, source, { reply }) => {
-          checkBrackets(source);
+          checkText(source);
           checkSource(source, reply.request);
         },
         preValidation: (schema, document) => checkLimits(schema, document),

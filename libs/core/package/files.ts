@@ -107,10 +107,10 @@ function sizeFaults(files: FileTree): Finding[] {
 
 /** Refuses files that no package may hold, whatever is in them. */
 export function checkTree(files: FileTree): void {
-  const paths = pathFaults(files);
-  if (paths.length > 0) throw refusal('INVALID_PATH', paths);
   const sizes = sizeFaults(files);
   if (sizes.length > 0) throw refusal('LIMIT_EXCEEDED', sizes);
+  const paths = pathFaults(files);
+  if (paths.length > 0) throw refusal('INVALID_PATH', paths);
 }
 
 export function requireKptfile(files: FileTree): void {

@@ -87,6 +87,7 @@ describe('a fault is named with its file and line', () => {
     ['joined files with a comment', 'a: 1\n---\n\uFEFF# c\nb: 2\n', /^a.yaml:3: a byte order/],
     ['a conflict marker', 'a: 1\n<<<<<<< HEAD\nb: 1\n=======\n', /^a.yaml:2: .*conflict marker/],
     ['lines that end in CR', '# c\ra: 1\r', /^a.yaml:1: a carriage return/],
+    ['a last CR', 'a: 1\nb: 2\r', /^a.yaml:2: a carriage return/],
     ['CRLF converted twice', 'a: 1\r\r\nb: 2\r\r\n', /^a.yaml:1: a carriage return/],
     ['a field hidden in a comment', 'a: 1\n# c\u2028b: 2\n', /^a.yaml:2: .*U\+2028 as a line/],
     ['a field hidden in a text', 'a: |\n  "x\n  y\x85b: 2\n', /^a.yaml:3: .*U\+0085 as a line/],

@@ -1,6 +1,6 @@
 /** The one way from nodes to text: edits are spliced in, and every other byte stays. */
 import { NEW_FRAME, type ParsedYaml, type YamlDocument, type YamlFile } from './document.js';
-import { EngineError } from '../errors.js';
+import { EngineError, refusal } from '../errors.js';
 import { sameValue } from './equality.js';
 import { commentsIn, withLineBreak } from './lines.js';
 import { scalar, slotsOf, type Node, type Slot } from './node.js';
@@ -112,16 +112,18 @@ export interface PrintedFile {
   readonly parsed: ParsedYaml;
 }
 
-function printChecked(file: YamlFile, path: string): PrintedFile | undefined {
+/** The file, or why it doesn't read back. */
+function printChecked(file: YamlFile, path: string): PrintedFile | string {
   const bytes = encodeText({ text: splicedText(file, path.endsWith('.json')), form: file.form });
   try {
     const parsed = parseYaml(bytes, path);
     const isFaithful =
       parsed.documents.length === file.documents.length &&
       parsed.documents.every(({ root }, index) => sameValue(root, file.documents[index]?.root));
-    return isFaithful ? { bytes, parsed } : undefined;
+    return isFaithful ? { bytes, parsed } : 'a value would change';
   } catch (error) {
-    if (error instanceof EngineError && error.code === 'INVALID_YAML') return undefined;
+    if (error instanceof EngineError && error.code === 'INVALID_YAML')
+      return error.results[0]?.message ?? error.message;
     throw error;
   }
 }
@@ -132,7 +134,7 @@ function printChecked(file: YamlFile, path: string): PrintedFile | undefined {
  */
 export function printYaml(file: YamlFile, path: string): PrintedFile {
   const spliced = printChecked(file, path);
-  if (spliced) return spliced;
+  if (typeof spliced !== 'string') return spliced;
   const onlyComments = (text: string): string =>
     commentsIn(text) && commentsIn(text) + file.form.lineBreak;
   const documents = file.documents.map(({ root, frame }) =>
@@ -144,8 +146,10 @@ export function printYaml(file: YamlFile, path: string): PrintedFile {
         },
   );
   const fresh = printChecked({ ...file, documents }, path);
-  if (!fresh) throw new Error(`${path} can't be written so that it reads back the same`);
-  return fresh;
+  if (typeof fresh !== 'string') return fresh;
+  // As with a key of more than 1,024 characters.
+  const message = `the file can't be written so that it reads back the same: ${fresh}`;
+  throw refusal('INVALID_YAML', [{ severity: 'error', file: path, message }]);
 }
 
 /** A node alone as a YAML document, with its comments. */

@@ -52,14 +52,15 @@ export function decodeText(bytes: Uint8Array): DecodedText | undefined {
   const lineBreak = lineBreakOf(text);
   const finalLineBreak = text === '' || text.endsWith('\n');
   return {
-    text: finalLineBreak ? text : text + lineBreak,
+    // A last carriage return must not become half of the break that is added.
+    text: finalLineBreak ? text : text + (text.endsWith('\r') ? '\r\n' : lineBreak),
     form: { encoding, byteOrderMark, lineBreak, finalLineBreak },
   };
 }
 
 export function encodeText({ text, form }: DecodedText): Uint8Array {
   // An empty last line can't do without its break.
-  const body = form.finalLineBreak ? text : text.replace(/(?<=[^\r\n])\r?\n$/, '');
+  const body = form.finalLineBreak ? text : text.replace(/(?<=[^\n])\r\n$|(?<=[^\r\n])\n$/, '');
   const whole = form.byteOrderMark ? BYTE_ORDER_MARK + body : body;
   if (form.encoding === 'utf8') return Buffer.from(whole);
   const bytes = Buffer.from(whole, 'utf16le');
