@@ -41,7 +41,7 @@ function ClusterDialog({ cluster }: { cluster?: Cluster }): ReactNode {
         kubeconfig: optional(values.kubeconfig) && values.kubeconfig,
         context: optional(values.context),
         labels: labelsOf('labels', values.labels),
-        delivery: values.delivery as Cluster['delivery'],
+        delivery: values.delivery,
         repositories: listOf(values.repositories),
       })}
     >

@@ -53,7 +53,7 @@ function RemoteDialog({ repository: { name, git } }: { repository: Repository })
       submit="Save"
       done="Saved"
       operation="updateRepository"
-      input={() => ({ name, git: { ...values, mode: values.mode as RemoteMode, credential } })}
+      input={() => ({ name, git: { ...values, credential } })}
     >
       <TextField label="URL" required {...bind('url')} name="git.url" />
       <SelectField label="Mode" options={Object.entries(MODES)} {...bind('mode')} name="git.mode" />
