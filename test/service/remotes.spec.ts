@@ -8,6 +8,7 @@ import { accessSuite } from './remotes/access.js';
 import { importSuite } from './remotes/import.js';
 import { pushSuite } from './remotes/push.js';
 import { Remotes } from './remotes/support.js';
+import { verifySuite } from './remotes/verify.js';
 
 describeWith('git', 'git remotes', () => {
   const host = new GitHost();
@@ -17,4 +18,5 @@ describeWith('git', 'git remotes', () => {
   importSuite(remotes);
   pushSuite(IS_BUILT ? new Remotes(useProduct(), host) : remotes);
   accessSuite(remotes);
+  verifySuite(remotes);
 });

@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { pino } from 'pino';
-import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
 import { sha256 } from '#application/contents/manifest.js';
 import { collectContents, tidyUp } from '#application/housekeeping/housekeeping.js';
 import { verify } from '#infra/maintenance/maintenance.js';
@@ -241,6 +241,56 @@ describeWith('postgres', 'upkeep', () => {
       expect(await left()).toEqual([1, ['collectContents', 'nobody']]);
       await tidyUp({ ...stemma.service.dependencies, eventRetentionMs: -60_000 });
       expect(await left()).toEqual([0, ['collectContents']]);
+      expect(await faults()).toEqual([]);
+    });
+  });
+
+  describe('the queue', () => {
+    const JOBS = 'graphile_worker._private_jobs';
+    const MINE = `payload::text LIKE '%"mine"%'`;
+    const add = (name, payload, key = null) =>
+      db.query(`SELECT graphile_worker.add_job($1, $2, run_at => now() + '1 day', job_key => $3)`, [
+        name,
+        JSON.stringify({ mine: true, ...payload }),
+        key,
+      ]);
+    afterEach(() => db.query(`DELETE FROM ${JOBS} WHERE ${MINE}`));
+
+    it('tells a job that was given up from one that a later job replaced', async () => {
+      const abandoned = async () =>
+        /queue_jobs{job="sync",state="abandoned"} (\d+)/.exec(
+          await stemma.service.metrics.scrape(),
+        )[1];
+      await add('sync', {}, 'mine');
+      await db.query(
+        `UPDATE ${JOBS} SET locked_at = now() + '1 h', locked_by = 'slow' WHERE ${MINE}`,
+      );
+      await add('sync', {}, 'mine');
+      const first = `${MINE} AND key IS NULL`;
+      await db.query(
+        `UPDATE ${JOBS} SET locked_at = NULL, locked_by = NULL, last_error = 'boom' WHERE ${first}`,
+      );
+      expect([await abandoned(), await faults()]).toEqual(['0', []]);
+      await db.query(`UPDATE ${JOBS} SET created_at = now() - interval '4 days' WHERE ${first}`);
+      expect([await abandoned(), await faults()]).toEqual([
+        '1',
+        [expect.stringMatching(/failed 25 times: boom/)],
+      ]);
+    });
+
+    it('is verified while a resolution that holds a NUL waits in it', async () => {
+      const { id } = await stemma.call('startBulkUpdate', {
+        select: { repository, names: ['site'] },
+        operation: { rebase: {} },
+        until: 'Preview',
+      });
+      await vi.waitUntil(
+        async () => (await stemma.call('getBulkUpdate', { id })).state === 'Done',
+        60_000,
+      );
+      await db.query(`UPDATE bulk_targets SET stage = 'resolving' WHERE update_id = $1`, [id]);
+      const resolutions = [{ id: 'a', take: 'value', value: '\0' }];
+      await add('bulkChunk', { updateId: id, positions: [0], resolving: { resolutions } });
       expect(await faults()).toEqual([]);
     });
   });

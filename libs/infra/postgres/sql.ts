@@ -51,6 +51,11 @@ export function equals(column: Sql, value: unknown): Sql | undefined {
   return value === undefined ? undefined : sql`${column} = ${value}`;
 }
 
+/** A `json` value to look into. The JSON operators fail on an escaped NUL, so `\u` escapes are garbled. */
+export function inspectable(json: Sql): Sql {
+  return sql`replace(${json}::text, ${'\\u'}, ${'\\t'})::jsonb`;
+}
+
 function camelCase(name: string): string {
   return name.replace(/_([a-z])/g, (_match, letter: string) => letter.toUpperCase());
 }

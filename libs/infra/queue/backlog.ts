@@ -1,6 +1,7 @@
 import type pg from 'pg';
 import type { Metrics } from '../monitoring/metrics.js';
 import { probe } from '../monitoring/probe.js';
+import { IS_REPLACED } from './replaced.js';
 
 const STATES = ['waiting', 'running', 'delayed', 'abandoned'];
 
@@ -11,7 +12,8 @@ const BACKLOG = `
          WHEN run_at > now() THEN 'delayed'
          ELSE 'waiting' END AS state,
     count(*)::int, extract(epoch FROM now() - min(run_at))::float AS age
-  FROM graphile_worker.jobs GROUP BY 1, 2`;
+  FROM graphile_worker.jobs WHERE locked_at IS NOT NULL OR NOT ${IS_REPLACED}
+  GROUP BY 1, 2`;
 
 /** Every process reports the whole queue, so that it shows even when no worker is left. */
 export function reportBacklog(pool: pg.Pool, jobs: readonly string[], metrics: Metrics): void {

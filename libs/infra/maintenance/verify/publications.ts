@@ -1,39 +1,51 @@
 /** What is published is what the audit log says was published, in order and with its approvals. */
 import type { Approval } from '#application/reviews/records.js';
 import { revisionRef, type RevisionName } from '#core/lifecycle/refs.js';
-import { sql, type Session } from '../../postgres/sql.js';
+import { sql, type Session, type Sql } from '../../postgres/sql.js';
 import { inBatches } from '../tables.js';
 import { selecting, type Fault } from './faults.js';
 
-const recorded = (action: string) => sql`
-  SELECT id AS record, (detail ->> 'id')::uuid AS id, target, repository, package, at, detail
+const recorded = (action: string): Sql => sql`
+  SELECT id AS position, (detail ->> 'id')::uuid AS id, target, repository, package, at, detail
   FROM audit_records WHERE action = ${action}`;
 
 const PUBLICATIONS = recorded('revision.published');
 const PACKAGE = sql`p.repository || '/' || p.name`;
 
-/** A deleted revision's number stays taken. An import keeps its remote's numbers, gaps and all. */
+/**
+ * A deleted revision's number stays taken. An import keeps its remote's numbers, gaps and all, and a
+ * remote's tag takes its number even where it isn't imported.
+ */
 const GAPS = sql`
   WITH taken AS (
-    SELECT package_id, number, origin FROM revisions WHERE number IS NOT NULL
+    SELECT package_id, number, origin, published_at AS at FROM revisions WHERE number IS NOT NULL
     UNION ALL
-    SELECT p.id, substring(target FROM '@v(\\d+)$')::int, coalesce(detail ->> 'origin', 'deleted')
+    SELECT p.id, substring(target FROM '@v(\\d+)$')::int, coalesce(detail ->> 'origin', 'deleted'), made.at
     FROM (${PUBLICATIONS}) made
       JOIN packages p ON p.repository = made.repository AND p.name = made.package AND p.created_at <= made.at
     WHERE NOT EXISTS (SELECT FROM revisions WHERE id = made.id)
   ), runs AS (
-    SELECT *, lag(number, 1, 0) OVER (PARTITION BY package_id ORDER BY number) AS before FROM taken
+    SELECT *, lag(number, 1, 0) OVER (PARTITION BY package_id ORDER BY number, origin = 'import') AS before
+    FROM taken
   )
   SELECT ${PACKAGE} || '@v' || number AS subject,
     CASE WHEN before = number THEN 'Its number was given twice.'
          ELSE 'It follows v' || before || ', with a gap.' END AS message
-  FROM runs JOIN packages p ON p.id = package_id WHERE number <> before + 1 AND origin <> 'import'`;
+  FROM runs JOIN packages p ON p.id = package_id
+  WHERE number <> before + 1 AND origin <> 'import' AND (number = before OR NOT EXISTS (
+    SELECT FROM audit_records tied
+    WHERE tied.action = 'repository.tied' AND tied.repository = p.repository AND tied.at <= runs.at))`;
 
+/** A mirror's imports go with it, under its one record. */
 const LOST = sql`
   SELECT target AS subject, 'It was published and never deleted, but it is not there.' AS message
   FROM (${PUBLICATIONS}) made
   WHERE NOT EXISTS (SELECT FROM revisions WHERE id = made.id AND published_at IS NOT NULL)
-    AND NOT EXISTS (SELECT FROM (${recorded('revision.deleted')}) gone WHERE gone.id = made.id)`;
+    AND NOT EXISTS (SELECT FROM (${recorded('revision.deleted')}) gone WHERE gone.id = made.id)
+    AND NOT EXISTS (
+      SELECT FROM audit_records mirror
+      WHERE mirror.action = 'repository.deleted' AND mirror.repository = made.repository
+        AND mirror.id > made.position AND made.detail ->> 'origin' = 'import')`;
 
 const HEADS = sql`
   SELECT ${PACKAGE} AS subject, 'It does not follow its highest revision.' AS message

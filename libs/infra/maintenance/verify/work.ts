@@ -1,18 +1,18 @@
 /** Work that was taken on has a job that will do it, and events can be resumed from. */
-import { sql } from '../../postgres/sql.js';
+import { inspectable, raw, sql, type Sql } from '../../postgres/sql.js';
+import { IS_REPLACED } from '../../queue/replaced.js';
 import { selecting } from './faults.js';
 
-const liveJobs = (name: string) => sql`
-  SELECT payload FROM graphile_worker.jobs shown JOIN graphile_worker._private_jobs USING (id)
+const liveJobs = (name: string): Sql => sql`
+  SELECT ${inspectable(sql`payload`)} AS payload
+  FROM graphile_worker.jobs shown JOIN graphile_worker._private_jobs USING (id)
   WHERE task_identifier = ${name} AND (shown.attempts < shown.max_attempts OR shown.locked_at IS NOT NULL)`;
 
-/** Using up its attempts takes a job four days. One that a later job replaced only looks as if it had. */
 const FAILING = sql`
   SELECT 'job ' || task_identifier || ' ' || id AS subject,
     'It has failed ' || attempts || ' times: ' || split_part(last_error, E'\\n', 1) AS message
   FROM graphile_worker.jobs
-  WHERE attempts >= 10 AND last_error IS NOT NULL
-    AND (attempts < max_attempts OR run_at > created_at + interval '3 days')`;
+  WHERE attempts >= 10 AND last_error IS NOT NULL AND NOT ${raw(IS_REPLACED)}`;
 
 const STRANDED_WRITES = sql`
   SELECT 'operation ' || id AS subject, 'It is pending, and no job will carry it out.' AS message
@@ -23,7 +23,7 @@ const STRANDED_TARGETS = sql`
   SELECT 'bulk update ' || u.id AS subject, count(*) || ' of its targets wait, and no job will take them.' AS message
   FROM bulk_updates u JOIN bulk_targets t ON t.update_id = u.id
   WHERE (t.stage = 'resolving' OR t.stage = 'queued' AND u.state = 'Running') AND NOT EXISTS (
-    SELECT FROM (${liveJobs('bulkChunk')}) job, json_array_elements_text(payload -> 'positions') AS held
+    SELECT FROM (${liveJobs('bulkChunk')}) job, jsonb_array_elements_text(payload -> 'positions') AS held
     WHERE payload ->> 'updateId' = u.id::text AND held::int = t.position)
   GROUP BY u.id`;
 

@@ -1,5 +1,5 @@
 import type { HousekeepingStore } from '#application/housekeeping/ports.js';
-import { join, raw, sql, type Session, type Sql } from '../sql.js';
+import { inspectable, join, raw, sql, type Session, type Sql } from '../sql.js';
 
 /** Every `json` column that names contents, each as `"hash":"…"`. A test holds this to the data. */
 export const CONTENT_HOLDERS = [
@@ -66,7 +66,7 @@ export function housekeepingStore(db: Session): HousekeepingStore {
         sql`WITH old AS (
               SELECT id FROM bulk_updates
               WHERE finished_at < ${before} AND state IN ('Done', 'Cancelled')
-                AND replace(settings::text, ${'\\u'}, ${'\\t'})::json ->> 'until' = 'Preview'
+                AND ${inspectable(sql`settings`)} ->> 'until' = 'Preview'
               FOR UPDATE SKIP LOCKED
             ), targets AS (DELETE FROM bulk_targets WHERE update_id IN (SELECT id FROM old)),
             groups AS (DELETE FROM bulk_groups WHERE update_id IN (SELECT id FROM old))

@@ -5,7 +5,7 @@ import type { Ref } from '#core/lifecycle/refs.js';
 import { MergeEntity, RevisionEntity, snakeCase } from '../entities.js';
 import { inGroup, newestFirst, readPage, readPages, type Order } from '../paging.js';
 import { within } from '../reach.js';
-import { allOf, equals, raw, sql, type Session, type Sql } from '../sql.js';
+import { allOf, equals, inspectable, raw, sql, type Session, type Sql } from '../sql.js';
 import { ADMISSION_STAMP } from './admission.js';
 import { nameOfRevision } from './names.js';
 
@@ -90,9 +90,6 @@ function idOf(ref: Ref): Sql {
           (SELECT id FROM revisions WHERE package_id = packages.id AND workspace = ${workspace}))`;
   return sql`(SELECT ${id} FROM packages WHERE repository = ${repository} AND name = ${name})`;
 }
-
-/** PostgreSQL's JSON operators fail on an escaped NUL, which a user's YAML may hold. */
-const inspectable = (column: Sql): Sql => sql`replace(${column}::text, ${'\\u'}, ${'\\t'})::jsonb`;
 
 const IS_FAILING = sql`(
   ${inspectable(sql`r.render`)} @@ '$.status == "Failed" || exists($.blockers[*])'
