@@ -6,7 +6,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { slices } from '#application/fleet/schedule.js';
+import { slices } from '#application/slices.js';
 import type { Client } from '#client/client.js';
 import type { BulkGroup } from '#contract/bulk-groups.js';
 import type { BulkUpdate } from '#contract/bulk-updates.js';

@@ -21,6 +21,12 @@ export function attempt<T>(action: () => T): Attempt<T> {
   }
 }
 
+/** For a job's `catch`: a refusal is its result, and an outage or a fault has it tried again. */
+export function keepRefusal(error: unknown): ProblemError {
+  if (error instanceof ProblemError && error.code !== 'UNAVAILABLE') return error;
+  throw error;
+}
+
 export function succeeded<T>(attempts: readonly Attempt<T>[]): T[] {
   return attempts.filter((each): each is T => !(each instanceof ProblemError));
 }

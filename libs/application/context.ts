@@ -9,7 +9,7 @@ import type { Author, JournalEntry } from './ports/records.js';
 import type { Store, Tables } from './ports/store.js';
 import type { GitRemotes } from './remotes/ports.js';
 import type { RolloutPrograms } from './rollouts/ports.js';
-import type { Post } from './webhooks/port.js';
+import type { Post } from './webhooks/ports.js';
 import type { DeferredWrite } from './writes/plan.js';
 
 /** The outside world, as the composition root hands it in. */

@@ -25,6 +25,10 @@ export function invalidInput(path: string, message: string): ProblemError {
   return inputProblem([{ path, message }]);
 }
 
+export function badCursor(): ProblemError {
+  return invalidInput('cursor', 'is not one that this list gave');
+}
+
 export function parseInput<Schema extends z.ZodObject>(
   schema: Schema,
   raw: unknown,

@@ -14,7 +14,7 @@ import { isPublished } from '#core/lifecycle/steps.js';
 import { covers, enters } from './access/caller.js';
 import type { Manifest } from './contents/manifest.js';
 import type { PackageRecord, RepositoryRecord, RevisionRecord } from './ports/records.js';
-import type { RevisionStore, Tables } from './ports/store.js';
+import type { StoredFiles, Tables } from './ports/store.js';
 
 export function notFound(what: string): ProblemError {
   return new ProblemError('NOT_FOUND', `There is no ${what}.`);
@@ -78,10 +78,7 @@ export async function getPublished(tables: Tables, text: string): Promise<Revisi
   throw new ProblemError('NOT_PUBLISHED', message);
 }
 
-export async function getFiles(
-  tables: Tables,
-  id: string,
-): Promise<Awaited<ReturnType<RevisionStore['files']>>[number]> {
+export async function getFiles(tables: Tables, id: string): Promise<StoredFiles> {
   const [files] = await tables.revisions.files([id]);
   if (!files) throw notFound(`revision ${id}`);
   return files;

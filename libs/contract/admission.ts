@@ -1,17 +1,7 @@
 /** The functions that run on a package without being in its Kptfile. */
 import { z } from 'zod';
-import { Json, text } from './common.js';
+import { Json, selector, Strings, text } from './common.js';
 
-const Strings = z.record(z.string(), z.string());
-
-const selector = {
-  apiVersion: z.string().optional(),
-  kind: z.string().optional(),
-  name: z.string().optional(),
-  namespace: z.string().optional(),
-  labels: Strings.optional(),
-  annotations: Strings.optional(),
-};
 const Selectors = z.array(z.object(selector).meta({ id: 'Selector' })).optional();
 const SelectorsInput = z.array(z.strictObject(selector).meta({ id: 'SelectorInput' })).optional();
 

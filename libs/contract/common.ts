@@ -49,6 +49,18 @@ export const RevisionRef = text(400)
 
 export const Labels = z.record(z.string(), z.string()).describe('Kubernetes labels');
 
+export const Strings = z.record(z.string(), z.string());
+
+/** The fields by which a step chooses resources. */
+export const selector = {
+  apiVersion: z.string().optional(),
+  kind: z.string().optional(),
+  name: z.string().optional(),
+  namespace: z.string().optional(),
+  labels: Strings.optional(),
+  annotations: Strings.optional(),
+};
+
 export const Finding = z
   .object({
     severity: z.enum(['error', 'warning', 'info']),

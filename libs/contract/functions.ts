@@ -1,10 +1,19 @@
 import { z } from 'zod';
-import { Json, pageOf, paging, RepositoryName, RevisionRef, text, Timestamp } from './common.js';
+import {
+  Json,
+  pageOf,
+  paging,
+  RepositoryName,
+  RevisionRef,
+  selector,
+  Strings,
+  text,
+  Timestamp,
+} from './common.js';
 import { FileDiff } from './files.js';
 import { mutation, query } from './operation.js';
 import { Revision, Version, WRITE_ERRORS } from './revisions.js';
 
-const Strings = z.record(z.string(), z.string());
 const Image = text(400).min(1);
 
 export const AvailableFunction = z
@@ -31,16 +40,7 @@ export const FunctionService = z
   .meta({ id: 'FunctionService' });
 export type FunctionService = z.infer<typeof FunctionService>;
 
-export const ResourceMatch = z
-  .strictObject({
-    apiVersion: z.string().optional(),
-    kind: z.string().optional(),
-    name: z.string().optional(),
-    namespace: z.string().optional(),
-    labels: Strings.optional(),
-    annotations: Strings.optional(),
-  })
-  .meta({ id: 'ResourceMatch' });
+export const ResourceMatch = z.strictObject(selector).meta({ id: 'ResourceMatch' });
 
 /** The fields that name a function, with at most one config. */
 export const functionCall = {

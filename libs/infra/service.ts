@@ -54,14 +54,9 @@ export async function openService(settings: Settings): Promise<Service> {
   const logger = createLogger(settings.logLevel);
   const metrics = new Metrics();
   const database = await openDatabase(settings, logger);
-  const finishedOperations = new Listener(database.connection, OPERATIONS_CHANNEL, logger);
-  await finishedOperations.start();
-  const store = createStore(
-    database.dataSource,
-    finishedOperations,
-    openSecretBox(settings),
-    settings,
-  );
+  const listener = new Listener(database.connection, OPERATIONS_CHANNEL, logger);
+  await listener.start();
+  const store = createStore(database.dataSource, listener, openSecretBox(settings), settings);
   const recordBatch = batchRecorder(metrics);
   const pool = (size: PoolSize): ThreadedEngine =>
     new ThreadedEngine(size, settings, store.tables.functionServices, logger, recordBatch);
@@ -134,7 +129,7 @@ export async function openService(settings: Settings): Promise<Service> {
       await stopJobs?.();
       await remotes.close();
       clusters.close();
-      await Promise.all([engine.close(), bulkEngine.close(), finishedOperations.close()]);
+      await Promise.all([engine.close(), bulkEngine.close(), listener.close()]);
       await database.close();
     },
   };

@@ -62,7 +62,7 @@ function hide(schema: z.core.$ZodType, value: unknown, readable: Reach): unknown
 }
 
 /** Drops each `RevisionLink` that the caller may not follow. The schema tells links from users' data. */
-export function withoutHiddenLinks<View>(caller: Caller, schema: z.ZodType, view: View): View {
+function withoutHiddenLinks<View>(caller: Caller, schema: z.ZodType, view: View): View {
   const readable = reachOf(caller, 'read');
   return isEverywhere(readable) ? view : (hide(schema, view, readable) as View);
 }

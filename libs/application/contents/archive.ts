@@ -4,11 +4,10 @@ import { baseName } from '#core/package/files.js';
 import { tarball } from '#core/package/tarball.js';
 import type { Caller } from '../access/caller.js';
 import { seenBy } from '../access/visibility.js';
-import { known } from '../attempts.js';
 import { parseInput } from '../input.js';
 import { getManifest, getRevision } from '../lookup.js';
 import type { Tables } from '../ports/store.js';
-import { hashesOf } from './manifest.js';
+import { loadTree } from './load.js';
 
 export interface Archive {
   readonly name: string;
@@ -19,14 +18,7 @@ export interface Archive {
 export async function archiveOf(tables: Tables, caller: Caller, input: unknown): Promise<Archive> {
   const { id } = parseInput(revisionArchive.input, input);
   const revision = await getRevision(seenBy(caller, tables), id);
-  const manifest = await getManifest(tables, revision.id);
-  const contents = await tables.blobs.read(hashesOf([manifest]));
-  const files = new Map(
-    manifest.map(({ path, hash, executable }) => [
-      path,
-      { bytes: known(contents, hash), executable },
-    ]),
-  );
+  const files = await loadTree(tables, await getManifest(tables, revision.id));
   const folder = baseName(revision.package);
   const content = await tarball(folder, files, revision.publishedAt ?? revision.updatedAt);
   return { name: `${folder}.tar.gz`, content };

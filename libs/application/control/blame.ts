@@ -9,7 +9,7 @@ import { covers } from '../access/caller.js';
 import { theRevision, type Touches } from '../access/touches.js';
 import { byId, known, only } from '../attempts.js';
 import type { Handlers, QueryContext } from '../context.js';
-import { invalidInput } from '../input.js';
+import { badCursor } from '../input.js';
 import { getFiles, getRevision } from '../lookup.js';
 import type { Page, StoredFiles, Tables } from '../ports/store.js';
 import { linkTo } from '../views.js';
@@ -39,8 +39,7 @@ async function explained(
   const stored = await getFiles(tables, revision.id);
   const content = stored.digest.slice(-16);
   const [, from = '0', of = content] = /^(\d{1,9})-([0-9a-f]{16})$/.exec(cursor ?? '') ?? [];
-  if (cursor && cursor !== `${from}-${of}`)
-    throw invalidInput('cursor', 'is not one that this list gave');
+  if (cursor && cursor !== `${from}-${of}`) throw badCursor();
   if (of !== content) {
     const message = `${revisionRef(revision)} has changed since the first page. Start again.`;
     throw new ProblemError('STALE_DIGEST', message);

@@ -6,7 +6,7 @@ import { ProblemError } from '#contract/errors.js';
 import { refusalIn } from '../attempts.js';
 import type { Store } from '../ports/store.js';
 import { Bell } from './bell.js';
-import type { EventRecord } from './port.js';
+import type { EventRecord } from './ports.js';
 import { mayChangeAccess } from './visibility.js';
 
 export const EVENT_BATCH = 500;

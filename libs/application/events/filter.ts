@@ -1,6 +1,6 @@
 import type { Event } from '#contract/events.js';
 import { invalidInput } from '../input.js';
-import type { EventRecord } from './port.js';
+import type { EventRecord } from './ports.js';
 
 export interface EventFilter {
   readonly repository?: string;

@@ -1,6 +1,6 @@
 import { enters, may, reachOf, type Caller } from '../access/caller.js';
 import { kindOf } from './filter.js';
-import type { EventRecord } from './port.js';
+import type { EventRecord } from './ports.js';
 
 /** A grant on a path names a package too, but isn't about one. */
 function isAboutPackage(event: EventRecord): boolean {

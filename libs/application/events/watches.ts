@@ -6,7 +6,7 @@ import type { Store } from '../ports/store.js';
 import { Bell } from './bell.js';
 import { expired, Feed, neverReached } from './feed.js';
 import { checkFilter, eventView, matches, type EventFilter } from './filter.js';
-import type { EventRecord } from './port.js';
+import type { EventRecord } from './ports.js';
 import { maySee } from './visibility.js';
 
 export type Batches = AsyncGenerator<readonly WatchItem[], void>;

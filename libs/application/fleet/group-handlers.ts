@@ -8,14 +8,15 @@ import type { Caller } from '../access/caller.js';
 import { ANY_CALLER, authorize, type Touches } from '../access/touches.js';
 import { attempt } from '../attempts.js';
 import type { Handlers, MutationContext } from '../context.js';
-import { readResolutions } from '../handlers/merges.js';
 import { notFound } from '../lookup.js';
 import type { Tables } from '../ports/store.js';
 import { approve, propose, reject, type StepTaker } from '../revisions/lifecycle.js';
+import { slices } from '../slices.js';
 import { pageView } from '../views.js';
+import { readResolutions } from '../writes/resolutions.js';
 import { getUpdate, lockUpdate } from './lookup.js';
 import type { GroupRecord, ListedTarget, UpdateRecord } from './ports.js';
-import { advance, enqueue, recount, slices, updateEntry, withProgress } from './schedule.js';
+import { advance, enqueue, recount, updateEntry, withProgress } from './schedule.js';
 import { groupView, updateView } from './views.js';
 
 type Name = keyof typeof bulkGroupOperations;

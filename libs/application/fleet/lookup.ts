@@ -1,5 +1,6 @@
 /** An update spans packages, so its handlers check access here and then target by target. */
 import { ProblemError } from '#contract/errors.js';
+import { LEAST_ROLE } from '#contract/permissions.js';
 import { isId } from '#core/lifecycle/refs.js';
 import { isEverywhere, reachOf, type Caller, type Reach } from '../access/caller.js';
 import { notFound } from '../lookup.js';
@@ -33,10 +34,9 @@ async function requireOnAll(
     reach.length === 0 ||
     (!isEverywhere(reach) && (await tables.bulk.hasTarget(id, 'outside', reach)));
   if (!isShort) return reach;
-  const role = permission === 'edit' ? 'editor' : 'approver';
   throw new ProblemError(
     'FORBIDDEN',
-    `${caller.name} needs the role ${role} on every package of this bulk update.`,
+    `${caller.name} needs the role ${LEAST_ROLE[permission]} on every package of this bulk update.`,
   );
 }
 

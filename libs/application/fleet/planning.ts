@@ -15,6 +15,7 @@ import { checkConflictsExist, checkStep } from '../revisions/checks.js';
 import type { DraftUpdate } from '../revisions/drafts.js';
 import type { Placement } from '../revisions/placement.js';
 import { pointerTo, updateOf, type Plan } from '../writes/plan.js';
+import { resolutionOf } from '../writes/resolutions.js';
 import type { RebaseOperation, TargetOperation, TargetRecord } from './ports.js';
 import type { Sources } from './sources.js';
 
@@ -166,18 +167,10 @@ export function planResolution(
   const ids = resolutions.map(({ id }) => id);
   checkConflictsExist(draft, ids);
   const merge = sources.mergeOf(draft.id);
-  const { mode, ...sides } = merge.sides;
+  const task = resolutionOf(draft, sources.filesOf(draft.id), merge, resolutions);
   const review = { ...sources.reviewOf(target), written: merge.report.fromFunctions };
   return {
-    task: {
-      name: 'resolve',
-      trees: {
-        ...sides,
-        files: sources.manifestOf(draft.id),
-        previous: sources.lastRenderedOf(draft.id),
-      },
-      values: { mode, conflicts: draft.conflicts, resolutions, review },
-    },
+    task: { ...task, values: { ...task.values, review } },
     target: updateOf(draft, 'resolved'),
   };
 }

@@ -1,5 +1,4 @@
 /** From a request to an update's settings. Whatever is wrong with it is refused here. */
-import { randomBytes } from 'node:crypto';
 import type { BulkRequest } from '#contract/bulk-updates.js';
 import { ExpressionError } from '#core/cel/errors.js';
 import { parsePath } from '#core/fields/path.js';
@@ -8,10 +7,11 @@ import { isImageReference, parseImage } from '#core/pipeline/image.js';
 import { parseDuration } from '#core/rollout/duration.js';
 import type { Json } from '#core/yaml/json.js';
 import { readFunctionCall } from '../functions/call.js';
-import { requirementsOf } from '../handlers/packages.js';
 import { checkNesting, invalidInput } from '../input.js';
 import { getPublished } from '../lookup.js';
+import { requirementsOf } from '../package-filter.js';
 import type { Tables } from '../ports/store.js';
+import { newWorkspace } from '../revisions/drafts.js';
 import type { TargetOperation, UpdateSettings } from './ports.js';
 
 type Operations = Required<BulkRequest['operation']>;
@@ -19,10 +19,6 @@ type Operations = Required<BulkRequest['operation']>;
 interface Described {
   readonly operation: TargetOperation;
   readonly title: string;
-}
-
-export function newBulkWorkspace(): string {
-  return `bulk-${randomBytes(4).toString('hex')}`;
 }
 
 function requireOne(path: string, choices: Record<string, unknown>): void {
@@ -96,7 +92,7 @@ async function readOperation(tables: Tables, request: BulkRequest): Promise<Desc
 }
 
 export async function readRequest(tables: Tables, request: BulkRequest): Promise<UpdateSettings> {
-  const { until, workspace = newBulkWorkspace(), expect, waves = [] } = request;
+  const { until, workspace = newWorkspace('bulk'), expect, waves = [] } = request;
   const { names, ...select } = request.select;
   if (!Object.values(request.select).some(Boolean)) {
     throw invalidInput('select', 'give a repository, labelSelector, upstream, names or where');

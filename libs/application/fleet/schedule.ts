@@ -4,15 +4,11 @@ import type { Transaction } from '../context.js';
 import type { JournalEntry } from '../ports/records.js';
 import type { Tables } from '../ports/store.js';
 import { intervalOf, type Soak } from '../rollouts/soak.js';
+import { slices } from '../slices.js';
 import type { Chunk, Progress, UpdateRecord } from './ports.js';
 
 /** Large enough to share each statement's cost, and small enough to hold no lock for long. */
 export const CHUNK_SIZE = 50;
-
-export function slices<T>(items: readonly T[], size: number): T[][] {
-  const count = Math.ceil(items.length / size);
-  return Array.from({ length: count }, (_, at) => items.slice(at * size, (at + 1) * size));
-}
 
 export function enqueue(tables: Tables, work: Chunk, size = CHUNK_SIZE): Promise<void> {
   const chunks = slices(work.positions, size).map((positions) => ({ ...work, positions }));

@@ -3,14 +3,15 @@ import { ProblemError } from '#contract/errors.js';
 import type { TestResult } from '#core/fleet/tasks.js';
 import { packageRef } from '#core/lifecycle/refs.js';
 import { callerNamed } from '../access/authentication.js';
-import { byId, refusalIn } from '../attempts.js';
+import { byId, keepRefusal, refusalIn } from '../attempts.js';
 import type { Manifest } from '../contents/manifest.js';
 import { transact, type Dependencies } from '../context.js';
+import { slices } from '../slices.js';
 import { runTasks } from '../writes/compute.js';
 import { MOST_ATTEMPTS, MOST_BYTES } from './chunk-job.js';
 import { fixTargets } from './creation.js';
 import type { BulkJobs, Candidate, UpdateRecord } from './ports.js';
-import { advance, CHUNK_SIZE, slices, updateEntry, withProgress } from './schedule.js';
+import { advance, CHUNK_SIZE, updateEntry, withProgress } from './schedule.js';
 import { select, type Selection } from './selection.js';
 
 /** Where the batch is too large or breaks, each package is tested alone. */
@@ -79,10 +80,7 @@ export async function runSelection(
   const selection =
     attempt > MOST_ATTEMPTS
       ? new ProblemError('INTERNAL', "Selecting broke off. The worker's log has the cause.")
-      : await selectWhere(dependencies, started, job).catch((error: unknown) => {
-          if (error instanceof ProblemError && error.code !== 'UNAVAILABLE') return error;
-          throw error;
-        });
+      : await selectWhere(dependencies, started, job).catch(keepRefusal);
   await transact(dependencies.store, started, async (transaction) => {
     const update = await transaction.tables.bulk.lock(started.id);
     if (!isDue(update)) return;

@@ -3,9 +3,9 @@ import type { BulkRequest } from '#contract/bulk-updates.js';
 import { assignWaves } from '#core/fleet/waves.js';
 import { packageRef } from '#core/lifecycle/refs.js';
 import { covers, reachOf, type Caller } from '../access/caller.js';
-import { requirementsOf, upstreamFilter } from '../handlers/packages.js';
 import { invalidInput } from '../input.js';
-import { getRepository, notFound, parsePackageRef } from '../lookup.js';
+import { notFound, parsePackageRef } from '../lookup.js';
+import { packageFilterOf } from '../package-filter.js';
 import type { Tables } from '../ports/store.js';
 import type { NewTarget } from './creation.js';
 import type { Candidate, Progress, UpdateSettings } from './ports.js';
@@ -13,11 +13,10 @@ import type { Candidate, Progress, UpdateSettings } from './ports.js';
 /** By all of the selector but `where`, which needs the engine. */
 export async function findCandidates(
   tables: Tables,
-  { repository, labelSelector = '', upstream, names }: BulkRequest['select'],
+  { names, ...narrowing }: BulkRequest['select'],
 ): Promise<Candidate[]> {
-  const labels = requirementsOf(labelSelector);
-  if (repository) await getRepository(tables, repository);
-  const lineage = upstream ? await upstreamFilter(tables, upstream) : {};
+  const filter = await packageFilterOf(tables, narrowing);
+  const { repository } = filter;
   const keys = names?.map((name) =>
     repository ? { repository, package: name } : parsePackageRef(name),
   );
@@ -27,7 +26,7 @@ export async function findCandidates(
     const unknown = keys.map(packageRef).find((ref) => !present.has(ref));
     if (unknown) throw notFound(`package ${unknown}`);
   }
-  return tables.bulk.candidates({ repository, labels, keys, within, ...lineage });
+  return tables.bulk.candidates({ ...filter, keys, within });
 }
 
 interface Member extends Candidate {

@@ -71,12 +71,11 @@ export class Sources {
 
   /** No revision has no files. */
   manifestOf(id: string | null): Manifest {
-    return id === null ? [] : this.present(this.files, id).manifest;
+    return id === null ? [] : this.filesOf(id).manifest;
   }
 
-  /** Set while a draft's render fails, so that the edits made since are still told apart. */
-  lastRenderedOf(id: string): Manifest | undefined {
-    return this.present(this.files, id).lastRendered ?? undefined;
+  filesOf(id: string): RevisionFiles {
+    return this.present(this.files, id);
   }
 
   mergeOf(id: string): MergeRecord {

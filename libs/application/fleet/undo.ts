@@ -2,12 +2,13 @@
 import type { BulkRequest } from '#contract/bulk-updates.js';
 import { isPublished } from '#core/lifecycle/steps.js';
 import type { Transaction } from '../context.js';
+import { newWorkspace } from '../revisions/drafts.js';
 import { discard, withdraw } from '../revisions/lifecycle.js';
+import { slices } from '../slices.js';
 import { noteUndo } from '../variants/undo.js';
 import { createUpdate, fixTargets, NONE_LEFT_OUT, type NewTarget } from './creation.js';
 import type { UpdateRecord } from './ports.js';
-import { newBulkWorkspace } from './request.js';
-import { advance, slices, updateEntry, withProgress } from './schedule.js';
+import { advance, updateEntry, withProgress } from './schedule.js';
 import { checkUndoable } from './steps.js';
 
 /** Discards what is unpublished, under its locks, and gives the rest as targets to revert. */
@@ -55,7 +56,7 @@ export async function undo(
     cascade: false,
     title: [...`Undo: ${settings.title}`].slice(0, 200).join(''),
     until,
-    workspace: newBulkWorkspace(),
+    workspace: newWorkspace('bulk'),
     expect: null,
     waves: [],
     undoes: id,

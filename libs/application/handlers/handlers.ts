@@ -84,4 +84,4 @@ export const touches: Touches = {
   ...activityTouches,
 };
 
-export const trials: Trials = { ...controlTrials };
+export const trials: Trials = controlTrials;

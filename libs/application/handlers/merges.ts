@@ -1,13 +1,9 @@
 import { ProblemError } from '#contract/errors.js';
 import type { mergeOperations } from '#contract/merges.js';
-import type { ParsedInput } from '#contract/operations.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
-import type { Resolution } from '#core/revision/tasks.js';
-import type { Json } from '#core/yaml/json.js';
 import { theRevision, type Touches } from '../access/touches.js';
 import { byId, only } from '../attempts.js';
 import type { Handlers } from '../context.js';
-import { checkNesting, invalidInput } from '../input.js';
 import { getFiles, getManifest, getRevision, notFound } from '../lookup.js';
 import type { MergeRecord, RevisionRecord } from '../ports/records.js';
 import type { Tables } from '../ports/store.js';
@@ -20,23 +16,12 @@ import {
 import { acceptConflicts } from '../revisions/drafts.js';
 import { revisionView } from '../views.js';
 import { DeferredWrite, updateOf } from '../writes/plan.js';
+import { readResolutions, resolutionOf } from '../writes/resolutions.js';
 
 async function getMerge(tables: Tables, revision: RevisionRecord): Promise<MergeRecord> {
   const merge = await tables.revisions.findMerge(revision.id);
   if (merge) return merge;
   throw notFound(`report for ${revisionRef(revision)}: no rebase or refresh made it`);
-}
-
-export function readResolutions(
-  given: ParsedInput<'resolveConflicts'>['resolutions'],
-): Resolution[] {
-  if (byId(given).size < given.length) throw invalidInput('resolutions', 'names a conflict twice');
-  return given.map(({ id, take, value }) => {
-    checkNesting('resolutions', value);
-    if (take === 'value') return { id, take, value: value as Json | undefined };
-    if (value === undefined) return { id, take };
-    throw invalidInput('resolutions', 'a value goes only with take: value');
-  });
 }
 
 /** The upstream merges three ways. If both sides moved it, no one revision is a true next base. */
@@ -80,13 +65,9 @@ export const mergeHandlers: Handlers<keyof typeof mergeOperations> = {
     const resolutions = readResolutions(input.resolutions);
     const draft = await getDraft(tables, input.id, 'edit', input.version);
     checkConflictsExist(draft, [...byId(resolutions).keys()]);
-    const { mode, ...sides } = (await getMerge(tables, draft)).sides;
-    const { manifest, lastRendered } = await getFiles(tables, draft.id);
-    const trees = { ...sides, files: manifest, previous: lastRendered ?? undefined };
-    return new DeferredWrite({
-      task: { name: 'resolve', trees, values: { mode, conflicts: draft.conflicts, resolutions } },
-      target: updateOf(draft, 'resolved'),
-    });
+    const merge = await getMerge(tables, draft);
+    const task = resolutionOf(draft, await getFiles(tables, draft.id), merge, resolutions);
+    return new DeferredWrite({ task, target: updateOf(draft, 'resolved') });
   },
 
   async refreshRevision({ id, version, onConflict = 'local' }, { tables }) {

@@ -8,7 +8,7 @@ const HOUR_MS = 60 * 60 * 1000;
 const OPERATION_LIFETIME_MS = 24 * HOUR_MS;
 const COLLECT_EVERY_MS = 6 * HOUR_MS;
 /** Far longer than any write, fetch or backup that may have read a manifest before it went. */
-export const UNUSED_CONTENT_LIFETIME_MS = 24 * HOUR_MS;
+const UNUSED_CONTENT_LIFETIME_MS = 24 * HOUR_MS;
 
 /** A content goes once every pass for a day has found it unused. */
 export async function collectContents({ housekeeping }: Tables, now = new Date()): Promise<void> {

@@ -21,13 +21,13 @@ import type { BulkJobs, BulkStore } from '../fleet/ports.js';
 import type { FunctionServiceStore } from '../functions/ports.js';
 import type { AdmissionStore } from '../control/ports.js';
 import type { RemoteStore } from '../remotes/ports.js';
-import type { ReviewStore } from '../reviews/store.js';
+import type { ReviewStore } from '../reviews/ports.js';
 import type { RolloutJobs, RolloutStore } from '../rollouts/ports.js';
 import type { SearchStore } from '../search/ports.js';
 import type { ServingStore } from '../serving/ports.js';
-import type { EventStore } from '../events/port.js';
+import type { EventStore } from '../events/ports.js';
 import type { VariantStore } from '../variants/ports.js';
-import type { DeliveryStore, WebhookStore } from '../webhooks/port.js';
+import type { DeliveryStore, WebhookStore } from '../webhooks/ports.js';
 import type {
   AuditEntry,
   Author,
@@ -255,8 +255,11 @@ export interface Store {
   readonly tables: Tables;
   /** Jobs that it adds are logged under `requestId`. */
   transaction<T>(work: (tables: Tables) => Promise<T>, requestId?: string): Promise<T>;
-  /** Calls back when the operation may have finished; a call can be lost. Returns the way to stop. */
-  watchOperation(id: string, wake: () => void): () => void;
+  /**
+   * Calls back when the work under this key, such as an operation's id, may have finished. A call can
+   * be lost. Returns the way to stop.
+   */
+  watchWork(key: string, wake: () => void): () => void;
   /** Likewise, when there may be new events. */
   watchEvents(wake: () => void): () => void;
 }

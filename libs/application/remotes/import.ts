@@ -1,7 +1,6 @@
 /** Storing what a remote holds, byte for byte, a batch to a transaction. */
 import { ProblemError } from '#contract/errors.js';
 import { NEW_EDIT, signed, wholly } from '#core/blame/origins.js';
-import { packageRef } from '#core/lifecycle/refs.js';
 import { isPublished } from '#core/lifecycle/steps.js';
 import { UNKNOWN_CHANGES } from '#core/revision/changed-paths.js';
 import { byId, known, succeeded } from '../attempts.js';
@@ -13,7 +12,12 @@ import type { Transaction } from '../context.js';
 import { UNRENDERED } from '../control/admission.js';
 import type { RevisionStore } from '../ports/store.js';
 import { UNREVIEWED } from '../reviews/records.js';
-import { changeRevisions, lockRevisions, revisionEntry } from '../revisions/change.js';
+import {
+  changeRevisions,
+  lockRevisions,
+  packageEntry,
+  revisionEntry,
+} from '../revisions/change.js';
 import { place, type Placed } from '../revisions/placement.js';
 import { normalisedUrl } from './address.js';
 import { readInBatches } from './contents.js';
@@ -130,14 +134,7 @@ async function insert(
 
   const stored = byId(await tables.revisions.get([...made.keys()]));
   await wakeImported(tables, [...stored.values()]);
-  record(
-    packages.map((key) => ({
-      action: 'package.created',
-      target: packageRef(key),
-      repository: key.repository,
-      package: key.package,
-    })),
-  );
+  record(packages.map((key) => packageEntry(key, 'created')));
   record(
     arrivals.map(({ id, number, found }) => {
       const detail = { origin: 'import', ref: found.ref, commit: found.commit.id };

@@ -5,7 +5,7 @@ import { byId, known } from '../attempts.js';
 import type { RevisionRecord } from '../ports/records.js';
 import type { Tables } from '../ports/store.js';
 import { loadAutoApprover } from './rule.js';
-import type { LabelHistory } from './store.js';
+import type { LabelHistory } from './ports.js';
 
 function changeOf(revision: RevisionRecord, labels: LabelHistory): ProposedChange {
   const { changedPaths } = revision.render;

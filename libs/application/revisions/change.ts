@@ -1,6 +1,6 @@
 /** The frame of every change to existing revisions: lock, decide for each, store, journal. */
 import { ProblemError } from '#contract/errors.js';
-import { packageRef, revisionRef } from '#core/lifecycle/refs.js';
+import { packageRef, revisionRef, type PackageKey } from '#core/lifecycle/refs.js';
 import { attempt, byId, known, succeeded, type Attempt } from '../attempts.js';
 import { wakeBindings } from '../bindings/hooks.js';
 import type { Transaction } from '../context.js';
@@ -30,6 +30,15 @@ export function revisionEntry(
     package: revision.package,
     detail: { id, lifecycle, version, digest, ...detail },
   };
+}
+
+export function packageEntry(
+  key: PackageKey,
+  event: string,
+  detail?: JournalEntry['detail'],
+): JournalEntry {
+  const { repository, package: name } = key;
+  return { action: `package.${event}`, target: packageRef(key), repository, package: name, detail };
 }
 
 export function withAuthor({ authors }: RevisionRecord, actor: string): readonly string[] {
@@ -86,7 +95,7 @@ async function store(
   });
   const emptied = await tables.packages.deleteEmpty(deleted.map(({ packageId }) => packageId));
   await wakeBindings(tables, before, changed);
-  record(emptied.map((key) => ({ action: 'package.deleted', target: packageRef(key), ...key })));
+  record(emptied.map((key) => packageEntry(key, 'deleted')));
 }
 
 /**

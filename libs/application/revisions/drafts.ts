@@ -3,7 +3,6 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { ProblemError } from '#contract/errors.js';
 import type { Review } from '#core/fleet/tasks.js';
 import { NEW_EDIT, signed, wholly, type Blame } from '#core/blame/origins.js';
-import { packageRef } from '#core/lifecycle/refs.js';
 import type { Conflict } from '#core/merge/outcome.js';
 import { byId, known, succeeded, type Attempt } from '../attempts.js';
 import { contentsIn, digestOf, type Contents } from '../contents/manifest.js';
@@ -18,7 +17,13 @@ import type {
 } from '../ports/records.js';
 import type { Tables } from '../ports/store.js';
 import { REWRITTEN, UNREVIEWED } from '../reviews/records.js';
-import { changeRevisions, lockRevisions, revisionEntry, withAuthor } from './change.js';
+import {
+  changeRevisions,
+  lockRevisions,
+  packageEntry,
+  revisionEntry,
+  withAuthor,
+} from './change.js';
 import { checkConflictsExist, checkStep, checkVersion } from './checks.js';
 import { place, type Placement } from './placement.js';
 
@@ -113,12 +118,7 @@ export async function createDrafts(
   await tables.packages.followRevisions(packages.map(({ id }) => id));
 
   const created = byId(await tables.revisions.get(placed.map(({ id }) => id)));
-  record(
-    packages.map(({ repository, package: name }) => {
-      const key = { repository, package: name };
-      return { action: 'package.created', target: packageRef(key), ...key };
-    }),
-  );
+  record(packages.map((each) => packageEntry(each, 'created')));
   record(
     placed.map(({ id, origin, upstreamId }) =>
       revisionEntry(known(created, id), { event: 'created', detail: { origin, upstreamId } }),

@@ -1,6 +1,6 @@
 /** Where a search stands between two requests. */
 import { z } from 'zod';
-import { invalidInput } from '../input.js';
+import { badCursor } from '../input.js';
 
 const Position = z.strictObject({
   resourceVersion: z.string().optional(),
@@ -24,6 +24,6 @@ export function readCursor(cursor: string | undefined): Position {
   try {
     return Position.parse(JSON.parse(Buffer.from(cursor, 'base64url').toString()));
   } catch {
-    throw invalidInput('cursor', 'is not one that this list gave');
+    throw badCursor();
   }
 }

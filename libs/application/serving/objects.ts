@@ -2,8 +2,8 @@
 import { known } from '../attempts.js';
 import { commitOf, treeOf, type GitObject } from '../contents/git-objects.js';
 import type { Manifest, ManifestEntry } from '../contents/manifest.js';
-import { slices } from '../fleet/schedule.js';
 import type { BlobStore } from '../ports/store.js';
+import { slices } from '../slices.js';
 import { MANIFESTS_AT_ONCE } from './advance.js';
 import { Folders, type FolderTree } from './folders.js';
 import type { ServingStore } from './ports.js';

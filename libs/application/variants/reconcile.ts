@@ -6,10 +6,11 @@ import { versionOf, packageRef, revisionRef, type RevisionName } from '#core/lif
 import { callerNamed } from '../access/authentication.js';
 import { may } from '../access/caller.js';
 import { seenBy } from '../access/visibility.js';
-import { known } from '../attempts.js';
+import { keepRefusal, known } from '../attempts.js';
 import { transact, type Dependencies, type Transaction } from '../context.js';
 import { createUpdate, fixTargets, NONE_LEFT_OUT } from '../fleet/creation.js';
-import { newBulkWorkspace } from '../fleet/request.js';
+import { packageEntry } from '../revisions/change.js';
+import { newWorkspace } from '../revisions/drafts.js';
 import { decide, type Decision } from './decide.js';
 import type { SetRecord, SetStatus, VariantRecord } from './ports.js';
 import {
@@ -67,7 +68,7 @@ async function startUpdate(
     cascade: false,
     title: `Follow the variant set, on upstream ${versionOf(upstream)}`,
     until: set.spec.until,
-    workspace: newBulkWorkspace(),
+    workspace: newWorkspace('bulk'),
     expect: null,
     waves: [],
     undoes: null,
@@ -98,12 +99,7 @@ async function store(
   // Another set may be waiting to adopt them.
   await tables.variants.wake({ packages: gone.flatMap(({ stored }) => stored ?? []) });
   const orphans = gone.flatMap(({ pkg, applied }) => (applied && pkg?.latest ? pkg : []));
-  record(
-    orphans.map(({ repository, package: name }) => {
-      const key = { repository, package: name };
-      return { action: 'package.orphaned', target: packageRef(key), ...key };
-    }),
-  );
+  record(orphans.map((each) => packageEntry(each, 'orphaned')));
   return {
     orphaned: orphans.length,
     'proposed for deletion': changed.filter((it) => it.isDeleting && !before(it)?.isDeleting)
@@ -158,12 +154,7 @@ async function reconcile(transaction: Transaction, set: SetRecord): Promise<Part
   if (!caller || !may(caller, 'edit', { repository: set.repository })) {
     return { problem: `${set.savedBy}, who last saved it, is disabled or may no longer edit it.` };
   }
-  const expansion = await expand(seenBy(caller, transaction.tables), set.spec).catch(
-    (error: unknown) => {
-      if (error instanceof ProblemError && error.code !== 'UNAVAILABLE') return error;
-      throw error;
-    },
-  );
+  const expansion = await expand(seenBy(caller, transaction.tables), set.spec).catch(keepRefusal);
   if (expansion instanceof ProblemError) return { problem: expansion.message };
   return act({ ...transaction, caller }, set, expansion);
 }

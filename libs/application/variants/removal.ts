@@ -4,6 +4,7 @@ import { may, type Caller } from '../access/caller.js';
 import type { Transaction } from '../context.js';
 import type { RevisionRecord } from '../ports/records.js';
 import type { Tables } from '../ports/store.js';
+import { packageEntry } from '../revisions/change.js';
 import { discard, proposeDeletion, withdraw } from '../revisions/lifecycle.js';
 import { forbidden, inState } from './decide.js';
 import type { VariantRecord } from './ports.js';
@@ -137,15 +138,7 @@ export async function removeLabels(
       ([key, value]) => stale.get(target)?.get(key) !== value,
     );
     const detail = { before: pkg.labels, after: Object.fromEntries(kept) };
-    record([
-      {
-        action: 'package.labelled',
-        target,
-        repository: pkg.repository,
-        package: pkg.package,
-        detail,
-      },
-    ]);
+    record([packageEntry(pkg, 'labelled', detail)]);
     return { id: pkg.id, labels: detail.after };
   });
   await tables.packages.setLabels(changes);

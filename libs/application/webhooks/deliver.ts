@@ -2,7 +2,7 @@
 import { ProblemError } from '#contract/errors.js';
 import type { Dependencies } from '../context.js';
 import { signedHeaders } from './messages.js';
-import type { Answer, DeliveryRecord } from './port.js';
+import type { Answer, DeliveryRecord } from './ports.js';
 
 const MINUTE = 60;
 /** The wait after each failed attempt. When there is none left, the delivery has failed. */

@@ -7,7 +7,7 @@ import { notFound } from '../lookup.js';
 import type { Tables } from '../ports/store.js';
 import { pageView } from '../views.js';
 import { newMessage, newSecret, type Message } from './messages.js';
-import type { DeliveryRecord, WebhookRecord } from './port.js';
+import type { DeliveryRecord, WebhookRecord } from './ports.js';
 
 type Names = keyof typeof webhookOperations;
 

@@ -1,6 +1,6 @@
 /** Messages in the form of Standard Webhooks (standardwebhooks.com), so that its libraries verify them. */
 import { createHmac, randomBytes, randomUUID } from 'node:crypto';
-import type { NewDelivery } from './port.js';
+import type { NewDelivery } from './ports.js';
 
 const SECRET_PREFIX = 'whsec_';
 

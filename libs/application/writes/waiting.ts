@@ -18,7 +18,7 @@ export async function waitUntil<T>(
     let wake = (): void => undefined;
     const woken = new Promise<void>((resolve) => (wake = resolve));
     // Watch before reading, so that a finish between the two isn't missed.
-    const stopWatching = store.watchOperation(key, wake);
+    const stopWatching = store.watchWork(key, wake);
     const timer = setTimeout(wake, Math.max(0, Math.min(POLL_MS, left)));
     try {
       const value = await read();

@@ -1,6 +1,6 @@
 import { Column, Entity, ForeignKey, Generated, Index, PrimaryColumn, Unique } from 'typeorm';
+import { NAME } from './naming.js';
 
-const NAME = { type: 'text', collation: 'C' } as const;
 const OPTIONAL_NAME = { ...NAME, nullable: true };
 
 @Entity('users')

@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 import { Column, Entity, ForeignKey, Index, PrimaryColumn } from 'typeorm';
+import { NAME } from './naming.js';
 
-const NAME = { type: 'text', collation: 'C' } as const;
 const CASCADE = { onDelete: 'CASCADE' } as const;
 
 @Entity('binding_consumers')

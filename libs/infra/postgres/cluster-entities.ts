@@ -1,6 +1,5 @@
 import { Column, Entity, ForeignKey, Index, PrimaryColumn } from 'typeorm';
-
-const NAME = { type: 'text', collation: 'C' } as const;
+import { NAME } from './naming.js';
 
 @Entity('clusters')
 export class ClusterEntity {

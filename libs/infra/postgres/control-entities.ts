@@ -1,7 +1,8 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
+import { NAME } from './naming.js';
 
 @Entity('kind_functions')
 export class KindFunctionEntity {
-  @PrimaryColumn({ type: 'text', collation: 'C' }) name!: string;
+  @PrimaryColumn(NAME) name!: string;
   @Column('json') registration!: unknown;
 }

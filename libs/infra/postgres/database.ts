@@ -3,7 +3,8 @@ import type { Logger } from 'pino';
 import { DataSource } from 'typeorm';
 import { MIGRATIONS } from '#migrations/migrations.js';
 import { StartupError, type Settings } from '../settings.js';
-import { ENTITIES, PostgresNaming } from './entities.js';
+import { ENTITIES } from './entities.js';
+import { PostgresNaming } from './naming.js';
 import { migrate } from './schema.js';
 
 /** A place to connect to. */

@@ -1,17 +1,6 @@
 /** The schema. Migrations make it, and a test holds the two together. */
 import 'reflect-metadata';
-import {
-  Column,
-  DefaultNamingStrategy,
-  Entity,
-  ForeignKey,
-  Generated,
-  Index,
-  PrimaryColumn,
-  Unique,
-  type ColumnOptions,
-  type Table,
-} from 'typeorm';
+import { Column, Entity, ForeignKey, Generated, Index, PrimaryColumn, Unique } from 'typeorm';
 import type { ApprovalRule } from '#core/lifecycle/approval.js';
 import { ACCESS_ENTITIES } from './access-entities.js';
 import { BINDING_ENTITIES } from './binding-entities.js';
@@ -19,6 +8,7 @@ import { BULK_ENTITIES } from './bulk-entities.js';
 import { CLUSTER_ENTITIES } from './cluster-entities.js';
 import { FunctionServiceEntity } from './function-entities.js';
 import { KindFunctionEntity } from './control-entities.js';
+import { NAME } from './naming.js';
 import { REMOTE_ENTITIES } from './remote-entities.js';
 import { CommentEntity } from './review-entities.js';
 import { RolloutEntity } from './rollout-entities.js';
@@ -26,36 +16,6 @@ import { SearchFactsEntity } from './search-entities.js';
 import { SERVING_ENTITIES } from './serving-entities.js';
 import { VARIANT_ENTITIES } from './variant-entities.js';
 import { DeliveryEntity, WebhookEntity } from './webhook-entities.js';
-
-export function snakeCase(name: string): string {
-  return name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-}
-
-function constraintName(table: Table | string, columns: string[], suffix: string): string {
-  return [typeof table === 'string' ? table : table.name, ...columns, suffix].join('_');
-}
-
-/** Names as PostgreSQL would give them, so that they mean something in a query plan. */
-export class PostgresNaming extends DefaultNamingStrategy {
-  override columnName(property: string): string {
-    return snakeCase(property);
-  }
-  override primaryKeyName(table: Table | string): string {
-    return constraintName(table, [], 'pkey');
-  }
-  override uniqueConstraintName(table: Table | string, columns: string[]): string {
-    return constraintName(table, columns, 'key');
-  }
-  override foreignKeyName(table: Table | string, columns: string[]): string {
-    return constraintName(table, columns, 'fkey');
-  }
-  override indexName(table: Table | string, columns: string[]): string {
-    return constraintName(table, columns, 'idx');
-  }
-}
-
-/** Sorted by bytes, whatever the database's locale: pages and path ranges depend on it. */
-const NAME = { type: 'text', collation: 'C' } as const satisfies ColumnOptions;
 
 // Columns that hold users' values are `json`: `jsonb` refuses a NUL and reorders keys.
 

@@ -1,6 +1,5 @@
 import { Column, Entity, PrimaryColumn, Unique } from 'typeorm';
-
-const NAME = { type: 'text', collation: 'C' } as const;
+import { NAME } from './naming.js';
 
 @Entity('function_services')
 @Unique(['image'])

@@ -1,5 +1,5 @@
 /** Keyset paging: a cursor holds the sort key of the last item that was given. */
-import { invalidInput } from '#application/input.js';
+import { badCursor } from '#application/input.js';
 import type { Page, PageRequest } from '#application/ports/store.js';
 import { sql, type Session, type Sql } from './sql.js';
 
@@ -51,7 +51,7 @@ function readCursor<Row>(order: Order<Row>, cursor: string): Cursor {
   if (rest.startsWith(`${order.name}:`) && order.keyPattern.test(key)) {
     return { resourceVersion, key };
   }
-  throw invalidInput('cursor', 'is not one that this list gave');
+  throw badCursor();
 }
 
 function writeCursor<Row>(order: Order<Row>, { resourceVersion, key }: Cursor): string {

@@ -1,7 +1,6 @@
 import 'reflect-metadata';
 import { Column, Entity, ForeignKey, Index, PrimaryColumn } from 'typeorm';
-
-const NAME = { type: 'text', collation: 'C' } as const;
+import { NAME } from './naming.js';
 
 @Entity('remotes')
 export class RemoteEntity {

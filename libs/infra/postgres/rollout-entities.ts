@@ -1,6 +1,5 @@
 import { Column, Entity, ForeignKey, Generated, Index, PrimaryColumn } from 'typeorm';
-
-const NAME = { type: 'text', collation: 'C' } as const;
+import { NAME } from './naming.js';
 
 /** It outlives its revision and its cluster, but not its package. */
 @Entity('rollouts')

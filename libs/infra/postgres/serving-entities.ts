@@ -1,6 +1,6 @@
 import { Column, Entity, ForeignKey, Generated, Index, PrimaryColumn, Unique } from 'typeorm';
+import { NAME } from './naming.js';
 
-const NAME = { type: 'text', collation: 'C' } as const;
 const InRepository = (): PropertyDecorator => ForeignKey('repositories', { onDelete: 'CASCADE' });
 
 @Entity('main_commits')

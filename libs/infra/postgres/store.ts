@@ -74,7 +74,7 @@ function tablesOf(
 
 export function createStore(
   dataSource: DataSource,
-  finishedOperations: Listener,
+  listener: Listener,
   secrets: SecretBox,
   settings: Settings,
 ): Store {
@@ -87,7 +87,7 @@ export function createStore(
           work(tablesOf(new Session(dataSource, queryRunner), cache, secrets, settings, requestId)),
         ),
       ),
-    watchOperation: (id, wake) => finishedOperations.watch(id, wake),
-    watchEvents: (wake) => finishedOperations.watch(NEW_EVENTS, wake),
+    watchWork: (key, wake) => listener.watch(key, wake),
+    watchEvents: (wake) => listener.watch(NEW_EVENTS, wake),
   };
 }

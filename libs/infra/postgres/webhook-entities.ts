@@ -1,9 +1,10 @@
 import 'reflect-metadata';
 import { Column, Entity, ForeignKey, Generated, Index, PrimaryColumn } from 'typeorm';
+import { NAME } from './naming.js';
 
 @Entity('webhooks')
 export class WebhookEntity {
-  @PrimaryColumn({ type: 'text', collation: 'C' }) name!: string;
+  @PrimaryColumn(NAME) name!: string;
   @Column('text') url!: string;
   @Column('json') filter!: unknown;
   @Column('boolean') paused!: boolean;
@@ -19,7 +20,7 @@ export class WebhookEntity {
 @Index(['dueAt'])
 export class DeliveryEntity {
   @PrimaryColumn('bigint') @Generated('increment') id!: string;
-  @Column({ type: 'text', collation: 'C' })
+  @Column(NAME)
   @ForeignKey(() => WebhookEntity, { onDelete: 'CASCADE' })
   webhook!: string;
   @Column('text') messageId!: string;

@@ -1,6 +1,6 @@
 import { request as http, type IncomingMessage } from 'node:http';
 import { request as https } from 'node:https';
-import type { OutgoingRequest, Post } from '#application/webhooks/port.js';
+import type { OutgoingRequest, Post } from '#application/webhooks/ports.js';
 
 const KEPT_BYTES = 1024;
 

@@ -1,5 +1,5 @@
 import type { JobPayloads } from '#application/ports/store.js';
-import type { DeliveryRecord, DeliveryStore } from '#application/webhooks/port.js';
+import type { DeliveryRecord, DeliveryStore } from '#application/webhooks/ports.js';
 import { newestFirst, readPage } from '../paging.js';
 import { allOf, equals, sql, type Session, type Sql } from '../sql.js';
 import { DeliveryEntity } from '../webhook-entities.js';

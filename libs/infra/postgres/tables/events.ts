@@ -1,4 +1,4 @@
-import type { EventRecord, EventStore } from '#application/events/port.js';
+import type { EventRecord, EventStore } from '#application/events/ports.js';
 import { sql, type Session } from '../sql.js';
 
 const PRUNE_BATCH = 10_000;

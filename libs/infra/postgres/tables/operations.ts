@@ -3,7 +3,7 @@ import { OperationEntity } from '../entities.js';
 import { sql, type Session } from '../sql.js';
 import { contentRows, readContents } from './blobs.js';
 
-/** A notification's payload is the id of the operation that finished. */
+/** A notification's payload is the key of work that has finished, or `NEW_EVENTS`. */
 export const OPERATIONS_CHANNEL = 'stemma_operations';
 
 const COLUMNS = [

@@ -1,5 +1,5 @@
 import type { CommentRecord } from '#application/reviews/records.js';
-import type { InboxFilter, ReviewStore } from '#application/reviews/store.js';
+import type { InboxFilter, ReviewStore } from '#application/reviews/ports.js';
 import { readPage, type Order } from '../paging.js';
 import { within } from '../reach.js';
 import { CommentEntity } from '../review-entities.js';

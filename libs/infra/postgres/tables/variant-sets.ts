@@ -9,6 +9,7 @@ import { readPage, type Order } from '../paging.js';
 import { within } from '../reach.js';
 import { allOf, equals, sql, type Session, type Sql } from '../sql.js';
 import { VariantEntity, VariantSetEntity } from '../variant-entities.js';
+import { keyRows } from './packages.js';
 
 const SAVED = ['id', 'spec', 'follows', 'savedBy', 'savedAt', 'status'] as const;
 const VARIANT = [
@@ -52,8 +53,7 @@ function isSet(key: Parameters<VariantStore['find']>[0]): Sql {
 }
 
 function isAmong(keys: readonly PackageKey[]): Sql {
-  const [repositories, names] = [keys.map((it) => it.repository), keys.map((it) => it.package)];
-  return sql`(repository, package) IN (SELECT * FROM unnest(${repositories}::text[], ${names}::text[]))`;
+  return sql`(repository, package) IN (SELECT * FROM ${keyRows(keys)})`;
 }
 
 function setsToWake(which: Parameters<VariantStore['wake']>[0]): Sql {

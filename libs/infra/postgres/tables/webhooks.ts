@@ -1,4 +1,4 @@
-import type { WebhookRecord, WebhookStore } from '#application/webhooks/port.js';
+import type { WebhookRecord, WebhookStore } from '#application/webhooks/ports.js';
 import type { SecretBox } from '../../secrets.js';
 import { byName, readPage } from '../paging.js';
 import { sql, type Session } from '../sql.js';

@@ -1,0 +1,33 @@
+/** Resolving a draft's conflicts, alone or as a member of a group. */
+import type { ParsedInput } from '#contract/operations.js';
+import type { Resolution } from '#core/revision/tasks.js';
+import type { Json } from '#core/yaml/json.js';
+import { byId, only } from '../attempts.js';
+import { checkNesting, invalidInput } from '../input.js';
+import type { Task } from '../ports/engine.js';
+import type { MergeRecord, RevisionFiles, RevisionRecord } from '../ports/records.js';
+
+export function readResolutions(
+  given: ParsedInput<'resolveConflicts'>['resolutions'],
+): Resolution[] {
+  if (byId(given).size < given.length) throw invalidInput('resolutions', 'names a conflict twice');
+  return given.map(({ id, take, value }) => {
+    checkNesting('resolutions', value);
+    if (take === 'value') return { id, take, value: value as Json | undefined };
+    if (value === undefined) return { id, take };
+    throw invalidInput('resolutions', 'a value goes only with take: value');
+  });
+}
+
+export function resolutionOf(
+  { conflicts }: RevisionRecord,
+  { manifest, lastRendered }: RevisionFiles,
+  { sides: { mode, ...sides } }: MergeRecord,
+  resolutions: readonly Resolution[],
+): Task<'resolve'> {
+  return {
+    name: 'resolve',
+    trees: { ...sides, files: manifest, previous: lastRendered ?? undefined },
+    values: { mode, conflicts, resolutions },
+  };
+}
