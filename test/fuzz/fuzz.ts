@@ -26,7 +26,7 @@ interface Target {
   readonly samples: readonly string[];
   /** Gives nothing, or throws one of `refusals`, for what it won't take. It may assert more. */
   readonly read: (text: string) => unknown;
-  readonly refusals?: readonly Function[];
+  readonly refusals?: readonly (new (...args: never[]) => Error)[];
   /** What `read` gave, as text that must read the same. */
   readonly print?: (value) => string;
   readonly runs?: number;
