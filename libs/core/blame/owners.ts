@@ -4,6 +4,7 @@ import { policiesOf, type Control } from '../control/policy.js';
 import { otherThan, withProbes, type Probe } from '../control/probe.js';
 import type { Governance } from '../control/render.js';
 import { mutatorsOnly, Schedule } from '../control/schedule.js';
+import { selectionUnder } from '../control/selection.js';
 import { configFileOf, stepsIn } from '../control/steps.js';
 import { valueAt } from '../fields/access.js';
 import type { Package } from '../package/package.js';
@@ -99,7 +100,13 @@ export async function ownersOf(
 ): Promise<Map<Field, Ownership>> {
   const schedule = new Schedule(pkg, policiesOf(pkg), inheritance, admission);
   const { first, last } = schedule;
-  const options: RenderOptions = { functions: mutatorsOnly(functions), schemas, first, last };
+  const options: RenderOptions = {
+    functions: mutatorsOnly(functions),
+    select: selectionUnder(inheritance),
+    schemas,
+    first,
+    last,
+  };
   const own = pkg.folders.flatMap((folder) => stepsIn(pkg, folder) ?? []).map(({ step }) => step);
   const mutators = [...first, ...own, ...last].filter(({ role }) => role === 'mutator');
   const owners = new Map<Field, Ownership>();

@@ -53,11 +53,15 @@ async function takenBack(
   outcome: RenderOutcome,
   step: Step,
   later: readonly WrittenField[],
-  { functions, schemas }: StepOptions,
+  { functions, schemas, select }: StepOptions,
 ): Promise<WrittenField[]> {
   const pkg = outcome.package;
   const run = async (resources: readonly Resource[]): Promise<WrittenField[]> => {
-    const { steps } = await evalFunction({ ...pkg, resources }, step, { functions, schemas });
+    const { steps } = await evalFunction({ ...pkg, resources }, step, {
+      functions,
+      schemas,
+      select,
+    });
     return writtenFields(steps, schemas);
   };
   const again = await run(pkg.resources);
@@ -118,7 +122,7 @@ export async function undoneLater(
 /** An override on a hard field is refused even while it holds the function's own value. */
 export async function overriddenByHand(
   outcome: RenderOutcome,
-  { step }: HardStep,
+  step: Step,
   edits: Edits,
   options: StepOptions,
 ): Promise<Finding[]> {

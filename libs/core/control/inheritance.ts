@@ -18,6 +18,8 @@ export interface InheritedFunction {
   readonly steps: readonly WrittenStep[];
   /** The ancestor that those steps are from. */
   readonly source: Package;
+  /** Each ancestor that states the rule, since it first had to be kept. */
+  readonly ancestors: readonly Package[];
 }
 
 export interface Inheritance {
@@ -113,7 +115,15 @@ function extend(parent: Chain | undefined, pkg: Package): Chain {
         control: strongest(above?.control, control),
         required: required || above?.required === true,
       };
-      functions.set(key, { folder, name, ...rule, steps: bound.steps, source: bound.source });
+      const ancestors = above && isBinding(above) ? [...above.ancestors, pkg] : [pkg];
+      functions.set(key, {
+        folder,
+        name,
+        ...rule,
+        steps: bound.steps,
+        source: bound.source,
+        ancestors,
+      });
     }
   }
   const own = policies.flatMap(({ folder, locks }) => locks.map((lock) => [folder, lock] as const));

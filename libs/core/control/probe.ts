@@ -61,10 +61,11 @@ export async function replacedProbes(
   probes: readonly Probe[],
   options: StepOptions,
 ): Promise<Probe[]> {
-  const { functions, schemas } = options;
+  const { functions, schemas, select } = options;
   const { finalForms } = await evalFunction(withProbes(pkg, probes, options), step, {
     functions,
     schemas,
+    select,
   });
   return probes.filter(({ index, path, value }) => {
     const root = finalForms[index]?.root;

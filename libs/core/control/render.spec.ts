@@ -366,6 +366,39 @@ test('a lock follows a resource that the middle of a chain renamed', async () =>
   ).rejects.toThrow(/No terminals/);
 });
 
+describe('a function whose selector names a resource', () => {
+  const renamed = ['pod.yaml', 'name: web', 'name: team'];
+  let named, copy;
+  beforeAll(async () => {
+    const selecting = ['own', 'cap'].map((name) => [
+      'Kptfile',
+      `${name}.yaml}`,
+      `${name}.yaml, selectors: [{name: web}]}`,
+    ]);
+    named = await written(blueprint, selecting);
+    copy = (await clone(named)).files;
+  });
+
+  test('hard: still controls it under another name', async () => {
+    const files = edited(copy, renamed, ['pod.yaml', 'hostname: h', 'hostname: x']);
+    await expect(write(files, copy, named)).rejects.toThrow(/own controls this field/);
+  });
+
+  test('hard or required: follows it where the middle of a chain renamed it', async () => {
+    const team = await written(copy, [renamed], named);
+    const leaf = (await clone(team, { above: [named] })).files;
+    const edit = (from, to) => write(edited(leaf, ['pod.yaml', from, to]), leaf, team, named);
+    await expect(edit('hostname: h', 'hostname: x')).rejects.toThrow(/own controls this field/);
+    expect((await edit('Seconds: 5', 'Seconds: 99')).render.status).toBe('Failed');
+  });
+
+  test('leaves alone a resource that it never selected', async () => {
+    const job = SOURCE['pod.yaml'].replace('name: web', 'name: job');
+    const files = await written(copy, [['job.yaml', undefined, job]], named);
+    expect(files['job.yaml']).not.toContain('hostname');
+  });
+});
+
 test('inputs get their defaults, and block a proposal until they are right', async () => {
   expect(site['package-context.yaml']).toContain('size: "3"');
   const blockers = async (context) =>

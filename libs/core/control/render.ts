@@ -31,6 +31,7 @@ import {
   weakenedFunctions,
 } from './required.js';
 import { Schedule } from './schedule.js';
+import { selectionUnder } from './selection.js';
 import { orderWarnings, writtenFields, type WrittenField } from './step-changes.js';
 import { describeConfig, kptfileIn, stepKey } from './steps.js';
 
@@ -143,6 +144,7 @@ export async function renderControlled(
   const referee = new Referee({ edits, schemas, controlOf, deleted });
   const options: StepOptions = {
     functions: schedule.runner(governance.functions),
+    select: selectionUnder(inheritance),
     schemas,
     afterMutator(mutation) {
       violations.push(...swappedScript(mutation, inheritance));
@@ -162,7 +164,7 @@ export async function renderControlled(
       if (written.length > 0)
         violations.push(...(await undoneLater(outcome, { step, position }, written, options)));
       if (overriding.length > 0)
-        violations.push(...(await overriddenByHand(outcome, { step, position }, edits, options)));
+        violations.push(...(await overriddenByHand(outcome, step, edits, options)));
     }
     // A function may have edited the Kptfile or a config, and so the next render.
     if (written.length > 0)

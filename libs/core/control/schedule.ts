@@ -1,19 +1,12 @@
 /** Which steps a controlled render runs besides the package's own, and how each is held. */
 import { bindingSteps } from '../bindings/steps.js';
-import { isInside } from '../package/files.js';
-import { formatIdentity, identityOf } from '../package/marks.js';
 import type { Package } from '../package/package.js';
-import type {
-  FunctionOutput,
-  FunctionRunner,
-  KrmFunction,
-  PipelineResource,
-} from '../pipeline/function.js';
-import { selectResources } from '../pipeline/selectors.js';
+import type { FunctionOutput, FunctionRunner, KrmFunction } from '../pipeline/function.js';
 import type { Step } from '../pipeline/step.js';
 import { addedStep, kindSteps, type Admission } from './admission.js';
 import { strongest, type Inheritance, type InheritedFunction } from './inheritance.js';
 import type { Control, Policy } from './policy.js';
+import { heldResources } from './selection.js';
 import { stepKey, stepsIn, type WrittenStep } from './steps.js';
 
 interface Standing {
@@ -32,29 +25,6 @@ function strict(run: KrmFunction): KrmFunction {
   return (input) => {
     const output = run(input);
     return output instanceof Promise ? output.then(judge) : judge(output);
-  };
-}
-
-/** What the step selects, and what its ancestor's did: renaming or moving a resource doesn't hide it. */
-function heldTo(run: KrmFunction, rule: InheritedFunction, own: Step): KrmFunction {
-  const select = (resources: readonly PipelineResource[]): readonly PipelineResource[] =>
-    selectResources(
-      own,
-      resources.filter(({ file }) => isInside(file, rule.folder)),
-    );
-  const idOf = ({ root }: PipelineResource): string => formatIdentity(identityOf(root));
-  return (input) => {
-    const selected = new Set(select(input.resources));
-    if (selected.size === input.resources.length) return run(input);
-    const originals = new Set(
-      select(rule.source.resources.map((each, id) => ({ ...each, id, folder: '', index: 0 }))).map(
-        idOf,
-      ),
-    );
-    return run({
-      ...input,
-      resources: input.resources.filter((each) => selected.has(each) || originals.has(idOf(each))),
-    });
   };
 }
 
@@ -128,7 +98,12 @@ export class Schedule {
         )
           return SKIPPED;
         const run = functions.find(step);
-        if (run && deferred) return strict(heldTo(run, deferred.rule, deferred.own));
+        if (run && deferred) {
+          const { own, rule } = deferred;
+          return strict((input) =>
+            run({ ...input, resources: heldResources(own, rule, input.resources) }),
+          );
+        }
         const standing = this.standingOf(step);
         return run && (standing?.required || standing?.control === 'hard') ? strict(run) : run;
       },

@@ -2,6 +2,13 @@ import type { PipelineEntry, Selector } from '../package/kptfile.js';
 import { textAt } from '../yaml/node.js';
 import { annotationSeen } from './bookkeeping.js';
 import type { PipelineResource } from './function.js';
+import type { Step } from './step.js';
+
+/** Chooses, of the resources that a step's pipeline works on, those that its function receives. */
+export type Selection = (
+  step: Step,
+  resources: readonly PipelineResource[],
+) => readonly PipelineResource[];
 
 function hasAll(
   wanted: ReadonlyMap<string, string> | undefined,
@@ -28,7 +35,7 @@ function isEmpty({ apiVersion, kind, name, namespace, labels, annotations }: Sel
   return !(apiVersion || kind || name || namespace || labels?.size || annotations?.size);
 }
 
-/** The resources that a step's function receives. */
+/** By the step's `selectors` and `exclude`. With neither, the very list that was given. */
 export function selectResources(
   { selectors = [], exclude = [] }: PipelineEntry,
   resources: readonly PipelineResource[],

@@ -15,7 +15,7 @@ import type {
 } from './function.js';
 import type { Intake, PlannedStep } from './plan.js';
 import { checkResource } from './resource-check.js';
-import { selectResources } from './selectors.js';
+import { selectResources, type Selection } from './selectors.js';
 import { changesBetween, settle, type ResourceChange } from './settle.js';
 import type { Step } from './step.js';
 
@@ -38,6 +38,8 @@ export interface Mutation extends Omit<StepRecord, 'failed'> {
 export interface StepOptions {
   readonly functions: FunctionRunner;
   readonly schemas: SchemaRegistry;
+  /** By default, the step's own selectors decide. */
+  readonly select?: Selection;
   /** May return resources to go on with in place of `after`, or throw a `FunctionError`. */
   readonly afterMutator?: (mutation: Mutation) => readonly ReturnedResource[] | undefined;
 }
@@ -63,7 +65,7 @@ export class StepRunner {
     const results: Finding[] = [];
     const configFile = planned.configFile?.file;
     try {
-      const selected = selectResources(step, before);
+      const selected = (this.options.select ?? selectResources)(step, before);
       this.checkInput(step, selected);
       const output = await this.call(step, selected, configOf(planned, before));
       for (const result of resultsOf(output)) results.push({ ...result, function: step.name });

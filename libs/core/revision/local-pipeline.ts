@@ -3,6 +3,7 @@ import { bindingSteps, boundLike } from '../bindings/steps.js';
 import { addedStep, kindSteps } from '../control/admission.js';
 import type { Governance } from '../control/render.js';
 import { mutatorsOnly } from '../control/schedule.js';
+import { selectionUnder } from '../control/selection.js';
 import { configFileOf, stepsIn } from '../control/steps.js';
 import { withTexts } from '../functions/shared/edit.js';
 import type { Rendering } from '../merge/options.js';
@@ -23,10 +24,11 @@ import type { MapNode } from '../yaml/node.js';
 
 export function runMutators(
   pkg: Package,
-  { functions, definitions, admission }: Governance,
+  { functions, inheritance, definitions, admission }: Governance,
 ): Promise<RenderOutcome> {
   return renderPackage(pkg, {
     functions: mutatorsOnly(functions),
+    select: selectionUnder(inheritance),
     schemas: schemasOf([pkg], definitions),
     first: [...bindingSteps(pkg, true), ...kindSteps(pkg, admission)],
     last: admission.mutators?.map((each) => addedStep(each, 'mutator')),

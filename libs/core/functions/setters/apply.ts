@@ -1,5 +1,5 @@
+import { memoise } from '../../memoise.js';
 import type { FunctionInput, FunctionOutput } from '../../pipeline/function.js';
-import { memoise } from '../../pipeline/memoise.js';
 import { withValue } from '../../yaml/edit.js';
 import { sameValue } from '../../yaml/equality.js';
 import { nodeAt, type ListNode, type MapNode, type Node, type Scalar } from '../../yaml/node.js';

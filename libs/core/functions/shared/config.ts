@@ -1,7 +1,7 @@
 /** Reading a function's config, which is a ConfigMap or a kind of its own. */
+import { memoise } from '../../memoise.js';
 import { nameOf } from '../../package/resource.js';
 import { FunctionError } from '../../pipeline/function.js';
-import { memoise } from '../../pipeline/memoise.js';
 import { isNull, nodeAt, textAt, type MapNode, type Node } from '../../yaml/node.js';
 
 export const TYPED_CONFIG = 'fn.kpt.dev/v1alpha1';

@@ -1,4 +1,4 @@
-/** Nodes never change, so what is worked out from one holds for as long as it lives. */
+/** For keys that never change, such as nodes and trees: the result holds for as long as one lives. */
 export function memoise<K extends object, V>(compute: (key: K) => V): (key: K) => V {
   const known = new WeakMap<K, V>();
   return (key) => {
