@@ -22,7 +22,9 @@ export async function withReshape<Output extends Rendered>(
   const { reshape, ancestors, definitions, admission, baseline, sources } = input;
   if (!reshape) return first;
   const { files, kept } = reshaped(first.files, reshape, input);
-  const isSame = [...files].every(([path, file]) => sameFile(file, first.files.get(path)));
+  const isSame =
+    files.size === first.files.size &&
+    [...files].every(([path, file]) => sameFile(file, first.files.get(path)));
   const last = isSame
     ? first
     : await engine.write({
