@@ -1,6 +1,7 @@
 /** What would become of an edit to a field, and what to change in its place. */
-import { isBinding, type Inheritance } from '../control/inheritance.js';
+import { mustBeKept, type Inheritance } from '../control/inheritance.js';
 import { lockedHolders } from '../control/locks.js';
+import { SCRIPT_FIELDS } from '../control/required.js';
 import { describeConfig, stepsIn } from '../control/steps.js';
 import { locate } from '../fields/access.js';
 import { startsWith, type FieldPath } from '../fields/path.js';
@@ -46,13 +47,13 @@ const ENTRY_KEYS = [['name'], ['image'], ['exec'], ['tag'], ['selectors'], ['exc
 const FIXED = {
   mutator: {
     entry: [...ENTRY_KEYS, ['configMap', 'source']],
-    config: [['source'], ['data', 'source']],
+    config: SCRIPT_FIELDS,
   },
   validator: { entry: [...ENTRY_KEYS, ['configMap']], config: [[]] },
 };
 
 function requiredParts(pkg: Package, { functions }: Inheritance): Fixed[] {
-  return [...functions.values()].filter(isBinding).flatMap((rule) => {
+  return [...functions.values()].filter(mustBeKept).flatMap((rule) => {
     const kptfile = pkg.resources.find(({ file }) => file === joinPath(rule.folder, KPTFILE));
     const reason = `upstream's policy makes ${rule.name} ${rule.required ? 'required' : 'hard'}`;
     const steps = (stepsIn(pkg, rule.folder) ?? []).filter(({ step }) => step.name === rule.name);

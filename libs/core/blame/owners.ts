@@ -1,5 +1,5 @@
 /** Which function would replace an edit to each field. It is found by trying, many fields a run. */
-import { generatedName } from '../control/edits.js';
+import { generatedName } from '../control/generated.js';
 import { policiesOf, type Control } from '../control/policy.js';
 import { otherThan, withProbes, type Probe } from '../control/probe.js';
 import type { Governance } from '../control/render.js';

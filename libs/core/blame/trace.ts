@@ -1,13 +1,12 @@
 /** The blame of a new revision, from that of the revisions that it was made of, and from its render. */
-import { generatedName } from '../control/edits.js';
+import { withRegenerated } from '../control/generated.js';
 import type { ControlledOutcome } from '../control/render.js';
-import { candidatesOf, Matching } from '../merge/match.js';
+import { earlierForms } from '../merge/match.js';
 import type { ResourceMerge } from '../merge/resource.js';
 import type { FileTree } from '../package/files.js';
 import { groupByFile, readPackage, type Package } from '../package/package.js';
 import type { Resource } from '../package/resource.js';
 import { schemaOf } from '../package/schemas.js';
-import type { PipelineResource } from '../pipeline/function.js';
 import type { MapNode } from '../yaml/node.js';
 import { contentOf } from './content.js';
 import { follow, type Fallback, type Source } from './follow.js';
@@ -67,9 +66,10 @@ export function sourcesIn(
       resources.filter((each) => !kept.has(each)),
       submitted.resources.filter((each) => !places.has(each)),
     ];
-    const [olds, news] = [candidatesOf(gone, folders), candidatesOf(come, submitted.folders)];
-    const { partners } = new Matching(olds, news).byIdentity().byName().byContent();
-    return new Map([...partners].map(([now, old]) => [now.resource, old.resource]));
+    return earlierForms(
+      { resources: gone, folders },
+      { resources: come, folders: submitted.folders },
+    );
   };
   return (id) => {
     const [own, sides] = [submitted.resources[id], merges?.[id]?.sides];
@@ -105,13 +105,8 @@ function throughSteps(
   for (const { step, changes } of outcome.steps) {
     if (changes.length === 0) continue;
     const origin = originOfStep(step, outcome.controlOf(step));
-    // A generator may drop its resource and make it again.
-    const dropped = new Map<string, PipelineResource>();
-    for (const { before, after } of changes)
-      if (before && !after) dropped.set(generatedName(before.root), before);
-    for (const { before, after } of changes) {
+    for (const { before: old, after } of withRegenerated(changes)) {
       if (!after) continue;
-      const old = before ?? dropped.get(generatedName(after.root));
       const origins = old && byId.get(old.id);
       const sources = old && origins ? [{ node: contentOf(old), origins }] : [];
       // A binding that changes an item's key has not written the rest of the item.

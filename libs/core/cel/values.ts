@@ -1,15 +1,10 @@
 import { celList, celMap, type CelValue } from '@bufbuild/cel';
+import { memoise } from '../memoise.js';
 import { fromJson } from '../yaml/json.js';
 import type { Node, Scalar } from '../yaml/node.js';
 
-const converted = new WeakMap<Node, CelValue>();
-
 /** A node as the value of a variable. Each is converted once, however many expressions read it. */
-export function nodeValue(node: Node): CelValue {
-  let value = converted.get(node);
-  if (value === undefined) converted.set(node, (value = convert(node)));
-  return value;
-}
+export const nodeValue: (node: Node) => CelValue = memoise(convert);
 
 /** Plain data as the value of a variable. */
 export function jsonValue(data: unknown): CelValue {

@@ -3,13 +3,14 @@ import { valueAt } from '../fields/access.js';
 import { diffFields, type FieldChange } from '../fields/diff.js';
 import { overlaps, startsWith, type FieldPath } from '../fields/path.js';
 import { withoutBookkeeping } from '../merge/bookkeeping.js';
-import { candidatesOf, Matching } from '../merge/match.js';
+import { earlierForms } from '../merge/match.js';
 import { overrideLines } from '../package/overrides.js';
 import type { Package } from '../package/package.js';
-import { nameOf, type Resource } from '../package/resource.js';
+import type { Resource } from '../package/resource.js';
 import type { Schema } from '../schema/schema.js';
 import { sameValue } from '../yaml/equality.js';
 import type { MapNode } from '../yaml/node.js';
+import { generatedName } from './generated.js';
 
 /** Resources are known by their place in the package that is being rendered. */
 export interface Edits {
@@ -43,12 +44,6 @@ export function bothEdits(first: Edits, second: Edits): Edits {
   };
 }
 
-/** With no namespace, since a later function may give a generated resource one. */
-export function generatedName(root: MapNode): string {
-  const { kind, name } = nameOf(root);
-  return `${kind}/${name}`;
-}
-
 /** The list's path, where a change adds or removes an item that has no key. */
 export function sequenceOf({ path, before, after }: FieldChange): FieldPath | undefined {
   const last = path.at(-1);
@@ -71,11 +66,7 @@ export class SubmittedEdits implements Edits {
   // Most writes meet no function that changes anything, and never need this.
   private get paired(): NonNullable<SubmittedEdits['pairs']> {
     if (this.pairs) return this.pairs;
-    const [olds, news] = [this.previous, this.submitted].map((pkg) =>
-      candidatesOf(pkg.resources, pkg.folders),
-    );
-    const { partners } = new Matching(olds ?? [], news ?? []).byIdentity().byName().byContent();
-    const earlier = new Map([...partners].map(([now, old]) => [now.resource, old.resource]));
+    const earlier = earlierForms(this.previous, this.submitted);
     const kept = new Set(earlier.values());
     const deleted = new Set(
       this.previous.resources

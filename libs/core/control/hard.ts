@@ -10,10 +10,10 @@ import { evalFunction, type RenderOutcome } from '../pipeline/render.js';
 import type { StepOptions } from '../pipeline/step-runner.js';
 import type { Step } from '../pipeline/step.js';
 import { sameValue } from '../yaml/equality.js';
-import { generatedName, type Edits } from './edits.js';
-import { showValue } from './locks.js';
+import type { Edits } from './edits.js';
+import { findingAt, hardFieldMessage, showValue } from './findings.js';
+import { generatedName } from './generated.js';
 import { otherThan, replacedProbes } from './probe.js';
-import { findingAt, hardFieldMessage } from './referee.js';
 import { writtenFields, type WrittenField } from './step-changes.js';
 import { describeConfig } from './steps.js';
 

@@ -2,10 +2,9 @@
 import { formatPath, type FieldPath } from '../fields/path.js';
 import { candidatesOf, Matching, type Candidate } from '../merge/match.js';
 import { isInside, type FileTree } from '../package/files.js';
-import type { Selector } from '../package/kptfile.js';
 import { readPackage, type Package } from '../package/package.js';
 import { isKptfile, type Resource } from '../package/resource.js';
-import { matchesSelector } from '../pipeline/selectors.js';
+import { selects } from '../pipeline/selectors.js';
 import { policiesOf, type Control, type InputRule, type Lock } from './policy.js';
 import { stepKey, stepsIn, type WrittenStep } from './steps.js';
 
@@ -14,7 +13,7 @@ export interface InheritedFunction {
   readonly name: string;
   readonly control: Control | undefined;
   readonly required: boolean;
-  /** The steps of that name, as the nearest ancestor that binds them wrote them. */
+  /** The steps of that name, as the nearest ancestor that keeps them all wrote them. */
   readonly steps: readonly WrittenStep[];
   /** The ancestor that those steps are from. */
   readonly source: Package;
@@ -31,19 +30,15 @@ export interface Inheritance {
   readonly inputs: readonly InputRule[];
 }
 
-export const NO_INHERITANCE: Inheritance = {
+const NO_INHERITANCE: Inheritance = {
   upstream: undefined,
   functions: new Map(),
   locks: new Map(),
   inputs: [],
 };
 
-export function selects(selector: Selector, resource: Resource): boolean {
-  return matchesSelector(selector, { ...resource, id: 0, folder: '', index: 0 });
-}
-
 /** Whether a downstream must keep the function. */
-export function isBinding({
+export function mustBeKept({
   control,
   required,
 }: Pick<InheritedFunction, 'control' | 'required'>): boolean {
@@ -54,7 +49,7 @@ export function strongest(...controls: readonly (Control | undefined)[]): Contro
   return controls.includes('hard') ? 'hard' : controls.find(Boolean);
 }
 
-export function lockKey({ path, reason }: Lock): string {
+function lockKey({ path, reason }: Lock): string {
   return `${formatPath(path)}\0${reason}`;
 }
 
@@ -108,14 +103,14 @@ function extend(parent: Chain | undefined, pkg: Package): Chain {
       const steps = stepsIn(pkg, folder)?.filter(({ step }) => step.name === name) ?? [];
       // An import may break its own ancestors' rules, and must not pass that on.
       const bound =
-        above && isBinding(above) && steps.length < above.steps.length
+        above && mustBeKept(above) && steps.length < above.steps.length
           ? above
           : { steps, source: pkg };
       const rule = {
         control: strongest(above?.control, control),
         required: required || above?.required === true,
       };
-      const ancestors = above && isBinding(above) ? [...above.ancestors, pkg] : [pkg];
+      const ancestors = above && mustBeKept(above) ? [...above.ancestors, pkg] : [pkg];
       functions.set(key, {
         folder,
         name,

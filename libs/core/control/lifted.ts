@@ -1,8 +1,8 @@
 import { locate, valueAt } from '../fields/access.js';
 import { formatPath } from '../fields/path.js';
-import { candidatesOf, Matching } from '../merge/match.js';
+import { earlierForms } from '../merge/match.js';
 import { describeResource } from '../package/resource.js';
-import { isBinding, type Inheritance } from './inheritance.js';
+import { mustBeKept, type Inheritance } from './inheritance.js';
 import { describeWeakening, weakenedFunctions } from './required.js';
 import { sameValue } from '../yaml/equality.js';
 
@@ -18,22 +18,15 @@ export function liftedRules(old: Inheritance, next: Inheritance): string[] {
   if (next.upstream) {
     const kept = new Map(
       [...old.functions].filter(([key]) =>
-        isBinding(next.functions.get(key) ?? { control: undefined, required: false }),
+        mustBeKept(next.functions.get(key) ?? { control: undefined, required: false }),
       ),
     );
     for (const each of weakenedFunctions(next.upstream, { ...old, functions: kept }))
       lifted.push(describeWeakening(each).message);
   }
 
-  const [olds = [], news = []] = [old, next].map(({ upstream }) =>
-    upstream ? candidatesOf(upstream.resources, upstream.folders) : [],
-  );
-  const heirs = new Map(
-    [...new Matching(olds, news).byIdentity().byName().byContent().partners].map(([now, was]) => [
-      was.resource,
-      now.resource,
-    ]),
-  );
+  const forms = old.upstream && next.upstream ? earlierForms(old.upstream, next.upstream) : [];
+  const heirs = new Map([...forms].map(([now, was]) => [was, now]));
   for (const [resource, locks] of old.locks) {
     const heir = heirs.get(resource);
     const paths = (heir && next.locks.get(heir)?.map(({ path }) => formatPath(path))) ?? [];

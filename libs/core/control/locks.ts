@@ -13,17 +13,12 @@ import { describeResource, isLocalConfig, type Resource } from '../package/resou
 import { schemaOf } from '../package/schemas.js';
 import type { SchemaRegistry } from '../schema/registry.js';
 import { sameValue } from '../yaml/equality.js';
-import { toJson } from '../yaml/json.js';
-import { nodeAt, textAt, type Node } from '../yaml/node.js';
+import { nodeAt, textAt } from '../yaml/node.js';
 import { lineOf } from '../yaml/origin.js';
 import { decodeText } from '../yaml/text.js';
-import { isBinding, type Inheritance } from './inheritance.js';
+import { showValue } from './findings.js';
+import { mustBeKept, type Inheritance } from './inheritance.js';
 import type { Lock } from './policy.js';
-
-export function showValue(node: Node | undefined): string {
-  const text = node ? JSON.stringify(toJson(node)) : 'absent';
-  return text.length > 200 ? `${text.slice(0, 199)}…` : text;
-}
 
 function describeLock({ path, reason }: Lock): string {
   return `upstream's policy locks ${formatPath(path)}${reason ? ` (${reason})` : ''}`;
@@ -167,7 +162,7 @@ export function hiddenResources(
 ): Finding[] {
   const { isHidden, hidesAny } = visibilityOf(pkg.files);
   if (!hidesAny) return [];
-  if (!hasAdmission && locks.size === 0 && ![...functions.values()].some(isBinding)) return [];
+  if (!hasAdmission && locks.size === 0 && ![...functions.values()].some(mustBeKept)) return [];
 
   const findings: Finding[] = [];
   for (const [file, { bytes }] of pkg.files) {

@@ -8,7 +8,16 @@ import { describeResource, type Resource } from '../package/resource.js';
 import { schemaFindings } from '../schema/findings.js';
 import { ANY, array, BOOLEAN, object, ownKind, SELECTOR, STRING } from '../schema/own-kinds.js';
 import { compilePattern } from '../schema/patterns.js';
-import { itemsAt, mapOf, nodeAt, slotsOf, textAt, type MapNode, type Node } from '../yaml/node.js';
+import {
+  isTrueAt,
+  itemsAt,
+  mapOf,
+  nodeAt,
+  slotsOf,
+  textAt,
+  type MapNode,
+  type Node,
+} from '../yaml/node.js';
 import { lineOf } from '../yaml/origin.js';
 
 export type Control = 'hard' | 'soft';
@@ -83,22 +92,17 @@ const SPEC = object({
 
 const SCHEMAS = ownKind('PackagePolicy', SPEC);
 
-export function isPolicy(root: MapNode): boolean {
+function isPolicy(root: MapNode): boolean {
   return (
     textAt(root, 'kind') === 'PackagePolicy' &&
     (textAt(root, 'apiVersion') ?? '').startsWith('stemma.dev/')
   );
 }
 
-function isTrue(node: Node, key: string): boolean {
-  const value = nodeAt(node, key);
-  return value?.kind === 'scalar' && value.value === true;
-}
-
 function readInput(node: Node): InputRule {
   return {
     key: textAt(node, 'key') ?? '',
-    required: isTrue(node, 'required'),
+    required: isTrueAt(node, 'required'),
     description: textAt(node, 'description'),
     default: textAt(node, 'default'),
     pattern: textAt(node, 'pattern'),
@@ -134,7 +138,7 @@ function decode(resource: Resource): Rules | Finding[] {
     functions: read('functions', (node, _, line) => ({
       name: textAt(node, 'name') ?? '',
       control: (['hard', 'soft'] as const).find((each) => each === textAt(node, 'control')),
-      required: isTrue(node, 'required'),
+      required: isTrueAt(node, 'required'),
       line,
     })),
     locks: read('fields', (node, fault) => {

@@ -5,19 +5,18 @@ import { formatPath, type FieldPath } from '../fields/path.js';
 import type { Finding } from '../findings.js';
 import { withoutBookkeeping } from '../merge/bookkeeping.js';
 import { OVERRIDES, overrideLines, overridesOf, withOverrideLines } from '../package/overrides.js';
-import { describeResource, withRoot, type Resource } from '../package/resource.js';
+import { withRoot, type Resource } from '../package/resource.js';
 import { schemaOf } from '../package/schemas.js';
 import type { PipelineResource } from '../pipeline/function.js';
-import type { ResourceChange } from '../pipeline/settle.js';
 import type { Mutation } from '../pipeline/step-runner.js';
 import type { Step } from '../pipeline/step.js';
 import type { SchemaRegistry } from '../schema/registry.js';
 import type { Schema } from '../schema/schema.js';
 import { sameValue } from '../yaml/equality.js';
 import type { Node } from '../yaml/node.js';
-import { lineOf } from '../yaml/origin.js';
-import { generatedName, type Edits } from './edits.js';
-import { showValue } from './locks.js';
+import type { Edits } from './edits.js';
+import { findingAt, showValue } from './findings.js';
+import { generatedName, withRegenerated } from './generated.js';
 import type { Control } from './policy.js';
 import { describeConfig } from './steps.js';
 
@@ -43,45 +42,6 @@ export interface RefereeSetting {
   readonly controlOf: (step: Step) => Control | undefined;
   /** The generated resources that a person deleted earlier, by `generatedName`. */
   readonly deleted: ReadonlySet<string>;
-}
-
-export function hardFieldMessage(step: Step): string {
-  return `${step.name} controls this field (hard), so it can't be edited or overridden. Change ${describeConfig(step)} instead`;
-}
-
-export function findingAt(
-  resource: Resource,
-  step: Step,
-  path: FieldPath,
-  schemas: SchemaRegistry,
-): Omit<Finding, 'severity' | 'message'> {
-  const schema = schemaOf(resource.root, schemas);
-  const nearest = path
-    .map((_, index) => slotAt(resource.root, path.slice(0, index + 1), schema))
-    .findLast(lineOf);
-  const place = {
-    function: step.name,
-    file: resource.file,
-    line: lineOf(nearest),
-    resource: describeResource(resource.root),
-  };
-  return path.length > 0 ? { ...place, path: formatPath(path) } : place;
-}
-
-/** A generator that drops its resource and makes it again has changed that resource. */
-function withRegenerated(changes: readonly ResourceChange[]): readonly ResourceChange[] {
-  const dropped = new Map<string, PipelineResource>();
-  for (const { before, after } of changes)
-    if (before && !after) dropped.set(generatedName(before.root), before);
-  if (dropped.size === 0) return changes;
-  const paired = changes.flatMap(({ before, after }): ResourceChange[] => {
-    if (!after) return [];
-    const old = before ?? dropped.get(generatedName(after.root));
-    if (!before) dropped.delete(generatedName(after.root));
-    return [{ before: old, after }];
-  });
-  const remade = new Set(paired.map(({ before }) => before));
-  return [...paired, ...changes.filter(({ before, after }) => !after && !remade.has(before))];
 }
 
 export class Referee {

@@ -1,5 +1,5 @@
 /** A render under the control policy. */
-import type { Finding } from '../findings.js';
+import { isError, type Finding } from '../findings.js';
 import {
   annotationLines,
   DELETED,
@@ -18,12 +18,13 @@ import type { SchemaRegistry } from '../schema/registry.js';
 import type { MapNode } from '../yaml/node.js';
 import type { Admission } from './admission.js';
 import type { Edits } from './edits.js';
+import { findingAt, hardFieldMessage } from './findings.js';
 import { overriddenByHand, undoneLater } from './hard.js';
-import { isBinding, type Inheritance } from './inheritance.js';
+import { mustBeKept, type Inheritance } from './inheritance.js';
 import { inputFaults } from './inputs.js';
 import { hiddenResources, lockViolations } from './locks.js';
 import { policiesOf, type Control } from './policy.js';
-import { findingAt, hardFieldMessage, Referee, type Overruled } from './referee.js';
+import { Referee, type Overruled } from './referee.js';
 import {
   changesFixedConfig,
   describeWeakening,
@@ -90,7 +91,7 @@ function swappedScript(
 ): Finding[] {
   const rule = step.file === undefined ? undefined : functions.get(stepKey(step));
   const config =
-    rule && isBinding(rule) ? before.find(({ file }) => file === configFile) : undefined;
+    rule && mustBeKept(rule) ? before.find(({ file }) => file === configFile) : undefined;
   const [wanted] = rule?.steps ?? [];
   if (
     !rule ||
@@ -134,7 +135,7 @@ export async function renderControlled(
   const controlOf = (step: Step): Control | undefined => schedule.controlOf(step);
   const faults = policyFaults(pkg, policies, inheritance);
   const violations = [
-    ...faults.filter(({ severity }) => severity === 'error'),
+    ...faults.filter(isError),
     ...overrideFaults(overriding),
     ...weakenedFunctions(pkg, inheritance).map(describeWeakening),
     ...hiddenResources(pkg, inheritance, schedule.hasAdmission),

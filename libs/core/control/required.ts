@@ -9,7 +9,7 @@ import type { Step } from '../pipeline/step.js';
 import { setKey } from '../yaml/edit.js';
 import { sameValue } from '../yaml/equality.js';
 import { nodeAt, type MapNode, type Node } from '../yaml/node.js';
-import { isBinding, type Inheritance, type InheritedFunction } from './inheritance.js';
+import { mustBeKept, type Inheritance, type InheritedFunction } from './inheritance.js';
 import type { Policy } from './policy.js';
 import { describeConfig, kptfileIn, stepKey, stepsIn, type WrittenStep } from './steps.js';
 
@@ -52,10 +52,13 @@ function program({ image, exec, tag }: Step): string {
   return JSON.stringify([image && qualifiedImage(image), exec, tag]);
 }
 
+/** Where a config holds a script: in a kind of the function's own, or in a ConfigMap. */
+export const SCRIPT_FIELDS = [['source'], ['data', 'source']];
+
 /** The part of a step's config that a downstream may not change: a validator's whole, a mutator's script. */
-export function fixedConfig(role: Step['role'], config: MapNode | undefined): (Node | undefined)[] {
+function fixedConfig(role: Step['role'], config: MapNode | undefined): (Node | undefined)[] {
   if (role === 'validator') return [config && setKey(config, 'metadata', undefined)];
-  return [nodeAt(config, 'source'), nodeAt(config, 'data', 'source')];
+  return SCRIPT_FIELDS.map((keys) => nodeAt(config, ...keys));
 }
 
 export function changesFixedConfig(wanted: WrittenStep, config: MapNode | undefined): boolean {
@@ -77,7 +80,7 @@ function weakening(wanted: WrittenStep, found: WrittenStep | undefined): Weakeni
 export function weakenedFunctions(pkg: Package, { functions }: Inheritance): Weakened[] {
   const weakened: Weakened[] = [];
   for (const rule of functions.values()) {
-    const steps = isBinding(rule) ? stepsIn(pkg, rule.folder) : undefined;
+    const steps = mustBeKept(rule) ? stepsIn(pkg, rule.folder) : undefined;
     if (!steps) continue;
     const free = new Set(steps.filter(({ step }) => step.name === rule.name));
     const take = (
@@ -144,7 +147,7 @@ export function policyFaults(
         message = `the policy names ${name}, which is not in the pipeline (it has ${known || 'no functions'})`;
       }
       const place = { file: resource.file, line, resource: describeResource(resource.root) };
-      const mayBeRemoved = isUpstreamUnknown && !isBinding({ control, required });
+      const mayBeRemoved = isUpstreamUnknown && !mustBeKept({ control, required });
       const severity = mayBeRemoved ? 'warning' : 'error';
       return message
         ? [{ severity, code: 'INVALID_POLICY', function: name, ...place, message }]

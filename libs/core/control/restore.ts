@@ -11,7 +11,13 @@ import { toJson } from '../yaml/json.js';
 import { listOf, nodeAt, type MapNode, type Slot } from '../yaml/node.js';
 import { reconcile } from '../yaml/reconcile.js';
 import type { Inheritance } from './inheritance.js';
-import { describeWeakening, weakenedFunctions, type Weakened, type Weakening } from './required.js';
+import {
+  describeWeakening,
+  SCRIPT_FIELDS,
+  weakenedFunctions,
+  type Weakened,
+  type Weakening,
+} from './required.js';
 import { kptfileIn, stepsIn } from './steps.js';
 
 const RESTORED_KEYS: Record<Weakening, readonly string[]> = {
@@ -53,10 +59,7 @@ function restoredSlot({ wanted, found, how }: Weakened): Slot | undefined {
 
 function restoredConfig({ wanted }: Weakened, own: MapNode, theirs: MapNode): MapNode {
   if (wanted.step.role === 'mutator') {
-    return [['source'], ['data', 'source']].reduce(
-      (map, path) => setAt(map, path, nodeAt(theirs, ...path)),
-      own,
-    );
+    return SCRIPT_FIELDS.reduce((map, path) => setAt(map, path, nodeAt(theirs, ...path)), own);
   }
   const restored = reconcile(own, setKey(theirs, 'metadata', nodeAt(own, 'metadata')));
   return restored.kind === 'map' ? restored : theirs;
@@ -64,7 +67,6 @@ function restoredConfig({ wanted }: Weakened, own: MapNode, theirs: MapNode): Ma
 
 function restore(pkg: Package, weakened: Weakened): Package {
   const { rule, wanted, found, how } = weakened;
-  let result = pkg;
   const kptfile = kptfileIn(pkg, rule.folder);
   const slot = restoredSlot(weakened);
   if (!kptfile || !slot) return pkg;
@@ -73,7 +75,7 @@ function restore(pkg: Package, weakened: Weakened): Package {
     const at = found?.slot ? list.items.indexOf(found.slot) : placeFor(pkg, weakened);
     return withItems(list, list.items.toSpliced(at, Number(found !== undefined), slot));
   });
-  result = withResource(result, kptfile, withRoot(kptfile, root));
+  const result = withResource(pkg, kptfile, withRoot(kptfile, root));
 
   const theirs = wanted.configFile;
   const own = theirs && pkg.resources.find(({ file }) => file === theirs.file);

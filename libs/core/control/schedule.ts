@@ -1,5 +1,6 @@
 /** Which steps a controlled render runs besides the package's own, and how each is held. */
 import { bindingSteps } from '../bindings/steps.js';
+import { isError } from '../findings.js';
 import type { Package } from '../package/package.js';
 import type { FunctionOutput, FunctionRunner, KrmFunction } from '../pipeline/function.js';
 import type { Step } from '../pipeline/step.js';
@@ -19,9 +20,7 @@ const SKIPPED: KrmFunction = () => ({});
 /** An `error` result fails the step. */
 function strict(run: KrmFunction): KrmFunction {
   const judge = (output: FunctionOutput): FunctionOutput =>
-    output.results?.some(({ severity }) => severity === 'error')
-      ? { ...output, failed: true }
-      : output;
+    output.results?.some(isError) ? { ...output, failed: true } : output;
   return (input) => {
     const output = run(input);
     return output instanceof Promise ? output.then(judge) : judge(output);

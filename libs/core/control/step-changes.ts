@@ -9,8 +9,7 @@ import type { PipelineResource } from '../pipeline/function.js';
 import type { StepRecord } from '../pipeline/step-runner.js';
 import type { Step } from '../pipeline/step.js';
 import type { SchemaRegistry } from '../schema/registry.js';
-import { showValue } from './locks.js';
-import { findingAt } from './referee.js';
+import { findingAt, showValue } from './findings.js';
 
 export interface WrittenField extends FieldChange {
   readonly step: Step;

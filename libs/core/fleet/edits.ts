@@ -7,7 +7,7 @@ import type { Package } from '../package/package.js';
 import { describeResource, isKptfile, withRoot, type Resource } from '../package/resource.js';
 import { schemaOf } from '../package/schemas.js';
 import { catalogName, parseImage } from '../pipeline/image.js';
-import { matchesSelector } from '../pipeline/selectors.js';
+import { selects } from '../pipeline/selectors.js';
 import type { SchemaRegistry } from '../schema/registry.js';
 import type { Schema } from '../schema/schema.js';
 import { setKey, setString, updateAt, withItems, withValue } from '../yaml/edit.js';
@@ -55,10 +55,8 @@ function withField(resource: Resource, edit: FieldEdit, schemas: SchemaRegistry)
 
 export function setField(pkg: Package, edit: FieldEdit, schemas: SchemaRegistry): Package {
   const selector = readSelector(fromJson(edit.select));
-  const resources = pkg.resources.map((resource, id) =>
-    matchesSelector(selector, { ...resource, id, folder: '', index: undefined })
-      ? withField(resource, edit, schemas)
-      : resource,
+  const resources = pkg.resources.map((resource) =>
+    selects(selector, resource) ? withField(resource, edit, schemas) : resource,
   );
   return { ...pkg, resources };
 }

@@ -18,7 +18,7 @@ function strings(...keys: string[]): JsonObject {
 }
 
 /** A ConfigMap whose `data` has this schema. */
-export function configMap(data: JsonObject): JsonObject {
+function configMap(data: JsonObject): JsonObject {
   return object({ apiVersion: { const: 'v1' }, kind: { const: 'ConfigMap' }, data }, [
     'apiVersion',
     'kind',
@@ -26,7 +26,7 @@ export function configMap(data: JsonObject): JsonObject {
 }
 
 /** A config of the function's own kind. */
-export function typed(kind: string, settings: JsonObject, required: string[]): JsonObject {
+function typed(kind: string, settings: JsonObject, required: string[]): JsonObject {
   const type = { apiVersion: { const: 'fn.kpt.dev/v1alpha1' }, kind: { const: kind } };
   return object({ ...type, ...settings }, ['apiVersion', 'kind', ...required]);
 }

@@ -1,5 +1,5 @@
 /** The catalog's two schema checks, on the walk that validates every write. */
-import type { Finding } from '../findings.js';
+import { isError, type Finding } from '../findings.js';
 import { nameOf, type Resource } from '../package/resource.js';
 import type { FunctionInput, FunctionOutput } from '../pipeline/function.js';
 import { schemaFindings } from '../schema/findings.js';
@@ -40,7 +40,7 @@ function check(
     const message = `${key} is ignored, as a render has no network: upload the CRDs instead`;
     results.push({ severity: 'warning', message });
   }
-  return { results, failed: results.some(({ severity }) => severity === 'error') };
+  return { results, failed: results.some(isError) };
 }
 
 function flag(config: MapNode | undefined, key: string): boolean | undefined {

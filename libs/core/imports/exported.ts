@@ -1,6 +1,6 @@
 /** A package as a cluster would get it: no local config, and none of Stemma's annotations. */
 import { isNamespace } from '../cluster/manifests.js';
-import { showValue } from '../control/locks.js';
+import { showValue } from '../control/findings.js';
 import { diffFields } from '../fields/diff.js';
 import { formatPath } from '../fields/path.js';
 import type { Finding } from '../findings.js';

@@ -20,7 +20,7 @@ export function resourceChanges(
 }
 
 /** A resource's changes as reports hold them. One that came or went is a single change, with no value. */
-export function describeChanges(
+function describeChanges(
   before: Resource | undefined,
   after: Resource | undefined,
   schema: Schema | undefined,

@@ -9,7 +9,7 @@ import { mergeText } from './text.js';
 /** Told of a comment of upstream's that gave way to local's. */
 export type OnLostComment = (message: string) => void;
 
-export function lostComment(upstream: string): string {
+function lostComment(upstream: string): string {
   const theirs =
     upstream === '' ? 'upstream removed it' : `upstream's is ${JSON.stringify(upstream)}`;
   return `both sides changed a comment, and local's stays; ${theirs}`;
@@ -79,7 +79,7 @@ export function frameComments({ separator, above, below }: Frame): string {
 }
 
 /** Every comment line at or below a slot. */
-export function commentLines(slot: Slot | undefined, lines = new Set<string>()): Set<string> {
+function commentLines(slot: Slot | undefined, lines = new Set<string>()): Set<string> {
   if (!slot) return lines;
   for (const text of [slot.above, slot.inline, slot.below]) {
     if (text !== '') for (const line of text.split('\n')) lines.add(line);

@@ -1,7 +1,7 @@
 /** Which resource of one version of a package is which of another. */
 import { agreement } from '../fields/likeness.js';
 import { formatIdentity, markedIdentity, ownIdentity, type Identity } from '../package/marks.js';
-import { owningFolder } from '../package/package.js';
+import { owningFolder, type Package } from '../package/package.js';
 import { isKptfile, isNamed, type Resource } from '../package/resource.js';
 
 export interface Candidate {
@@ -174,6 +174,18 @@ export class Matching {
   byOwnName(rename: (old: Candidate) => Identity): this {
     return this.pairAll((old) => byOwn({ ...old, own: rename(old) }), byOwn);
   }
+}
+
+type Version = Pick<Package, 'resources' | 'folders'>;
+
+/** The form in `before` of each resource of `after` that has one, by every rule. */
+export function earlierForms(before: Version, after: Version): Map<Resource, Resource> {
+  const olds = candidatesOf(before.resources, before.folders);
+  const news = candidatesOf(after.resources, after.folders);
+  const { partners } = new Matching(olds, news).byIdentity().byName().byContent();
+  const forms = new Map<Resource, Resource>();
+  partners.forEach((old, now) => forms.set(now.resource, old.resource));
+  return forms;
 }
 
 export interface Match {

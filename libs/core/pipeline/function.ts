@@ -1,5 +1,5 @@
 /** The one shape of a function, whether it is built in, a script or an outside program. */
-import type { Finding, Severity } from '../findings.js';
+import type { Finding, Place, Severity } from '../findings.js';
 import { describeResource, type Resource } from '../package/resource.js';
 import type { SchemaRegistry } from '../schema/registry.js';
 import type { MapNode } from '../yaml/node.js';
@@ -53,8 +53,6 @@ export type FunctionErrorCode =
   | 'INVALID_FUNCTION_CONFIG'
   | 'INVALID_FUNCTION_OUTPUT'
   | 'INVALID_RESOURCE';
-
-export type Place = Pick<Finding, 'file' | 'line' | 'resource' | 'path'>;
 
 /** Fails the step with this message. Any other exception is a fault of ours, and ends the call. */
 export class FunctionError extends Error {

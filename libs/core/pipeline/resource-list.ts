@@ -106,7 +106,7 @@ function pairWithInputs(
 const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info'];
 
 /** Early function libraries wrap the list in `{name, items}`. */
-export function readResults(results: Node | undefined, input: FunctionInput): Finding[] {
+function readResults(results: Node | undefined, input: FunctionInput): Finding[] {
   const listed = results?.kind === 'map' ? itemsAt(results, 'items') : itemsAt(results);
   return listed.map((result) => {
     const severity = textAt(result, 'severity');

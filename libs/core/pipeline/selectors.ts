@@ -1,4 +1,5 @@
 import type { PipelineEntry, Selector } from '../package/kptfile.js';
+import type { Resource } from '../package/resource.js';
 import { textAt } from '../yaml/node.js';
 import { annotationSeen } from './bookkeeping.js';
 import type { PipelineResource } from './function.js';
@@ -46,4 +47,9 @@ export function selectResources(
     const matches = (selector: Selector): boolean => matchesSelector(selector, resource);
     return (selectors.length === 0 || selectors.some(matches)) && !exclusions.some(matches);
   });
+}
+
+/** `matchesSelector` outside a render, where a resource has no id or position. */
+export function selects(selector: Selector, resource: Resource): boolean {
+  return matchesSelector(selector, { ...resource, id: 0, folder: '', index: 0 });
 }

@@ -1,5 +1,5 @@
 /** Runs one step at a time, and keeps the record of a render. */
-import type { Finding } from '../findings.js';
+import { isError, type Finding } from '../findings.js';
 import { isInside } from '../package/files.js';
 import { visibilityOf } from '../package/krmignore.js';
 import { mayHoldResources, owningFolder } from '../package/package.js';
@@ -159,7 +159,7 @@ function configOf(
 /** What a function printed is the reason for its failure only where it gave no other. */
 function resultsOf({ results = [], failed, stderr }: FunctionOutput): readonly Finding[] {
   const printed = stderr?.trim();
-  if (failed && !results.some(({ severity }) => severity === 'error')) {
+  if (failed && !results.some(isError)) {
     const message = printed || 'the function reported a failure';
     return [...results, { severity: 'error', code: 'FUNCTION_FAILED', message }];
   }

@@ -1,12 +1,11 @@
 /** What must hold before a revision is proposed. */
 import { NO_EDITS } from '../control/edits.js';
+import { findingAt, showValue } from '../control/findings.js';
 import { inputFaults } from '../control/inputs.js';
 import { describeOverruled, renderControlled, type Governance } from '../control/render.js';
-import { showValue } from '../control/locks.js';
-import { findingAt } from '../control/referee.js';
 import type { WrittenField } from '../control/step-changes.js';
 import { overlaps } from '../fields/path.js';
-import type { Finding } from '../findings.js';
+import { isError, type Finding } from '../findings.js';
 import { resourceChanges } from '../merge/changes.js';
 import type { Package } from '../package/package.js';
 import { describeResource } from '../package/resource.js';
@@ -21,8 +20,7 @@ export async function checkPackage(pkg: Package, governance: Governance): Promis
     ...outcome.violations,
     ...inputFaults(pkg, governance.inheritance.inputs, 'error'),
   ];
-  if (outcome.status === 'Failed')
-    return [...findings, ...outcome.results.filter(({ severity }) => severity === 'error')];
+  if (outcome.status === 'Failed') return [...findings, ...outcome.results.filter(isError)];
 
   // A generator may drop its resource and make the same one again.
   const finals = new Set(finalForms);

@@ -2,7 +2,7 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { changeKind, diffFields, plainChange } from '../fields/diff.js';
 import { resourceChanges } from '../merge/changes.js';
-import { candidatesOf, Matching } from '../merge/match.js';
+import { earlierForms } from '../merge/match.js';
 import { fileValue } from '../merge/other-files.js';
 import { comparePaths, sameBytes, sameFile, type PackageFile } from '../package/files.js';
 import { markAsCopyOf, markedIdentity, takesMarks } from '../package/marks.js';
@@ -67,11 +67,7 @@ function resourceDiffs(
   after: Package,
   schemas: SchemaRegistry,
 ): Map<string, ResourceDiff[]> {
-  const [olds, news] = [
-    candidatesOf(before.resources, before.folders),
-    candidatesOf(after.resources, after.folders),
-  ];
-  const { partners } = new Matching(olds, news).byIdentity().byName().byContent();
+  const earlier = earlierForms(before, after);
   const byFile = new Map<string, ResourceDiff[]>();
   const add = (shown: Resource, old: Resource | undefined, now: Resource | undefined): void => {
     const fields = old && now ? fieldDiffs(old, now, schemas) : [];
@@ -85,14 +81,18 @@ function resourceDiffs(
     };
     if (!byFile.get(shown.file)?.push(diff)) byFile.set(shown.file, [diff]);
   };
-  for (const now of news) add(now.resource, partners.get(now)?.resource, now.resource);
-  const kept = new Set(partners.values());
-  for (const old of olds) if (!kept.has(old)) add(old.resource, old.resource, undefined);
+  for (const now of after.resources) add(now, earlier.get(now), now);
+  const kept = new Set(earlier.values());
+  for (const old of before.resources) if (!kept.has(old)) add(old, old, undefined);
   return byFile;
 }
 
 /** The files whose new bytes are just what marking their old resources gives. */
-function filesOnlyMarked(before: Package, after: Package, told: ReadonlyMap<string, unknown>): Set<string> {
+function filesOnlyMarked(
+  before: Package,
+  after: Package,
+  told: ReadonlyMap<string, unknown>,
+): Set<string> {
   const isOpen = (file: string): boolean =>
     !told.has(file) && !sameBytes(before.files.get(file), after.files.get(file));
   const copies = new Map<string, Resource[]>();
@@ -106,7 +106,9 @@ function filesOnlyMarked(before: Package, after: Package, told: ReadonlyMap<stri
     return isMarked ? withRoot(old, markAsCopyOf(old.root, copy.root)) : old;
   });
   const marked = writePackage({ ...before, resources });
-  return new Set([...copies.keys()].filter((file) => sameFile(marked.get(file), after.files.get(file))));
+  return new Set(
+    [...copies.keys()].filter((file) => sameFile(marked.get(file), after.files.get(file))),
+  );
 }
 
 export function diffTrees(input: DiffInput): FileDiff[] {

@@ -1,7 +1,7 @@
 /** One function, run once, outside any pipeline. */
 import { addedStep } from '../control/admission.js';
 import { refusal } from '../errors.js';
-import type { Finding } from '../findings.js';
+import { isError, type Finding } from '../findings.js';
 import { checkTree, type FileTree } from '../package/files.js';
 import { readPackage, writePackage } from '../package/package.js';
 import { schemasOf } from '../package/schemas.js';
@@ -32,7 +32,7 @@ export async function runOnce(
   const schemas = schemasOf([pkg], definitions);
   const { status, results, package: after } = await evalFunction(pkg, step, { functions, schemas });
   if (status === 'Failed') {
-    const errors = results.filter(({ severity }) => severity === 'error');
+    const errors = results.filter(isError);
     const others = results.filter(({ severity }) => severity !== 'error');
     throw refusal('FUNCTION_FAILED', [...errors, ...others]);
   }

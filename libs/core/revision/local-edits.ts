@@ -1,5 +1,6 @@
 /** The edits that a merge kept, and that the merged pipeline would now replace. */
-import { NO_EDITS, generatedName, sequenceOf, type Edits } from '../control/edits.js';
+import { NO_EDITS, sequenceOf, type Edits } from '../control/edits.js';
+import { generatedName } from '../control/generated.js';
 import { withProbes, type Probe } from '../control/probe.js';
 import type { ControlledOutcome, Governance } from '../control/render.js';
 import type { WrittenField } from '../control/step-changes.js';

@@ -1,8 +1,8 @@
 /** What a rebase took, what functions made of it, and which of upstream's changes didn't last. */
+import { showValue } from '../control/findings.js';
 import type { ControlledOutcome } from '../control/render.js';
 import type { WrittenField } from '../control/step-changes.js';
 import { describeConfig } from '../control/steps.js';
-import { showValue } from '../control/locks.js';
 import { valueAt } from '../fields/access.js';
 import { changeKind, plainChange, type FieldChange } from '../fields/diff.js';
 import { formatPath, overlaps } from '../fields/path.js';

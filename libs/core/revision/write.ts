@@ -1,6 +1,6 @@
 import { isNewlyBound } from '../bindings/steps.js';
 import { bothEdits, NO_EDITS, SubmittedEdits, type Edits } from '../control/edits.js';
-import { findingAt } from '../control/referee.js';
+import { findingAt } from '../control/findings.js';
 import {
   describeOverruled,
   renderControlled,

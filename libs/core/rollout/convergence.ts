@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { locate } from '../fields/access.js';
 import { formatPath } from '../fields/path.js';
-import { type Finding, type Place } from '../findings.js';
+import type { Finding, Place } from '../findings.js';
 import {
   describeResource,
   isLocalConfig,

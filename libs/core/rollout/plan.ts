@@ -7,7 +7,7 @@ import {
   type ObjectRef,
 } from '../cluster/manifests.js';
 import { refusal } from '../errors.js';
-import { type Finding, type Place } from '../findings.js';
+import type { Finding, Place } from '../findings.js';
 import { isInside, type FileTree } from '../package/files.js';
 import { factsOf } from '../search/facts.js';
 import type { Check, PackageNeed, Subject } from './convergence.js';

@@ -1,3 +1,4 @@
+import { memoise } from '../memoise.js';
 import { toJson, type JsonObject } from '../yaml/json.js';
 import { textAt, type MapNode } from '../yaml/node.js';
 import { KINDS, TYPES } from './kubernetes.generated.js';
@@ -118,13 +119,7 @@ export const builtInSchemas: SchemaRegistry = new Registry((group, kind) => {
   return [versions];
 });
 
-const definitionVersions = new WeakMap<MapNode, Versions>();
-
-function definedVersions(root: MapNode): Versions {
-  let versions = definitionVersions.get(root);
-  if (!versions) definitionVersions.set(root, (versions = readVersions(root)));
-  return versions;
-}
+const definedVersions = memoise(readVersions);
 
 /** Also reads v1beta1, where one schema may serve all versions and pruning is off by default. */
 function readVersions(root: MapNode): Versions {

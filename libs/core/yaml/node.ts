@@ -134,6 +134,12 @@ export function textAt(node: Node | undefined, ...keys: readonly string[]): stri
   return found?.kind === 'scalar' && found.value !== null ? found.text : undefined;
 }
 
+/** Whether a key holds the boolean `true`; the string doesn't count. */
+export function isTrueAt(node: Node | undefined, key: string): boolean {
+  const found = nodeAt(node, key);
+  return found?.kind === 'scalar' && found.value === true;
+}
+
 /** The values of the list below a run of map keys; none where there is no list. */
 export function itemsAt(node: Node | undefined, ...keys: readonly string[]): Node[] {
   const found = nodeAt(node, ...keys);

@@ -3,10 +3,10 @@ import { Budget } from '../../cel/cost.js';
 import { ExpressionError } from '../../cel/errors.js';
 import type { Bindings } from '../../cel/expression.js';
 import { listValue, nodeValue } from '../../cel/values.js';
-import type { Finding } from '../../findings.js';
+import { isError, type Finding, type Place } from '../../findings.js';
 import { isKptfile, isLocalConfig } from '../../package/resource.js';
 import { FunctionError, placeOf } from '../../pipeline/function.js';
-import type { FunctionInput, FunctionOutput, Place } from '../../pipeline/function.js';
+import type { FunctionInput, FunctionOutput } from '../../pipeline/function.js';
 import { mapOf, nodeAt } from '../../yaml/node.js';
 import { lineOf } from '../../yaml/origin.js';
 import { rulesOf, type Rule, type Variable } from './rules.js';
@@ -33,7 +33,7 @@ export function cel({ resources, config }: FunctionInput): FunctionOutput {
       })),
     );
   });
-  return { results, failed: results.some(({ severity }) => severity === 'error') };
+  return { results, failed: results.some(isError) };
 }
 
 /** A rule that can't be evaluated has not passed. */

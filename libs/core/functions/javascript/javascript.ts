@@ -1,4 +1,5 @@
 /** Runs a team's own script on the ResourceList, in a sandbox. */
+import { isError } from '../../findings.js';
 import { LIMITS } from '../../limits.js';
 import { FunctionError, type FunctionInput, type FunctionOutput } from '../../pipeline/function.js';
 import { fromResourceList, toResourceList } from '../../pipeline/resource-list.js';
@@ -40,7 +41,7 @@ export async function javascript(input: FunctionInput): Promise<FunctionOutput> 
     };
   }
   const { resources, results } = fromResourceList(readOutput(outcome.output), input);
-  const failed = results.some(({ severity }) => severity === 'error');
+  const failed = results.some(isError);
   return { resources, results, failed, stderr: outcome.printed };
 }
 

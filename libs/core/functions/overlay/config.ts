@@ -1,5 +1,5 @@
 /** The config of `apply-overlay`. Its fields are those of a kustomization. */
-import { nodeAt, type Node } from '../../yaml/node.js';
+import { isTrueAt, type Node } from '../../yaml/node.js';
 import {
   configReader,
   invalidConfig,
@@ -29,14 +29,10 @@ export interface Overlay {
 }
 
 function labelRule(node: Node): LabelRule {
-  const isOn = (key: string): boolean => {
-    const flag = nodeAt(node, key);
-    return flag?.kind === 'scalar' && flag.value === true;
-  };
   return {
     pairs: stringsAt(node, 'pairs'),
-    includeSelectors: isOn('includeSelectors'),
-    includeTemplates: isOn('includeTemplates'),
+    includeSelectors: isTrueAt(node, 'includeSelectors'),
+    includeTemplates: isTrueAt(node, 'includeTemplates'),
   };
 }
 

@@ -5,16 +5,8 @@ import {
   type LabelRequirement,
 } from '../../selectors/labels.js';
 import { valueKey } from '../../yaml/equality.js';
-import type { Node } from '../../yaml/node.js';
-import {
-  configReader,
-  fieldAt,
-  invalidConfig,
-  isTyped,
-  listAt,
-  mapAt,
-  stringAt,
-} from '../shared/config.js';
+import { isTrueAt, type Node } from '../../yaml/node.js';
+import { configReader, invalidConfig, isTyped, listAt, mapAt, stringAt } from '../shared/config.js';
 import { parsePath, type Path } from './path.js';
 
 const IDENTITY_FIELDS = ['group', 'version', 'kind', 'name', 'namespace'] as const;
@@ -110,10 +102,9 @@ function readOptions(node: Node): Options {
   const options = mapAt(node, 'options');
   const index = Number(stringAt(options, 'index'));
   if (!Number.isInteger(index)) throw invalidConfig('options.index must be an integer');
-  const create = fieldAt(options, 'create');
   return {
     delimiter: stringAt(options, 'delimiter'),
     index,
-    create: create?.kind === 'scalar' && create.value === true,
+    create: isTrueAt(options, 'create'),
   };
 }

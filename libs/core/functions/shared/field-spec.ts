@@ -2,7 +2,7 @@
 import { boundedParts } from '../../fields/path.js';
 import type { ResourceName } from '../../package/resource.js';
 import { setKey } from '../../yaml/edit.js';
-import { entryAt, isNull, mapOf, nodeAt, type MapNode, type Node } from '../../yaml/node.js';
+import { entryAt, isNull, isTrueAt, mapOf, type MapNode, type Node } from '../../yaml/node.js';
 import { fieldAt, invalidConfig, listAt, stringAt } from './config.js';
 import { fieldFault, mapItems } from './edit.js';
 
@@ -51,11 +51,7 @@ export function readFieldSpecs(config: MapNode, key: string, olderKey?: string):
     throw invalidConfig(`${olderKey} is the older name of ${key}: give only one of them`);
   }
   return listAt(config, isOlder ? olderKey : key).map((spec) => {
-    const create = nodeAt(spec, 'create');
-    const path = fieldPath(
-      stringAt(spec, 'path'),
-      create?.kind === 'scalar' && create.value === true,
-    );
+    const path = fieldPath(stringAt(spec, 'path'), isTrueAt(spec, 'create'));
     if (path.steps.length === 0) throw invalidConfig(`each entry of ${key} needs a path`);
     const [group, version, kind] = ['group', 'version', 'kind'].map((each) => stringAt(spec, each));
     return { group, version, kind, path };

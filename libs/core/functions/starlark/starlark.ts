@@ -5,9 +5,10 @@ import { Dict } from '#starlark/values/tables.js';
 import { decodeText } from '#starlark/values/text.js';
 import { Struct } from '#starlark/values/value.js';
 import { nameOf } from '../../package/resource.js';
-import { FunctionError, type FunctionInput, type FunctionOutput } from '../../pipeline/function.js';
+import type { FunctionInput, FunctionOutput } from '../../pipeline/function.js';
 import { fromItems, toResourceList } from '../../pipeline/resource-list.js';
 import { nodeAt, textAt, type MapNode, type Node } from '../../yaml/node.js';
+import { invalidConfig, isConfigMap, isTyped } from '../shared/config.js';
 import { MODULES } from './modules.js';
 import { NodeDict, toNode } from './nodes.js';
 import { openApi } from './open-api.js';
@@ -46,22 +47,18 @@ function traceback({ backtrace }: StarlarkError): string {
 }
 
 function sourceOf(config: MapNode): string | undefined {
+  if (isConfigMap(config)) return textAt(config, 'data', 'source');
+  if (isTyped(config, 'StarlarkRun')) return textAt(config, 'source');
   const { apiVersion, kind } = nameOf(config);
-  if (apiVersion === 'v1' && kind === 'ConfigMap') return textAt(config, 'data', 'source');
-  if (kind === 'StarlarkRun' && apiVersion === 'fn.kpt.dev/v1alpha1')
-    return textAt(config, 'source');
-  throw invalid(`the config must be a StarlarkRun or a ConfigMap, not ${apiVersion} ${kind}`);
-}
-
-function invalid(message: string): FunctionError {
-  return new FunctionError('INVALID_FUNCTION_CONFIG', message);
+  throw invalidConfig(`the config must be a StarlarkRun or a ConfigMap, not ${apiVersion} ${kind}`);
 }
 
 function programOf(config: MapNode | undefined): Program {
   const source = config && sourceOf(config);
-  if (!source) throw invalid('the config must hold a script in `source`, which cannot be empty');
+  if (!source)
+    throw invalidConfig('the config must hold a script in `source`, which cannot be empty');
   if (source.length > MAX_SOURCE_LENGTH) {
-    throw invalid(`\`source\` is longer than ${MAX_SOURCE_LENGTH} characters`);
+    throw invalidConfig(`\`source\` is longer than ${MAX_SOURCE_LENGTH} characters`);
   }
   const { name } = nameOf(config);
   const key = `${name.length}:${name}${source}`;
