@@ -4,7 +4,7 @@ import { pairValues } from '../fields/likeness.js';
 import { keyedItems, keyNames } from '../fields/lists.js';
 import { fieldSchema, type Schema } from '../schema/schema.js';
 import { sameValue } from '../yaml/equality.js';
-import { nodeAt, type ListNode, type Node } from '../yaml/node.js';
+import { nodeAt, slotsOf, type ListNode, type MapNode, type Node } from '../yaml/node.js';
 import {
   isCurrentUpstream,
   originsAt,
@@ -54,36 +54,49 @@ function pinned(origins: Origins, upstream: Origin | undefined): Origins {
   return below.length > 0 ? { origin, below: new Map(below) } : { origin };
 }
 
+/** The origins of a map's entries or a list's items, where they aren't simply the first source's. */
 function followInside(
-  node: Node,
+  node: MapNode | ListNode,
+  first: Source,
   sources: readonly Source[],
   schema: Schema | undefined,
   fallback: Fallback,
-): [Address, Origins][] {
-  if (node.kind === 'scalar') return [];
+): Origins {
+  const { origin } = first.origins;
+  let below: Map<Address, Origins> | undefined;
+  const note = (address: Address, own: Origins | undefined): void => {
+    if (own && (own.origin !== origin || own.below)) (below ??= new Map()).set(address, own);
+  };
   if (node.kind === 'map') {
-    return node.entries.map(({ key, value }) => {
+    for (const { key, value } of node.entries) {
+      // Most entries are untouched, and need no sources of their own.
+      if (!first.formerUpstream && sameValue(nodeAt(first.node, key), value)) {
+        note(key, first.origins.below?.get(key));
+        continue;
+      }
       const own: Source[] = [];
       for (const source of sources) {
         const earlier = nodeAt(source.node, key);
         if (earlier) own.push(inner(source, earlier, key));
       }
-      return [key, follow(value, own, fieldSchema(schema, key), fallback)];
+      note(key, follow(value, own, fieldSchema(schema, key), fallback));
+    }
+  } else {
+    const lists = sources.flatMap((source) => {
+      const list = source.node;
+      return list.kind === 'list' ? { source, list, at: earlierPositions(list, node, schema) } : [];
+    });
+    node.items.forEach(({ value }, index) => {
+      const own: Source[] = [];
+      for (const { source, list, at } of lists) {
+        const position = at[index] ?? -1;
+        const earlier = list.items[position];
+        if (earlier) own.push(inner(source, earlier.value, position));
+      }
+      note(index, follow(value, own, schema?.items, fallback));
     });
   }
-  const lists = sources.flatMap((source) => {
-    const list = source.node;
-    return list.kind === 'list' ? { source, list, at: earlierPositions(list, node, schema) } : [];
-  });
-  return node.items.map(({ value }, index) => {
-    const own: Source[] = [];
-    for (const { source, list, at } of lists) {
-      const position = at[index] ?? -1;
-      const earlier = list.items[position];
-      if (earlier) own.push(inner(source, earlier.value, position));
-    }
-    return [index, follow(value, own, schema?.items, fallback)];
-  });
+  return below ? { origin, below } : { origin };
 }
 
 /** It goes down only where the value differs from the first source's, so an edit costs its own size. */
@@ -106,13 +119,9 @@ export function follow(
     if (sources.length === 1) return pinned(first.origins, first.formerUpstream);
   }
 
-  const inside = followInside(node, sources, schema, fallback);
-  if (inside.length === 0) {
-    const supplier = sources.find(holds);
-    if (!supplier) return { origin: fallback(first.origins.origin) };
-    return pinned(supplier.origins, isShared(supplier) ? undefined : supplier.formerUpstream);
-  }
-  const { origin } = first.origins;
-  const below = inside.filter(([, own]) => own.origin !== origin || own.below);
-  return below.length > 0 ? { origin, below: new Map(below) } : { origin };
+  if (node.kind !== 'scalar' && slotsOf(node).length > 0)
+    return followInside(node, first, sources, schema, fallback);
+  const supplier = sources.find(holds);
+  if (!supplier) return { origin: fallback(first.origins.origin) };
+  return pinned(supplier.origins, isShared(supplier) ? undefined : supplier.formerUpstream);
 }

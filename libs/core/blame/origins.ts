@@ -101,18 +101,24 @@ export function toBlame(resources: readonly Origins[]): Blame {
   numberOf(resources[0]?.origin ?? NEW_EDIT);
 
   const exceptions = new Map<string, [number, Address[], number[]]>();
-  const visit = (own: Origins, outer: number, place: Address[], resource: number): void => {
+  const place: Address[] = [];
+  const visit = (own: Origins, outer: number, resource: number): void => {
     const number = numberOf(own.origin);
     if (number !== outer) {
       let key = String(number);
       for (const address of place)
         key += typeof address === 'number' ? `[${address}` : `.${address.length}.${address}`;
       if (!exceptions.get(key)?.[2].push(resource))
-        exceptions.set(key, [number, place, [resource]]);
+        exceptions.set(key, [number, [...place], [resource]]);
     }
-    own.below?.forEach((inner, address) => visit(inner, number, [...place, address], resource));
+    if (!own.below) return;
+    for (const [address, inner] of own.below) {
+      place.push(address);
+      visit(inner, number, resource);
+      place.pop();
+    }
   };
-  resources.forEach((own, resource) => visit(own, 0, [], resource));
+  resources.forEach((own, resource) => visit(own, 0, resource));
   return {
     origins,
     exceptions: [...exceptions.values()].sort((a, b) => a[1].length - b[1].length),
@@ -127,18 +133,18 @@ interface Growing {
 /** Gives the origins of the resource at each place. */
 export function readBlame({ origins, exceptions }: Blame): (resource: number) => Origins {
   const plain = { origin: origins[0] ?? NEW_EDIT };
-  const roots = new Map<number, Growing>();
+  const roots: (Growing | undefined)[] = [];
   for (const [number, place, resources] of exceptions) {
     for (const resource of resources) {
-      let own: Growing = roots.get(resource) ?? { ...plain };
-      roots.set(resource, own);
+      let own: Growing = (roots[resource] ??= { origin: plain.origin });
       for (const address of place) {
-        const inner = own.below?.get(address) ?? { origin: own.origin };
-        (own.below ??= new Map()).set(address, inner);
+        const below = (own.below ??= new Map<Address, Growing>());
+        let inner = below.get(address);
+        if (!inner) below.set(address, (inner = { origin: own.origin }));
         own = inner;
       }
       own.origin = origins[number] ?? own.origin;
     }
   }
-  return (resource) => roots.get(resource) ?? plain;
+  return (resource) => roots[resource] ?? plain;
 }

@@ -113,8 +113,8 @@ function fieldViolations(
   lock: Lock,
   schemas: SchemaRegistry,
 ): Finding[] {
-  const schema = schemaOf(original.root, schemas);
   if (isKeptWhole(original, holder, lock)) return [];
+  const schema = schemaOf(original.root, schemas);
   const root = withoutBookkeeping(holder.root);
   return locate(withoutBookkeeping(original.root), lock.path, schema).flatMap((wanted) => {
     const found = locate(root, wanted.path, schema);

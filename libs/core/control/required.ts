@@ -71,9 +71,10 @@ export function changesFixedConfig(wanted: WrittenStep, config: MapNode | undefi
 
 function weakening(wanted: WrittenStep, found: WrittenStep | undefined): Weakening | undefined {
   if (!found) return 'dropped';
-  if (!wanted.configFile && sameValue(wanted.slot?.value, found.slot?.value)) return undefined;
-  if (program(wanted.step) !== program(found.step)) return 'image';
-  if (narrows(wanted.step, found.step)) return 'selectors';
+  const isSameEntry = sameValue(wanted.slot?.value, found.slot?.value);
+  if (isSameEntry && !wanted.configFile) return undefined;
+  if (!isSameEntry && program(wanted.step) !== program(found.step)) return 'image';
+  if (!isSameEntry && narrows(wanted.step, found.step)) return 'selectors';
   return changesFixedConfig(wanted, found.config) ? 'config' : undefined;
 }
 
@@ -137,21 +138,19 @@ export function policyFaults(
     const steps = rules.length > 0 ? stepsIn(pkg, folder) : undefined;
     return rules.flatMap(({ name, control, required, line }): Finding[] => {
       const inherited = functions.get(stepKey({ folder, name }));
-      const roles = steps?.filter(({ step }) => step.name === name).map(({ step }) => step.role);
       let message: string | undefined;
       if (inherited?.control === 'hard' && control === 'soft') {
         message = `upstream's policy makes ${name} hard, and a downstream can't soften it`;
-      } else if (roles?.length === 0 && !inherited) {
+      } else if (!inherited && steps?.every(({ step }) => step.name !== name)) {
         // An inherited rule may outlive its function: a recommendation can be removed.
-        const known = steps?.map(({ step }) => step.name).join(', ');
+        const known = steps.map(({ step }) => step.name).join(', ');
         message = `the policy names ${name}, which is not in the pipeline (it has ${known || 'no functions'})`;
       }
+      if (!message) return [];
       const place = { file: resource.file, line, resource: describeResource(resource.root) };
       const mayBeRemoved = isUpstreamUnknown && !mustBeKept({ control, required });
       const severity = mayBeRemoved ? 'warning' : 'error';
-      return message
-        ? [{ severity, code: 'INVALID_POLICY', function: name, ...place, message }]
-        : [];
+      return [{ severity, code: 'INVALID_POLICY', function: name, ...place, message }];
     });
   });
 }

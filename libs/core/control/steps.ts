@@ -2,7 +2,8 @@
 import { posix } from 'node:path';
 import { describeBound } from '../bindings/steps.js';
 import { EngineError } from '../errors.js';
-import { joinPath, KPTFILE } from '../package/files.js';
+import { memoise } from '../memoise.js';
+import { folderOf, joinPath, KPTFILE } from '../package/files.js';
 import { decodeKptfile } from '../package/kptfile.js';
 import type { Package } from '../package/package.js';
 import type { Resource } from '../package/resource.js';
@@ -43,20 +44,26 @@ export function stepsIn(pkg: Package, folder: string): readonly WrittenStep[] | 
   return byFolder.get(folder);
 }
 
+/** Most writes leave the Kptfile alone, so this part is read once. */
+const entriesOf = memoise((kptfile: Resource) => {
+  const decoded = decodeKptfile(kptfile);
+  return (['mutator', 'validator'] as const).flatMap((role) => {
+    const slots = slotsOf(nodeAt(kptfile.root, 'pipeline', `${role}s`) ?? mapOf([]));
+    return decoded[`${role}s`].map((entry, index) => {
+      const step = stepOf(entry, role, folderOf(kptfile.file), kptfile.file);
+      return { step, slot: slots[index], path: configFileOf(step) };
+    });
+  });
+});
+
 function readSteps(pkg: Package, folder: string): WrittenStep[] | undefined {
   const kptfile = kptfileIn(pkg, folder);
   if (!kptfile) return [];
   try {
-    const decoded = decodeKptfile(kptfile);
-    return (['mutator', 'validator'] as const).flatMap((role) => {
-      const slots = slotsOf(nodeAt(kptfile.root, 'pipeline', `${role}s`) ?? mapOf([]));
-      return decoded[`${role}s`].map((entry, index) => {
-        const step = stepOf(entry, role, folder, kptfile.file);
-        const path = configFileOf(step);
-        const configFile =
-          path === undefined ? undefined : pkg.resources.find(({ file }) => file === path);
-        return { step, slot: slots[index], configFile, config: configFile?.root ?? step.config };
-      });
+    return entriesOf(kptfile).map(({ step, slot, path }) => {
+      const configFile =
+        path === undefined ? undefined : pkg.resources.find(({ file }) => file === path);
+      return { step, slot, configFile, config: configFile?.root ?? step.config };
     });
   } catch (error) {
     if (error instanceof EngineError) return undefined;

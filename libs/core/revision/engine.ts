@@ -8,6 +8,7 @@ import { inheritanceFrom } from '../control/inheritance.js';
 import { askedInputs } from '../control/inputs.js';
 import { liftedRules } from '../control/lifted.js';
 import { renderControlled, type ControlledOutcome, type Governance } from '../control/render.js';
+import { memoise } from '../memoise.js';
 import { checkTree, requireKptfile, type FileTree } from '../package/files.js';
 import { withOverrideLines } from '../package/overrides.js';
 import { readPackage, writePackage, type Package } from '../package/package.js';
@@ -39,9 +40,8 @@ async function conclude(setting: Setting, finished: Finished, work: Work): Promi
   return { files, render: bindings ? { ...render, bindings } : render, blame };
 }
 
-function asUpstream(files: FileTree): Prior {
-  return { files, blame: wholly(UPSTREAM) };
-}
+/** One object for each tree, so that blame indexes a blueprint once for a whole fleet. */
+const asUpstream = memoise((files: FileTree): Prior => ({ files, blame: wholly(UPSTREAM) }));
 
 /** A render that failed never came to check the overrides, so they count as new. */
 function previousOf({ previous, followsFailure }: WriteInput): Package | undefined {
