@@ -1,11 +1,12 @@
 /** What a clone must supply in its package context. */
+import { formatPath } from '../fields/path.js';
 import type { Finding } from '../findings.js';
+import { memoise } from '../memoise.js';
 import { owningFolder, type Package } from '../package/package.js';
 import { describeResource, isPackageContext, type Resource } from '../package/resource.js';
 import { compilePattern } from '../schema/patterns.js';
 import { entryAt, nodeAt, textAt } from '../yaml/node.js';
 import { lineOf } from '../yaml/origin.js';
-import { formatPath } from '../fields/path.js';
 import type { InputRule } from './policy.js';
 
 export const CONTEXT_FILE = 'package-context.yaml';
@@ -21,13 +22,17 @@ const TYPES: ReadonlyMap<string, RegExp> = new Map([
   ['boolean', /^(true|false)$/],
 ]);
 
+const patternOf = memoise(({ pattern }: InputRule) =>
+  pattern === undefined ? undefined : compilePattern(pattern),
+);
+
 function fault(input: InputRule, value: string | undefined): string | undefined {
   if (value === undefined || value === '') return input.required ? 'is required' : undefined;
   const is = `, and is ${JSON.stringify(value)}`;
   if (TYPES.get(input.type)?.test(value) === false) return `must be of type ${input.type}${is}`;
   if (input.enum.length > 0 && !input.enum.includes(value))
     return `must be one of ${input.enum.join(', ')}${is}`;
-  const pattern = input.pattern === undefined ? undefined : compilePattern(input.pattern);
+  const pattern = patternOf(input);
   const matches = typeof pattern !== 'object' || pattern.matcher(value).find();
   return matches ? undefined : `must match ${input.pattern}${is}`;
 }

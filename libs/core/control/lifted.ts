@@ -2,9 +2,9 @@ import { locate, valueAt } from '../fields/access.js';
 import { formatPath } from '../fields/path.js';
 import { earlierForms } from '../merge/match.js';
 import { describeResource } from '../package/resource.js';
+import { sameValue } from '../yaml/equality.js';
 import { mustBeKept, type Inheritance } from './inheritance.js';
 import { describeWeakening, weakenedFunctions } from './required.js';
-import { sameValue } from '../yaml/equality.js';
 
 /** The rules of one inheritance that another doesn't hold a package to, each as a sentence. */
 export function liftedRules(old: Inheritance, next: Inheritance): string[] {
