@@ -2,7 +2,7 @@
 import type { ParsedInput } from '#contract/operations.js';
 import type { Resolution } from '#core/revision/tasks.js';
 import type { Json } from '#core/yaml/json.js';
-import { byId, only } from '../attempts.js';
+import { byId } from '../attempts.js';
 import { checkNesting, invalidInput } from '../input.js';
 import type { Task } from '../ports/engine.js';
 import type { MergeRecord, RevisionFiles, RevisionRecord } from '../ports/records.js';

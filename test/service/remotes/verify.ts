@@ -7,7 +7,7 @@ export function verifySuite(remotes: Remotes): void {
   const { stemma } = remotes;
 
   describe('verify', () => {
-    it('misses neither a deleted mirror, nor a number that a tag took', async () => {
+    it('finds no fault in a deleted mirror, nor in a number that a tag took', async () => {
       const remote = await remotes.create();
       await remote.commit(packageAt('app', { a: 'one' }));
       await remote.git('tag', 'app/v1');

@@ -70,7 +70,10 @@ interface Publication extends RevisionName {
 }
 
 function* approvalFaults({ digest, authors, approvals, record }: Publication): Generator<string> {
-  if (!record) return yield 'The audit log has no record of its publication.';
+  if (!record) {
+    yield 'The audit log has no record of its publication.';
+    return;
+  }
   if (record.digest !== digest) yield 'It is not the content that was published.';
   const { count, allowSelf } = record.required ?? { count: 0, allowSelf: true };
   const given = approvals.filter((each) => each.of === 'publication' && each.digest === digest);
