@@ -4,7 +4,7 @@ import { changesFromUpstream } from '#core/merge/changes.js';
 import { mergePackages, readSides } from '#core/merge/merge.js';
 
 import type { OnConflict } from '#core/merge/outcome.js';
-import { writePackage } from '#core/package/package.js';
+import { requireUnambiguous, writePackage } from '#core/package/package.js';
 import { CommandError } from '../failure.js';
 import { readFolder } from '../folder.js';
 import { reportLines } from '../online/views/changes.js';
@@ -22,6 +22,7 @@ export function merge(flags: MergeFlags, command: Command): void {
   const base = flags.base === undefined ? new Map() : readFolder(flags.base);
   const trees = { base, upstream: readFolder(flags.upstream), local: readFolder(flags.local) };
   const sides = readSides(trees);
+  for (const side of [sides.upstream, sides.local]) requireUnambiguous(side, trees.base);
   const locks = lockedPaths(inheritanceFrom([trees.upstream]), sides.upstream);
   const standing = flags.onConflict === 'upstream' ? 'upstream' : 'local';
   const outcome = mergePackages(sides, { standing, mode: 'folders', locks });

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { inheritanceFrom } from '#core/control/inheritance.js';
 import type { ControlledOutcome } from '#core/control/render.js';
 import { requireKptfile, sameFile } from '#core/package/files.js';
-import { readPackage, writePackage } from '#core/package/package.js';
+import { readPackage, requireUnambiguous, writePackage } from '#core/package/package.js';
 import { finish } from '#core/revision/governance.js';
 import { functionChanges } from '#core/revision/report.js';
 import { renderWrite } from '#core/revision/write.js';
@@ -47,7 +47,7 @@ export async function render(folder: string, flags: RenderFlags, command: Comman
     definitions: [],
   };
   const outcome = await renderWrite(
-    readPackage(read),
+    requireUnambiguous(readPackage(read), previous),
     previous && readPackage(previous),
     governance,
   );

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { EngineError, refusal } from '../errors.js';
 import { sameBytes, sameFile, type PackageFile } from '../package/files.js';
 import { mayHoldResources, yamlOf } from '../package/package.js';
-import { decodeText, encodeText } from '../yaml/text.js';
+import { decodeText, encodeText, PLAIN_TEXT } from '../yaml/text.js';
 import { reasonFor, type Ledger } from './ledger.js';
 import { eachSide, pick, type Three } from './sides.js';
 import { mergeText } from './text.js';
@@ -94,8 +94,12 @@ export function mergeOtherFile(
     return chosen && upstream && local ? withExecutable(chosen, files) : chosen;
   }
   if (choice.value === undefined) return undefined;
-  if (typeof choice.value === 'string')
-    return withExecutable({ bytes: Buffer.from(choice.value), executable: false }, files);
+  if (typeof choice.value === 'string') {
+    const form = (local && decodeText(local.bytes)?.form) ?? PLAIN_TEXT;
+    const text = form.byteOrderMark ? choice.value.replace(/^\uFEFF/, '') : choice.value;
+    const bytes = encodeText({ text, form: { ...form, finalLineBreak: true } });
+    return withExecutable({ bytes, executable: false }, files);
+  }
   throw refusal('INVALID_RESOLUTION', [
     { severity: 'error', file: path, message: "a file's value must be its text" },
   ]);

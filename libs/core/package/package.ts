@@ -3,7 +3,7 @@ import type { Finding } from '../findings.js';
 import { LIMITS } from '../limits.js';
 import type { ParsedYaml, YamlFile } from '../yaml/document.js';
 import { lineAt } from '../yaml/origin.js';
-import { parseYaml } from '../yaml/parse.js';
+import { parseLeniently } from '../yaml/parse.js';
 import { printYaml } from '../yaml/print.js';
 import { PLAIN_TEXT } from '../yaml/text.js';
 import { baseName, comparePaths, KPTFILE, type FileTree, type PackageFile } from './files.js';
@@ -52,7 +52,7 @@ function remember(file: PackageFile, path: string, yaml: ParsedYaml): ParsedFile
 function parseFile(path: string, file: PackageFile): ParsedFile {
   const known = parsedFiles.get(file);
   if (known?.path === path) return known;
-  return remember(file, path, known?.yaml ?? parseYaml(file.bytes, path));
+  return remember(file, path, known?.yaml ?? parseLeniently(file.bytes, path));
 }
 
 /** A file's YAML, parsed once. */
@@ -70,6 +70,20 @@ const packages = new WeakMap<FileTree, Package>();
 export function readPackage(files: FileTree): Package {
   let pkg = packages.get(files);
   if (!pkg) packages.set(files, (pkg = parsePackage(files)));
+  return pkg;
+}
+
+/** For what people send. A file that is as it was in a `stored` tree passes. */
+export function requireUnambiguous(pkg: Package, ...stored: (FileTree | undefined)[]): Package {
+  const findings = [...pkg.files].flatMap(([path, file]) => {
+    const misleading = parsedFiles.get(file)?.yaml.misleading;
+    const isIn = (tree?: FileTree): boolean => {
+      const before = tree?.get(path);
+      return before !== undefined && Buffer.compare(before.bytes, file.bytes) === 0;
+    };
+    return misleading && !stored.some(isIn) ? { ...misleading, file: path } : [];
+  });
+  if (findings.length > 0) throw refusal('INVALID_YAML', findings);
   return pkg;
 }
 

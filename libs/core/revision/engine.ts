@@ -11,7 +11,7 @@ import { renderControlled, type ControlledOutcome, type Governance } from '../co
 import { memoise } from '../memoise.js';
 import { checkTree, requireKptfile, type FileTree } from '../package/files.js';
 import { withOverrideLines } from '../package/overrides.js';
-import { readPackage, writePackage, type Package } from '../package/package.js';
+import { readPackage, requireUnambiguous, writePackage, type Package } from '../package/package.js';
 import { withRoot } from '../package/resource.js';
 import type { FunctionRunner } from '../pipeline/function.js';
 import { clonePackage } from './clone.js';
@@ -56,7 +56,8 @@ export function engineTasks(functions: FunctionRunner): EngineTasks {
     async write(input) {
       checkTree(input.files);
       requireKptfile(input.files);
-      const read = requireDecodable(readPackage(input.files));
+      const read = requireUnambiguous(readPackage(input.files), input.previous, input.baseline);
+      requireDecodable(read);
       const submitted = withValues(
         input.detaches ? withKptfile(read, withoutPointer) : read,
         input,

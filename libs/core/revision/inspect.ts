@@ -2,7 +2,7 @@
 import { bindingSummaries, type BindingSummary } from '../bindings/resolve.js';
 import { kptfileIn } from '../control/steps.js';
 import type { FileTree } from '../package/files.js';
-import { readPackage } from '../package/package.js';
+import { readPackage, requireUnambiguous } from '../package/package.js';
 import { textAt } from '../yaml/node.js';
 import { requireDecodable } from './kptfiles.js';
 import { openGates } from './readiness.js';
@@ -19,7 +19,7 @@ const LONGEST_FIELD = 500;
 
 /** Throws `INVALID_YAML` and `INVALID_PACKAGE`. */
 export function inspect({ files }: { readonly files: FileTree }): Promise<Inspection> {
-  const pkg = requireDecodable(readPackage(files));
+  const pkg = requireDecodable(requireUnambiguous(readPackage(files)));
   const kptfile = kptfileIn(pkg, '')?.root;
   const field = (key: string): string =>
     (textAt(kptfile, 'upstreamLock', 'git', key) ?? '')

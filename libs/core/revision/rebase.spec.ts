@@ -56,6 +56,25 @@ test("a site's diff after a rebase shows upstream's changes and nothing else", a
   ]);
 });
 
+test('a stored file with a misleading character still rebases, but no write may bring one', async () => {
+  const odd = ['deployment.yaml', 'replicas: 2', 'replicas: 2 # a\u2028b'];
+  const stored = edited(site, odd);
+  const { files } = await rebase(v1, v2, stored);
+  expect(files['deployment.yaml']).toMatch(/a\u2028b[^]*web:1.5.0/);
+  expect(await diff(stored, files)).not.toEqual([]);
+  const mended = await written(stored, [['deployment.yaml', '\u2028', ' ']], v1);
+  expect(mended['deployment.yaml']).toContain('# a b');
+  await written(stored, [['config.yaml', 'min_version = 1.2', 'min_version = 1.1']], v1);
+  await expect(siteWith(odd)).rejects.toThrow(/deployment.yaml:\d+: .*U\+2028/);
+});
+
+test('a file that is resolved to a new text keeps its byte order mark', async () => {
+  const noting = (files, text) => ({ ...files, 'notes.txt': `\uFEFF${text}` });
+  const draft = await rebase(noting(v1, 'a\n'), noting(v2, 'b\n'), noting(site, 'c\n'));
+  const { files } = await draft.resolve([{ id: draft.conflicts[0].id, take: 'value', value: 'd' }]);
+  expect(files['notes.txt']).toBe('\uFEFFd');
+});
+
 describe('a list item whose key a function wrote', () => {
   const item = (port, target) =>
     `    - port: ${port} # kpt-set: \${port}\n      targetPort: ${target}\n`;

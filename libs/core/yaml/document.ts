@@ -1,3 +1,4 @@
+import type { Finding } from '../findings.js';
 import type { Node } from './node.js';
 import type { Source } from './origin.js';
 import type { TextForm } from './text.js';
@@ -27,6 +28,8 @@ export interface YamlFile {
   readonly documents: readonly YamlDocument[];
   /** What follows the last document, from its `---` or `...` on. */
   readonly trailer: string;
+  /** The first character that a person or Kubernetes would read otherwise than we do. */
+  readonly misleading?: Finding;
 }
 
 export interface ParsedYaml extends YamlFile {

@@ -56,7 +56,12 @@ class Converter {
     return refusal(code, [{ severity: 'error', file: this.tally.file, line, message }]);
   }
 
+  noteMisleading(at: number, reason: string): void {
+    this.tally.misleading ??= this.fault(at, reason).results[0];
+  }
+
   syntaxFault(at: number, reason: string): EngineError {
+    if (this.tally.misleading) return refusal('INVALID_YAML', [this.tally.misleading]);
     const cause = explained(this.text, { at, reason });
     return this.fault(cause.at, cause.reason);
   }
@@ -240,7 +245,7 @@ class Converter {
     if (key?.node.kind !== 'scalar')
       throw this.syntaxFault(keyStart, 'a key must be text, not a map or a list');
     const lead = invisibleLead(this.text.charAt(keyStart));
-    if (lead) throw this.fault(keyStart, lead);
+    if (lead) this.noteMisleading(keyStart, lead);
     const isExplicit = this.text[keyStart] === '?' && key.end === keyStart;
     const end = isExplicit ? keyStart + 1 : key.end;
     const colon = skipTrivia(this.text, end);
@@ -283,7 +288,7 @@ function* tokensOf(text: string, converter: Converter): Generator<Yaml.CST.Token
   const hasOddBreaks = oddBreak(text) !== undefined;
   for (const lexeme of new (yaml().Lexer)().lex(text)) {
     const odd = hasOddBreaks && !/^["']/.test(lexeme) && oddBreak(lexeme);
-    if (odd) throw converter.fault(parser.offset + odd.at, odd.reason);
+    if (odd) converter.noteMisleading(parser.offset + odd.at, odd.reason);
     for (const token of parser.next(lexeme)) {
       yield token;
       // Only the first fault is told, and a file may hold millions.

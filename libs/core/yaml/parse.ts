@@ -24,7 +24,7 @@ function assemble(
   source: Source,
   roots: readonly Written[],
   form: TextForm,
-  { values }: Tally,
+  { values, misleading }: Tally,
 ): ParsedYaml {
   const { text } = source;
   const [opening, firstSeparator, firstAbove] = splitGap(text.slice(0, roots[0]?.start));
@@ -37,11 +37,18 @@ function assemble(
     return { root: node, frame };
   });
   const trailer = roots.length > 0 ? separator + above : firstAbove;
-  return { form, preamble, documents, trailer, values };
+  return { form, preamble, documents, trailer, values, misleading };
 }
 
 /** Throws `INVALID_YAML` or `LIMIT_EXCEEDED`, naming `file` and the line. */
 export function parseYaml(content: string | Uint8Array, file: string): ParsedYaml {
+  const parsed = parseLeniently(content, file);
+  if (parsed.misleading) throw refusal('INVALID_YAML', [parsed.misleading]);
+  return parsed;
+}
+
+/** Takes misleading characters too: stored revisions may hold them, and must still open. */
+export function parseLeniently(content: string | Uint8Array, file: string): ParsedYaml {
   const decoded = decodeText(typeof content === 'string' ? Buffer.from(content) : content);
   if (!decoded) {
     throw refusal('INVALID_YAML', [

@@ -5,7 +5,7 @@ import { sameValue } from './equality.js';
 import { commentsIn, withLineBreak } from './lines.js';
 import { scalar, slotsOf, type Node, type Slot } from './node.js';
 import { Output, type Habits } from './output.js';
-import { parseYaml } from './parse.js';
+import { parseLeniently, parseYaml } from './parse.js';
 import { isBlockCollection, printBlock } from './print-block.js';
 import { printInline } from './print-flow.js';
 import { encodeText, lineBreakOf, PLAIN_TEXT } from './text.js';
@@ -116,7 +116,7 @@ export interface PrintedFile {
 function printChecked(file: YamlFile, path: string): PrintedFile | string {
   const bytes = encodeText({ text: splicedText(file, path.endsWith('.json')), form: file.form });
   try {
-    const parsed = parseYaml(bytes, path);
+    const parsed = (file.misleading ? parseLeniently : parseYaml)(bytes, path);
     const isFaithful =
       parsed.documents.length === file.documents.length &&
       parsed.documents.every(({ root }, index) => sameValue(root, file.documents[index]?.root));

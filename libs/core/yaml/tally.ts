@@ -1,9 +1,11 @@
 import { refusal } from '../errors.js';
+import type { Finding } from '../findings.js';
 import { LIMITS } from '../limits.js';
 
 /** Counts a file's values as they are read. A value takes hundreds of bytes, however short its text. */
 export class Tally {
   values = 0;
+  misleading?: Finding;
 
   constructor(readonly file: string) {}
 
