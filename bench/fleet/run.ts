@@ -10,7 +10,7 @@ import { readSettings } from '#infra/settings.js';
 import type { StemmaServer } from '../support/server.js';
 import { seedFleet } from './seed.js';
 
-const POLL_MS = 100;
+const POLL_MS = { least: 25, most: 1000 };
 const TIME_LIMIT_MS = 30 * 60 * 1000;
 
 /** Here, and not in the server, which starts afterwards with every cache cold. */
@@ -33,11 +33,18 @@ export async function setUp(server: StemmaServer, sites: number): Promise<void> 
   }
 }
 
+/** Half the time that seems to be left: the client takes little of the machine, and still sees the end at once. */
+function pauseFor({ counts }: BulkUpdate, elapsedMs: number): number {
+  const leftMs = (elapsedMs * counts.pending) / Math.max(1, counts.total - counts.pending);
+  return Math.min(Math.max(leftMs / 2, POLL_MS.least), POLL_MS.most);
+}
+
 export async function finished(client: Client, started: BulkUpdate): Promise<BulkUpdate> {
   const signal = AbortSignal.timeout(TIME_LIMIT_MS);
+  const start = performance.now();
   let update = started;
   while (update.state === 'Running') {
-    await sleep(POLL_MS, undefined, { signal });
+    await sleep(pauseFor(update, performance.now() - start), undefined, { signal });
     update = await client.call('getBulkUpdate', { id: update.id });
   }
   assert.equal(update.state, 'Done');
