@@ -57,7 +57,8 @@ export const importDirection = {
   create(context) {
     const check = (node) => {
       if (typeof node.source?.value !== 'string') return;
-      const message = fault(context.filename, node.source.value, node.type === 'ImportExpression');
+      const loadsNothingYet = node.type === 'ImportExpression' || node.importKind === 'type';
+      const message = fault(context.filename, node.source.value, loadsNothingYet);
       if (message) context.report({ node, message });
     };
     return {

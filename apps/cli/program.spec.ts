@@ -15,7 +15,9 @@ const leavesOf = (command: Command): Command[] =>
 /** The words that a shell would pass, with a stand-in for what it would expand. */
 function wordsIn(line: string): string[] {
   const words = line.replace(/ [<>] \S+$/, '').match(/'[^']*'|"[^"]*"|\S+/g)!;
-  return words.slice(1).map((word) => (word.startsWith('"') ? 'a'.repeat(64) : word.replaceAll("'", '')));
+  return words
+    .slice(1)
+    .map((word) => (word.startsWith('"') ? 'a'.repeat(64) : word.replaceAll("'", '')));
 }
 
 const whole = await createProgram();
@@ -54,7 +56,10 @@ it.each([
   [['pu'], ['pull', 'push']],
   [['-o', 'json', 'repo', 'cr'], ['create']],
   [['push', '--ke'], ['--keep']],
-  [['push', '--keep', ''], ['mine', 'theirs']],
+  [
+    ['push', '--keep', ''],
+    ['mine', 'theirs'],
+  ],
   [['grant', 'create', 'ed'], ['editor']],
   [['merge', '--local', ''], [':files']],
 ])('completes %j', async (words, expected) => {
@@ -65,7 +70,9 @@ describe('start-up', () => {
   const data = (source: string) => `data:text/javascript,${encodeURIComponent(source)}`;
   const hook = `import { writeSync } from 'node:fs';
     export function load(url, context, next) { writeSync(1, 'loaded ' + url + '\\n'); return next(url); }`;
-  const spy = data(`import { register } from 'node:module'; register(${JSON.stringify(data(hook))});`);
+  const spy = data(
+    `import { register } from 'node:module'; register(${JSON.stringify(data(hook))});`,
+  );
   const [v1, v2] = ['examples/webapp/v1', 'examples/webapp/v2'];
 
   // The plain modules, since the bundle hides their names.

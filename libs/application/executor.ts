@@ -110,7 +110,8 @@ function mutate({ store, publicUrl }: Dependencies, request: Request): Promise<O
       throw new ProblemError('IDEMPOTENCY_KEY_REUSED', message);
     }
     const result = await handle(request, { ...transaction, caller, publicUrl });
-    const deferred = result instanceof DeferredWrite ? result : undefined;
+    const deferred: DeferredWrite | undefined =
+      result instanceof DeferredWrite ? result : undefined;
     const operation: OperationRecord = {
       ...author,
       id: randomUUID(),

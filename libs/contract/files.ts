@@ -21,7 +21,10 @@ export const FileDiff = z
     change: ChangeKind,
     patch: z.string().optional().describe('A unified diff; absent for a binary file'),
     executable: z.boolean().optional().describe('The new executable bit, where it changed'),
-    marksOnly: z.boolean().optional().describe('True where nothing changed but the identity marks that a copy gets'),
+    marksOnly: z
+      .boolean()
+      .optional()
+      .describe('True where nothing changed but the identity marks that a copy gets'),
     resources: z.array(ResourceDiff),
   })
   .meta({ id: 'FileDiff' });

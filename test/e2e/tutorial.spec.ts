@@ -45,7 +45,12 @@ describeWith('bash', 'docs/tutorial.md', () => {
       const typed = command.replace(VARYING, (value) => actual.get(value) ?? value);
       const script = `stemma() { "$NODE" "$CLI" "$@" 2>&1; }\n${typed}`;
       const input = command.startsWith('stemma login') ? server.token : '';
-      const { stdout, status } = spawnSync('bash', ['-c', script], { cwd, env, input, encoding: 'utf8' });
+      const { stdout, status } = spawnSync('bash', ['-c', script], {
+        cwd,
+        env,
+        input,
+        encoding: 'utf8',
+      });
       expect(stdout, command).toMatch(patternOf(shown));
       expect(status, command).toBe(shown.startsWith('error:') ? 1 : 0);
       const printed = patternOf(shown).exec(stdout)!.slice(1);

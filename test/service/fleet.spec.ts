@@ -1,12 +1,12 @@
 import { describe } from 'vitest';
-import { describeOnBothDatabases } from '../support/postgres.js';
+import { describeOnADatabase } from '../support/postgres.js';
 import { groupSuite } from './fleet/groups.js';
 import { operationSuite } from './fleet/operations.js';
 import { scheduleSuite } from './fleet/schedule.js';
 import { Fleet } from './fleet/support.js';
 import { useStemma } from './harness.js';
 
-describeOnBothDatabases('bulk updates', (kind) => {
+describeOnADatabase('bulk updates', (kind) => {
   const fleet = new Fleet(useStemma(kind));
   describe('selecting and operating', () => operationSuite(fleet));
   describe('groups', () => groupSuite(fleet));

@@ -61,7 +61,13 @@ export class TestServer extends StemmaServer {
     const state = path.join(this.folder, 'state');
     return runCli(
       args,
-      { STEMMA_URL: this.url, STEMMA_TOKEN: this.token, XDG_STATE_HOME: state, XDG_CONFIG_HOME: path.join(this.folder, 'config'), ...env },
+      {
+        STEMMA_URL: this.url,
+        STEMMA_TOKEN: this.token,
+        XDG_STATE_HOME: state,
+        XDG_CONFIG_HOME: path.join(this.folder, 'config'),
+        ...env,
+      },
       this.folder,
     );
   }

@@ -43,11 +43,15 @@ function kindOf(path: string, name: string): NameKind | undefined {
   return REF_NAMES.test(name) || REF_NAMES.test(inGroup) ? 'ref' : undefined;
 }
 
-async function valuesFor({ command, option, argument, context }: Place, word: string): Promise<string[]> {
+async function valuesFor(
+  { command, option, argument, context }: Place,
+  word: string,
+): Promise<string[]> {
   const slot = option ?? argument;
   if (!slot) return [];
   if (slot.argChoices) return slot.argChoices;
-  if (option ? /<(dir|file|path)>/.test(option.flags) : PATH_NAMES.test(slot.name())) return [FILES];
+  if (option ? /<(dir|file|path)>/.test(option.flags) : PATH_NAMES.test(slot.name()))
+    return [FILES];
   const kind = kindOf(pathOf(command), slot.name());
   if (!kind) return [];
   const { namesOf } = await import('./names.js');

@@ -35,7 +35,10 @@ it.each([
 ])('refuses %j', (wishes, message) => expect(() => choose(wishes, saved)).toThrow(message));
 
 it('falls back on the default address', () => {
-  expect(choose({ token: 't' }, () => ({ contexts: [] }))).toEqual({ url: DEFAULT_URL, token: 't' });
+  expect(choose({ token: 't' }, () => ({ contexts: [] }))).toEqual({
+    url: DEFAULT_URL,
+    token: 't',
+  });
 });
 
 it('saves contexts for their owner alone', () => {

@@ -54,12 +54,18 @@ async function deviceFlow(provider: OidcClient): Promise<Grant> {
   const page = device.verification_uri_complete ?? device.verification_uri;
   printLines([`Open ${page}`, `and confirm the code ${device.user_code}.`], process.stderr);
   const deadline = Date.now() + device.expires_in * 1000;
-  for (let seconds = device.interval ?? POLL_SECONDS; Date.now() < deadline; ) {
+  for (let seconds = device.interval ?? POLL_SECONDS; Date.now() < deadline;) {
     await sleep(seconds * 1000);
-    const answer = await oauth.deviceCodeGrantRequest(server, client, oauth.None(), device.device_code, {
-      ...options,
-      additionalParameters: audience,
-    });
+    const answer = await oauth.deviceCodeGrantRequest(
+      server,
+      client,
+      oauth.None(),
+      device.device_code,
+      {
+        ...options,
+        additionalParameters: audience,
+      },
+    );
     try {
       return grantOf(provider, await oauth.processDeviceCodeResponse(server, client, answer));
     } catch (error) {

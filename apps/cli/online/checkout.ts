@@ -60,7 +60,9 @@ export function baseOf({ base }: Checkout): FileTree | undefined {
 
 export function saveCheckout(folder: string, { server, revision, files }: Snapshot): void {
   const prints = [...files].map(([name, file]) => [name, fingerprint(file)]);
-  const text = JSON.stringify(Checkout.parse({ ...revision, server, files: prints, base: packed(files) }));
+  const text = JSON.stringify(
+    Checkout.parse({ ...revision, server, files: prints, base: packed(files) }),
+  );
   writeFolder(folder, new Map([[CHECKOUT_FILE, { bytes: Buffer.from(text), executable: false }]]));
   if (revision.publishedAt === null) rememberSeen(revision.id, revision.reviewDigest);
 }

@@ -33,6 +33,7 @@ export interface Snapshot {
 export async function snapshotOf(client: Client, revision: Revision): Promise<Snapshot> {
   const { id } = revision;
   const { version, files } = await client.call('getFiles', { id });
-  if (version === revision.version) return { server: client.url, revision, files: decodeFiles(files) };
+  if (version === revision.version)
+    return { server: client.url, revision, files: decodeFiles(files) };
   return snapshotOf(client, await client.call('getRevision', { id }));
 }

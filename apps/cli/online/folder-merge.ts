@@ -10,7 +10,10 @@ import { brief } from './views/values.js';
 export type Keep = 'mine' | 'theirs';
 
 export const keepOption = (): Option =>
-  new Option('--keep <side>', 'whose value stands where you and a colleague changed the same').choices(['mine', 'theirs']);
+  new Option(
+    '--keep <side>',
+    'whose value stands where you and a colleague changed the same',
+  ).choices(['mine', 'theirs']);
 
 function refuse({ revision }: Snapshot, results: Finding[]): never {
   throw new CommandError('LOCAL_EDITS', `${revision.ref} was changed where you edited too`, {
@@ -20,7 +23,12 @@ function refuse({ revision }: Snapshot, results: Finding[]): never {
 }
 
 /** By resource and field, with the engine of a rebase. */
-async function mergeFinely(base: FileTree, local: FileTree, snapshot: Snapshot, keep?: Keep): Promise<FileTree> {
+async function mergeFinely(
+  base: FileTree,
+  local: FileTree,
+  snapshot: Snapshot,
+  keep?: Keep,
+): Promise<FileTree> {
   const { mergePackages, readSides } = await import('#core/merge/merge.js');
   const { writePackage } = await import('#core/package/package.js');
   const outcome = mergePackages(readSides({ base, upstream: snapshot.files, local }), {
@@ -60,11 +68,18 @@ export async function mergeEdits(
   const base = checkout && baseOf(checkout);
   if (base) return mergeFinely(base, local, snapshot, keep);
   if (keep) return result;
-  return refuse(snapshot, clashes.map((file) => ({ severity: 'error', file, message: 'edited here' })));
+  return refuse(
+    snapshot,
+    clashes.map((file) => ({ severity: 'error', file, message: 'edited here' })),
+  );
 }
 
 /** The snapshot's files. Even so, a file that no revision has held is left alone. */
-export function dropEdits(local: FileTree, checkout: Checkout | undefined, { files }: Snapshot): FileTree {
+export function dropEdits(
+  local: FileTree,
+  checkout: Checkout | undefined,
+  { files }: Snapshot,
+): FileTree {
   const known = new Map(checkout?.files);
   return new Map([...[...local].filter(([name]) => !known.has(name)), ...files]);
 }

@@ -3,12 +3,7 @@ import type { MergeReport } from '#contract/merges.js';
 import type { Revision } from '#contract/revisions.js';
 import type { Place } from '#core/merge/outcome.js';
 import { KPTFILE } from '#core/package/files.js';
-import {
-  foldedChangeLines,
-  changesOf,
-  reportLines,
-  type PlacedChange,
-} from './views/changes.js';
+import { foldedChangeLines, changesOf, reportLines, type PlacedChange } from './views/changes.js';
 import { section } from './views/values.js';
 
 export interface RebaseSummary {

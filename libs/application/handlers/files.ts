@@ -16,7 +16,11 @@ import { previewWrite, type EditPlan } from '../writes/preview.js';
 
 type Submit = (stored: Manifest) => Submission;
 
-async function editOn(tables: Tables, revision: RevisionRecord, submit: Submit): Promise<DeferredWrite<EditPlan>> {
+async function editOn(
+  tables: Tables,
+  revision: RevisionRecord,
+  submit: Submit,
+): Promise<DeferredWrite<EditPlan>> {
   const stored = await getFiles(tables, revision.id);
   const { manifest, uploads } = submit(stored.manifest);
   const target = updateOf(revision, 'edited');

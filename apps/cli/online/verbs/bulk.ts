@@ -137,7 +137,9 @@ async function conclude(client: Client, command: Command, started: BulkUpdate): 
   print(command, { ...update, reviewUrl }, () => [
     ...updateLines(update),
     ...section('The first that failed', failed ? targetTable(failed.items) : []),
-    ...(counts.changed + counts.conflicted > 0 ? ['', `Review: ${reviewUrl}`, `Next: stemma bulk review ${id}`] : []),
+    ...(counts.changed + counts.conflicted > 0
+      ? ['', `Review: ${reviewUrl}`, `Next: stemma bulk review ${id}`]
+      : []),
   ]);
   const hasStopped = state === 'Paused' || state === 'Cancelled';
   if (hasStopped || counts.failed > 0 || (counts.total === 0 && !update.undoes))

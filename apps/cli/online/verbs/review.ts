@@ -5,7 +5,14 @@ import { revisionAddress } from '#contract/web.js';
 import { CommandError } from '../../failure.js';
 import { readFolder } from '../../folder.js';
 import { print, printLines, wantsData } from '../../output.js';
-import { baseOf, editedPaths, requirePushed, TARGET_HELP, targetOf, type Target } from '../checkout.js';
+import {
+  baseOf,
+  editedPaths,
+  requirePushed,
+  TARGET_HELP,
+  targetOf,
+  type Target,
+} from '../checkout.js';
 import { decodeFiles } from '../files.js';
 import { rememberSeen, seenDigest } from '../seen.js';
 import { online } from '../session.js';
@@ -15,11 +22,15 @@ import { labelLines, outcomeLines } from '../views/reviews.js';
 import { nextStep } from '../views/revision.js';
 
 /** Nothing where the folder has no edits. */
-async function unpushedDiff(client: Client, { id, folder }: Target): Promise<Diff['files'] | undefined> {
+async function unpushedDiff(
+  client: Client,
+  { id, folder }: Target,
+): Promise<Diff['files'] | undefined> {
   if (!folder) return undefined;
   const after = readFolder(folder.path);
   if (editedPaths(after, folder.checkout).length === 0) return undefined;
-  const before = baseOf(folder.checkout) ?? decodeFiles((await client.call('getFiles', { id })).files);
+  const before =
+    baseOf(folder.checkout) ?? decodeFiles((await client.call('getFiles', { id })).files);
   const { diffTrees } = await import('#core/revision/diff.js');
   return diffTrees({ before, after, definitions: [] }) as Diff['files'];
 }
@@ -37,10 +48,16 @@ async function diff(
     return printLines([...fileLines(unpushed, fields), '', ending]);
   }
   const result = await client.call('diffRevision', { id: target.id, against });
-  print(command, { ...result, unpushed }, () => [...diffLines(result, fields), ...labelLines(result)]);
+  print(command, { ...result, unpushed }, () => [
+    ...diffLines(result, fields),
+    ...labelLines(result),
+  ]);
   rememberSeen(result.to.id, result.reviewDigest);
   if (unpushed && !wantsData(command))
-    printLines([`Not pushed, so not shown: ${unpushed.map(({ file }) => file).join(', ')}`], process.stderr);
+    printLines(
+      [`Not pushed, so not shown: ${unpushed.map(({ file }) => file).join(', ')}`],
+      process.stderr,
+    );
 }
 
 async function propose(
@@ -64,7 +81,11 @@ async function propose(
     reviewers,
   });
   const reviewUrl = await pageAddress(client.url, revisionAddress(revision.id));
-  print(command, { ...revision, reviewUrl }, () => [...outcomeLines('Proposed', revision), `Review: ${reviewUrl}`, ...nextStep(revision)]);
+  print(command, { ...revision, reviewUrl }, () => [
+    ...outcomeLines('Proposed', revision),
+    `Review: ${reviewUrl}`,
+    ...nextStep(revision),
+  ]);
 }
 
 /** For a reviewer who has not seen the revision: at a terminal, shows it and asks. */
@@ -121,7 +142,9 @@ async function reject(
 export function addReviewCommands(program: Command): void {
   program
     .command('diff')
-    .description("Show a folder's edits; if it has none, what its revision changes, as `approve` will take it")
+    .description(
+      "Show a folder's edits; if it has none, what its revision changes, as `approve` will take it",
+    )
     .argument('[revision]', TARGET_HELP, '.')
     .option('--against <revision>', 'compare with this one (default: its parent)')
     .option('--pushed', "the revision's changes, though the folder has edits")

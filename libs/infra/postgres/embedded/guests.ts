@@ -24,8 +24,11 @@ async function* wholeMessages(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buf
 }
 
 export function admitGuest(bridge: Bridge, socket: Socket): void {
-  socket.setTimeout(SILENCE_MS, () => socket.destroy());
   const connection = bridge.connect();
+  socket.setTimeout(SILENCE_MS).on('timeout', () => {
+    // Waiting for the database is no silence.
+    if (connection.writableLength === 0) socket.destroy();
+  });
   // However it ends, the bridge rolls back what the guest left open.
   pipeline(socket, wholeMessages, connection, socket, () => connection.destroy());
 }
