@@ -1,7 +1,7 @@
 /** No client may hold a connection, and the memory behind it, by sending or reading nothing. */
 import { randomUUID } from 'node:crypto';
 import { maxHeaderSize, STATUS_CODES } from 'node:http';
-import type { Socket } from 'node:net';
+import { Socket } from 'node:net';
 import type { FastifyInstance } from 'fastify';
 import type { ProblemDetails } from '#contract/problem-details.js';
 
@@ -55,7 +55,7 @@ export function dropSlowClients(fastify: FastifyInstance, patience = PATIENCE): 
   });
   fastify.addHook('onSend', (_request, reply, _payload, done) => {
     // An injected request has no connection.
-    if (reply.raw.socket?.writable) {
+    if (reply.raw.socket instanceof Socket) {
       reply.raw.setTimeout(patience.reading * 1000).on('timeout', (socket: Socket) => {
         // With nothing waiting to go out, it is the server that is slow.
         if (socket.writableLength > 0) socket.destroy();

@@ -163,8 +163,12 @@ export class Crowd {
       update = await admin.call('getBulkUpdate', { id });
     }
     for (const reviewer of this.reviewers) {
-      for (const { key, version } of (await reviewer.call('listBulkGroups', { id })).items)
-        await reviewer.call('approveBulkGroup', { id, key, version });
+      for (const { key, version } of (await reviewer.call('listBulkGroups', { id })).items) {
+        await reviewer.call('approveBulkGroup', { id, key, version }).catch((error: unknown) => {
+          // An editor has published first, in every site of the group.
+          if (!refusedWith(error, 'STALE_PARENT')) throw error;
+        });
+      }
     }
   }
 }

@@ -9,6 +9,7 @@ import { hasConflict, verifySite } from '../../bench/fleet/verify.js';
 import { settingsFor } from '../service/harness.js';
 import { describeWith } from '../support/components.js';
 import { TestServer } from '../support/server.js';
+import { IS_THOROUGH } from '../support/thorough.js';
 
 /** More chunks than a worker takes at once. */
 const SITES = 160;
@@ -46,7 +47,10 @@ describeWith('postgres', 'a fleet on real processes', () => {
     id = started.body.id;
 
     // The first kill comes while the first chunks run; each later one a little after one has committed.
-    const delays = fc.sample(fc.integer({ min: 0, max: 80 }), { seed: SEED, numRuns: 3 });
+    const delays = fc.sample(fc.integer({ min: 0, max: 80 }), {
+      seed: SEED,
+      numRuns: IS_THOROUGH ? 3 : 1,
+    });
     let left = Infinity;
     for (const [round, delay] of delays.entries()) {
       const hasMoved = async () => (await current()).counts.pending < Math.max(left, 1);

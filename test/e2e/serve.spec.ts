@@ -15,6 +15,7 @@ import {
   type Environment,
 } from '../../bench/support/processes.js';
 import { scratchFolder } from '../support/scratch.js';
+import { IS_THOROUGH } from '../support/thorough.js';
 
 function start(args: string[], env: Environment) {
   const started = new StemmaProcess(args, { STEMMA_PORT: '0', STEMMA_THREADS: '1', ...env });
@@ -58,43 +59,46 @@ it.each([
 });
 
 describeWith('postgres', 'docker-compose.yml', () => {
-  it('has commands that work together, all started at once on an empty database', async () => {
-    const { api, worker } = parse(readFileSync('docker-compose.yml', 'utf8'), {
-      merge: true,
-    }).services;
-    const given: Environment = {
-      DATABASE_URL: await createDatabase(),
-      STEMMA_PUBLIC_URL: 'https://stemma.example.com',
-    };
-    // Each process gets only the settings that its service declares.
-    const run = ({ command, environment }: typeof api) =>
-      start(
-        command,
-        Object.fromEntries(Object.keys(environment).map((name) => [name, given[name]])),
-      );
-    const server = run(api);
-    const workers = Array.from({ length: worker.deploy.replicas }, () => run(worker));
-    expect(await Promise.all(workers.map((each) => each.printed(WORKING)))).toHaveLength(2);
-    const [[, url = ''], [, token]] = await Promise.all([
-      server.printed(SERVING),
-      server.printed(/STEMMA_TOKEN=(\S+)/),
-    ]);
+  it.runIf(IS_THOROUGH)(
+    'has commands that work together, all started at once on an empty database',
+    async () => {
+      const { api, worker } = parse(readFileSync('docker-compose.yml', 'utf8'), {
+        merge: true,
+      }).services;
+      const given: Environment = {
+        DATABASE_URL: await createDatabase(),
+        STEMMA_PUBLIC_URL: 'https://stemma.example.com',
+      };
+      // Each process gets only the settings that its service declares.
+      const run = ({ command, environment }: typeof api) =>
+        start(
+          command,
+          Object.fromEntries(Object.keys(environment).map((name) => [name, given[name]])),
+        );
+      const server = run(api);
+      const workers = Array.from({ length: worker.deploy.replicas }, () => run(worker));
+      expect(await Promise.all(workers.map((each) => each.printed(WORKING)))).toHaveLength(2);
+      const [[, url = ''], [, token]] = await Promise.all([
+        server.printed(SERVING),
+        server.printed(/STEMMA_TOKEN=(\S+)/),
+      ]);
 
-    const [, , ...healthcheck] = api.healthcheck.test;
-    await promisify(execFile)(process.execPath, healthcheck, {
-      env: { STEMMA_PORT: new URL(url).port },
-    });
-    const client = new Client({ url, token });
-    await client.call('createRepository', { name: 'team' });
-    for (const each of workers) {
-      const draft = await client.call('createRevision', {
-        repository: 'team',
-        package: 'app',
-        files: [KPTFILE],
+      const [, , ...healthcheck] = api.healthcheck.test;
+      await promisify(execFile)(process.execPath, healthcheck, {
+        env: { STEMMA_PORT: new URL(url).port },
       });
-      expect(draft.render.status).toBe('Succeeded');
-      expect(await each.stop()).toMatchObject({ code: 0 });
-    }
-    expect(await server.stop()).toMatchObject({ code: 0 });
-  });
+      const client = new Client({ url, token });
+      await client.call('createRepository', { name: 'team' });
+      for (const each of workers) {
+        const draft = await client.call('createRevision', {
+          repository: 'team',
+          package: 'app',
+          files: [KPTFILE],
+        });
+        expect(draft.render.status).toBe('Succeeded');
+        expect(await each.stop()).toMatchObject({ code: 0 });
+      }
+      expect(await server.stop()).toMatchObject({ code: 0 });
+    },
+  );
 });

@@ -2,8 +2,9 @@ import { expect, it } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import type { Revision } from '#contract/revisions.js';
 import { exampleFolder, type TextFile } from '../support/examples.js';
-import { describeOnBothDatabases, QUICKEST_DATABASE } from '../support/postgres.js';
+import { describeOnBothDatabases } from '../support/postgres.js';
 import { useServer } from '../support/server.js';
+import { IS_THOROUGH } from '../support/thorough.js';
 import { SURFACES } from './surfaces.js';
 
 function resourceOf(files: TextFile[], kind: string) {
@@ -32,9 +33,9 @@ function expectRebased(files: TextFile[]) {
 
 describeOnBothDatabases('publish, clone, edit, rebase, approve', (kind) => {
   const server = useServer(kind);
-  // The CLI's pass takes a process a step, and turns on nothing in which the databases differ.
+  // The CLI's pass takes a process a step, and the tutorial's test makes the same one.
   const surfaces = Object.entries(SURFACES)
-    .filter(([name]) => name !== 'cli' || kind === QUICKEST_DATABASE)
+    .filter(([name]) => name !== 'cli' || IS_THOROUGH)
     .map(([name, create]) => ({ name, surface: create(server) }));
   const published = new Map<string, Revision>();
 
@@ -83,7 +84,7 @@ describeOnBothDatabases('publish, clone, edit, rebase, approve', (kind) => {
     published.set(name, result);
   });
 
-  it('keeps everything over a restart', async () => {
+  it.runIf(IS_THOROUGH || kind === 'embedded')('keeps everything over a restart', async () => {
     await server.restart();
     for (const { name, surface } of surfaces) {
       const latest = await surface.get(`${name}-sites/edge`);

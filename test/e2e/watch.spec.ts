@@ -69,53 +69,57 @@ describeWith('postgres', 'watches over the network', () => {
     }
   }
 
-  it('shows a watcher that reconnects at random, to either process, each write once and in order', async () => {
-    const [writes, writers] = [IS_THOROUGH ? 5000 : 1000, 20];
-    const urls = [server.url, (await anotherApi()).url];
-    const clients = urls.map((url) => new Client({ url, token: server.token }));
-    const start = await now();
-    const hops = fc.sample(fc.tuple(fc.nat(1), fc.noBias(fc.integer({ min: 1, max: 100 }))), {
-      seed: 6,
-      numRuns: writes,
-    });
-    const seen: Event[] = [];
-    const watching = async () => {
-      for (const [which, length] of hops) {
-        const goal = Math.min(seen.length + length, writes);
-        const resourceVersion = seen.at(-1)?.resourceVersion ?? start;
-        for await (const event of clients[which]!.watch({ resourceVersion })) {
-          if (seen.push(event) === goal) break;
+  it.runIf(IS_THOROUGH)(
+    'shows a watcher that reconnects at random, to either process, each write once and in order',
+    async () => {
+      const [writes, writers] = [IS_THOROUGH ? 5000 : 1000, 20];
+      const urls = [server.url, (await anotherApi()).url];
+      const clients = urls.map((url) => new Client({ url, token: server.token }));
+      const start = await now();
+      const hops = fc.sample(fc.tuple(fc.nat(1), fc.noBias(fc.integer({ min: 1, max: 100 }))), {
+        seed: 6,
+        numRuns: writes,
+      });
+      const seen: Event[] = [];
+      const watching = async () => {
+        for (const [which, length] of hops) {
+          const goal = Math.min(seen.length + length, writes);
+          const resourceVersion = seen.at(-1)?.resourceVersion ?? start;
+          for await (const event of clients[which]!.watch({ resourceVersion })) {
+            if (seen.push(event) === goal) break;
+          }
+          if (goal === writes) return;
         }
-        if (goal === writes) return;
-      }
-    };
-    const namesOf = (writer: number) =>
-      Array.from({ length: writes / writers }, (_, n) => `w${writer}-${n}`);
-    const writing = Array.from({ length: writers }, async (_, writer) => {
-      // Each field is a write with its own transaction, at far less cost than a request each.
-      for (const names = namesOf(writer); names.length > 0;) {
-        const fields = names
-          .splice(0, 50)
-          .map((name, n) => `w${n}: createRepository(name: "${name}") { name }`);
-        const answer = await fetch(`${urls[writer % 2]}/graphql`, {
-          method: 'POST',
-          headers: { authorization, 'content-type': 'application/json' },
-          body: JSON.stringify({ query: `mutation { ${fields.join(' ')} }` }),
-        });
-        expect(await answer.json()).not.toHaveProperty('errors');
-      }
-    });
-    await Promise.all([watching(), ...writing]);
+      };
+      const namesOf = (writer: number) =>
+        Array.from({ length: writes / writers }, (_, n) => `w${writer}-${n}`);
+      const writing = Array.from({ length: writers }, async (_, writer) => {
+        // Each field is a write with its own transaction, at far less cost than a request each.
+        for (const names = namesOf(writer); names.length > 0;) {
+          const fields = names
+            .splice(0, 50)
+            .map((name, n) => `w${n}: createRepository(name: "${name}") { name }`);
+          const answer = await fetch(`${urls[writer % 2]}/graphql`, {
+            method: 'POST',
+            headers: { authorization, 'content-type': 'application/json' },
+            body: JSON.stringify({ query: `mutation { ${fields.join(' ')} }` }),
+          });
+          expect(await answer.json()).not.toHaveProperty('errors');
+        }
+      });
+      await Promise.all([watching(), ...writing]);
 
-    expect(seen.map(({ resourceVersion }) => +resourceVersion - +start)).toEqual(
-      Array.from({ length: writes }, (_, n) => n + 1),
-    );
-    expect(await now()).toBe(seen.at(-1)!.resourceVersion);
-    const targets = seen.map(({ target }) => target);
-    for (let writer = 0; writer < writers; writer++) {
-      expect(targets.filter((name) => name.startsWith(`w${writer}-`))).toEqual(namesOf(writer));
-    }
-  }, 900_000);
+      expect(seen.map(({ resourceVersion }) => +resourceVersion - +start)).toEqual(
+        Array.from({ length: writes }, (_, n) => n + 1),
+      );
+      expect(await now()).toBe(seen.at(-1)!.resourceVersion);
+      const targets = seen.map(({ target }) => target);
+      for (let writer = 0; writer < writers; writer++) {
+        expect(targets.filter((name) => name.startsWith(`w${writer}-`))).toEqual(namesOf(writer));
+      }
+    },
+    900_000,
+  );
 
   it('resumes from Last-Event-ID, and sends bookmarks while idle', async () => {
     const from = await now();

@@ -8,7 +8,7 @@ import { faultsOf, withoutMarks } from './oracle.js';
 import { filesOf } from './write.js';
 
 // `npm run test:merges` raises the count. A failure names its seed, which MERGE_SEED runs again.
-const CASES = Number(process.env.MERGE_CASES ?? 400);
+const CASES = Number(process.env.MERGE_CASES ?? 250);
 const FIRST_SEED = Number(process.env.MERGE_SEED ?? 1);
 
 // A case merges the same files five times, and need parse them only once.

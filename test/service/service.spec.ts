@@ -1,5 +1,5 @@
 import { describe } from 'vitest';
-import { describeOnBothDatabases } from '../support/postgres.js';
+import { describeOnADatabase } from '../support/postgres.js';
 import { approvalSuite } from './approvals.js';
 import { accessSuite } from './access.js';
 import { catalogSuite } from './catalog.js';
@@ -11,7 +11,7 @@ import { searchSuite } from './search.js';
 import { writeSuite } from './writes.js';
 
 // In one file, so that the suites share a database: making an embedded one takes seconds.
-describeOnBothDatabases('the service', (kind) => {
+describeOnADatabase('the service', (kind) => {
   const stemma = useStemma(kind);
   describe('catalog', () => catalogSuite(stemma));
   describe('writes', () => writeSuite(stemma));

@@ -4,6 +4,7 @@ import { describeWith } from '../support/components.js';
 import { AUDIENCE, TestProvider, WEB_CLIENT } from '../support/oidc.js';
 import { QUICKEST_DATABASE } from '../support/postgres.js';
 import { useServer } from '../support/server.js';
+import { IS_THOROUGH } from '../support/thorough.js';
 import { admin } from './admin.js';
 import { editing } from './editing.js';
 import { fleets } from './fleets.js';
@@ -28,5 +29,5 @@ describeWith('chromium', 'the web app', () => {
   describe('editing', () => editing(web));
   describe('lists', () => lists(web));
   describe('fleets', () => fleets(web));
-  describe('admin', () => admin(web));
+  describe.runIf(IS_THOROUGH)('admin', () => admin(web));
 });

@@ -50,7 +50,7 @@ beforeAll(() => world.build());
 
 /** One executor decides for both transports, so GraphQL gets those to whom a relation could leak. */
 const GRAPHQL_CALLERS = CALLERS.filter(
-  (caller) => IS_THOROUGH || ['nobody', 'neighbour', 'viewer', 'admin'].includes(caller),
+  (caller) => IS_THOROUGH || ['neighbour', 'admin'].includes(caller),
 );
 
 describe.each([
