@@ -18,9 +18,15 @@ const SHARED_TREES = ['base', 'upstream'];
 const sizeOf = ({ bytes }: PackageFile): number => bytes.length + 256;
 
 // A parse is many times the size of its text. So these small caches bound a thread's memory, and a
-// fleet's shared files stay in them.
-const files = new LRUCache<string, PackageFile>({ maxSize: 4 * 2 ** 20, sizeCalculation: sizeOf });
+// fleet's shared files stay in them. The counts are for small files, whose parses are the most out
+// of proportion.
+const files = new LRUCache<string, PackageFile>({
+  max: 500,
+  maxSize: 4 * 2 ** 20,
+  sizeCalculation: sizeOf,
+});
 const sharedTrees = new LRUCache<string, FileTree>({
+  max: 32,
   maxSize: 2 * 2 ** 20,
   sizeCalculation: (tree) => [...tree.values()].reduce((sum, file) => sum + sizeOf(file), 256),
 });
