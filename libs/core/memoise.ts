@@ -1,6 +1,52 @@
-/** For keys that never change, such as nodes and trees: the result holds for as long as one lives. */
+/** For keys that never change, such as nodes and trees: a result holds for as long as its key lives. */
+interface Note {
+  readonly owner: object;
+  value: unknown;
+  readonly next: Note | undefined;
+}
+
+/** A subclass's private fields are put on the object that is handed in. */
+class Borrower {
+  constructor(key: object) {
+    return key;
+  }
+}
+
+/** One field for all memos, so that nodes keep few shapes. No copy or comparison sees it. */
+class Noted extends Borrower {
+  #notes: Note | undefined;
+
+  static find(key: object, owner: object): Note | undefined {
+    let note = #notes in key ? key.#notes : undefined;
+    while (note && note.owner !== owner) note = note.next;
+    return note;
+  }
+
+  static add(key: object, owner: object, value: unknown): void {
+    const noted = #notes in key ? key : new Noted(key);
+    noted.#notes = { owner, value, next: noted.#notes };
+  }
+}
+
+/**
+ * Keeps each value on its key. A `WeakMap` would do, but V8's quick collections count its values as
+ * alive, and with them the whole parse of each package that passed through. A key holds on to its
+ * memos, so make them once, and not for each call.
+ */
+export class Memo<K extends object, V> {
+  get(key: K): V | undefined {
+    return Noted.find(key, this)?.value as V | undefined;
+  }
+
+  set(key: K, value: V): void {
+    const note = Noted.find(key, this);
+    if (note) note.value = value;
+    else Noted.add(key, this, value);
+  }
+}
+
 export function memoise<K extends object, V>(compute: (key: K) => V): (key: K) => V {
-  const known = new WeakMap<K, V>();
+  const known = new Memo<K, V>();
   return (key) => {
     let value = known.get(key);
     if (value === undefined) known.set(key, (value = compute(key)));

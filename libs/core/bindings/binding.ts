@@ -2,6 +2,7 @@
 import { EngineError } from '../errors.js';
 import { formatPath, parsePath, type FieldPath } from '../fields/path.js';
 import { type Finding, type Place } from '../findings.js';
+import { Memo } from '../memoise.js';
 import { joinPath } from '../package/files.js';
 import { readSelector, type Selector } from '../package/kptfile.js';
 import { owningFolder, type Package } from '../package/package.js';
@@ -175,7 +176,7 @@ function decode(resource: Resource): Decoded {
   return faults.length > 0 ? { sources: [], patches: [], faults } : { sources, patches, faults };
 }
 
-const decoded = new WeakMap<Resource, Decoded>();
+const decoded = new Memo<Resource, Decoded>();
 const NONE: readonly Binding[] = [];
 
 export function bindingsOf(pkg: Pick<Package, 'resources' | 'folders'>): readonly Binding[] {

@@ -1,6 +1,7 @@
 /** The blame of a new revision, from that of the revisions that it was made of, and from its render. */
 import { withRegenerated } from '../control/generated.js';
 import type { ControlledOutcome } from '../control/render.js';
+import { Memo } from '../memoise.js';
 import { earlierForms } from '../merge/match.js';
 import type { ResourceMerge } from '../merge/resource.js';
 import type { FileTree } from '../package/files.js';
@@ -37,7 +38,7 @@ interface PriorIndex {
   readonly originsOf: (place: number) => Origins;
 }
 
-const indexes = new WeakMap<Prior, PriorIndex>();
+const indexes = new Memo<Prior, PriorIndex>();
 
 function indexOf(prior: Prior): PriorIndex {
   let index = indexes.get(prior);

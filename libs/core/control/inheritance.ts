@@ -1,5 +1,6 @@
 /** What a package is held to by its ancestors. It is read from their revisions, never from its own copy. */
 import { formatPath, type FieldPath } from '../fields/path.js';
+import { Memo } from '../memoise.js';
 import { candidatesOf, Matching, type Candidate } from '../merge/match.js';
 import { isInside, type FileTree } from '../package/files.js';
 import { readPackage, type Package } from '../package/package.js';
@@ -137,7 +138,7 @@ function extend(parent: Chain | undefined, pkg: Package): Chain {
   };
 }
 
-const chains = new WeakMap<FileTree, Chain>();
+const chains = new Memo<FileTree, Chain>();
 
 /** `ancestors` starts with the upstream revision. Handing in the same trees again costs nothing. */
 export function inheritanceFrom(ancestors: readonly FileTree[]): Inheritance {

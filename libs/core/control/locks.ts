@@ -4,6 +4,7 @@ import { diffFields } from '../fields/diff.js';
 import { agreement } from '../fields/likeness.js';
 import { formatPath } from '../fields/path.js';
 import type { Finding } from '../findings.js';
+import { Memo } from '../memoise.js';
 import { withoutBookkeeping } from '../merge/bookkeeping.js';
 import { candidatesOf, Matching, type Candidate } from '../merge/match.js';
 import { visibilityOf } from '../package/krmignore.js';
@@ -58,7 +59,7 @@ interface LockedKinds {
   readonly olds: readonly Candidate[];
 }
 
-const knownKinds = new WeakMap<Inheritance['locks'], LockedKinds>();
+const knownKinds = new Memo<Inheritance['locks'], LockedKinds>();
 
 /** Only a resource of the same kind can stand for a locked one. */
 function lockedKinds(upstream: Package, locks: Inheritance['locks']): LockedKinds {

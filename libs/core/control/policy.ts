@@ -2,6 +2,7 @@
 import { EngineError, refusal } from '../errors.js';
 import { parsePath, type FieldPath } from '../fields/path.js';
 import type { Finding } from '../findings.js';
+import { Memo } from '../memoise.js';
 import { readSelector, type Selector } from '../package/kptfile.js';
 import { owningFolder, type Package } from '../package/package.js';
 import { describeResource, type Resource } from '../package/resource.js';
@@ -162,7 +163,7 @@ function decode(resource: Resource): Rules | Finding[] {
   return faults.length > 0 ? faults : rules;
 }
 
-const decoded = new WeakMap<MapNode, Rules>();
+const decoded = new Memo<MapNode, Rules>();
 
 /** Throws `POLICY_VIOLATION` for a policy that can't be read: a rule that is ignored is worse than none. */
 export function policiesOf(pkg: Pick<Package, 'resources' | 'folders'>): Policy[] {

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { describeBound } from '../bindings/steps.js';
 import { EngineError } from '../errors.js';
-import { memoise } from '../memoise.js';
+import { Memo, memoise } from '../memoise.js';
 import { folderOf, joinPath, KPTFILE } from '../package/files.js';
 import { decodeKptfile } from '../package/kptfile.js';
 import type { Package } from '../package/package.js';
@@ -33,7 +33,7 @@ export function kptfileIn(pkg: Package, folder: string): Resource | undefined {
   return pkg.resources.find(({ file }) => file === path);
 }
 
-const knownSteps = new WeakMap<readonly Resource[], Map<string, WrittenStep[] | undefined>>();
+const knownSteps = new Memo<readonly Resource[], Map<string, WrittenStep[] | undefined>>();
 
 /** Nothing where the Kptfile is there but can't be read, which the render reports. */
 export function stepsIn(pkg: Package, folder: string): readonly WrittenStep[] | undefined {

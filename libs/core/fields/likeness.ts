@@ -1,4 +1,5 @@
 /** How alike two values are, for telling a changed thing from another thing. */
+import { Memo } from '../memoise.js';
 import { valueKey } from '../yaml/equality.js';
 import { slotsOf, textAt, type Node } from '../yaml/node.js';
 import { pairChanged, pairEqual, type Pairing } from './align.js';
@@ -52,7 +53,7 @@ export function textLikeness(a: string, b: string): number {
   return (start + end) / Math.max(a.length, b.length, 1);
 }
 
-const allLeaves = new WeakMap<Node, Leaves>();
+const allLeaves = new Memo<Node, Leaves>();
 
 function rememberedLeaves(node: Node): Leaves {
   let leaves = allLeaves.get(node);

@@ -1,13 +1,14 @@
 /** Identity marks and overrides sit in a resource, but are never a change and never a conflict. */
+import { Memo } from '../memoise.js';
 import { hasMarkComment, IDENTIFIER, OLDER_IDENTIFIER } from '../package/marks.js';
 import { OVERRIDES } from '../package/overrides.js';
-import { putEntry, setKey, withEntries, withValue } from '../yaml/edit.js';
+import { putEntry, setKey, withComments, withEntries, withValue } from '../yaml/edit.js';
 import { entryAt, isNull, type Entry, type MapNode } from '../yaml/node.js';
 
 const KEYS = [IDENTIFIER, OLDER_IDENTIFIER, OVERRIDES];
 const isBookkeeping = ({ key }: Entry): boolean => KEYS.includes(key);
 
-const stripped = new WeakMap<MapNode, MapNode>();
+const stripped = new Memo<MapNode, MapNode>();
 
 function strip(root: MapNode): MapNode {
   const metadata = entryAt(root, 'metadata');
@@ -24,7 +25,7 @@ function strip(root: MapNode): MapNode {
     );
   }
   const plain = withValue(metadata, value);
-  return putEntry(root, hasMarkComment(root) ? { ...plain, inline: '' } : plain);
+  return putEntry(root, hasMarkComment(root) ? withComments(plain, { inline: '' }) : plain);
 }
 
 /** Also without an empty `annotations`, since marks would have filled it. */
@@ -71,5 +72,5 @@ export function withBookkeepingOf(original: MapNode, root: MapNode): MapNode {
     if (!wasEmptied) value = reinsert(value, withValue(before, map), old.value);
   }
   const inline = metadata.inline === '' && hasMarkComment(original) ? old.inline : metadata.inline;
-  return putEntry(root, { ...metadata, value, inline });
+  return putEntry(root, withComments(withValue(metadata, value), { inline }));
 }

@@ -1,4 +1,5 @@
 import type { Frame } from '../yaml/document.js';
+import { withComments } from '../yaml/edit.js';
 import { sameComments } from '../yaml/equality.js';
 import { commentsIn, withLineBreak } from '../yaml/lines.js';
 import { slotsOf, type Comments, type Slot } from '../yaml/node.js';
@@ -36,7 +37,11 @@ export function withMergedComments<S extends Slot>(
   if (sameComments(upstream, before) || sameComments(upstream, local)) return local;
   const merge = (part: keyof Comments): string =>
     mergeComment({ base: before[part], upstream: upstream[part], local: local[part] }, onLost);
-  return { ...local, above: merge('above'), inline: merge('inline'), below: merge('below') };
+  return withComments(local, {
+    above: merge('above'),
+    inline: merge('inline'),
+    below: merge('below'),
+  });
 }
 
 /** Text that holds only comments, blank lines and document markers. Only its comments count. */

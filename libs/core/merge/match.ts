@@ -1,5 +1,6 @@
 /** Which resource of one version of a package is which of another. */
 import { agreement } from '../fields/likeness.js';
+import { Memo } from '../memoise.js';
 import { formatIdentity, markedIdentity, ownIdentity, type Identity } from '../package/marks.js';
 import { owningFolder, type Package } from '../package/package.js';
 import { isKptfile, isNamed, type Resource } from '../package/resource.js';
@@ -17,8 +18,8 @@ export interface Candidate {
   readonly key: string | undefined;
 }
 
-const known = new WeakMap<Resource, Candidate>();
-const knownLists = new WeakMap<
+const known = new Memo<Resource, Candidate>();
+const knownLists = new Memo<
   readonly Resource[],
   { folders: readonly string[]; candidates: readonly Candidate[] }
 >();

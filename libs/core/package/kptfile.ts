@@ -1,5 +1,6 @@
 /** Strict decoding of a Kptfile. */
 import { refusal } from '../errors.js';
+import { Memo } from '../memoise.js';
 import { isImageReference, isTagOrRange } from '../pipeline/image.js';
 import { fromJson } from '../yaml/json.js';
 import { entry, entryAt, itemsAt, mapOf, nodeAt, scalar, slotsOf, textAt } from '../yaml/node.js';
@@ -41,7 +42,7 @@ export interface Kptfile {
 const API_VERSION = 'kpt.dev/v1';
 const OUTDATED = ['kpt.dev/v1alpha1', 'kpt.dev/v1alpha2'];
 
-const decoded = new WeakMap<MapNode, Kptfile>();
+const decoded = new Memo<MapNode, Kptfile>();
 
 /** Throws `INVALID_PACKAGE`, with a finding for each fault. */
 export function decodeKptfile({ file, root }: Resource): Kptfile {
@@ -135,7 +136,7 @@ export function inlineConfig(data: ReadonlyMap<string, string>): MapNode {
 }
 
 // The sites of a fleet differ in their Kptfiles' names and locks, but share their steps.
-const entries = new WeakMap<Slot, PipelineEntry>();
+const entries = new Memo<Slot, PipelineEntry>();
 
 function readEntry(slot: Slot): PipelineEntry {
   const known = entries.get(slot);

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import type ignore from 'ignore';
 import { refusal } from '../errors.js';
+import { Memo } from '../memoise.js';
 import { decodeText } from '../yaml/text.js';
 import { baseName, comparePaths, folderOf, joinPath, KPTFILE, type FileTree } from './files.js';
 
@@ -54,7 +55,7 @@ function readPatterns(file: string, bytes: Uint8Array): string | undefined {
   return patterns;
 }
 
-const visibilities = new WeakMap<FileTree, Visibility>();
+const visibilities = new Memo<FileTree, Visibility>();
 
 /** What each package's `.krmignore` hides. It covers that package alone, and never its Kptfile. */
 export function visibilityOf(files: FileTree): Visibility {

@@ -1,5 +1,6 @@
 /** Identity marks: how a copy remembers which upstream resource it is. The forms are kpt's. */
-import { putEntry, updateAt } from '../yaml/edit.js';
+import { Memo } from '../memoise.js';
+import { putEntry, updateAt, withComments } from '../yaml/edit.js';
 import { entryAt, scalar, type MapNode } from '../yaml/node.js';
 import { annotationOf, isKptfile, isNamed, nameOf, withRoot, type Resource } from './resource.js';
 
@@ -60,7 +61,7 @@ interface Marks {
 }
 
 // A fleet's sites all copy one upstream resource.
-const knownMarks = new WeakMap<MapNode, Marks>();
+const knownMarks = new Memo<MapNode, Marks>();
 
 /** A mark that the upstream resource has is kept as it is spelt. */
 function marksFor(upstream: MapNode): Marks {
@@ -97,7 +98,7 @@ export function markAsCopyOf(root: MapNode, upstream: MapNode): MapNode {
     return annotated;
   const isKept = hasMarkComment(annotated) ? isCurrent : metadata.inline !== '';
   if (isKept || comment === metadata.inline || !COMMENT.test(comment)) return annotated;
-  return putEntry(annotated, { ...metadata, inline: comment });
+  return putEntry(annotated, withComments(metadata, { inline: comment }));
 }
 
 export function takesMarks(resource: Resource): boolean {

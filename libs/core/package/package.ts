@@ -1,6 +1,7 @@
 import { EngineError, refusal } from '../errors.js';
 import type { Finding } from '../findings.js';
 import { LIMITS } from '../limits.js';
+import { Memo } from '../memoise.js';
 import type { ParsedYaml, YamlFile } from '../yaml/document.js';
 import { lineAt } from '../yaml/origin.js';
 import { parseLeniently } from '../yaml/parse.js';
@@ -31,7 +32,7 @@ interface ParsedFile {
   readonly strays: readonly Finding[];
 }
 
-const parsedFiles = new WeakMap<PackageFile, ParsedFile>();
+const parsedFiles = new Memo<PackageFile, ParsedFile>();
 
 function remember(file: PackageFile, path: string, yaml: ParsedYaml): ParsedFile {
   const resources: Resource[] = [];
@@ -64,7 +65,7 @@ export function mayHoldResources(path: string): boolean {
   return /\.(ya?ml|json)$/.test(path) || baseName(path) === KPTFILE;
 }
 
-const packages = new WeakMap<FileTree, Package>();
+const packages = new Memo<FileTree, Package>();
 
 /** Throws `INVALID_YAML`, with a finding for every file that doesn't parse. A tree is read once. */
 export function readPackage(files: FileTree): Package {

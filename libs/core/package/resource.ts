@@ -1,3 +1,4 @@
+import { memoise } from '../memoise.js';
 import { NEW_FRAME, type Frame } from '../yaml/document.js';
 import { textAt, type MapNode } from '../yaml/node.js';
 import { baseName, KPTFILE } from './files.js';
@@ -32,7 +33,9 @@ export function withRoot<R extends Resource>(resource: R, root: MapNode): R {
   return resource.root === root ? resource : { ...resource, root };
 }
 
-export function nameOf(root: MapNode): ResourceName {
+export const nameOf: (root: MapNode) => ResourceName = memoise(readName);
+
+function readName(root: MapNode): ResourceName {
   const apiVersion = textAt(root, 'apiVersion') ?? '';
   const slash = apiVersion.indexOf('/');
   return {
@@ -60,7 +63,8 @@ export function describeName({
 }
 
 export function isNamed(root: MapNode): boolean {
-  return Boolean(textAt(root, 'kind') && textAt(root, 'metadata', 'name'));
+  const { kind, name } = nameOf(root);
+  return kind !== '' && name !== '';
 }
 
 export function annotationOf(root: MapNode, key: string): string | undefined {
@@ -77,7 +81,6 @@ export function isKptfile(resource: Resource): boolean {
 }
 
 export function isPackageContext(root: MapNode): boolean {
-  return (
-    textAt(root, 'kind') === 'ConfigMap' && textAt(root, 'metadata', 'name') === PACKAGE_CONTEXT
-  );
+  const { kind, name } = nameOf(root);
+  return kind === 'ConfigMap' && name === PACKAGE_CONTEXT;
 }

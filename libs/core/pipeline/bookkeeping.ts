@@ -3,6 +3,7 @@
  * facts beside the resource, and spells them out only for a function that may look.
  */
 import { posix } from 'node:path';
+import { Memo } from '../memoise.js';
 import { joinPath, pathFault } from '../package/files.js';
 import { annotationOf, describeResource, nameOf, withRoot } from '../package/resource.js';
 import { NEW_FRAME } from '../yaml/document.js';
@@ -42,7 +43,7 @@ export function ownPath({ file, folder }: ReturnedResource): string {
   return folder === '' ? file : file.slice(folder.length + 1);
 }
 
-const listIndents = new WeakMap<object, string>();
+const listIndents = new Memo<object, string>();
 
 function listIndent({ frame: { source } }: PipelineResource): string {
   if (!source) return 'compact';

@@ -1,4 +1,5 @@
 /** The one walk of a resource against its schema. */
+import { Memo } from '../memoise.js';
 import { entryAt, isNull, slotsOf, type ListNode, type MapNode, type Node } from '../yaml/node.js';
 import { constraintFault } from './constraints.js';
 import { withDefaults } from './defaults.js';
@@ -14,7 +15,7 @@ export interface Violation {
 }
 
 // A fleet's sites share most of their resources, and a rebase leaves most of them untouched.
-const verdicts = new WeakMap<MapNode, { schema: Schema; violations: readonly Violation[] }>();
+const verdicts = new Memo<MapNode, { schema: Schema; violations: readonly Violation[] }>();
 
 export function violationsOf(root: MapNode, schema: Schema): readonly Violation[] {
   const known = verdicts.get(root);

@@ -1,7 +1,7 @@
 /** Edits by map key. Each returns the node that it was given where nothing changes. */
 import { sameValue } from './equality.js';
 import { entry, entryAt, mapOf, scalar } from './node.js';
-import type { Entry, ListNode, MapNode, Node, Slot } from './node.js';
+import type { Comments, Entry, ListNode, MapNode, Node, Slot } from './node.js';
 
 function sameSlots(a: readonly Slot[], b: readonly Slot[]): boolean {
   return a.length === b.length && a.every((slot, index) => slot === b[index]);
@@ -18,10 +18,17 @@ export function withItems(list: ListNode, items: readonly Slot[]): ListNode {
   return { kind: 'list', items, flow: list.flow && list.items.length > 0, origin: list.origin };
 }
 
+// These two spell their fields out. A spread gives its copy a shape of its own, which slows every reader.
+
 export function withValue<S extends Slot>(slot: S, value: Node): S {
   if (slot.value === value) return slot;
-  // Spelt out, because a spread of objects of several shapes is many times slower.
   const { key = '', above, inline, below, origin } = slot as Slot & Partial<Entry>;
+  return { key, value, above, inline, below, origin } as Slot as S;
+}
+
+export function withComments<S extends Slot>(slot: S, comments: Partial<Comments>): S {
+  const { key = '', value, origin } = slot as Slot & Partial<Entry>;
+  const { above = slot.above, inline = slot.inline, below = slot.below } = comments;
   return { key, value, above, inline, below, origin } as Slot as S;
 }
 

@@ -2,10 +2,11 @@
  * The one parsed form that merge, functions, policy and validation share.
  *
  * Nodes are immutable: an edit copies the path to the change and shares the rest, so `===` means
- * "untouched". Copy with a spread (`{ ...entry, value }`) and the copy keeps its `origin`, from
- * which the printer takes every byte that the edit didn't touch. Aliases and merge keys are already
- * expanded here; the printer puts them back wherever they still tell the truth.
+ * "untouched". A copy (see `edit.ts`) keeps its `origin`, from which the printer takes every byte
+ * that the edit didn't touch. Aliases and merge keys are already expanded here;
+ * the printer puts them back wherever they still tell the truth.
  */
+import { Memo } from '../memoise.js';
 import type { NodeOrigin, SlotOrigin } from './origin.js';
 
 /** Integers are numbers, and bigints only past 2^53. */
@@ -100,7 +101,7 @@ export function isNull(node: Node | undefined): boolean {
 
 // Past this size a scan for each key would make whole-map work quadratic.
 const INDEXED_SIZE = 32;
-const indexes = new WeakMap<readonly Entry[], ReadonlyMap<string, Entry>>();
+const indexes = new Memo<readonly Entry[], ReadonlyMap<string, Entry>>();
 
 export function entryAt(node: Node | undefined, key: string): Entry | undefined {
   if (node?.kind !== 'map') return undefined;

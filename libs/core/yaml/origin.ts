@@ -1,4 +1,5 @@
 /** Where parsed nodes stood in their text. Only `yaml/` reads these offsets. */
+import { Memo } from '../memoise.js';
 import type { Entry, Node, Slot } from './node.js';
 
 export interface Source {
@@ -63,7 +64,7 @@ export interface SlotOrigin {
   readonly linked: boolean;
 }
 
-const lineStarts = new WeakMap<Source, readonly number[]>();
+const lineStarts = new Memo<Source, readonly number[]>();
 
 /** The line, from 1, that holds an offset. */
 export function lineAt(source: Source, offset: number): number {

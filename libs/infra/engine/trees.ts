@@ -11,6 +11,7 @@ import {
   type ManifestEntry,
 } from '#application/contents/manifest.js';
 import { treesOf, type Batch } from '#application/ports/engine.js';
+import { Memo } from '#core/memoise.js';
 import type { FileTree, PackageFile } from '#core/package/files.js';
 
 const SHARED_TREES = ['base', 'upstream'];
@@ -30,8 +31,8 @@ const sharedTrees = new LRUCache<string, FileTree>({
   maxSize: 2 * 2 ** 20,
   sizeCalculation: (tree) => [...tree.values()].reduce((sum, file) => sum + sizeOf(file), 256),
 });
-const descriptions = new WeakMap<PackageFile, ManifestEntry>();
-const digests = new WeakMap<Manifest, string>();
+const descriptions = new Memo<PackageFile, ManifestEntry>();
+const digests = new Memo<Manifest, string>();
 
 function keyOf({ hash, executable }: ManifestEntry): string {
   return executable ? `${hash}x` : hash;
