@@ -23,6 +23,11 @@ export interface CallOptions {
   readonly signal?: AbortSignal;
 }
 
+export interface ListOptions extends CallOptions {
+  /** Reads one page, of this size, and not all. */
+  readonly most?: number;
+}
+
 export interface WriteOptions extends CallOptions {
   readonly dryRun?: boolean;
   readonly fieldManager?: string;
@@ -115,18 +120,17 @@ export class KubeClient {
     return this.read<KubeObject>(path, options).catch(tolerating('NotFound'));
   }
 
-  /** All pages. */
-  async list(query: Query, { signal }: CallOptions = {}): Promise<Listing> {
+  async list(query: Query, { signal, most }: ListOptions = {}): Promise<Listing> {
     const { apiVersion, kind, labelSelector, fieldSelector } = query;
     const path = await this.collectionPath(query, { signal });
     const items: KubeObject[] = [];
     for (let next: string | undefined; ;) {
-      const paging = { labelSelector, fieldSelector, limit: PAGE, continue: next };
+      const paging = { labelSelector, fieldSelector, limit: most ?? PAGE, continue: next };
       const { body } = await this.request<Page>({ method: 'GET', path, query: paging, signal });
       // The items of a built-in kind's list don't say what they are.
       for (const item of body.items ?? []) items.push(Object.assign({ apiVersion, kind }, item));
       next = body.metadata.continue;
-      if (!next) return { items, resourceVersion: body.metadata.resourceVersion };
+      if (!next || most) return { items, resourceVersion: body.metadata.resourceVersion };
     }
   }
 

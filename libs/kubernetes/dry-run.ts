@@ -18,6 +18,7 @@ import { textAt } from '#core/yaml/node.js';
 import { type KubeClient, type Written } from './client.js';
 import { ClusterError, hasReason, tolerating } from './errors.js';
 import { fieldAt, findingsOf } from './findings.js';
+import { LiveObjects } from './live-objects.js';
 import { inParallel } from './parallel.js';
 
 /** `unchecked`: the server could not be asked. That is neither an error nor its pass. */
@@ -65,6 +66,9 @@ function definedKind({ resource: { root } }: Manifest): string {
 
 class Stage {
   readonly #schemas: SchemaRegistry;
+  /** Those of this stage and the earlier ones. */
+  readonly #manifests: readonly Manifest[];
+  readonly #found: LiveObjects;
   readonly #newNamespaces = new Set<string>();
   /** By `group/Kind`: the CRDs that the cluster doesn't have as the package does. */
   readonly #pendingKinds = new Map<string, 'new' | 'changed'>();
@@ -72,10 +76,12 @@ class Stage {
   constructor(
     private readonly client: KubeClient,
     private readonly options: DryRunOptions,
-    /** Those of this stage and the earlier ones. */
-    private readonly manifests: readonly Manifest[],
+    members: readonly Manifest[],
     earlier: readonly Trial[],
   ) {
+    this.#manifests = [...earlier.map(({ manifest }) => manifest), ...members];
+    const objects = members.map(({ object }) => object);
+    this.#found = new LiveObjects(client, objects, { signal: options.signal });
     for (const { manifest, live, result } of earlier) {
       const { root } = manifest.resource;
       if (isNamespace(root) && !live) this.#newNamespaces.add(nameOf(root).name);
@@ -164,7 +170,7 @@ class Stage {
     // Unless the caller may bind any role, the server reads the one that a binding names.
     const isRole = ({ object }: Manifest): boolean =>
       object.kind === textAt(root, 'roleRef', 'kind') && object.metadata.name === name;
-    return this.manifests.some(isRole) ? 'its role is new in this package' : undefined;
+    return this.#manifests.some(isRole) ? 'its role is new in this package' : undefined;
   }
 
   #unchecked(manifest: Manifest, why: string): Verdict {
@@ -193,7 +199,8 @@ class Stage {
     if (mode === 'serverside' || mode === 'serverside-force') {
       const force = this.options.isExternal || mode === 'serverside-force';
       const written = await this.client.apply(object, { ...write, force });
-      return verdictOf(manifest, written, written.isNew ? undefined : await this.#live(manifest));
+      const live = written.isNew ? undefined : await this.#found.behind(object, written.object);
+      return verdictOf(manifest, written, live);
     }
     const live = await this.#live(manifest);
     if (!live) return verdictOf(manifest, await this.client.create(object, write));
@@ -230,8 +237,7 @@ export function dryRunStage<M extends Manifest>(
   options: DryRunOptions = {},
   earlier: readonly Trial[] = [],
 ): Promise<Trial<M>[]> {
-  const all = [...earlier.map(({ manifest }) => manifest), ...manifests];
-  const stage = new Stage(client, options, all, earlier);
+  const stage = new Stage(client, options, manifests, earlier);
   return inParallel(manifests, async (manifest) => ({ manifest, ...(await stage.try(manifest)) }));
 }
 

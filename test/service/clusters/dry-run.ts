@@ -190,6 +190,37 @@ export function dryRunTests(cluster: TestCluster): void {
       expect(JSON.stringify(report)).not.toMatch(/hunter|aHVudGVy|7654321/);
     });
 
+    it('lists many objects of a kind at once, and reads alone what a list lacks or has stale', async () => {
+      const namespace = await cluster.namespace();
+      const proxy = await FaultProxy.start(cluster);
+      const client = new KubeClient(inlineConnection(proxy.kubeconfig));
+      onTestFinished(() => (client.close(), proxy.close()));
+      const all = (value) =>
+        [...'abcdefghij'].flatMap((name) => [
+          object('ConfigMap', name, namespace, { data: { value } }),
+          object('Secret', `secret-${name}`, namespace, { stringData: { value } }),
+        ]);
+      const stored = await Promise.all(all('old').map((each) => cluster.put(each)));
+      const [LIST, GET] = [/^GET .*\/configmaps\?/, /^GET .*\/configmaps\/\w$/];
+      const readsOf = async (fault?) => {
+        proxy.seen.length = 0;
+        if (fault) proxy.inject(LIST, fault);
+        const { byName } = await tryOut(all('new'), { isExternal: true }, client);
+        for (const name of 'abcdefghij') {
+          expect(byName(name).fields).toEqual([
+            { path: 'data.value', change: 'changed', before: 'old', after: 'new' },
+          ]);
+        }
+        return [LIST, GET, /^GET .*\/secrets\?/].map((each) => proxy.requests(each).length);
+      };
+
+      expect(await readsOf()).toEqual([1, 0, 0]);
+      expect(await readsOf({ status: 403 })).toEqual([1, 10, 0]);
+      const stale = { metadata: { name: 'b', resourceVersion: '1' }, data: { value: 'older' } };
+      const body = { metadata: { continue: 'more' }, items: [stored[0], stale] };
+      expect(await readsOf({ status: 200, body })).toEqual([1, 9, 0]);
+    });
+
     it('runs on a folder, with the kubeconfig that it is given', async () => {
       const folder = scratchFolder();
       writeFiles(folder, filesOf(object('ConfigMap', 'good'), object('Service', 'bad')));
