@@ -16,6 +16,7 @@ import { serveGit } from './git/routes.js';
 import { ExplorerController } from './graphql/explorer.controller.js';
 import { graphqlModule } from './graphql/module.js';
 import { HealthController } from './health.controller.js';
+import { queueLargeBodies } from './large-bodies.js';
 import { ProblemFilter, sendProblem } from './problems.js';
 import { limitCallers, limitFailedSignIns } from './rate-limits.js';
 import { serveRemoteWebhooks } from './remote-webhook.js';
@@ -96,6 +97,7 @@ export async function startApi(settings: Settings, { worker }: { worker: boolean
     limitFailedSignIns(fastify, settings);
     authentication.protect(fastify);
     limitCallers(fastify, settings);
+    queueLargeBodies(fastify);
     acceptJsonBodies(fastify);
     dropSlowClients(fastify);
     endConnectionsOnClose(fastify);
