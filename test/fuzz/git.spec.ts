@@ -77,7 +77,7 @@ fuzz('packs', {
     const answer = Buffer.concat([...onBand('data', Buffer.concat([bytesOf(text), checksum]))]);
     const clone = new Clone();
     try {
-      await clone.fetch(remote(framed(ADVERTISEMENT), answer));
+      await clone.fetch(remote(framed(ADVERTISEMENT), answer), { mostBytes: 2 ** 20 });
       const object = await clone.read(BLOB_ID, {});
       if (object) expect(object).toEqual(blob);
       return object;

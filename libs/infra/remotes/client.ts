@@ -79,7 +79,7 @@ export class GitClient implements GitRemotes {
     let turnEnds = 0;
     return {
       list: () => guarded(async () => (await fetchPack(transport, () => false, [])).refs),
-      fetch: () => guarded(() => clone.fetch(transport)),
+      fetch: () => guarded(() => clone.fetch(transport, bounds)),
       push: (updates, objects) => guarded(() => pushPack(transport, updates, objects)),
       async read(id) {
         // A pack in memory is read with no pause, and this process may serve the API too.

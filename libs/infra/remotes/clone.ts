@@ -6,8 +6,9 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { Errors, indexPack, readObject } from 'isomorphic-git';
 import { RemoteFault, type Refs, type RemoteObject } from '#application/remotes/ports.js';
+import { holdsObjectOver } from '../git/pack-sizes.js';
 import { fetchPack } from './protocol.js';
-import type { Transport } from './transport.js';
+import { tooLarge, type Bounds, type Transport } from './transport.js';
 
 /** Past this, starting again with one pack is cheaper than looking through them all. */
 const MOST_PACKS = 200;
@@ -19,13 +20,21 @@ function packFault(error: unknown): unknown {
   return new RemoteFault('BAD_ANSWER', 'The remote sent a damaged pack.');
 }
 
+/** The library unpacks each object whole, and a gigabyte of zeros travels in a megabyte. */
+async function checkSizes(pack: Buffer, bounds: Pick<Bounds, 'mostBytes'>): Promise<void> {
+  const isTooLarge = await holdsObjectOver(pack, bounds.mostBytes).catch((error: unknown) => {
+    throw packFault(error);
+  });
+  if (isTooLarge) throw tooLarge(bounds, 'an object that unpacks to ');
+}
+
 export class Clone {
   private folder?: string;
   private packs: string[] = [];
   /** The refs of the last fetch, branches first. All that they reach is in the packs. */
   private tips = new Set<string>();
 
-  async fetch(transport: Transport): Promise<Refs> {
+  async fetch(transport: Transport, bounds: Pick<Bounds, 'mostBytes'>): Promise<Refs> {
     const isIntact = this.packs.every((pack) =>
       ['pack', 'idx'].every((end) => fs.existsSync(`${pack}.${end}`)),
     );
@@ -33,6 +42,7 @@ export class Clone {
     const haves = [...this.tips].slice(0, MOST_HAVES);
     const { refs, pack } = await fetchPack(transport, (id) => !this.tips.has(id), haves);
     if (pack) {
+      await checkSizes(pack, bounds);
       const gitdir = (this.folder ??= await mkdtemp(path.join(tmpdir(), 'stemma-remote-')));
       const dir = path.join(gitdir, 'objects', 'pack');
       const name = `pack-${randomUUID()}`;

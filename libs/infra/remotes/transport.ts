@@ -16,8 +16,8 @@ export interface Bounds {
   readonly signal: AbortSignal;
 }
 
-export function tooLarge({ mostBytes }: Bounds): RemoteFault {
-  const message = `The remote sent more than the limit of ${mostBytes / 2 ** 20} MiB (STEMMA_GIT_FETCH_MIB).`;
+export function tooLarge({ mostBytes }: Pick<Bounds, 'mostBytes'>, what = ''): RemoteFault {
+  const message = `The remote sent ${what}more than the limit of ${mostBytes / 2 ** 20} MiB (STEMMA_GIT_FETCH_MIB).`;
   return new RemoteFault('TOO_LARGE', message);
 }
 
