@@ -243,6 +243,16 @@ describeWith('postgres', 'upkeep', () => {
       expect(await left()).toEqual([0, ['collectContents']]);
       expect(await faults()).toEqual([]);
     });
+
+    it('does its other chores when one fails, and reports that one', async () => {
+      const COLLECTION = `graphile_worker.jobs WHERE task_identifier = 'collectContents'`;
+      await db.query(`SELECT graphile_worker.remove_job(key) FROM ${COLLECTION}`);
+      await db.query('ALTER TABLE rollouts RENAME TO away');
+      const fault = await tidyUp(stemma.service.dependencies).catch((error) => error);
+      await db.query('ALTER TABLE away RENAME TO rollouts');
+      expect(fault.errors.map(String)).toEqual([expect.stringContaining('"rollouts"')]);
+      expect((await db.query(`SELECT FROM ${COLLECTION}`)).rowCount).toBe(1);
+    });
   });
 
   describe('the queue', () => {
