@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Logger } from 'pino';
 import { bootstrapAdminToken } from '#application/access/authentication.js';
 import { followSources } from '#application/bindings/following.js';
@@ -51,6 +52,8 @@ export interface Service {
 
 /** Opens the database and migrates it. Throws `StartupError` where the operator must act. */
 export async function openService(settings: Settings): Promise<Service> {
+  // On a large machine, V8 lets each thread's heap grow to four times what is alive in it.
+  setFlagsFromString('--heap-growing-percent=50');
   const logger = createLogger(settings.logLevel);
   const metrics = new Metrics();
   const database = await openDatabase(settings, logger);

@@ -26,8 +26,10 @@ const COMPILER_FLAGS = [
   '--max-inlined-bytecode-size-cumulative=60',
   '--no-turbo-inline-array-builtins',
 ];
-/** Room for many packages' parses to die young. */
-const YOUNG_HEAP_MEBIBYTES = 96;
+/** Room for a batch's parses to die young. A single write's are kept for the next one anyway. */
+const YOUNG_HEAP_MEBIBYTES = { batches: 96, singles: 24 };
+/** A young heap is three such spaces. Left to V8, it doubles in steps over a thread's first minutes. */
+const FULL_YOUNG_HEAP = `--min-semi-space-size=${YOUNG_HEAP_MEBIBYTES.batches / 3}`;
 
 export interface PoolSize {
   readonly threads: number;
@@ -49,7 +51,7 @@ export class ThreadedEngine implements Engine {
 
   start(): Piscina<unknown, Reply> {
     if (this.pool) return this.pool;
-    for (const flag of COMPILER_FLAGS) setFlagsFromString(flag);
+    for (const flag of [...COMPILER_FLAGS, FULL_YOUNG_HEAP]) setFlagsFromString(flag);
     this.pool = new Piscina({
       // By its import name, which always means the built file.
       filename: createRequire(import.meta.url).resolve('#infra/engine/thread.js'),
@@ -59,7 +61,8 @@ export class ThreadedEngine implements Engine {
       // A thread that reaches it ends alone, and the pool starts another.
       resourceLimits: {
         maxOldGenerationSizeMb: this.settings.threadHeapMebibytes,
-        maxYoungGenerationSizeMb: YOUNG_HEAP_MEBIBYTES,
+        maxYoungGenerationSizeMb:
+          YOUNG_HEAP_MEBIBYTES[this.size.queuesAhead ? 'batches' : 'singles'],
       },
       // An idle thread holds the parses that make the next write quick.
       idleTimeout: 10 * 60 * 1000,
