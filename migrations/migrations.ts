@@ -14,6 +14,7 @@ import { AddRemotes1798156910000 } from './1798156910000-add-remotes.js';
 import { AddBindings1798156940000 } from './1798156940000-add-bindings.js';
 import { AddRollouts1798156930000 } from './1798156930000-add-rollouts.js';
 import { AddHousekeeping1798156950000 } from './1798156950000-add-housekeeping.js';
+import { AddReservedNumbers1798156960000 } from './1798156960000-add-reserved-numbers.js';
 
 /** A migration that has been released never changes: add another. */
 export const MIGRATIONS = [
@@ -33,4 +34,5 @@ export const MIGRATIONS = [
   AddRollouts1798156930000,
   AddBindings1798156940000,
   AddHousekeeping1798156950000,
+  AddReservedNumbers1798156960000,
 ];

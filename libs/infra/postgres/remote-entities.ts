@@ -53,4 +53,16 @@ export class UnresolvedLockEntity {
   @Column('text', { nullable: true }) reason!: string | null;
 }
 
-export const REMOTE_ENTITIES = [RemoteEntity, SightingEntity, UnresolvedLockEntity];
+/** A number that a remote's tag took with no revision here. It outlasts the tie, to explain the gap. */
+@Entity('reserved_numbers')
+export class ReservedNumberEntity {
+  @PrimaryColumn('uuid') @ForeignKey('packages', { onDelete: 'CASCADE' }) packageId!: string;
+  @PrimaryColumn('integer') number!: number;
+}
+
+export const REMOTE_ENTITIES = [
+  RemoteEntity,
+  SightingEntity,
+  UnresolvedLockEntity,
+  ReservedNumberEntity,
+];

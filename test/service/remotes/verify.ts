@@ -1,5 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { verify } from '#infra/maintenance/maintenance.js';
+import { withDatabase } from '#infra/maintenance/open.js';
+import { AddReservedNumbers1798156960000 } from '#migrations/1798156960000-add-reserved-numbers.js';
+import { QUICKEST_DATABASE } from '../../support/postgres.js';
 import { packageAt, type Remotes } from './support.js';
 
 /** Last, so that it also reads all that the other suites have left. */
@@ -7,7 +10,7 @@ export function verifySuite(remotes: Remotes): void {
   const { stemma } = remotes;
 
   describe('verify', () => {
-    it('finds no fault in a deleted mirror, nor in a number that a tag took', async () => {
+    it('finds no fault in a deleted mirror, and excuses only the numbers that tags took', async () => {
       const remote = await remotes.create();
       await remote.commit(packageAt('app', { a: 'one' }));
       await remote.git('tag', 'app/v1');
@@ -19,8 +22,24 @@ export function verifySuite(remotes: Remotes): void {
       await stemma.call('untieRepository', { name });
       expect(await remotes.publish(name, 'app', { a: 'three' })).toMatchObject({ number: 3 });
 
-      const { checks } = await verify(stemma.settings);
-      expect(checks.flatMap(({ faults }) => faults)).toEqual([]);
+      const faults = async () => (await verify(stemma.settings)).checks.flatMap((it) => it.faults);
+      expect(await faults()).toEqual([]);
+
+      // Without the tag's record it is a gap like any other, until the migration works that out again.
+      if (QUICKEST_DATABASE === 'embedded') return;
+      await withDatabase(stemma.settings, async ({ dataSource }) => {
+        const runner = dataSource.createQueryRunner();
+        const migration = new AddReservedNumbers1798156960000();
+        await runner.query('DELETE FROM reserved_numbers');
+        expect(await faults()).toContainEqual({
+          subject: `${name}/app@v3`,
+          message: 'It follows v1, with a gap.',
+        });
+        await migration.down(runner);
+        await migration.up(runner);
+        await runner.release();
+      });
+      expect(await faults()).toEqual([]);
     });
   });
 }

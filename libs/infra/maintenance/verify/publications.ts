@@ -18,9 +18,9 @@ const PACKAGE = sql`p.repository || '/' || p.name`;
  */
 const GAPS = sql`
   WITH taken AS (
-    SELECT package_id, number, origin, published_at AS at FROM revisions WHERE number IS NOT NULL
+    SELECT package_id, number, origin FROM revisions WHERE number IS NOT NULL
     UNION ALL
-    SELECT p.id, substring(target FROM '@v(\\d+)$')::int, coalesce(detail ->> 'origin', 'deleted'), made.at
+    SELECT p.id, substring(target FROM '@v(\\d+)$')::int, coalesce(detail ->> 'origin', 'deleted')
     FROM (${PUBLICATIONS}) made
       JOIN packages p ON p.repository = made.repository AND p.name = made.package AND p.created_at <= made.at
     WHERE NOT EXISTS (SELECT FROM revisions WHERE id = made.id)
@@ -33,8 +33,7 @@ const GAPS = sql`
          ELSE 'It follows v' || before || ', with a gap.' END AS message
   FROM runs JOIN packages p ON p.id = package_id
   WHERE number <> before + 1 AND origin <> 'import' AND (number = before OR NOT EXISTS (
-    SELECT FROM audit_records tied
-    WHERE tied.action = 'repository.tied' AND tied.repository = p.repository AND tied.at <= runs.at))`;
+    SELECT FROM reserved_numbers tag WHERE tag.package_id = p.id AND tag.number = runs.number - 1))`;
 
 /** A mirror's imports go with it, under its one record. */
 const LOST = sql`

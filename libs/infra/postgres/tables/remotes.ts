@@ -228,9 +228,12 @@ export function remoteStore(db: Session, secrets: SecretBox): RemoteStore {
       ),
     reserveNumbers: (repository, byPackage) =>
       db.run(
-        sql`UPDATE packages p SET last_number = given.number
-            FROM unnest(${[...byPackage.keys()]}::text[], ${[...byPackage.values()]}::int[]) AS given (name, number)
-            WHERE p.repository = ${repository} AND p.name = given.name AND p.last_number < given.number`,
+        sql`WITH raised AS (
+              UPDATE packages p SET last_number = given.number
+              FROM unnest(${[...byPackage.keys()]}::text[], ${[...byPackage.values()]}::int[]) AS given (name, number)
+              WHERE p.repository = ${repository} AND p.name = given.name AND p.last_number < given.number
+              RETURNING p.id, p.last_number)
+            INSERT INTO reserved_numbers SELECT * FROM raised`,
       ),
   };
 }
