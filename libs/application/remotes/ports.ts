@@ -201,4 +201,6 @@ export interface OpenRemote {
 export interface GitRemotes {
   readonly pollMs: number;
   open(remote: RemoteSetting, credential: GitCredential): Promise<OpenRemote>;
+  /** A sync holds what it fetched in memory, so only a few do that at a time. */
+  inTurn<T>(work: () => Promise<T>): Promise<T>;
 }

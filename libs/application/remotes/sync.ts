@@ -8,7 +8,7 @@ import type { Dependencies } from '../context.js';
 import { importChanges } from './import.js';
 import { shortRef } from './layout.js';
 import { resolveLocks } from './locks.js';
-import { RemoteFault, type Refs, type RemoteRecord } from './ports.js';
+import { RemoteFault, type OpenRemote, type Refs, type RemoteRecord } from './ports.js';
 import { pushChanges } from './push.js';
 import { GitReader } from './reader.js';
 import { Superseded, type Sync } from './run.js';
@@ -68,36 +68,40 @@ async function push(sync: Sync, progress: Progress): Promise<boolean> {
   }
 }
 
+async function exchange(
+  { store, bulkEngine: engine }: Dependencies,
+  remote: RemoteRecord,
+  connection: OpenRemote,
+  progress: Progress,
+): Promise<boolean> {
+  const refs = await connection.fetch();
+  const git = new GitReader(connection);
+  const sync = { store, engine, requestId: randomUUID(), remote, connection, refs, git };
+  await checkBranch(sync);
+  if (digestOf(refs) !== remote.refsDigest) await importChanges(sync);
+  await resolveLocks(sync, digestOf(refs));
+  Object.assign(progress, progressAt(remote, refs));
+  return remote.mode !== 'mirror' && push(sync, progress);
+}
+
 async function pass(
-  { store, bulkEngine, remotes }: Dependencies,
+  dependencies: Dependencies,
   remote: RemoteRecord,
   progress: Progress,
 ): Promise<boolean> {
+  const { store, remotes } = dependencies;
   const { repository, requested, completed, failures, hasNews, refsDigest } = remote;
   const connection = await remotes.open(
     remote,
     await store.tables.remotes.credentialOf(repository),
   );
+  // Asked before it takes a turn, so that a remote that hangs keeps none from the others.
+  const listed = digestOf(await connection.list());
   const isPoll = requested === completed && failures === 0 && !hasNews;
-  if (isPoll && refsDigest === digestOf(await connection.list())) {
+  if (isPoll && refsDigest === listed) {
     if ((await store.tables.remotes.locksInto(remote, refsDigest, 1)).length === 0) return false;
   }
-  const refs = await connection.fetch();
-  const git = new GitReader(connection);
-  const sync = {
-    store,
-    engine: bulkEngine,
-    requestId: randomUUID(),
-    remote,
-    connection,
-    refs,
-    git,
-  };
-  await checkBranch(sync);
-  if (digestOf(refs) !== refsDigest) await importChanges(sync);
-  await resolveLocks(sync, digestOf(refs));
-  Object.assign(progress, progressAt(remote, refs));
-  return remote.mode !== 'mirror' && push(sync, progress);
+  return remotes.inTurn(() => exchange(dependencies, remote, connection, progress));
 }
 
 function causeOf(error: unknown): SyncError {

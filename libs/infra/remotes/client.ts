@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
 import { parseAddress } from '#application/remotes/address.js';
 import {
   RemoteFault,
@@ -17,6 +18,7 @@ import { fetchPack, pushPack } from './protocol.js';
 import { sshTransport } from './ssh.js';
 
 const MOST_CLONES = 256;
+const FETCHED_AT_ONCE = 4;
 const LONGEST_MESSAGE = 1000;
 const TURN_MS = 10;
 
@@ -40,6 +42,7 @@ function fitToShow(
 
 export class GitClient implements GitRemotes {
   readonly pollMs: number;
+  readonly inTurn: GitRemotes['inTurn'] = pLimit(FETCHED_AT_ONCE);
   private readonly stopping = new AbortController();
   private readonly clones = new LRUCache<string, Clone>({
     max: MOST_CLONES,

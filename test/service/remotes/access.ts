@@ -1,5 +1,8 @@
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import type { GitSettingChange } from '#contract/remotes.js';
@@ -9,7 +12,7 @@ import { describeWith } from '../../support/components.js';
 import { scratchFolder } from '../../support/scratch.js';
 import { startSshd } from '../../support/sshd.js';
 import { problem } from '../harness.js';
-import { packageAt, type Remotes } from './support.js';
+import { packageAt, PATIENTLY, type Remotes } from './support.js';
 
 export function accessSuite(remotes: Remotes): void {
   const { stemma, host } = remotes;
@@ -63,6 +66,29 @@ export function accessSuite(remotes: Remotes): void {
 
       await stemma.call('untieRepository', { name });
       expect((await stemma.draft(name, 'app')).parent?.ref).toBe(`${name}/app@v1`);
+    });
+  });
+
+  describe('remotes that hang', () => {
+    it('hold up no other', async () => {
+      let waiting = 0;
+      const silent = createServer((_, response) => {
+        waiting++;
+        response.on('close', () => waiting--);
+      });
+      await once(silent.listen(0, '127.0.0.1'), 'listening');
+      onTestFinished(() => silent.close().closeAllConnections());
+      const url = `http://127.0.0.1:${(silent.address() as AddressInfo).port}/a.git`;
+      const names = await Promise.all(
+        [1, 2, 3, 4, 5].map(() => stemma.repository({ git: { url } })),
+      );
+      await expect.poll(() => waiting, PATIENTLY).toBe(names.length);
+
+      expect(await settled(stemma, await remotes.tie(await remotes.create()))).toMatchObject({
+        state: 'Synced',
+      });
+      expect(waiting).toBe(names.length);
+      for (const name of names) await stemma.call('untieRepository', { name });
     });
   });
 
