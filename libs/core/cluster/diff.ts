@@ -11,6 +11,7 @@ import type { KubeObject } from './manifests.js';
 import { isSecret, MASK, SECRET_FIELDS } from './secrets.js';
 
 const SECRET_PATHS: readonly FieldPath[] = SECRET_FIELDS.map((field) => [field]);
+const ANNOTATIONS: FieldPath = ['metadata', 'annotations'];
 
 export function sameContent(a: KubeObject, b: KubeObject): boolean {
   return isDeepStrictEqual(contentOf(a), contentOf(b));
@@ -27,6 +28,9 @@ function masked(node: Node | undefined, keepsKeys: boolean): Node | undefined {
 
 function maskChange(change: FieldChange): FieldChange {
   const { path, before, after } = change;
+  // Tools other than kubectl keep their own copies of the live object there, some of them packed.
+  if (startsWith(path, ANNOTATIONS))
+    return { ...change, before: masked(before, path.length === ANNOTATIONS.length) };
   if (!SECRET_PATHS.some((secret) => startsWith(path, secret))) return change;
   const isWhole = path.length === 1;
   return { path, before: masked(before, isWhole), after: masked(after, isWhole) };

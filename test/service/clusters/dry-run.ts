@@ -173,10 +173,16 @@ export function dryRunTests(cluster: TestCluster): void {
       const old = secret('changed', { stringData: { same: 'hunter-1', key: 'hunter-2' } });
       await cluster.put({ ...old, metadata: { ...old.metadata, annotations: copy } });
       await cluster.put(secret('filled', {}));
+      const fixed = (key, metadata) => {
+        const made = secret('fixed', { immutable: true, stringData: { key } });
+        return { ...made, metadata: { ...made.metadata, ...metadata } };
+      };
+      await cluster.put(fixed('hunter-7', { annotations: { 'example.com/applied': 'hunter-7' } }));
       const { byName, errors, ...report } = await tryOut(
         [
           secret('changed', { stringData: { same: 'hunter-1', key: 'hunter-3' } }),
           secret('filled', { stringData: { key: 'hunter-4' } }),
+          fixed('hunter-8', { labels: { [CONVERGE_MODE]: 'replace' } }),
           secret('mistyped', { stringData: { pin: 7654321, map: { a: 'hunter-5' } } }),
           secret('unencoded', { data: { key: 'hunter-6!' } }),
         ],
@@ -186,6 +192,7 @@ export function dryRunTests(cluster: TestCluster): void {
         { path: 'data.key', change: 'changed', before: '***', after: '***' },
         { path: 'data', change: 'added', after: { key: '***' } },
       ]);
+      expect(byName('fixed').outcome).toBe('replaced');
       expect(errors).toHaveLength(3);
       expect(JSON.stringify(report)).not.toMatch(/hunter|aHVudGVy|7654321/);
     });
