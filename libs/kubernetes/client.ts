@@ -2,6 +2,7 @@
 import { setMaxListeners } from 'node:events';
 import { refOf, type KubeObject, type ObjectRef } from '#core/cluster/manifests.js';
 import { withoutSecrets } from '#core/cluster/secrets.js';
+import { withoutStringData } from '#core/cluster/string-data.js';
 import { Discovery, groupPath, type TypeRef } from './discovery.js';
 import { ClusterError, tolerating } from './errors.js';
 import type { Connection } from './kubeconfig.js';
@@ -188,7 +189,7 @@ export class KubeClient {
     const discreet = (message: string): string => withoutSecrets(message, [object]);
     try {
       const { status, body, warnings } = await this.request<KubeObject>(
-        { ...request, query, body: object, signal },
+        { ...request, query, body: withoutStringData(object), signal },
         dryRun || request.method === 'PATCH',
       );
       return { object: body, isNew: status === 201, warnings: warnings.map(discreet) };

@@ -206,6 +206,20 @@ describeWithCluster('converging', () => {
     expect([await live('good'), (await live('old')).kind]).toEqual([undefined, 'ConfigMap']);
   });
 
+  it('takes out of a Secret the key that has left its stringData', async () => {
+    const secret = (stringData) => ({
+      ...configMap(ns, 's', { kept: 'YQ==' }),
+      kind: 'Secret',
+      stringData,
+    });
+    await apply('p', [secret({ user: 'b', revoked: 'c' })]);
+    expect(outcomes(await apply('p', [secret({ user: 'b' })]))).toEqual({ s: 'changed' });
+    expect((await cluster.client.get(refOf(secret({}))))?.data).toEqual({
+      kept: 'YQ==',
+      user: 'Yg==',
+    });
+  });
+
   it('keeps to each mode', async () => {
     const modes = ['serverside-force', 'create', 'replace'];
     const before = await Promise.all(
