@@ -195,11 +195,17 @@ describeWithCluster('rollouts', () => {
 
   it('applies nothing where another tool delivers', async () => {
     await stemma.call('updateCluster', { name: ns, delivery: 'external' });
-    await cluster.put(configMap(ns, 'value', { ready: 'yes', version: 'old' }));
-    const wanted = configMap(ns, 'value', { ready: 'yes', version: 'new' });
-    await publish('p', [wanted, convergence({ checks: [untilReady(ns, 'value')] })]);
+    const value = (version) => configMap(ns, 'value', { ready: 'yes', version });
+    const secret = (url) => ({ ...configMap(ns, 'login'), kind: 'Secret', stringData: { url } });
+    await cluster.put(value('north-old-1'));
+    await cluster.put(secret('db://north'));
+    await publish('p', [
+      secret('db://${SITE}'),
+      value('${SITE}-new-${COUNT:=1}'),
+      convergence({ checks: [untilReady(ns, 'value')] }),
+    ]);
     await until('p', 'Waiting', /value: it differs/);
-    await cluster.put(wanted);
+    await cluster.put(value('north-new-1'));
     await until('p', 'Succeeded');
     expect(proxy.requests(REAL_WRITE)).toEqual([]);
   });

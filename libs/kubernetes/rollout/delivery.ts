@@ -1,9 +1,17 @@
 /** Whether another tool, such as Flux, has brought a package to its cluster. Nothing is written. */
 import { describeRef, refOf } from '#core/cluster/manifests.js';
+import { differsOnlyInVariables } from '#core/cluster/variables.js';
 import { type Plan } from '#core/rollout/plan.js';
 import type { CallOptions, KubeClient } from '../client.js';
-import { dryRun } from '../dry-run.js';
+import { dryRun, type Outcome, type Trial } from '../dry-run.js';
 import { errorsIn, type Report } from './report.js';
+
+/** The other tool fills in variables, so an object that holds one is never there to the letter. */
+function outcomeOf({ outcome, live, result }: Trial): Outcome {
+  const isFilledIn =
+    outcome === 'changed' && live && result && differsOnlyInVariables(live, result);
+  return isFilledIn ? 'unchanged' : outcome;
+}
 
 /**
  * An object that isn't yet as the package has it, if there is one. Without this, the health of the
@@ -16,7 +24,9 @@ export async function awaitedObject(
   report: Report,
 ): Promise<string | undefined> {
   const trials = await dryRun(client, plan.stages.flat(), { ...call, isExternal: true });
-  for (const { manifest, outcome, findings } of trials) {
+  for (const trial of trials) {
+    const { manifest, findings } = trial;
+    const outcome = outcomeOf(trial);
     const { object, resource } = manifest;
     const [error] = errorsIn({ results: findings });
     const isAwaited = outcome !== 'unchanged' && outcome !== 'unchecked';
