@@ -220,6 +220,14 @@ describeWithCluster('converging', () => {
     });
   });
 
+  it('sends an integer past 2^53 with all its digits', async () => {
+    const slow = deployment(ns, 'slow');
+    // The largest that the field takes, so one that was rounded would be refused.
+    Object.assign(slow.spec.template.spec, { terminationGracePeriodSeconds: 2n ** 63n - 1n });
+    expect(outcomes(await apply('p', [slow], { showsChanges: true }))).toEqual({ slow: 'created' });
+    expect(outcomes(await apply('p', [slow]))).toEqual({ slow: 'unchanged' });
+  });
+
   it('keeps to each mode', async () => {
     const modes = ['serverside-force', 'create', 'replace'];
     const before = await Promise.all(
