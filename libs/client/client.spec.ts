@@ -1,26 +1,18 @@
-import { once } from 'node:events';
-import { createServer, type IncomingMessage } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
+import { receiver } from '../../test/support/receiver.js';
 import { Client } from './client.js';
 
 type Scripted = [status: number, body: unknown, headers?: object];
 
 /** A loopback server that gives these answers in turn, and then the last one for ever. */
 async function serverAnswering(...script: Scripted[]) {
-  const requests: IncomingMessage[] = [];
-  const server = createServer((request, response) => {
-    const [status, body, headers] = script[requests.push(request) - 1] ?? script.at(-1)!;
+  const { url, requests } = await receiver((response, earlier) => {
+    const [status, body, headers] = script[earlier] ?? script.at(-1)!;
     response
       .writeHead(status, { 'content-type': 'application/json', ...headers })
       .end(JSON.stringify(body));
-  }).listen(0, '127.0.0.1');
-  onTestFinished(() => void server.close());
-  await once(server, 'listening');
-  return {
-    requests,
-    client: new Client({ url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/` }),
-  };
+  });
+  return { requests, client: new Client({ url: `${url}/` }) };
 }
 
 const busy = (seconds: string): Scripted => [
@@ -30,11 +22,21 @@ const busy = (seconds: string): Scripted => [
 ];
 const pending: Scripted = [202, { id: 'op', state: 'Pending' }];
 
-it('retries when asked to, under the same idempotency key', async () => {
-  const { client, requests } = await serverAnswering(busy('0'), [201, { name: 'a' }]);
-  expect(await client.call('createRepository', { name: 'a' })).toEqual({ name: 'a' });
-  const [first, second] = requests.map(({ headers }) => headers['idempotency-key']);
-  expect([typeof first, second]).toEqual(['string', first]);
+it.each(['createRepository', 'updateRepository', 'deleteRepository'] as const)(
+  'retries %s when asked to, under the same idempotency key',
+  async (name) => {
+    const { client, requests } = await serverAnswering(busy('0'), [200, { name: 'a' }]);
+    expect(await client.call(name, { name: 'a' })).toEqual({ name: 'a' });
+    const [first, second] = requests.map(({ headers }) => headers['idempotency-key']);
+    expect([typeof first, second]).toEqual(['string', first]);
+  },
+);
+
+it.each(['127.0.0.1:7480', 'localhost:7480'])('names %s, which is no URL', async (url) => {
+  await expect(new Client({ url }).call('whoami', {})).rejects.toMatchObject({
+    code: 'UNAVAILABLE',
+    message: expect.stringContaining(`no answer from ${url}`),
+  });
 });
 
 it.each([

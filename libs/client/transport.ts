@@ -27,7 +27,7 @@ export interface Connection {
 }
 
 export interface CallOptions {
-  /** By default each POST gets a key of its own, which makes its retries safe. */
+  /** By default each write gets a key of its own, which makes its retries safe. */
   readonly idempotencyKey?: string;
   readonly signal?: AbortSignal;
 }
@@ -84,7 +84,7 @@ function requestFor(
   const target = url.replace(/\/+$/, '') + API_ROOT + path;
   const headers: Outgoing['headers'] =
     token === undefined ? {} : { authorization: `Bearer ${token}` };
-  const key = options.idempotencyKey ?? (route.method === 'POST' ? randomKey() : undefined);
+  const key = options.idempotencyKey ?? (route.method === 'GET' ? undefined : randomKey());
   if (key !== undefined) headers['idempotency-key'] = key;
   // A redirect would turn a POST into a GET, whose answer would pass for success.
   const init: Outgoing = {
@@ -116,7 +116,8 @@ export function unreachable(url: string, error: unknown, signal?: AbortSignal): 
   signal?.throwIfAborted();
   const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
   const reason = cause instanceof Error ? cause.message : String(cause);
-  throw new ProblemError('UNAVAILABLE', `no answer from ${new URL(url).origin}: ${reason}`);
+  const origin = /^https?:/i.test(url) && URL.canParse(url) ? new URL(url).origin : url;
+  throw new ProblemError('UNAVAILABLE', `no answer from ${origin}: ${reason}`);
 }
 
 function typeOf({ headers }: Reply): string {
