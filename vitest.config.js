@@ -21,6 +21,7 @@ export default defineConfig({
     // Generous on purpose: these only end a hang. No test measures speed.
     testTimeout: 300_000,
     hookTimeout: 300_000,
+    expect: { poll: { timeout: 120_000 } },
     maxWorkers: 2,
     // Loading the server's two thousand modules for each file took longer than most files' tests.
     isolate: false,

@@ -1,7 +1,8 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { RouteConfig } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { administrator } from '#application/access/caller.js';
+import { sha256 } from '#application/contents/manifest.js';
 import type { Call, Caller, Executor } from '#application/executor.js';
 import { ProblemError } from '#contract/errors.js';
 
@@ -16,10 +17,11 @@ declare module 'fastify' {
   }
 }
 
+/** Of an `Idempotency-Key`. */
+export const LONGEST_KEY = 255;
+
 /** Marks a route that needs no token. Every other does, unknown ones included. */
 export const Public = (): MethodDecorator => RouteConfig({ isPublic: true });
-
-const hashOf = (token: string): string => createHash('sha256').update(token).digest('hex');
 
 function tokenOf({
   headers: { authorization = '' },
@@ -42,7 +44,7 @@ export class Authentication {
       if (request.routeOptions.config.isPublic) return;
       const token = tokenOf(request);
       try {
-        const borrower = token === undefined ? undefined : this.lent.get(hashOf(token));
+        const borrower = token === undefined ? undefined : this.lent.get(sha256(token));
         request.caller = borrower ?? (await this.executor.authenticate(token));
       } catch (error) {
         const scheme = request.routeOptions.config.takesPassword ? 'Basic' : 'Bearer';
@@ -55,11 +57,11 @@ export class Authentication {
   /** Runs `task` with an admin's token that only this process knows, and only for that long. */
   async lendToken<Result>(name: string, task: (token: string) => Promise<Result>): Promise<Result> {
     const token = randomBytes(32).toString('base64url');
-    this.lent.set(hashOf(token), administrator(name));
+    this.lent.set(sha256(token), administrator(name));
     try {
       return await task(token);
     } finally {
-      this.lent.delete(hashOf(token));
+      this.lent.delete(sha256(token));
     }
   }
 }

@@ -3,7 +3,6 @@ import Fastify from 'fastify';
 import { expect, it, onTestFinished } from 'vitest';
 import { queueLargeBodies } from './large-bodies.js';
 
-const PATIENT = { timeout: 60_000 };
 const [SMALL, LARGE] = ['a', 'a'.repeat(200_000)];
 
 async function start() {
@@ -37,14 +36,14 @@ it('reads two large bodies at a time, and small ones meanwhile', async () => {
   const { arrived, answers, send, post } = await start();
   send('held-1', LARGE);
   const second = post('held-2', LARGE);
-  await expect.poll(() => answers.size, PATIENT).toBe(2);
+  await expect.poll(() => answers.size).toBe(2);
   const third = post('held-3', LARGE);
-  await expect.poll(() => arrived, PATIENT).toContain('held-3');
+  await expect.poll(() => arrived).toContain('held-3');
   expect([await post('small', SMALL), await post('small', SMALL)]).toEqual(['1', '1']);
   expect(answers.has('held-3')).toBe(false);
 
   answers.get('held-2')!();
-  await expect.poll(() => answers.has('held-3'), PATIENT).toBe(true);
+  await expect.poll(() => answers.has('held-3')).toBe(true);
   answers.get('held-3')!();
   expect([await second, await third]).toEqual(['200000', '200000']);
 });
@@ -52,12 +51,12 @@ it('reads two large bodies at a time, and small ones meanwhile', async () => {
 it('passes on the turn of a client that left, or was refused', async () => {
   const { arrived, answers, send, post } = await start();
   const holders = [send('held-1', LARGE), send('held-2', LARGE)];
-  await expect.poll(() => answers.size, PATIENT).toBe(2);
+  await expect.poll(() => answers.size).toBe(2);
   const waiting = [send('gone-1', LARGE), send('gone-2', LARGE)];
-  await expect.poll(() => arrived, PATIENT).toHaveLength(4);
+  await expect.poll(() => arrived).toHaveLength(4);
   for (const each of [...waiting, ...holders]) each.destroy();
   send('over-1', LARGE + LARGE);
   send('over-2', LARGE + LARGE);
-  await expect.poll(() => arrived, PATIENT).toHaveLength(6);
+  await expect.poll(() => arrived).toHaveLength(6);
   expect(await post('next', LARGE)).toBe('200000');
 });

@@ -41,20 +41,22 @@ export function adviseRetry(code: unknown, reply: FastifyReply): void {
   if (code === 'UNAVAILABLE') reply.header('retry-after', '1');
 }
 
+export const PROBLEM_TYPE = 'application/problem+json';
+
+export function detailsOf(
+  problem: ProblemError,
+  requestId: string,
+  status: number = ERROR_STATUS[problem.code],
+): ProblemDetails {
+  const { code, message: detail, results } = problem.toProblem();
+  const title = STATUS_CODES[status] ?? code;
+  return { type: 'about:blank', title, status, detail, code, results, requestId };
+}
+
 export function sendProblem(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
-  const { code, message, results } = toProblem(error, request).toProblem();
-  const status = ERROR_STATUS[code];
-  const body: ProblemDetails = {
-    type: 'about:blank',
-    title: STATUS_CODES[status] ?? code,
-    status,
-    detail: message,
-    code,
-    results,
-    requestId: request.id,
-  };
-  adviseRetry(code, reply);
-  reply.code(status).type('application/problem+json').send(body);
+  const details = detailsOf(toProblem(error, request), request.id);
+  adviseRetry(details.code, reply);
+  reply.code(details.status).type(PROBLEM_TYPE).send(details);
 }
 
 @Catch()

@@ -38,7 +38,7 @@ it('ends requests whose headers or body never come, and names the limits', async
     'POST / HTTP/1.1\r\nhost: a\r\ncontent-type: text/plain\r\ncontent-length: 9\r\n\r\nabc',
   ];
   for (const answer of await Promise.all(requests.map((each) => text(send(each)))))
-    expect(answer).toMatch(/^HTTP\/1.1 408 [^]*"LIMIT_EXCEEDED".*1 seconds .* 1.5 for all/);
+    expect(answer).toMatch(/^HTTP\/1.1 408 [^]*1 seconds .* 1.5 for all.*"LIMIT_EXCEEDED"/);
 });
 
 it('answers what is not HTTP with a problem', async () => {

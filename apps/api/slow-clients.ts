@@ -1,9 +1,11 @@
 /** No client may hold a connection, and the memory behind it, by sending or reading nothing. */
 import { randomUUID } from 'node:crypto';
-import { maxHeaderSize, STATUS_CODES } from 'node:http';
+import { maxHeaderSize } from 'node:http';
 import { Socket } from 'node:net';
 import type { FastifyInstance } from 'fastify';
+import { ProblemError } from '#contract/errors.js';
 import type { ProblemDetails } from '#contract/problem-details.js';
+import { detailsOf, PROBLEM_TYPE } from './problems.js';
 
 /** In seconds. */
 export interface Patience {
@@ -31,13 +33,12 @@ function refusalOf({ code }: NodeJS.ErrnoException, { headers, request }: Patien
 }
 
 /** Node gave up on the request, so there is only a socket to answer on. */
-function responseOf(refusal: Refusal): string {
-  const title = STATUS_CODES[refusal.status] ?? refusal.code;
-  const problem = { type: 'about:blank', title, ...refusal, results: [], requestId: randomUUID() };
-  const body = JSON.stringify(problem satisfies ProblemDetails);
+function responseOf({ status, code, detail }: Refusal): string {
+  const details = detailsOf(new ProblemError(code, detail), randomUUID(), status);
+  const body = JSON.stringify(details);
   return [
-    `HTTP/1.1 ${refusal.status} ${title}`,
-    'content-type: application/problem+json',
+    `HTTP/1.1 ${status} ${details.title}`,
+    `content-type: ${PROBLEM_TYPE}`,
     `content-length: ${body.length}`,
     'connection: close',
     '',

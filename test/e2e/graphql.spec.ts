@@ -196,5 +196,6 @@ describeWith('postgres', 'GraphQL, over 500 sites', () => {
       (await fetch(`${api.url}/graphql/explorer/${name}`)).status;
     for (const name of names) expect([name, await statusOf(name)]).toEqual([name, 200]);
     expect(await statusOf('..%2Findex.js')).toBe(404);
+    expect((await fetch(`${response.url}/`)).url).toBe(response.url);
   });
 });

@@ -126,14 +126,17 @@ describeWith('postgres', 'HTTP, with the worker apart', () => {
     expect((await post('different')).body.code).toBe('IDEMPOTENCY_KEY_REUSED');
   });
 
-  it('repeats each mutation of a GraphQL request under one key', async () => {
-    const query =
-      'mutation { a: createRepository(name: "a") { name } b: createRepository(name: "b") { name } }';
-    for (let attempt = 0; attempt < 2; attempt++) {
-      const { body } = await server.graphql(query, {}, { 'idempotency-key': 'both' });
-      expect(body).toEqual({ data: { a: { name: 'a' }, b: { name: 'b' } } });
-    }
-  });
+  it.each([4, 255])(
+    'repeats each GraphQL mutation under one key of %i characters',
+    async (length) => {
+      const [a, b] = [`a${length}`, `b${length}`];
+      const query = `mutation { a: createRepository(name: "${a}") { name } b: createRepository(name: "${b}") { name } }`;
+      for (let attempt = 0; attempt < 2; attempt++) {
+        const { body } = await server.graphql(query, {}, { 'idempotency-key': 'k'.repeat(length) });
+        expect(body).toEqual({ data: { a: { name: a }, b: { name: b } } });
+      }
+    },
+  );
 
   it('answers 202 with an operation that a worker finishes later', async () => {
     const prefer = { prefer: 'respond-async' };
@@ -155,9 +158,7 @@ describeWith('postgres', 'HTTP, with the worker apart', () => {
       { extensions: { code: 'PENDING', operation: expect.any(String) } },
     ]);
     await expect
-      .poll(async () => (await server.request('GET', headers.get('location')!)).body, {
-        timeout: 100_000,
-      })
+      .poll(async () => (await server.request('GET', headers.get('location')!)).body)
       .toMatchObject({ state: 'Succeeded', result: { package: 'later' } });
   });
 
@@ -180,6 +181,13 @@ describeWith('postgres', 'HTTP, with the worker apart', () => {
     const get = (more: string) => server.request('GET', `/graphql?query={whoami{admin}}${more}`);
     expect((await get('')).body).toEqual({ data: { whoami: { admin: true } } });
     expect((await get('&operationName=other')).status).toBe(400);
+  });
+
+  it('blames the caller for a null variable in a required argument', async () => {
+    const query = 'query ($ref: String = "a/b") { getPackage(ref: $ref) { name } }';
+    expect((await server.graphql(query, { ref: null })).body.errors).toMatchObject([
+      { message: expect.stringMatching(/must not be null/), extensions: { code: 'INVALID_INPUT' } },
+    ]);
   });
 
   it('describes itself', async () => {

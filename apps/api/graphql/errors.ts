@@ -10,14 +10,20 @@ function documentFaults({ originalError }: GraphQLError): Error[] | undefined {
   return Array.isArray(originalError.errors) ? (originalError.errors as Error[]) : undefined;
 }
 
-function withProblem(error: Error, problem: ProblemError): GraphQLFormattedError {
+export function withProblem(error: Error, problem: ProblemError): GraphQLFormattedError {
   const { message, ...extensions } = problem.toProblem();
   return { ...(error instanceof GraphQLError ? error.toJSON() : {}), message, extensions };
 }
 
+/** Such as a null variable in a required argument, which shows only when its field runs. */
+function isAboutDocument({ path, originalError }: GraphQLError): boolean {
+  if (!originalError) return !path;
+  return originalError instanceof GraphQLError && originalError.nodes !== undefined;
+}
+
 function format(error: GraphQLError, request: FastifyRequest): GraphQLFormattedError[] {
   if (error.extensions.code === 'PENDING') return [error.toJSON()];
-  const faults = documentFaults(error) ?? (error.path || error.originalError ? undefined : [error]);
+  const faults = documentFaults(error) ?? (isAboutDocument(error) ? [error] : undefined);
   if (!faults) return [withProblem(error, toProblem(error.originalError ?? error, request))];
   return faults.map((fault) =>
     withProblem(fault, new ProblemError('INVALID_INPUT', fault.message)),

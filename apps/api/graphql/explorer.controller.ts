@@ -73,7 +73,8 @@ export class ExplorerController {
   @Public()
   @Get('*')
   async asset(@Param('*') name: string, @Res() reply: FastifyReply): Promise<void> {
-    if (name === '') return reply.redirect('../explorer');
+    // Nest has set the status 200 already, which a redirect would keep.
+    if (name === '') return reply.redirect('../explorer', 302);
     if (name === 'start.js') return send(reply, 'text/javascript', START);
     this.files ??= new Set(readdirSync(altairFolder(), { recursive: true, encoding: 'utf8' }));
     const type = MEDIA_TYPES[path.extname(name)];

@@ -6,17 +6,24 @@ import {
   getNullableType,
   type GraphQLFieldConfig,
 } from 'graphql';
+import { sha256 } from '#application/contents/manifest.js';
 import type { Operation } from '#contract/operation.js';
 import type { OperationName } from '#contract/operations.js';
 import { catalog } from '#contract/reflection/catalog.js';
 import { fieldOf } from '#contract/reflection/field.js';
-import { callOf } from '../authentication.js';
+import { callOf, LONGEST_KEY } from '../authentication.js';
 import { subscriptionType } from '../watch/subscription.js';
 import { argumentsFor, connectionFields, inputOf, sourceOf } from './connections.js';
 import type { Context } from './context.js';
 import { COST } from './limits.js';
 import { relationFields } from './relations.js';
 import { capitalized, TypeConverter } from './types.js';
+
+/** A request has one key, and may hold several mutations. A key at its limit leaves no room for more. */
+function keyOfField(key: string, alias: string | number): string {
+  const joined = `${key}/${alias}`;
+  return joined.length > LONGEST_KEY && key.length <= LONGEST_KEY ? sha256(joined) : joined;
+}
 
 function rootField(
   name: OperationName,
@@ -32,8 +39,7 @@ function rootField(
     ),
     async resolve(_source, args, { request, executor }, { path }) {
       const call = callOf(request);
-      // A request has one key, and may hold several mutations.
-      const idempotencyKey = call.idempotencyKey && `${call.idempotencyKey}/${path.key}`;
+      const idempotencyKey = call.idempotencyKey && keyOfField(call.idempotencyKey, path.key);
       const outcome = await executor.execute(name, inputOf(args, operation.input), {
         ...call,
         idempotencyKey,

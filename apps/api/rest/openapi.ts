@@ -8,6 +8,8 @@ import { ProblemDetails } from '#contract/problem-details.js';
 import { catalog } from '#contract/reflection/catalog.js';
 import type { Direction } from '#contract/reflection/field.js';
 import { API_ROOT, fillPath, routeOf, type Route } from '#contract/reflection/route.js';
+import { LONGEST_KEY } from '../authentication.js';
+import { PROBLEM_TYPE } from '../problems.js';
 import { describeWatch } from '../watch/openapi.js';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
@@ -20,12 +22,14 @@ const COMMON_ERRORS: ErrorCode[] = [
   'UNAVAILABLE',
 ];
 
+const PROBLEM = { $ref: '#/components/responses/Problem' };
+
 const HEADERS = {
   IdempotencyKey: {
     name: 'Idempotency-Key',
     in: 'header',
     description: 'A repeated request with the same key gets the first answer, and changes nothing.',
-    schema: { type: 'string', maxLength: 255 },
+    schema: { type: 'string', maxLength: LONGEST_KEY },
   },
   Prefer: {
     name: 'Prefer',
@@ -39,6 +43,8 @@ const HEADERS = {
 export function successStatus({ method, parameters }: Route): 200 | 201 {
   return method === 'POST' && parameters.length === 0 ? 201 : 200;
 }
+
+const tagsOf = ({ path }: Route): string[] => path.split('/').slice(1, 2);
 
 /** Converts schemas, and collects those with an id as the document's components. */
 class Components {
@@ -115,65 +121,62 @@ function requestOf(
 function responsesOf(operation: Operation, route: Route, components: Components): object {
   const responses: Record<string, object> = {
     [successStatus(route)]: { description: 'Done', content: components.content(operation.output) },
-    default: { $ref: '#/components/responses/Problem' },
+    default: PROBLEM,
   };
   if (operation.kind === 'mutation') responses[202] = { $ref: '#/components/responses/Accepted' };
   const codes = [...new Set([...COMMON_ERRORS, ...operation.errors])];
   for (const status of codes.map((code) => ERROR_STATUS[code])) {
     const description = codes.filter((code) => ERROR_STATUS[code] === status).join(', ');
-    responses[status] = { $ref: '#/components/responses/Problem', description };
+    responses[status] = { ...PROBLEM, description };
   }
   return responses;
 }
 
-function describeAuditExport(components: Components): object {
-  const content = components.content(AuditRecord, 'application/x-ndjson');
+/** A route that is no operation, and answers with something other than JSON. */
+function describeDownload(
+  operationId: string,
+  endpoint: Endpoint & { summary: string },
+  answer: object,
+  components: Components,
+): object {
+  const route = routeOf(endpoint);
   return {
-    operationId: 'exportAudit',
-    summary: auditExport.summary,
-    tags: ['audit'],
-    ...requestOf(auditExport, routeOf(auditExport), components),
-    responses: {
-      200: { description: 'One record a line', content },
-      default: { $ref: '#/components/responses/Problem' },
-    },
-  };
-}
-
-function describeArchive(components: Components): object {
-  return {
-    operationId: 'downloadRevision',
-    summary: revisionArchive.summary,
-    tags: ['revisions'],
-    ...requestOf(revisionArchive, routeOf(revisionArchive), components),
-    responses: {
-      200: { description: 'The files, in one folder', content: { 'application/gzip': {} } },
-      default: { $ref: '#/components/responses/Problem' },
-    },
+    operationId,
+    summary: endpoint.summary,
+    tags: tagsOf(route),
+    ...requestOf(endpoint, route, components),
+    responses: { 200: answer, default: PROBLEM },
   };
 }
 
 export function openApiDocument(): object {
   const components = new Components();
   const paths: Record<string, Record<string, object>> = {};
+  const add = (endpoint: Endpoint, description: object): void => {
+    const route = routeOf(endpoint);
+    const path = (paths[fillPath(route, (parameter) => `{${parameter}}`)] ??= {});
+    path[route.method.toLowerCase()] = description;
+  };
   for (const [name, operation] of catalog) {
     const route = routeOf(operation);
-    const path = (paths[fillPath(route, (parameter) => `{${parameter}}`)] ??= {});
-    path[route.method.toLowerCase()] = {
+    add(operation, {
       operationId: name,
       summary: operation.summary,
       description: `Needs the permission to ${operation.permission}.`,
-      tags: [route.path.split('/')[1]],
+      tags: tagsOf(route),
       ...requestOf(operation, route, components),
       responses: responsesOf(operation, route, components),
-    };
+    });
   }
   const { parameters } = requestOf(watch, routeOf(watch), components);
-  paths[routeOf(watch).path] = {
-    get: describeWatch(parameters, components.content.bind(components)),
+  add(watch, describeWatch(parameters, components.content.bind(components)));
+  const records = {
+    description: 'One record a line',
+    content: components.content(AuditRecord, 'application/x-ndjson'),
   };
-  paths[routeOf(auditExport).path] = { get: describeAuditExport(components) };
-  paths[fillPath(routeOf(revisionArchive), () => '{id}')] = { get: describeArchive(components) };
+  add(auditExport, describeDownload('exportAudit', auditExport, records, components));
+  const archive = { description: 'The files, in one folder', content: { 'application/gzip': {} } };
+  add(revisionArchive, describeDownload('downloadRevision', revisionArchive, archive, components));
   const responses = {
     Accepted: {
       description: 'An operation to follow',
@@ -181,7 +184,7 @@ export function openApiDocument(): object {
     },
     Problem: {
       description: 'A refusal or a failure',
-      content: components.content(ProblemDetails, 'application/problem+json'),
+      content: components.content(ProblemDetails, PROBLEM_TYPE),
     },
   };
   return {

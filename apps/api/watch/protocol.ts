@@ -6,13 +6,13 @@ import {
   parse,
   validate,
   type ExecutionArgs,
-  type GraphQLFormattedError,
   type GraphQLSchema,
 } from 'graphql';
 import { makeServer, type Server, type SubscribePayload } from 'graphql-ws';
 import type { Caller } from '#application/access/caller.js';
 import { ProblemError } from '#contract/errors.js';
 import type { Service } from '#infra/service.js';
+import { withProblem } from '../graphql/errors.js';
 import { checkLimits } from '../graphql/limits.js';
 import { subscriptionRoot } from './subscription.js';
 
@@ -62,10 +62,6 @@ export function protocolServer(
     logger.error({ err: cause }, 'subscription failed');
     return new ProblemError('INTERNAL', 'the server failed; its log has the cause');
   };
-  const format = (error: GraphQLError): GraphQLFormattedError => {
-    const { message, ...extensions } = problemOf(error).toProblem();
-    return { ...error.toJSON(), message, extensions };
-  };
   return makeServer<Record<string, unknown> | undefined, Session>({
     connectionInitWaitTimeout: 10_000,
     async onConnect({ connectionParams, extra }) {
@@ -82,6 +78,7 @@ export function protocolServer(
       const args = prepare(schema, payload);
       return 'schema' in args ? { ...args, rootValue: subscriptionRoot(watches, caller) } : args;
     },
-    onError: (_context, _id, _payload, errors) => errors.map(format),
+    onError: (_context, _id, _payload, errors) =>
+      errors.map((each) => withProblem(each, problemOf(each))),
   });
 }
