@@ -3,7 +3,6 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { runCli } from '../../bench/support/processes.js';
-import { withConnection } from '../../bench/support/postgres.js';
 import { describeWith } from '../support/components.js';
 import { exampleFolder, KPTFILE, textFiles } from '../support/examples.js';
 import { QUICKEST_DATABASE } from '../support/postgres.js';
@@ -116,12 +115,10 @@ describeWith('postgres', 'functions on a worker', () => {
     const image = 'example.com/fn/a';
     const service = { name: 'a', image, url: server.url, token: 'token-of-the-service' };
     await server.client.call('registerFunctionService', service);
-    await withConnection(server.databaseUrl!, async (database) => {
-      const { rows } = await database.query('SELECT * FROM function_services');
-      expect(rows).toHaveLength(1);
-      expect(JSON.stringify(rows)).not.toContain(service.token);
-      await database.query(`UPDATE function_services SET name = 'b'`);
-    });
+    const rows = await server.sql('SELECT * FROM function_services');
+    expect(rows).toHaveLength(1);
+    expect(JSON.stringify(rows)).not.toContain(service.token);
+    await server.sql(`UPDATE function_services SET name = 'b'`);
     expect((await draftWith(server, { image })).render.results).toMatchObject([
       { code: 'FUNCTION_UNAVAILABLE', message: expect.stringContaining('STEMMA_SECRET_KEY') },
     ]);

@@ -3,14 +3,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { gzipSync } from 'node:zlib';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import type { Input } from '#contract/operations.js';
 import { FLUSH, packetLines } from '#infra/git/pkt-line.js';
 import { AddGitServing1798156900000 } from '#migrations/1798156900000-add-git-serving.js';
 import { readFolder } from '../../apps/cli/folder.js';
 import { freePort } from '../../bench/support/ports.js';
 import { withConnection } from '../../bench/support/postgres.js';
-import { SERVING } from '../../bench/support/processes.js';
 import { describeWith } from '../support/components.js';
 import { exampleFolder, KPTFILE, textFiles } from '../support/examples.js';
 import { git, gitEnvironment, runGit } from '../support/git.js';
@@ -251,11 +250,8 @@ describeWith('git', 'serving git', () => {
 
     it('gives one history on two replicas, to fetches that race with publications', async () => {
       const folder = scratchFolder();
-      const replica = server.spawn(['serve', '--no-worker'], { STEMMA_PORT: '0' });
-      onTestFinished(async () => void (await replica.stop()));
-      const urls = [server.url, (await replica.printed(SERVING))[1]].map((url) =>
-        urlOf('race', server.token, url),
-      );
+      const replica = await server.anotherApi();
+      const urls = [server.url, replica.url].map((url) => urlOf('race', server.token, url));
       await call('createRepository', { name: 'race' });
       const heads = await Promise.all(
         [0, 1, 2, 3, 4, 5].map(async (n) => {

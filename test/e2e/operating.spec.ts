@@ -1,12 +1,12 @@
 import pg from 'pg';
-import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
+import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { Cluster } from '../../bench/support/postgres.js';
 import { SERVING } from '../../bench/support/processes.js';
 import { configMap, KPTFILE } from '../service/harness.js';
 import { describeWith } from '../support/components.js';
+import { eventually } from '../support/receiver.js';
 import { TestServer } from '../support/server.js';
 
-const until = <T>(check: () => T) => vi.waitFor(check, { timeout: 200_000, interval: 50 });
 const statusOf = async (url: string) => (await fetch(url)).status;
 const scrape = async (url: string) => (await fetch(`${url}/metrics`)).text();
 
@@ -45,7 +45,7 @@ describeWith('postgres', 'an API and a worker', () => {
     await db.query('BEGIN; LOCK revisions IN SHARE MODE');
     const reply = write(name, { files: [KPTFILE] }, { 'idempotency-key': name });
     const waiting = `SELECT FROM pg_locks WHERE NOT granted AND relation = 'revisions'::regclass`;
-    await until(async () => expect((await db.query(waiting)).rowCount).toBe(1));
+    await eventually(async () => expect((await db.query(waiting)).rowCount).toBe(1));
     return { reply, release: () => db.query('ROLLBACK') };
   }
 
@@ -54,7 +54,7 @@ describeWith('postgres', 'an API and a worker', () => {
     await write('undisclosed-app', { files }, { 'x-request-id': 'trace-1' });
     const traced = (log: Record<string, unknown>[]) =>
       log.filter(({ requestId }) => requestId === 'trace-1');
-    await until(() => {
+    await eventually(() => {
       expect(traced(server.api!.log)).toMatchObject([
         { method: 'POST', route: '/api/v1/revisions', status: 201, caller: 'admin' },
       ]);
@@ -122,7 +122,7 @@ describeWith('postgres', 'an API and a worker', () => {
     expect(await scrape(server.url)).toContain('stemma_database_up 0');
 
     await cluster.start();
-    await until(async () => expect(await statusOf(`${server.url}/readyz`)).toBe(200));
+    await eventually(async () => expect(await statusOf(`${server.url}/readyz`)).toBe(200));
     const again = await write(
       'interrupted',
       { files: [KPTFILE] },
@@ -136,8 +136,8 @@ describeWith('postgres', 'an API and a worker', () => {
     const { reply, release } = await heldWrite('in-flight');
     const probes = await workerUrl();
     const ended = Promise.all([server.api!.stop(), server.worker!.stop()]);
-    await until(async () => expect(await statusOf(`${probes}/readyz`)).toBe(503));
-    await until(() => expect(fetch(`${server.url}/healthz`)).rejects.toThrow());
+    await eventually(async () => expect(await statusOf(`${probes}/readyz`)).toBe(503));
+    await eventually(() => expect(fetch(`${server.url}/healthz`)).rejects.toThrow());
     await release();
     expect(await reply).toMatchObject({ status: 201, body: { package: 'in-flight' } });
     expect(await ended).toMatchObject([{ code: 0 }, { code: 0 }]);
@@ -153,7 +153,7 @@ describeWith('postgres', 'an API and a worker', () => {
     expect(Number(/queue_age_seconds{job="write"} (.+)/.exec(metrics)?.[1])).toBeGreaterThan(0);
 
     void server.api.stop();
-    await until(async () => expect(await statusOf(`${server.url}/readyz`)).toBe(503));
+    await eventually(async () => expect(await statusOf(`${server.url}/readyz`)).toBe(503));
     expect((await server.rest('GET', '/packages')).status).toBe(200);
   });
 });

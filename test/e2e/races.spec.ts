@@ -3,12 +3,8 @@ import { Client } from '#client/client.js';
 import type { Revision } from '#contract/revisions.js';
 import { SERVING, type StemmaProcess } from '../../bench/support/processes.js';
 import { describeWith } from '../support/components.js';
+import { KPTFILE } from '../support/examples.js';
 import { useServer } from '../support/server.js';
-
-const KPTFILE = {
-  path: 'Kptfile',
-  content: 'apiVersion: kpt.dev/v1\nkind: Kptfile\nmetadata:\n  name: app\n',
-};
 
 const filesSaying = (content: string) => [KPTFILE, { path: 'note.txt', content }];
 const times = (count: number) => Array.from({ length: count }, (_, n) => n);
@@ -99,6 +95,8 @@ describeWith('postgres', 'two API processes on one PostgreSQL', () => {
       let approval = start < 0 ? Promise.resolve(await approve()) : undefined;
       for (const [index, call] of swapOf(reviewed).entries()) {
         if (index === start) approval = approve();
+        // Once with no race, so that one approval meets a draft however the others fall.
+        if (round === 2) await approval;
         await outcomeOf(call());
       }
       const outcome = await (approval ?? approve());
@@ -123,7 +121,7 @@ describeWith('postgres', 'two API processes on one PostgreSQL', () => {
     await via(1, 'lead').call('approveRevision', { id });
     await server.startWorker();
     await expect
-      .poll(() => via(1).call('getOperation', { id: write.body.id }), { timeout: 100_000 })
+      .poll(() => via(1).call('getOperation', { id: write.body.id }))
       .toMatchObject({ state: 'Failed', error: { code: 'STALE_VERSION' } });
     expect(await noteOf('open/late')).toBe('reviewed');
   });

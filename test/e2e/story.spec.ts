@@ -78,7 +78,7 @@ describeOnBothDatabases('publish, clone, edit, rebase, approve', (kind) => {
     });
     expectRebased(await surface.files(draft.ref));
 
-    await expect(surface.propose(draft)).rejects.toThrow();
+    await expect(surface.propose(draft)).rejects.toThrow(/conflict/i);
     const result = await publish(await surface.accept(draft));
     expect(result).toMatchObject({ ref: `${sites}/edge@v2`, lifecycle: 'Published' });
     published.set(name, result);

@@ -49,7 +49,7 @@ function graphql(server: TestServer): Surface {
     conflicts { file resource path base upstream local resolution } }`;
   const run = async (query: string, variables: object) => {
     const { body } = await server.graphql(query, variables);
-    expect(body.errors).toBeUndefined();
+    expect(body.errors, JSON.stringify(body.errors)).toBeUndefined();
     return body.data.result;
   };
   const create = (repository: string, name: string, source: object) =>

@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { beforeAll, expect, it, vi } from 'vitest';
+import { beforeAll, expect, it } from 'vitest';
 import { KPTFILE } from '../support/examples.js';
 import { QUICKEST_DATABASE } from '../support/postgres.js';
+import { eventually } from '../support/receiver.js';
 import { useServer } from '../support/server.js';
 
 const server = useServer(QUICKEST_DATABASE);
@@ -63,5 +64,5 @@ spec:
     });
     expect(items.map((each) => each.package)).toEqual(['sites/sites-edge', 'sites/sites-shop']);
   };
-  await vi.waitFor(made, { timeout: 200_000 });
+  await eventually(made);
 });

@@ -4,11 +4,10 @@ import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { createClient } from 'graphql-ws';
-import pg from 'pg';
 import { expect, it, onTestFinished } from 'vitest';
 import WebSocket from 'ws';
 import { Client, type Event } from '#client/client.js';
-import { SERVING, StemmaProcess } from '../../bench/support/processes.js';
+import { StemmaProcess } from '../../bench/support/processes.js';
 import { describeWith } from '../support/components.js';
 import { eventually, receiver } from '../support/receiver.js';
 import { useServer } from '../support/server.js';
@@ -26,18 +25,6 @@ describeWith('postgres', 'watches over the network', () => {
   const create = (name: string) => server.client.call('createRepository', { name });
   const now = async () =>
     (await server.client.call('listRepositories', { limit: 1 })).resourceVersion;
-
-  async function anotherApi() {
-    const api = server.spawn(['serve', '--no-worker']);
-    onTestFinished(async () => void (await api.stop()));
-    return { api, url: (await api.printed(SERVING))[1]! };
-  }
-
-  async function sql(statement: string) {
-    const db = new pg.Client(server.databaseUrl);
-    await db.connect();
-    return (await db.query(statement).finally(() => db.end())).rows;
-  }
 
   /** It reads nothing until it is asked to. */
   async function stream(query: string, headers = {}, url = server.url) {
@@ -72,8 +59,8 @@ describeWith('postgres', 'watches over the network', () => {
   it.runIf(IS_THOROUGH)(
     'shows a watcher that reconnects at random, to either process, each write once and in order',
     async () => {
-      const [writes, writers] = [IS_THOROUGH ? 5000 : 1000, 20];
-      const urls = [server.url, (await anotherApi()).url];
+      const [writes, writers] = [5000, 20];
+      const urls = [server.url, (await server.anotherApi()).url];
       const clients = urls.map((url) => new Client({ url, token: server.token }));
       const start = await now();
       const hops = fc.sample(fc.tuple(fc.nat(1), fc.noBias(fc.integer({ min: 1, max: 100 }))), {
@@ -223,7 +210,7 @@ describeWith('postgres', 'watches over the network', () => {
     );
     await create('posted');
     await eventually(() => expect(requests).toHaveLength(1));
-    const stored = await sql(
+    const stored = await server.sql(
       `SELECT each::text FROM webhooks each UNION ALL SELECT each::text FROM operations each`,
     );
     expect(JSON.stringify(stored) + server.api!.stderr + server.worker!.stderr).not.toContain(
@@ -237,7 +224,7 @@ describeWith('postgres', 'watches over the network', () => {
     onTestFinished(async () => void (await events.return(undefined)));
     await create('before-loss');
     expect((await events.next()).value.target).toBe('before-loss');
-    const ended = await sql(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    const ended = await server.sql(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity
       WHERE datname = current_database() AND query LIKE 'LISTEN "stemma%'`);
     expect(ended).not.toEqual([]);
     await create('after-loss');
@@ -245,10 +232,10 @@ describeWith('postgres', 'watches over the network', () => {
   });
 
   it('drops a reader that takes nothing, and shuts down with streams open', async () => {
-    const { api, url } = await anotherApi();
+    const { api, url } = await server.anotherApi();
     const from = await now();
     // More than the sockets' buffers hold.
-    await sql(`WITH counter AS (UPDATE event_counter SET last = last + 1000 RETURNING last)
+    await server.sql(`WITH counter AS (UPDATE event_counter SET last = last + 1000 RETURNING last)
       INSERT INTO events (number, at, actor, action, target, detail)
       SELECT last - n, now(), 'admin', 'test.filled', 'x', to_json(repeat('x', 20000))
       FROM counter, generate_series(0, 999) n`);

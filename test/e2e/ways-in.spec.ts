@@ -1,7 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
-import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { GitHost, type HostedRepository } from '../../bench/support/git-host.js';
 import { settled } from '../../bench/support/remotes.js';
@@ -95,9 +94,7 @@ describeWith('git', 'a git remote, through the CLI and HTTP', () => {
   it.runIf(QUICKEST_DATABASE === 'postgres')(
     'keeps the password out of the database and the logs',
     async () => {
-      const database = new pg.Client(server.databaseUrl);
-      await database.connect();
-      const { rows } = await database.query('SELECT * FROM remotes').finally(() => database.end());
+      const rows = await server.sql('SELECT * FROM remotes');
       const ended = await Promise.all([server.api!.stop(), server.worker!.stop()]);
       const kept = JSON.stringify([rows, ended]);
       expect(kept).toContain(remote.url);

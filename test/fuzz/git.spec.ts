@@ -41,7 +41,7 @@ fuzz('requests', {
   read(text) {
     const request = parseRequest(framed(text));
     for (const id of [...request.wants, ...request.haves]) expect(id).toMatch(/^[\da-f]{40}$/);
-    expect([request.depth, request.since?.getTime()]).not.toContain(NaN);
+    for (const number of [request.depth, request.since?.getTime()]) expect(number).not.toBeNaN();
     return request;
   },
   refusals: [ProblemError],

@@ -7,7 +7,7 @@ import { LocalCluster } from '../../bench/support/kubernetes.js';
 import { describeWith } from './components.js';
 import { shared } from './postgres.js';
 
-export const CLUSTER_PROGRAMS = ['kube-apiserver', 'etcd', 'openssl', 'curl'];
+const CLUSTER_PROGRAMS = ['kube-apiserver', 'etcd', 'openssl', 'curl'];
 
 export function describeWithCluster(name: string, suite: () => void): void {
   describeWith(CLUSTER_PROGRAMS, name, suite);

@@ -1,6 +1,7 @@
 import path from 'node:path';
-import { afterAll, beforeAll } from 'vitest';
-import { runCli, type Ended, type Environment } from '../../bench/support/processes.js';
+import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { withConnection } from '../../bench/support/postgres.js';
+import { runCli, SERVING, type Ended, type Environment } from '../../bench/support/processes.js';
 import { StemmaServer } from '../../bench/support/server.js';
 import { createDatabase, fillDataDir, type DatabaseKind } from './postgres.js';
 
@@ -23,6 +24,18 @@ export class TestServer extends StemmaServer {
   protected override async prepare(): Promise<void> {
     if (this.kind === 'postgres') this.databaseUrl ??= await createDatabase();
     else await fillDataDir(this.dataDir);
+  }
+
+  /** A second API process on the same PostgreSQL, until the current test ends. */
+  async anotherApi() {
+    const api = this.spawn(['serve', '--no-worker'], { STEMMA_PORT: '0' });
+    onTestFinished(async () => void (await api.stop()));
+    return { api, url: (await api.printed(SERVING))[1]! };
+  }
+
+  /** The rows of a statement on its PostgreSQL. */
+  async sql(statement: string) {
+    return (await withConnection(this.databaseUrl!, (db) => db.query(statement))).rows;
   }
 
   /** Any request, with the token. Text and bytes are sent as they are. */

@@ -72,7 +72,7 @@ export function split(text: string, separator: string, most: number, fromRight: 
   return parts;
 }
 
-export function isSpace(character: string): boolean {
+function isSpace(character: string): boolean {
   return SPACE.test(letterOf(character));
 }
 

@@ -6,10 +6,10 @@ type Located<Kind extends string, Fields = unknown> = Readonly<{ kind: Kind; at:
 export type Name = Located<'name', { name: string }>;
 export type Binary = Located<'binary', { operator: string; left: Expression; right: Expression }>;
 export type Call = Located<'call', { callee: Expression; args: readonly Argument[] }>;
-export type Index = Located<'index', { object: Expression; index: Expression }>;
-export type Dot = Located<'dot', { object: Expression; name: string }>;
-export type Slice = Located<'slice', { object: Expression; bounds: readonly Expression[] }>;
-export type Display = Located<'list' | 'tuple', { items: readonly Expression[] }>;
+type Index = Located<'index', { object: Expression; index: Expression }>;
+type Dot = Located<'dot', { object: Expression; name: string }>;
+type Slice = Located<'slice', { object: Expression; bounds: readonly Expression[] }>;
+type Display = Located<'list' | 'tuple', { items: readonly Expression[] }>;
 export type DictEntry = Readonly<{ at: number; key: Expression; value: Expression }>;
 
 export type Comprehension = Located<

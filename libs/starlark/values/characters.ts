@@ -2,7 +2,7 @@
 import { spend, TextBuilder } from '../budget.js';
 import { characterAt, codePointOf, encodeText } from './text.js';
 
-export const STEPS_PER_CHARACTER = 4;
+const STEPS_PER_CHARACTER = 4;
 
 export function* characters(bytes: string): Generator<string> {
   for (let offset = 0; offset < bytes.length;) {

@@ -8,7 +8,7 @@ const NON_ASCII = /[\u0080-\uffff]/;
 const CHARACTER =
   /[\xc2-\xdf][\x80-\xbf]|(?:\xe0[\xa0-\xbf]|[\xe1-\xec\xee\xef][\x80-\xbf]|\xed[\x80-\x9f]|(?:\xf0[\x90-\xbf]|[\xf1-\xf3][\x80-\xbf]|\xf4[\x80-\x8f])[\x80-\xbf])[\x80-\xbf]|[^]/y;
 
-export const REPLACEMENT = 0xfffd;
+const REPLACEMENT = 0xfffd;
 export const MAX_CODE_POINT = 0x10ffff;
 
 export function isAscii(text: string): boolean {

@@ -1,19 +1,11 @@
-import pg from 'pg';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { Client } from '#client/client.js';
-import { SERVING } from '../../../bench/support/processes.js';
 import { describeWith } from '../../support/components.js';
 import { useServer } from '../../support/server.js';
 import { bearer } from './transports.js';
 
 describeWith('postgres', 'tokens and the audit log, on real processes', () => {
   const server = useServer('postgres', { STEMMA_LOG_LEVEL: 'debug' });
-
-  async function query(text: string) {
-    const db = new pg.Client(server.databaseUrl);
-    await db.connect();
-    return (await db.query(text).finally(() => db.end())).rows;
-  }
 
   async function tokenFor(user: string, client = server.client) {
     await client.call('createUser', { name: user });
@@ -22,9 +14,7 @@ describeWith('postgres', 'tokens and the audit log, on real processes', () => {
   }
 
   it('shuts a caller out of every process at once, and keeps their secret nowhere', async () => {
-    const second = server.spawn(['serve', '--no-worker']);
-    onTestFinished(async () => void (await second.stop()));
-    const [, url = ''] = await second.printed(SERVING);
+    const { api: second, url } = await server.anotherApi();
     const { id, secret } = await tokenFor('leaver', new Client({ url, token: server.token }));
     const status = async () =>
       (await fetch(`${url}/api/v1/whoami`, { headers: bearer(secret) })).status;
@@ -36,7 +26,9 @@ describeWith('postgres', 'tokens and the audit log, on real processes', () => {
     await server.client.call('revokeToken', { id });
     expect(await status()).toBe(401);
 
-    const [{ stored }] = await query(`SELECT schema_to_xml('public', true, false, '') AS stored`);
+    const [{ stored }] = await server.sql(
+      `SELECT schema_to_xml('public', true, false, '') AS stored`,
+    );
     expect(stored).toContain('createToken');
     const { stderr } = await second.stop();
     expect(stderr).toContain('/tokens');
@@ -44,7 +36,7 @@ describeWith('postgres', 'tokens and the audit log, on real processes', () => {
   });
 
   it('exports every matching record once, over HTTP and with the CLI', async () => {
-    await query(`
+    await server.sql(`
       INSERT INTO audit_records (at, actor, request_id, action, target, detail)
       SELECT now(), 'filler', 'test', 'thing.made', n || E'\\n', '{}' FROM generate_series(1, 2500) n`);
     const get = (token: string, filter: string) =>
