@@ -102,6 +102,7 @@ describe('the CLI', () => {
       });
     };
     await colleague('theirs.txt');
+    expect((await server.cli(['propose', 'shared'])).stderr).toContain('`stemma pull shared`');
     write('shared/mine.txt', 'mine');
     expect(await refusal('propose', 'shared')).toEqual([1, 'LOCAL_EDITS']);
     expect((await server.cli(['push', 'shared'])).stdout).toContain(
@@ -114,7 +115,9 @@ describe('the CLI', () => {
     write('shared/scratch.txt', 'never pushed');
     expect(await refusal('pull', 'shared')).toEqual([1, 'LOCAL_EDITS']);
     expect(read('shared/mine.txt')).toBe('mine again');
-    await server.cliJson('pull', 'shared', '--force');
+    expect((await server.cli(['pull', 'shared', '--force'])).stdout).toContain(
+      'That changed mine.txt.\nKept, and not pushed: your edits to scratch.txt.',
+    );
     expect([read('shared/mine.txt'), read('shared/scratch.txt')]).toEqual([
       'theirs',
       'never pushed',
@@ -144,9 +147,9 @@ describe('the CLI', () => {
     write('undone/map.yaml', 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: m\n');
     await publish((await server.cliJson('push', 'undone', 'team/undone')).id);
     write('undone/map.yaml', read('undone/map.yaml').replace('gold', 'tin'));
-    expect((await server.cli(['diff', 'undone'], { FORCE_COLOR: '1' })).stdout).toContain(
-      '\u001b[32m+    tier: tin\u001b[0m',
-    );
+    const { stdout } = await server.cli(['diff', 'undone'], { FORCE_COLOR: '1' });
+    expect(stdout).toContain('\u001b[32m+    tier: tin\u001b[0m');
+    expect(stdout).toContain('Next: stemma check undone, or stemma push undone');
     expect(await refusal('check', 'undone')).toEqual([1, 'EDIT_REPLACED']);
     expect(
       await server.client.all('listRevisions', { repository: 'team', package: 'undone' }),
@@ -181,6 +184,7 @@ describe('the CLI', () => {
     );
     const { stdout } = await server.cli(['pull', 'team/nmed@w', '-o', 'yaml']);
     expect(parse(stdout)).toMatchObject({ code: 'NOT_FOUND', hint: 'Did you mean team/named@w?' });
+    expect(await refusal('push', 'no-such-folder')).toEqual([1, 'NOT_FOUND']);
     expect((await server.cli(['pull', 'team/zzm'])).stderr).not.toContain('Did you mean');
   });
 

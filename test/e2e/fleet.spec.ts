@@ -107,6 +107,8 @@ describeWith('postgres', 'a fleet on real processes', () => {
     expect(await server.cliJson('bulk', 'approve', id, clean.key.slice(0, 8))).toMatchObject({
       published: 152,
     });
+    const { items } = await server.client.call('listPackages', { repository: 'blueprints' });
+    expect((await server.cli(['lineage', items[0]!.ref])).stdout).toContain(`@v2: 8 of ${SITES}.`);
     expect(
       await server.cliJson('bulk', 'resolve', id, conflicted.key, '--value', '1Gi'),
     ).toMatchObject({
@@ -131,6 +133,12 @@ describeWith('postgres', 'a fleet on real processes', () => {
     expect(await server.cli(['bulk', 'start', '-f', 'update.yaml'])).toMatchObject({
       code: 1,
       stdout: expect.stringContaining('The selector matches no package.'),
+    });
+    expect(
+      await server.cli(['bulk', 'start', '--repository', 'blueprints', '--rebase']),
+    ).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/failed:\n {2}blueprints\/\S+\n {4}It has no upstream/),
     });
   });
 });

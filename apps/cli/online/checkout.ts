@@ -10,6 +10,7 @@ import { CommandError, USAGE } from '../failure.js';
 import { CHECKOUT_FILE, readFolder, writeFolder } from '../folder.js';
 import { decodeFiles, encodeFiles, type Snapshot } from './files.js';
 import { rememberSeen } from './seen.js';
+import { commandOn } from './views/values.js';
 
 /** What a folder remembers of the revision that it was last pulled from or pushed to. */
 const Checkout = z.object({
@@ -89,7 +90,7 @@ export function filesIn(folder: string): FileTree {
 /** For a folder that is known to hold no edits. One that was made since then stops it. */
 export function replaceFolder(folder: string, snapshot: Snapshot): void {
   const local = filesIn(folder);
-  refuseEdits(editedPaths(local, readCheckout(folder)));
+  refuseEdits(folder, editedPaths(local, readCheckout(folder)));
   writeFolder(folder, snapshot.files, local);
   saveCheckout(folder, snapshot);
 }
@@ -111,14 +112,14 @@ export function targetOf(argument: string): Target {
   });
 }
 
-function refuseEdits(paths: readonly string[]): void {
+function refuseEdits(folder: string, paths: readonly string[]): void {
   if (paths.length === 0) return;
   throw new CommandError('LOCAL_EDITS', 'the folder has edits that are not pushed', {
     results: paths.map((file) => ({ severity: 'error', file, message: 'edited here' })),
-    hint: '`stemma push` them, or drop them with `stemma pull --force`.',
+    hint: `Save them with \`${commandOn('push', folder)}\`, or drop them with \`${commandOn('pull', folder)} --force\`.`,
   });
 }
 
 export function requirePushed({ folder }: Target): void {
-  if (folder) refuseEdits(editedPaths(readFolder(folder.path), folder.checkout));
+  if (folder) refuseEdits(folder.path, editedPaths(readFolder(folder.path), folder.checkout));
 }

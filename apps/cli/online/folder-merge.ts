@@ -1,7 +1,7 @@
 /** A folder's edits, carried over to newer content of the same package. */
 import { Option } from 'commander';
 import type { Finding } from '#core/findings.js';
-import type { FileTree } from '#core/package/files.js';
+import { sameFile, type FileTree } from '#core/package/files.js';
 import { CommandError } from '../failure.js';
 import { baseOf, editedPaths, fingerprint, type Checkout } from './checkout.js';
 import type { Snapshot } from './files.js';
@@ -14,6 +14,12 @@ export const keepOption = (): Option =>
     '--keep <side>',
     'whose value stands where you and a colleague changed the same',
   ).choices(['mine', 'theirs']);
+
+/** The paths that differ, for a sentence. Empty if none does. */
+export function changedIn(before: FileTree, after: FileTree): string {
+  const paths = new Set([...before.keys(), ...after.keys()]);
+  return [...paths].filter((path) => !sameFile(before.get(path), after.get(path))).join(', ');
+}
 
 function refuse({ revision }: Snapshot, results: Finding[]): never {
   throw new CommandError('LOCAL_EDITS', `${revision.ref} was changed where you edited too`, {

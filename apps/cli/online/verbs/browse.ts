@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { Client } from '#client/client.js';
 import type { Revision } from '#contract/revisions.js';
+import type { UpstreamUse } from '#contract/search.js';
 import { CommandError, USAGE } from '../../failure.js';
 import { print } from '../../output.js';
 import { parsePackage } from '../arguments.js';
@@ -57,15 +58,28 @@ function lineageLines(chain: readonly Revision[], downstreams: readonly Revision
   ];
 }
 
+/** They stand on other revisions, so the tree leaves them out. */
+function behindLines(use: UpstreamUse | undefined): string[] {
+  if (!use?.behind) return [];
+  return [
+    '',
+    `Copies behind ${use.latest?.ref ?? use.package}: ${use.behind} of ${use.downstreams}.`,
+    `To see them: stemma list --upstream ${use.package} --outdated`,
+  ];
+}
+
 async function lineage(client: Client, command: Command, argument: string): Promise<void> {
   const revision = await client.call('getRevision', { id: targetOf(argument).id });
-  const [upstreams, downstreams] = await Promise.all([
+  const upstream = `${revision.repository}/${revision.package}`;
+  const [upstreams, downstreams, uses] = await Promise.all([
     client.all('listUpstreams', { id: revision.id, limit }),
     client.all('listDownstreams', { id: revision.id, limit }),
+    client.call('summarizeUpstreams', { upstream, limit: 1 }),
   ]);
-  print(command, { revision, upstreams, downstreams }, () =>
-    lineageLines([...upstreams.toReversed(), revision], downstreams),
-  );
+  print(command, { revision, upstreams, downstreams }, () => [
+    ...lineageLines([...upstreams.toReversed(), revision], downstreams),
+    ...behindLines(uses.items[0]),
+  ]);
 }
 
 export function addBrowseCommands(program: Command): void {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '#client/client.js';
 import type { BulkUpdate } from '#contract/bulk-updates.js';
-import { outcomeTally } from '../views/bulk.js';
+import { finishedTally } from '../views/bulk.js';
 
 const POLL_MS = 200;
 
@@ -12,7 +12,8 @@ export async function followed(client: Client, started: BulkUpdate): Promise<Bul
     format: '{bar} {value}/{total} {outcomes}',
     barCompleteChar: '█',
     barIncompleteChar: '░',
-    barsize: 30,
+    // Leaves room in 80 columns for the failures, which come last.
+    barsize: 16,
     clearOnComplete: true,
     // It then leaves the terminal's modes alone, so an interrupt has nothing to restore.
     linewrap: true,
@@ -23,7 +24,7 @@ export async function followed(client: Client, started: BulkUpdate): Promise<Bul
     while (update.state === 'Running' && !update.waiting) {
       const { total, pending } = update.counts;
       bar.setTotal(total);
-      bar.update(total - pending, { outcomes: outcomeTally(update) });
+      bar.update(total - pending, { outcomes: finishedTally(update) });
       await sleep(POLL_MS);
       update = await client.call('getBulkUpdate', { id: update.id });
     }

@@ -7,7 +7,7 @@ import { CommandError, USAGE } from '../../failure.js';
 import { print } from '../../output.js';
 import { rememberSeen, seenDigest } from '../seen.js';
 import { online } from '../session.js';
-import { groupLines, groupResultLines, shortKey, targetTable } from '../views/bulk.js';
+import { groupLines, groupResultLines, reasonLines, shortKey } from '../views/bulk.js';
 import { TAKE_A_SIDE } from '../views/revision.js';
 import { section } from '../views/values.js';
 import { resolutionsOf, withResolveOptions, type ResolveOptions } from './resolve.js';
@@ -80,7 +80,7 @@ async function resolve(
   const update = await client.call('getBulkUpdate', { id });
   print(command, { ...result, update, unresolved: left }, () => [
     ...groupResultLines(result),
-    ...section('Not resolved', left.length > 0 ? targetTable(left) : []),
+    ...section('Not resolved', reasonLines(left)),
     `Next: stemma bulk review ${id}`,
   ]);
   if (result.refused + left.length > 0) process.exitCode = 1;

@@ -10,7 +10,7 @@ import { addPair, workspaceOption, type Pairs } from '../arguments.js';
 import { readDocument } from '../generated/flags.js';
 import { online } from '../session.js';
 import { pageAddress } from '../site.js';
-import { targetTable, updateLines } from '../views/bulk.js';
+import { reasonLines, updateLines } from '../views/bulk.js';
 import { section } from '../views/values.js';
 import { addGroupCommands } from './bulk-review.js';
 import { followed } from './bulk-progress.js';
@@ -136,7 +136,7 @@ async function conclude(client: Client, command: Command, started: BulkUpdate): 
   const reviewUrl = await pageAddress(client.url, updateAddress(id));
   print(command, { ...update, reviewUrl }, () => [
     ...updateLines(update),
-    ...section('The first that failed', failed ? targetTable(failed.items) : []),
+    ...section('The first that failed', reasonLines(failed?.items ?? [])),
     ...(counts.changed + counts.conflicted > 0
       ? ['', `Review: ${reviewUrl}`, `Next: stemma bulk review ${id}`]
       : []),

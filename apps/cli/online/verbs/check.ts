@@ -6,7 +6,7 @@ import { readFolder } from '../../folder.js';
 import { print } from '../../output.js';
 import { folderName, readCheckout } from '../checkout.js';
 import { encodeFiles, snapshotOf } from '../files.js';
-import { keepOption, mergeEdits, type Keep } from '../folder-merge.js';
+import { changedIn, keepOption, mergeEdits, type Keep } from '../folder-merge.js';
 import { online } from '../session.js';
 import { fileLines } from '../views/changes.js';
 import { resultLines } from '../views/functions.js';
@@ -21,6 +21,7 @@ async function check(
   folder: string,
   { keep }: { keep?: Keep },
 ): Promise<void> {
+  const local = readFolder(folder);
   const checkout = readCheckout(folder);
   if (!checkout) {
     const hint = `To check it with no server: stemma render ${pathWord(folder)} --validate --dry-run`;
@@ -29,7 +30,7 @@ async function check(
   const current = await client.call('getRevision', { id: checkout.id });
   await requirePushable(client, current);
   const stored = await snapshotOf(client, current);
-  const files = await mergeEdits(readFolder(folder), checkout, stored, keep);
+  const files = await mergeEdits(local, checkout, stored, keep);
   const changed = [...files].filter(([path, file]) => !sameFile(file, stored.files.get(path)));
   const preview = await client.call('previewFiles', {
     id: current.id,
@@ -44,9 +45,11 @@ async function check(
   const undone = undoneEdits(results);
   if (undone.length > 0)
     throw new CommandError('EDIT_REPLACED', 'a function would undo an edit', { results: undone });
+  const theirs = changedIn(local, files);
   print(command, preview, () => [
     ...resultLines(results.filter(({ severity }) => severity !== 'info')),
     'A push would go through.',
+    ...(theirs ? [`It would merge in a colleague's write to ${theirs}.`] : []),
     ...section('The pipeline would change', fileLines(preview.files, true)),
     ...section('Before it can be proposed', resultLines(blockers)),
   ]);

@@ -16,7 +16,7 @@ import {
   type Target,
 } from '../checkout.js';
 import { snapshotOf } from '../files.js';
-import { dropEdits, keepOption, mergeEdits, type Keep } from '../folder-merge.js';
+import { changedIn, dropEdits, keepOption, mergeEdits, type Keep } from '../folder-merge.js';
 import { online } from '../session.js';
 import { pathWord } from '../views/values.js';
 
@@ -49,7 +49,14 @@ async function pull(
   writeFolder(folder, files, local);
   saveCheckout(folder, snapshot);
   const newer = target.folder ? await newerLines(client, revision, folder) : [];
-  print(command, revision, () => [`Pulled ${revision.ref} into ${folderName(folder)}.`, ...newer]);
+  const changed = checkout && changedIn(local, files);
+  const kept = changedIn(snapshot.files, files);
+  print(command, revision, () => [
+    `Pulled ${revision.ref} into ${folderName(folder)}.`,
+    ...(changed ? [`That changed ${changed}.`] : []),
+    ...(kept ? [`Kept, and not pushed: your edits to ${kept}.`] : []),
+    ...newer,
+  ]);
 }
 
 export function addPullCommand(program: Command): void {

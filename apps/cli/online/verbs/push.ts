@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { ProblemError, type Client } from '#client/client.js';
 import type { Revision } from '#contract/revisions.js';
-import { requireKptfile, sameFile, type FileTree } from '#core/package/files.js';
+import { requireKptfile, type FileTree } from '#core/package/files.js';
 import { CommandError, USAGE } from '../../failure.js';
 import { readFolder, writeFolder } from '../../folder.js';
 import { printLines, wantsData } from '../../output.js';
@@ -15,7 +15,7 @@ import {
 } from '../arguments.js';
 import { folderName, readCheckout, saveCheckout, type Checkout } from '../checkout.js';
 import { encodeFiles, snapshotOf } from '../files.js';
-import { keepOption, mergeEdits, type Keep } from '../folder-merge.js';
+import { changedIn, keepOption, mergeEdits, type Keep } from '../folder-merge.js';
 import { rememberSeen } from '../seen.js';
 import { online } from '../session.js';
 import { nextStep, printWrite, undoneEdits } from '../views/revision.js';
@@ -110,11 +110,6 @@ async function pushOnto(
   }
 }
 
-function changedIn(before: FileTree, after: FileTree): string {
-  const paths = new Set([...before.keys(), ...after.keys()]);
-  return [...paths].filter((path) => !sameFile(before.get(path), after.get(path))).join(', ');
-}
-
 async function push(
   client: Client,
   command: Command,
@@ -122,6 +117,7 @@ async function push(
   packageRef: string | undefined,
   options: Options,
 ): Promise<void> {
+  const local = readFolder(folder);
   const checkout = readCheckout(folder);
   const name = packageRef === undefined ? checkout : parsePackage(packageRef);
   if (!name) {
@@ -129,7 +125,6 @@ async function push(
       hint: `Name the package: stemma push ${pathWord(folder)} repo/package`,
     });
   }
-  const local = readFolder(folder);
   requireKptfile(local);
   const { revision, sent } =
     checkout && samePackage(checkout, name) && !options.new

@@ -1,10 +1,11 @@
 import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
-import type { Client } from '#client/client.js';
+import { ProblemError, type Client } from '#client/client.js';
 import { revisionAddress } from '#contract/web.js';
 import { CommandError } from '../../failure.js';
 import { readFolder } from '../../folder.js';
 import { print, printLines, wantsData } from '../../output.js';
+import { explain } from '../advice.js';
 import {
   baseOf,
   editedPaths,
@@ -20,6 +21,15 @@ import { pageAddress } from '../site.js';
 import { diffLines, fileLines, type Diff } from '../views/changes.js';
 import { labelLines, outcomeLines } from '../views/reviews.js';
 import { nextStep } from '../views/revision.js';
+import { commandOn } from '../views/values.js';
+
+/** What cures a stale digest depends on where the digest came from. */
+function ifStale(hint: string): (error: unknown) => never {
+  return (error) => {
+    if (error instanceof ProblemError && error.code === 'STALE_DIGEST') explain(error, hint);
+    throw error;
+  };
+}
 
 /** Nothing where the folder has no edits. */
 async function unpushedDiff(
@@ -44,7 +54,7 @@ async function diff(
   const target = targetOf(argument);
   const unpushed = await unpushedDiff(client, target);
   if (unpushed && !pushed && against === undefined && !wantsData(command)) {
-    const ending = 'These edits are not pushed. Next: stemma check, or stemma push';
+    const ending = `These edits are not pushed. Next: ${commandOn('check', argument)}, or ${commandOn('push', argument)}`;
     return printLines([...fileLines(unpushed, fields), '', ending]);
   }
   const result = await client.call('diffRevision', { id: target.id, against });
@@ -73,13 +83,16 @@ async function propose(
   const target = targetOf(argument);
   requirePushed(target);
   const digest = target.folder?.checkout.digest;
-  const revision = await client.call('proposeRevision', {
-    id: target.id,
-    digest,
-    title,
-    comment,
-    reviewers,
-  });
+  const behind = `Someone wrote to the draft after you. Take that in with \`${commandOn('pull', argument)}\`, then propose again.`;
+  const revision = await client
+    .call('proposeRevision', {
+      id: target.id,
+      digest,
+      title,
+      comment,
+      reviewers,
+    })
+    .catch(ifStale(behind));
   const reviewUrl = await pageAddress(client.url, revisionAddress(revision.id));
   print(command, { ...revision, reviewUrl }, () => [
     ...outcomeLines('Proposed', revision),
@@ -125,7 +138,11 @@ async function approve(
     seenDigest(id) ??
     target.folder?.checkout.digest ??
     (await reviewNow(client, command, id, ref));
-  const revision = await client.call('approveRevision', { id, digest, comment: options.comment });
+  const revision = await client
+    .call('approveRevision', { id, digest, comment: options.comment })
+    .catch(
+      ifStale(`The content changed since you saw it. Read it again with \`stemma diff ${ref}\`.`),
+    );
   print(command, revision, () => outcomeLines('Approved', revision));
 }
 

@@ -20,7 +20,12 @@ function tally(counts: Readonly<Record<string, number>>): string {
   return present.map(([name, count]) => `${count} ${name}`).join(', ');
 }
 
-export function outcomeTally({ counts: { total, ...counts } }: BulkUpdate): string {
+function outcomeTally({ counts: { total, ...counts } }: BulkUpdate): string {
+  return tally(counts);
+}
+
+/** Beside a bar, which shows what is pending. */
+export function finishedTally({ counts: { total, pending, ...counts } }: BulkUpdate): string {
   return tally(counts);
 }
 
@@ -62,6 +67,14 @@ export function targetTable(targets: readonly BulkTarget[]): string[] {
     return { ...target, group: group && shortKey(group), reason: reason?.message };
   });
   return listLines(rows, ['package', 'wave', 'outcome', 'lifecycle', 'group', 'values', 'reason']);
+}
+
+/** Not a table, which would cut the reasons short at a terminal. */
+export function reasonLines(targets: readonly Pick<BulkTarget, 'package' | 'reason'>[]): string[] {
+  return targets.flatMap(({ package: ref, reason }) => [
+    ref,
+    ...indent(reason?.message.split('\n') ?? []),
+  ]);
 }
 
 /** In full: this is all that a reviewer reads before approving many packages. */
@@ -140,6 +153,6 @@ export function groupResultLines(result: GroupResult): string[] {
   const { accepted, published, refused, refusals } = result;
   return [
     `${tally({ accepted, published, refused })}.`,
-    ...section('Refused', table(refusals.map((it) => [it.package, it.reason.message]))),
+    ...section('Refused', reasonLines(refusals)),
   ];
 }

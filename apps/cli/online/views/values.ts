@@ -28,6 +28,11 @@ export function pathWord(path: string): string {
   return /^[\w./@-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }
 
+/** A command to paste, which works on this folder from where the reader stands. */
+export function commandOn(verb: string, folder: string): string {
+  return folder === '.' ? `stemma ${verb}` : `stemma ${verb} ${pathWord(folder)}`;
+}
+
 const TIME = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/;
 const UNITS = [
   ['d', 86_400],
