@@ -145,5 +145,24 @@ export function fleets({ server, visit }: Web): void {
     await user.checkAccessibility();
     await user.press('Retry');
     await user.sees(/^Proposed$/);
+
+    await client.call('saveVariantSet', {
+      repository: 'sets',
+      name: 'lost',
+      upstream: 'sets/base',
+      targets: [{ list: [{ repository: 'nowhere', package: 'shop' }] }],
+    });
+    await client.call('startBulkUpdate', {
+      title: 'Rebase a root',
+      select: { repository: 'sets', names: ['base'] },
+      operation: { rebase: {} },
+      until: 'Draft',
+    });
+    await user.open('/');
+    await user.sees('there is no repository "nowhere"');
+    await user.sees('1 of 1 package failed');
+    await user.follow('Rebase a root');
+    await user.follow('See why 1 failed');
+    await user.sees('It has no upstream');
   });
 }

@@ -30,6 +30,9 @@ export function lists({ server, visit }: Web): void {
     await admin.signIn(server.token, '/packages/many/base?tab=lineage');
     await admin.sees('6 behind');
     await admin.sees('2 more');
+    await admin.sees('6 copies are behind');
+    const rebase = admin.page.getByRole('link', { name: 'Rebase the copies' });
+    expect(await rebase.getAttribute('href')).toBe('/updates/new?upstream=many%2Fbase');
     await admin.checkAccessibility();
     await admin.follow('2 more');
     await admin.sees('many/copy-59');

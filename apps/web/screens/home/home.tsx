@@ -14,6 +14,7 @@ import { Panel, ROWS_SHOWN } from './panel.js';
 import { revisionRows } from './revision-rows.js';
 import {
   BrokenBindings,
+  BrokenVariantSets,
   FailedRemotes,
   RECENT_UPDATES,
   Rollouts,
@@ -53,6 +54,7 @@ function Panels(): ReactNode {
   const rows = (revisions: readonly Revision[]): ReactNode[] => revisionRows(revisions, updates);
   // Asked for apart, so that a fleet's proposals can't push them out of sight.
   const asked = useApi('listInbox', { requested: true, limit: ROWS_SHOWN }).data?.items ?? [];
+  const askedIds = new Set(asked.map(({ id }) => id));
   const mine = `/revisions?author=${encodeURIComponent(author)}`;
   return (
     <div className="halves">
@@ -62,7 +64,11 @@ function Panels(): ReactNode {
           all="/revisions?show=inbox"
           query={useApi('listInbox', { limit })}
           rows={(all) =>
-            rows([...asked, ...all.filter(({ id }) => !asked.some((it) => it.id === id))])
+            revisionRows(
+              [...asked, ...all.filter(({ id }) => !askedIds.has(id))],
+              updates,
+              askedIds,
+            )
           }
           empty={<Empty title="No proposal waits for your review" />}
         />
@@ -95,6 +101,7 @@ function Panels(): ReactNode {
         <Rollouts state="Waiting" />
         <FailedRemotes />
         <BrokenBindings />
+        <BrokenVariantSets />
         <Panel
           title="Failing or in conflict"
           all="/revisions?show=failing"

@@ -18,11 +18,12 @@ function isMadeBy(revision: Revision, update: BulkUpdate): boolean {
   );
 }
 
-function RevisionRow({ revision }: { revision: Revision }): ReactNode {
+function RevisionRow({ revision, isAsked }: { revision: Revision; isAsked?: boolean }): ReactNode {
   const { proposedBy, lifecycle, updatedAt } = revision;
   return (
     <>
       <RevisionSummary revision={revision} />
+      {isAsked && <Badge tone="info">Asks for you</Badge>}
       <Troubles revision={revision} />
       <span className="hint secondary">
         {lifecycle !== 'Draft' && proposedBy && `${proposedBy}, `}
@@ -49,6 +50,7 @@ function UpdateRow({ update, first }: { update: BulkUpdate; first: Revision }): 
 export function revisionRows(
   revisions: readonly Revision[],
   updates: readonly BulkUpdate[],
+  askedIds?: ReadonlySet<string>,
 ): ReactNode[] {
   const makers = revisions.map((revision) => updates.find((each) => isMadeBy(revision, each)));
   return revisions.flatMap((revision, index) => {
@@ -57,7 +59,7 @@ export function revisionRows(
     return update && makers.lastIndexOf(update) > index ? (
       <UpdateRow update={update} first={revision} />
     ) : (
-      <RevisionRow revision={revision} />
+      <RevisionRow revision={revision} isAsked={askedIds?.has(revision.id)} />
     );
   });
 }

@@ -1,20 +1,28 @@
 /** What is stuck or broken besides revisions. Each panel shows only when it has something. */
 import type { ReactNode } from 'react';
 import type { BulkUpdate } from '#contract/bulk-updates.js';
+import type { VariantSet } from '#contract/variant-sets.js';
 import { updateAddress } from '#contract/web.js';
 import { useApi } from '../../data/hooks.js';
-import { Status, toneOf } from '../../ui/badge.js';
+import { Badge, Status, toneOf } from '../../ui/badge.js';
 import { useRepositories } from '../../ui/repositories.js';
-import { Breakable } from '../../ui/text.js';
+import { Breakable, count } from '../../ui/text.js';
 import { repositoryAddress } from '../admin/address.js';
 import { rolloutAddress } from '../rollouts/address.js';
 import { UpdateStatus } from '../updates/standing.js';
+import { setAddress, SetTroubles } from '../variant-sets/standing.js';
 import { Entry, Panel, ROWS_SHOWN } from './panel.js';
 
 /** It can't go on alone, or it left packages behind. A preview leaves nothing behind. */
 function isStuck({ state, waiting, until, counts, undoneBy }: BulkUpdate): boolean {
   if (until === 'Preview' || state === 'Cancelled' || undoneBy) return false;
   return state === 'Paused' || waiting || counts.failed > 0;
+}
+
+function failures({ counts: { failed, total } }: BulkUpdate): string | undefined {
+  return failed > 0
+    ? `${failed.toLocaleString('en')} of ${count(total, 'package')} failed`
+    : undefined;
 }
 
 export const RECENT_UPDATES = { limit: 20 };
@@ -32,7 +40,7 @@ export function StuckUpdates(): ReactNode {
             <Entry
               to={updateAddress(update.id)}
               name={<Breakable text={update.title || 'Untitled'} />}
-              about={update.message}
+              about={update.message ?? failures(update)}
             />
             <UpdateStatus update={update} />
           </>
@@ -69,6 +77,35 @@ export function BrokenBindings(): ReactNode {
           <>
             <Entry to="/bindings?ready=false" name={ref} about={message} />
             <Status state={reason} />
+          </>
+        ))
+      }
+    />
+  );
+}
+
+/** Conflicted variants are left to the panel of drafts. */
+function isBroken({ problem, faults, counts }: VariantSet): boolean {
+  return problem !== null || faults.length > 0 || !!counts.Failed;
+}
+
+export function BrokenVariantSets(): ReactNode {
+  return (
+    <Panel
+      title="Variant sets that need attention"
+      all="/variant-sets"
+      query={useApi('listVariantSets', { limit: 50 })}
+      keep={isBroken}
+      rows={(sets) =>
+        sets.map((set) => (
+          <>
+            <Entry
+              to={setAddress(set)}
+              name={`${set.repository}/${set.name}`}
+              about={set.problem ?? set.faults[0]}
+            />
+            <SetTroubles set={set} />
+            {!!set.counts.Failed && <Badge tone="danger">{set.counts.Failed} failed</Badge>}
           </>
         ))
       }

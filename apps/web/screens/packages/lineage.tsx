@@ -1,18 +1,20 @@
 /** A lineage is a tree, so it is drawn as nested lists, which a keyboard and a screen reader can walk. */
 import './lineage.css';
-import { Minus, Plus } from 'lucide-react';
+import { Layers, Minus, Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Package } from '#contract/packages.js';
 import type { RevisionLink } from '#contract/revisions.js';
 import type { UpstreamUse } from '#contract/search.js';
 import { packageAddress } from '#contract/web.js';
+import { useOffers } from '../../data/caller.js';
 import { useApi } from '../../data/hooks.js';
 import { Badge } from '../../ui/badge.js';
-import { Button } from '../../ui/button.js';
+import { Button, LinkButton } from '../../ui/button.js';
 import { Card } from '../../ui/page.js';
 import { Loaded } from '../../ui/states.js';
-import { count, keyOf, RevisionRef, splitRef } from '../../ui/text.js';
+import { Breakable, count, keyOf, RevisionRef, splitRef } from '../../ui/text.js';
+import { newUpdateAddress } from '../updates/address.js';
 
 /** Of each revision's copies. The rest are folded into one link. */
 const COPIES_SHOWN = 4;
@@ -61,15 +63,16 @@ function PackageNode({ packageRef, detail, isBehind, isCurrent }: NodeProps): Re
     <Link
       className="node"
       to={`${packageAddress(packageRef)}?tab=lineage`}
-      title={packageRef}
       aria-current={isCurrent}
     >
+      <strong>
+        <Breakable text={name} />
+      </strong>
       <span className="row">
-        <strong className="grow truncate">{name}</strong>
+        <span className="hint grow">
+          {repository} · {detail}
+        </span>
         {isBehind && <Badge tone="warning">Behind</Badge>}
-      </span>
-      <span className="hint truncate">
-        {repository} · {detail}
       </span>
     </Link>
   );
@@ -186,6 +189,16 @@ function Ancestor({
 export function Lineage({ pkg }: { pkg: Package }): ReactNode {
   const { upstream } = pkg;
   const further = useApi('listUpstreams', upstream ? { id: upstream.id, limit: 20 } : undefined);
+  const summary = useApi(
+    'summarizeUpstreams',
+    pkg.latest ? { upstream: pkg.ref, limit: 1 } : undefined,
+  );
+  const behind = summary.data?.items[0]?.behind ?? 0;
+  const rebase = useOffers('startBulkUpdate') && (
+    <LinkButton size="small" icon={Layers} to={newUpdateAddress({ upstream: pkg.ref })}>
+      Rebase the copies
+    </LinkButton>
+  );
   const tree = (ancestors: readonly RevisionLink[]): ReactNode => (
     <div
       className="lineage"
@@ -204,7 +217,13 @@ export function Lineage({ pkg }: { pkg: Package }): ReactNode {
     </div>
   );
   return (
-    <Card flush>
+    <Card
+      flush
+      {...(behind > 0 && {
+        title: `${count(behind, 'copy is', 'copies are')} behind`,
+        actions: rebase,
+      })}
+    >
       {upstream ? (
         <Loaded query={further}>{({ items }) => tree([upstream, ...items])}</Loaded>
       ) : (

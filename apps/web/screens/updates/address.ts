@@ -1,4 +1,9 @@
 import type { BulkRequest } from '#contract/bulk-updates.js';
+import { updateAddress } from '#contract/web.js';
+
+export function targetsAddress(id: string, outcome: string): string {
+  return `${updateAddress(id)}/packages?outcome=${outcome}`;
+}
 
 /** The form for a new update, with these fields filled in. */
 export function newUpdateAddress(

@@ -6,11 +6,13 @@ import type { BulkUpdate } from '#contract/bulk-updates.js';
 import { useApi } from '../../data/hooks.js';
 import { usePage, type Paging } from '../../data/paging.js';
 import { Badge, Status } from '../../ui/badge.js';
+import { LinkButton } from '../../ui/button.js';
 import { Card } from '../../ui/page.js';
 import { openConflicts } from '../../ui/revisions.js';
 import { Empty, Loaded } from '../../ui/states.js';
 import { Pager } from '../../ui/table.js';
 import { count } from '../../ui/text.js';
+import { targetsAddress } from './address.js';
 import { Group } from './group.js';
 import { beyond, shortKey } from './groups.js';
 
@@ -93,8 +95,11 @@ function Groups({ id, groups, paging }: Props): ReactNode {
 }
 
 export default function Review(): ReactNode {
-  const { id, state } = useOutletContext<BulkUpdate>();
+  const { id, state, counts } = useOutletContext<BulkUpdate>();
   const { query, paging } = usePage('listBulkGroups', { id, limit: GROUPS_A_PAGE });
+  const why = counts.failed > 0 && (
+    <LinkButton to={targetsAddress(id, 'failed')}>See why {counts.failed} failed</LinkButton>
+  );
   const none = (
     <Card flush>
       {state === 'Running' ? (
@@ -102,7 +107,7 @@ export default function Review(): ReactNode {
           Packages that change alike appear here as one group.
         </Empty>
       ) : (
-        <Empty icon={Equal} title="No package has changed" />
+        <Empty icon={Equal} title="No package has changed" action={why} />
       )}
     </Card>
   );

@@ -11,6 +11,7 @@ import { Page, Tabs, type Crumb } from '../../ui/page.js';
 import { Notice, Problem } from '../../ui/problem.js';
 import { LoadedPage } from '../../ui/states.js';
 import { Time } from '../../ui/text.js';
+import { targetsAddress } from './address.js';
 import { outcomeParts, pollMsFor, UpdateStatus } from './standing.js';
 import { Steering, type QuickStep } from './steering.js';
 import { Waves } from './waves.js';
@@ -44,10 +45,7 @@ function Summary({ update }: { update: BulkUpdate }): ReactNode {
   return (
     <section className="card" aria-label="Progress">
       <div className="padded stack tight">
-        <Figures
-          parts={outcomeParts(update)}
-          to={(outcome) => `${updateAddress(id)}/packages?outcome=${outcome}`}
-        />
+        <Figures parts={outcomeParts(update)} to={(outcome) => targetsAddress(id, outcome)} />
         {leftOutTally && <p className="hint">Left out: {leftOutTally}.</p>}
       </div>
       {waves.length > 0 && <Waves update={update} />}
