@@ -15,7 +15,7 @@ const TIDY_EVERY_MS = 10 * 60 * 1000;
 const WEBHOOK_SLOTS = 8;
 /** A cluster takes one for each kind of job at most, and they mostly wait. */
 const CLUSTER_SLOTS = 32;
-/** How many git remotes a worker calls at once. Each slot polls the queue, even when idle. */
+/** How many git remotes a worker calls at once. */
 const SYNC_SLOTS = 16;
 /** What is published within this goes in one push. */
 const WAKE_REMOTES_EVERY_MS = 1000;
@@ -77,7 +77,6 @@ export async function runJobs(
   const runLane = (list: TaskList, concurrency: number): Stop => {
     const options = {
       concurrency,
-      pollInterval: 1000,
       noHandleSignals: true,
       noPreparedStatements: isEmbedded,
       logger: queueLogger(logger),

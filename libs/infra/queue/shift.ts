@@ -7,6 +7,11 @@ import {
 } from 'graphile-worker';
 import type pg from 'pg';
 
+/** A new job is announced. This is for one that was put off, or taken from a dead worker. */
+const LOOK_EVERY_MS = 1000;
+/** The queue has each slot poll for itself, which kept an idle server's database busy. */
+const SLOT_POLL_MS = 10 * 60 * 1000;
+
 /**
  * One run of the queue's worker pool. A pool that loses the database may hold locks on jobs that it
  * will never finish, so it is given up for a new one, and its jobs go the way of a dead worker's.
@@ -15,6 +20,7 @@ export class Shift {
   isBroken = false;
   private readonly pool: WorkerPool;
   private readonly broken: Promise<void>;
+  private readonly looking: NodeJS.Timeout;
 
   constructor(options: WorkerPoolOptions, tasks: TaskList, connections: pg.Pool) {
     const events: NonNullable<WorkerPoolOptions['events']> = new EventEmitter();
@@ -27,9 +33,21 @@ export class Shift {
     });
     // Unbatched, a failure to record a job's end is an unhandled rejection, which ends the process.
     const preset = { worker: { completeJobBatchDelay: 0, failJobBatchDelay: 0 } };
-    this.pool = runTaskList({ ...options, events, preset }, tasks, connections);
+    this.pool = runTaskList(
+      { ...options, pollInterval: SLOT_POLL_MS, events, preset },
+      tasks,
+      connections,
+    );
     // `isBroken` tells of it.
     this.pool.promise.catch(() => undefined);
+
+    // One slot looks for work, and all of them once there has been some.
+    let slots = 1;
+    events.on('job:start', () => (slots = Infinity));
+    this.looking = setInterval(() => {
+      if (!this.isBroken && !this.pool._shuttingDown) this.pool.nudge(slots);
+      slots = 1;
+    }, LOOK_EVERY_MS);
   }
 
   /** What the queue writes on the jobs that it locks. */
@@ -39,6 +57,7 @@ export class Shift {
 
   /** Takes no more jobs. A broken pool may never finish closing, so it isn't waited for. */
   async end(): Promise<void> {
+    clearInterval(this.looking);
     const closed = this.pool._shuttingDown ? this.pool.promise : this.pool.gracefulShutdown();
     await Promise.race([closed, this.broken]).catch(() => undefined);
   }
