@@ -99,6 +99,14 @@ export class Visitor {
     this.refusals.push(status);
   }
 
+  /** Calls to these addresses wait until the function that it gives is called. */
+  async holdBack(addresses: RegExp): Promise<() => void> {
+    let letThrough!: () => void;
+    const released = new Promise<void>((resolve) => (letThrough = resolve));
+    await this.page.route(addresses, (route) => released.then(() => route.continue()));
+    return letThrough;
+  }
+
   async open(address: string): Promise<void> {
     await this.page.goto(this.url + address);
   }

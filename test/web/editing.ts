@@ -100,9 +100,12 @@ export function editing({ server, visit }: Web): void {
     await ada.follow('package-context.yaml');
     await retype(ada, 'name: oslo', 'oslo', 'nordic');
     await ada.sees('The pipeline then makes these changes');
+    // She is quicker than the page, which has yet to read what she saved.
+    const letThrough = await ada.holdBack(/\/api\/v1\/revisions\/[\w-]+(\/diff)?(\?|$)/);
     await ada.page.keyboard.press('Control+s');
     await ada.sees(/^Saved$/);
     await ada.press('Propose');
+    letThrough();
     await ada.fill('Title', 'Open the Oslo shop');
     await submit(ada, 'Propose');
 

@@ -229,6 +229,8 @@ export function Steps(viewing: Viewing): ReactNode {
   const { revision, diff } = viewing;
   const [open, setOpen] = useState<Step | 'clone'>();
   const close = (): void => setOpen(undefined);
+  // A dialog keeps the digest that it opens with. Just after a write, only the diff will have it.
+  const isDigestKnown = diff.isFetched || revision.publishedAt !== null;
   const offered = Object.entries(STEPS).flatMap(([name, step]) =>
     revision.actions.includes(name) ? step : [],
   );
@@ -250,6 +252,7 @@ export function Steps(viewing: Viewing): ReactNode {
               icon={step.icon}
               // Nobody approves what they have not been shown.
               disabled={step === STEPS.approve && !diff.data}
+              busy={open === step && !isDigestKnown}
               onClick={() => setOpen(step)}
             >
               {step.label}
@@ -273,7 +276,7 @@ export function Steps(viewing: Viewing): ReactNode {
       {open === 'clone' ? (
         <CloneDialog upstream={revision} onClose={close} />
       ) : (
-        open && <StepDialog step={open} viewing={viewing} onClose={close} />
+        open && isDigestKnown && <StepDialog step={open} viewing={viewing} onClose={close} />
       )}
     </>
   );
