@@ -52,7 +52,6 @@ const CONFIGS: Record<string, object> = {
   kubeconform: { configMap: { strict: 'true' } },
 };
 
-/** New bytes each time, so nothing that is kept for a file's object can be used again. */
 /** Copies of the blueprint's resources, each copy in its own namespace, cut off at `size`. */
 function copies(size: number): Package {
   const files = Object.entries(BLUEPRINT).filter(([name]) => name !== 'Kptfile');
@@ -171,6 +170,7 @@ async function measurePackageGrowth(): Promise<void> {
   };
   const renderOf = (size: number): Work => {
     const files = new Map([...writePackage(copies(size)), ...treeOf(own)]);
+    // New objects each time, so that nothing kept for a file can be used again.
     const unparsed = (): FileTree => new Map([...files].map(([path, file]) => [path, { ...file }]));
     return async () => writePackage(await render(readPackage(unparsed())));
   };
