@@ -73,25 +73,44 @@ function heapAfterCollection(): number {
   return process.memoryUsage().heapUsed;
 }
 
-/** The mean of several merges from bytes to bytes, and the heap that one holds when it ends. */
-function inProcess(sides: Three<Texts>, runs: number): Cost {
-  const merge = (): unknown => {
-    const outcome = mergePackages(readSides(eachSide(sides, treeOf)), {
-      standing: 'local',
-      mode: 'rebase',
-    });
-    if (outcome.conflicts.length > 0) throw new Error('the benchmark should merge cleanly');
-    return [outcome, writePackage(outcome.package)];
-  };
-  const held = [merge()];
+/** From bytes to bytes. */
+function merge(sides: Three<Texts>): unknown {
+  const outcome = mergePackages(readSides(eachSide(sides, treeOf)), {
+    standing: 'local',
+    mode: 'rebase',
+  });
+  if (outcome.conflicts.length > 0) throw new Error('the benchmark should merge cleanly');
+  return [outcome, writePackage(outcome.package)];
+}
+
+/** The heap that a merge holds when it ends. The first one compiles the code. */
+function heldMegabytes(sides: Three<Texts>): number {
+  const held = [merge(sides)];
   const before = heapAfterCollection();
-  held.push(merge());
-  const megabytes = (heapAfterCollection() - before) / 2 ** 20;
+  held.push(merge(sides));
+  const after = heapAfterCollection();
   held.length = 0;
+  return (after - before) / 2 ** 20;
+}
+
+function meanMilliseconds(sides: Three<Texts>, runs: number): number {
   heapAfterCollection();
   const start = performance.now();
-  for (let run = 0; run < runs; run++) merge();
-  return { milliseconds: (performance.now() - start) / runs, megabytes };
+  for (let run = 0; run < runs; run++) merge(sides);
+  return (performance.now() - start) / runs;
+}
+
+const ROUNDS = 8;
+
+/** The sizes take turns, with as many items each, so that the machine's drift weighs on both alike. */
+function inProcess(few: Three<Texts>, many: Three<Texts>): [small: Cost, large: Cost] {
+  const large = { milliseconds: 0, megabytes: heldMegabytes(many) };
+  const small = { milliseconds: 0, megabytes: heldMegabytes(few) };
+  for (let round = 0; round < ROUNDS; round++) {
+    large.milliseconds += meanMilliseconds(many, 2) / ROUNDS;
+    small.milliseconds += meanMilliseconds(few, 20) / ROUNDS;
+  }
+  return [small, large];
 }
 
 const PRINT_PEAK = `process.on('exit', () => console.error(process.resourceUsage().maxRSS))`;
@@ -127,8 +146,6 @@ export async function growth(): Promise<void> {
     const [few, many] = [make(size), make(size * 10)];
     console.log(`${size} to ${size * 10} ${name}`);
     console.log(`  whole process: ${compare(await asProcess(few), await asProcess(many))}`);
-    // The large one goes first, so that neither pays for compiling the code.
-    const large = inProcess(many, 4);
-    console.log(`  inside one:    ${compare(inProcess(few, 40), large)}`);
+    console.log(`  inside one:    ${compare(...inProcess(few, many))}`);
   }
 }
