@@ -10,7 +10,7 @@ import { engineTasks } from '#core/revision/engine.js';
 import { requireDecodable } from '#core/revision/kptfiles.js';
 import type { Rendered } from '#core/revision/tasks.js';
 import { validateResources } from '#core/schema/validate.js';
-import { blueprintTexts, siteEdits, treeOf } from './workload.js';
+import { blueprintTexts, siteEdits, treeOf, unparsed } from './workload.js';
 
 const LIMIT = 1.5;
 const [WARM_UP, SITES] = [300, 1000];
@@ -25,11 +25,6 @@ function cloneOf(upstream: FileTree, site: number): Promise<Rendered> {
   };
   const place = { package: `site-${site}`, deployment: true, context: {} };
   return engine.clone({ upstream, ancestors: [upstream], definitions: [], pointer, ...place });
-}
-
-/** The same files, which no parse is kept for. */
-function unparsed(files: FileTree): FileTree {
-  return new Map([...files].map(([path, file]) => [path, { ...file }]));
 }
 
 function edited(files: FileTree, site: number): FileTree {

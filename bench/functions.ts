@@ -3,13 +3,12 @@
  * `kpt pkg update`. Name functions as arguments to measure only those.
  */
 import { builtInFunctions } from '#core/functions/built-in.js';
-import type { FileTree } from '#core/package/files.js';
 import { readPackage, writePackage, type Package } from '#core/package/package.js';
 import { renderPackage } from '#core/pipeline/render.js';
 import { builtInSchemas } from '#core/schema/registry.js';
 import { timeKptUpdates } from './kpt.js';
 import { findProgram } from './support/programs.js';
-import { blueprintTexts, treeOf } from './workload.js';
+import { blueprintTexts, treeOf, unparsed } from './workload.js';
 
 type Work = () => Promise<unknown>;
 
@@ -170,9 +169,7 @@ async function measurePackageGrowth(): Promise<void> {
   };
   const renderOf = (size: number): Work => {
     const files = new Map([...writePackage(copies(size)), ...treeOf(own)]);
-    // New objects each time, so that nothing kept for a file can be used again.
-    const unparsed = (): FileTree => new Map([...files].map(([path, file]) => [path, { ...file }]));
-    return async () => writePackage(await render(readPackage(unparsed())));
+    return async () => writePackage(await render(readPackage(unparsed(files))));
   };
   const [some = 0, many = 0] = await leastTimes([
     [renderOf(500), 10],

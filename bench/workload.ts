@@ -54,3 +54,8 @@ export function siteEdits(site: number): SiteEdit[] {
     .filter(([every]) => site % every === 0)
     .map(([, file, from, to]) => ({ file, from, to }));
 }
+
+/** The same files, which no parse is kept for. */
+export function unparsed(files: FileTree): FileTree {
+  return new Map([...files].map(([name, file]) => [name, { ...file }]));
+}
