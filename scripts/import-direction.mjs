@@ -54,7 +54,7 @@ const ORDERS = {
     'package',
     'cel merge',
     'secrets lifecycle search',
-    'pipeline',
+    'pipeline summary',
     'bindings cluster',
     'functions',
     'control rollout',
