@@ -37,6 +37,7 @@ export interface Settings {
   readonly git: { readonly pollMs: number; readonly timeoutMs: number; readonly mostBytes: number };
   readonly threads: number;
   readonly threadHeapMebibytes: number;
+  readonly renderTimeoutMs: number;
   readonly functions: OutsideFunctionOptions;
   /** Each maps the name in a Convergence's `exec` check to a program's absolute path. */
   readonly rolloutPrograms: readonly Mapping[];
@@ -110,6 +111,7 @@ const Environment = z.object({
   STEMMA_THREADS: wholeNumber(1, 256).default(Math.min(availableParallelism(), 8)),
   // It is four times what a Starlark script may allocate, so the script's own limit comes first.
   STEMMA_THREAD_HEAP_MIB: wholeNumber(64, 65_536).default(2048),
+  STEMMA_RENDER_TIMEOUT_SECONDS: wholeNumber(1, 3600).default(300),
   STEMMA_WORKER_PORT: wholeNumber(0, 65_535).optional(),
   STEMMA_SHUTDOWN_DELAY_SECONDS: wholeNumber(0, 600).default(0),
   STEMMA_REQUESTS_PER_MINUTE: wholeNumber(0, 1e9).default(120_000),
@@ -173,6 +175,7 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env): Sett
     workerTimeoutMs: data.STEMMA_WORKER_TIMEOUT_SECONDS * 1000,
     threads: data.STEMMA_THREADS,
     threadHeapMebibytes: data.STEMMA_THREAD_HEAP_MIB,
+    renderTimeoutMs: data.STEMMA_RENDER_TIMEOUT_SECONDS * 1000,
     ...programSettings(environment),
     workerPort: data.STEMMA_WORKER_PORT,
     shutdownDelayMs: data.STEMMA_SHUTDOWN_DELAY_SECONDS * 1000,

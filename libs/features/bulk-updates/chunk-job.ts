@@ -1,4 +1,7 @@
-/** A chunk's targets are planned and computed with no transaction open, and then committed once. */
+/**
+ * A chunk's targets are planned and get one turn on the engine, with no transaction open. One commit
+ * stores what the turn made, and queues the rest.
+ */
 import { ProblemError } from '#contract/errors.js';
 import { callerNamed } from '#kernel/access/authentication.js';
 import type { Db } from '#kernel/db.js';
@@ -6,7 +9,9 @@ import { defineHook } from '#kernel/hooks.js';
 import { powerless, type Caller } from '#kernel/rights/caller.js';
 import { transact } from '#kernel/transaction.js';
 import { attempt, itemAt, refusalIn } from '#platform/attempts.js';
+import { MOST_ATTEMPTS } from '#platform/queue/job.js';
 import type { Intent } from '#revisions/writes/intents.js';
+import { Postponed } from '#revisions/writes/tasks.js';
 import { prepareDrafts, type WriteNeeds } from '#revisions/writes/write.js';
 import { commitChunk, UpdateStopped, type ChunkResults } from './commit.js';
 import { intentOf, resolveIntent } from './intents.js';
@@ -18,9 +23,6 @@ import { enqueue } from './schedule.js';
 import { ChunkSources } from './sources.js';
 import { bulkStore } from './store.js';
 import type { VariantOperation } from './values.js';
-
-/** After this many attempts, a chunk is taken to be what kills its workers. */
-export const MOST_ATTEMPTS = 5;
 
 interface ChunkRun {
   readonly needs: WriteNeeds;
@@ -69,10 +71,11 @@ async function computeChunk(run: ChunkRun): Promise<ChunkResults> {
   const intents = targets.map((target) =>
     attempt(() => intentFor(run.chunk, target, sources, maker)),
   );
-  const options = { writer: caller, splitsLater: true };
+  const options = { writer: caller, takesOneTurn: true };
   const { plans, drafts, contents } = await prepareDrafts(needs, caller, intents, options);
-  const results = targets.map((target, index): TargetResult => {
+  const results = targets.flatMap((target, index): TargetResult | [] => {
     const [planned, draft] = [itemAt(plans, index), itemAt(drafts, index)];
+    if (draft instanceof Postponed) return [];
     if (planned instanceof ProblemError) return refused(target, planned);
     const latest = sources.find(target.latestId);
     const result = resultOfDraft(target, draft, latest, update.settings);
@@ -89,22 +92,23 @@ async function computeChunk(run: ChunkRun): Promise<ChunkResults> {
 }
 
 async function commit(run: ChunkRun, computed: ChunkResults): Promise<void> {
-  const { needs, update, chunk, caller } = run;
+  const { needs, update, chunk, targets, caller } = run;
+  const done = new Set(computed.results.map(({ target }) => target.position));
+  const left = targets.flatMap(({ position }) => (done.has(position) ? [] : position));
   try {
-    await transact(needs.storage, chunk.resolving?.author ?? update, (transaction) =>
-      commitChunk(
-        { ...transaction, caller: caller ?? powerless(transaction.actor) },
-        update,
-        chunk,
-        computed,
-      ),
-    );
+    await transact(needs.storage, chunk.resolving?.author ?? update, async (transaction) => {
+      // The rest goes in halves, so that costly packages spread over all threads and workers.
+      if (left.length > 0)
+        await enqueue(transaction.db, { ...chunk, positions: left }, Math.ceil(left.length / 2));
+      const acting = { ...transaction, caller: caller ?? powerless(transaction.actor) };
+      await commitChunk(acting, update, chunk, computed);
+    });
   } catch (error) {
     if (!(error instanceof UpdateStopped)) throw error;
   }
 }
 
-/** Each target of a broken chunk is queued alone, so that only the one at fault fails. */
+/** After a fault of the server each target is queued alone, so that only its cause fails. */
 async function isolate(run: ChunkRun, refusal?: ProblemError): Promise<void> {
   const { needs, chunk, targets, update } = run;
   if (targets.length > 1) {

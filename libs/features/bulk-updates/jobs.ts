@@ -16,8 +16,8 @@ export interface PendingSelection {
   readonly from: PackageMatch[];
 }
 
-/** Each thread has a slot, and two more read or commit meanwhile. */
-export const BULK_LANE: Lane = { slots: (threads) => threads + 2 };
+/** Each thread has a chunk that it runs, and another that is being read or committed. */
+export const BULK_LANE: Lane = { slots: (threads) => threads * 2 + 1 };
 
 export const bulkSelectJob = defineJob<PendingSelection>('bulkSelect', BULK_LANE);
 export const bulkChunkJob = defineJob<Chunk>('bulkChunk', BULK_LANE);

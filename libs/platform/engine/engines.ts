@@ -1,39 +1,66 @@
 import { Inject, Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import type { Logger } from 'pino';
+import { ProblemError } from '#contract/errors.js';
+import { listFunctions } from '../functions/available.js';
 import type { FunctionEndpoint } from '../functions/endpoints.js';
+import type { OutsideFunctionOptions } from '../functions/settings.js';
 import { Metrics } from '../monitoring/metrics.js';
 import type { Settings } from '../settings.js';
 import { LOGGER, SETTINGS } from '../tokens.js';
-import { batchRecorder } from './metrics.js';
-import { ThreadedEngine, type PoolSize } from './pool.js';
+import { engineMetrics, type EngineMetrics } from './metrics.js';
+import type { Priority } from './orders.js';
+import { ThreadPool } from './pool.js';
+import type { Batch, BatchResult, Engine, TaskName, TaskOutput } from './tasks.js';
 
+/** Both engines run on one pool of threads. */
 @Injectable()
 export class Engines implements OnApplicationShutdown {
-  readonly interactive: ThreadedEngine;
-  /** It has threads of its own, so that no interactive write waits for a bulk update's batch. */
-  readonly bulk: ThreadedEngine;
+  readonly interactive = this.engine('interactive');
+  readonly bulk = this.engine('bulk');
   /** The module that keeps the registered function services sets this. */
   findServices = (): Promise<FunctionEndpoint[]> => Promise.resolve([]);
+  private readonly metrics: EngineMetrics;
+  private readonly pool: ThreadPool;
 
   constructor(
-    @Inject(SETTINGS) settings: Settings,
+    @Inject(SETTINGS) private readonly settings: Settings,
     @Inject(LOGGER) logger: Logger,
     @Inject(Metrics) metrics: Metrics,
   ) {
-    const recordBatch = batchRecorder(metrics);
-    const pool = (size: PoolSize): ThreadedEngine =>
-      new ThreadedEngine(size, settings, () => this.findServices(), logger, recordBatch);
-    this.interactive = pool({ threads: settings.threads });
-    // One core is left for interactive writes, the database's traffic and the compiler.
-    this.bulk = pool({ threads: Math.max(1, settings.threads - 1), queuesAhead: true });
+    this.metrics = engineMetrics(metrics);
+    this.pool = new ThreadPool(settings, logger, this.metrics);
   }
 
   start(): void {
-    this.interactive.start();
-    this.bulk.start();
+    this.pool.startAll();
   }
 
-  async onApplicationShutdown(): Promise<void> {
-    await Promise.all([this.interactive.close(), this.bulk.close()]);
+  onApplicationShutdown(): Promise<void> {
+    return this.pool.close();
+  }
+
+  private engine(priority: Priority): Engine {
+    return {
+      functions: async () => listFunctions(await this.functionOptions()),
+      run: (batch) => this.run(batch, priority),
+    };
+  }
+
+  private async functionOptions(): Promise<OutsideFunctionOptions> {
+    return { ...this.settings.functions, registered: await this.findServices() };
+  }
+
+  private async run<Name extends TaskName>(
+    batch: Batch<Name>,
+    priority: Priority,
+  ): Promise<BatchResult<Name>> {
+    const functions = await this.functionOptions();
+    const stopTimer = this.metrics.turns.startTimer({ priority });
+    const reply = await this.pool.run({ ...batch, functions }, priority).finally(stopTimer);
+    this.metrics.record(batch, reply);
+    const outputs = reply.outputs.map((each) =>
+      each.kind === 'refusal' ? ProblemError.from(each.refusal) : (each.output as TaskOutput<Name>),
+    );
+    return { outputs, contents: reply.contents };
   }
 }

@@ -1,118 +1,119 @@
-import { createRequire } from 'node:module';
-import { setFlagsFromString } from 'node:v8';
+/** One pool runs all of a process's engine work, and interactive work goes first. */
 import type { Logger } from 'pino';
-import { Piscina } from 'piscina';
-import { ProblemError } from '#contract/errors.js';
-import type { ListedFunction } from '#core/functions/listing.js';
-import { listFunctions } from '../functions/available.js';
-import type { FunctionEndpoint } from '../functions/endpoints.js';
-import type { OutsideFunctionOptions } from '../functions/settings.js';
 import type { Settings } from '../settings.js';
-import type { BatchRecorder } from './metrics.js';
-import type { Batch, BatchResult, Engine, TaskName, TaskOutput } from './tasks.js';
-import type { ThreadReply, ThreadBatch } from './thread.js';
+import type { EngineMetrics } from './metrics.js';
+import type { Priority, ThreadBatch, ThreadReply } from './orders.js';
+import { EngineWorker, LimitBroken, type Work } from './worker.js';
 
-const TIME_LIMIT_SECONDS = 300;
+/** A batch gives back what it has after this long, so that its caller can store the progress. */
+const TURN_MS = 2000;
 
-// The engine is wide, with no hot loop. With V8's usual inlining, compiling it took as much CPU as
-// rebasing the first thousand packages did.
-const COMPILER_FLAGS = [
-  '--max-inlined-bytecode-size-cumulative=60',
-  '--no-turbo-inline-array-builtins',
-];
-/** A batch's parses need room to die young. A single write's are kept for the next one anyway. */
-const YOUNG_HEAP_MEBIBYTES = { batches: 96, singles: 24 };
-/** A young heap is three such spaces. Left to V8, it doubles in steps over a thread's first minutes. */
-const FULL_YOUNG_HEAP = `--min-semi-space-size=${YOUNG_HEAP_MEBIBYTES.batches / 3}`;
+/** No bulk work runs at this place, so that a write waits for no slow package. */
+const RESERVED = 0;
 
-export interface PoolSize {
-  readonly threads: number;
-  /** A thread is handed its next batch early, so that it never waits for a busy main thread. */
-  readonly queuesAhead?: boolean;
-}
+const PRIORITIES: readonly Priority[] = ['interactive', 'bulk'];
 
-/** Threads start when they are first needed, so an API that only reads has none. */
-export class ThreadedEngine implements Engine {
-  private pool?: Piscina<unknown, ThreadReply>;
+/** A thread starts when it is first needed, so an API that only reads has none. */
+export class ThreadPool {
+  private readonly workers: (EngineWorker | undefined)[];
+  private readonly queues: Record<Priority, Work[]> = { interactive: [], bulk: [] };
+  private isClosed = false;
 
   constructor(
-    private readonly size: PoolSize,
     private readonly settings: Settings,
-    private readonly findServices: () => Promise<FunctionEndpoint[]>,
     private readonly logger: Logger,
-    private readonly record: BatchRecorder,
-  ) {}
-
-  start(): Piscina<unknown, ThreadReply> {
-    if (this.pool) return this.pool;
-    for (const flag of [...COMPILER_FLAGS, FULL_YOUNG_HEAP]) setFlagsFromString(flag);
-    this.pool = new Piscina({
-      // The import name always means the built file.
-      filename: createRequire(import.meta.url).resolve('#platform/engine/thread.js'),
-      minThreads: 1,
-      maxThreads: this.size.threads,
-      concurrentTasksPerWorker: this.size.queuesAhead ? 2 : 1,
-      // A thread that reaches it ends alone, and the pool starts another.
-      resourceLimits: {
-        maxOldGenerationSizeMb: this.settings.threadHeapMebibytes,
-        maxYoungGenerationSizeMb:
-          YOUNG_HEAP_MEBIBYTES[this.size.queuesAhead ? 'batches' : 'singles'],
-      },
-      // An idle thread holds the parses that make the next write quick.
-      idleTimeout: 10 * 60 * 1000,
-    });
-    this.pool.on('error', (error) => this.logger.error({ err: error }, 'An engine thread failed'));
-    return this.pool;
+    private readonly metrics: EngineMetrics,
+  ) {
+    this.workers = Array.from({ length: settings.threads + 1 });
   }
 
-  private async functionOptions(): Promise<OutsideFunctionOptions> {
-    return { ...this.settings.functions, registered: await this.findServices() };
+  startAll(): void {
+    for (const place of this.workers.keys()) this.workerAt(place);
   }
 
-  async functions(): Promise<ListedFunction[]> {
-    return listFunctions(await this.functionOptions());
-  }
-
-  /** Piscina gives abortable work a thread to itself. A batch that shares one ends the pool instead. */
-  private async runUntil(signal: AbortSignal, work: ThreadBatch): Promise<ThreadReply> {
-    const pool = this.start();
-    if (!this.size.queuesAhead || work.tasks.length === 1) return pool.run(work, { signal });
-    const abandon = (): void => {
-      if (this.pool === pool) this.pool = undefined;
-      void pool.destroy();
-    };
-    signal.addEventListener('abort', abandon);
-    return pool.run(work).finally(() => signal.removeEventListener('abort', abandon));
-  }
-
-  async run<Name extends TaskName>(batch: Batch<Name>): Promise<BatchResult<Name>> {
-    const functions = await this.functionOptions();
-    const signal = AbortSignal.timeout(TIME_LIMIT_SECONDS * 1000);
-    const reply = await this.runUntil(signal, { ...batch, functions }).catch((error: unknown) => {
-      if ((error as NodeJS.ErrnoException).code === 'ERR_WORKER_OUT_OF_MEMORY') {
-        const limit = `${this.settings.threadHeapMebibytes} MiB (STEMMA_THREAD_HEAP_MIB)`;
-        throw new ProblemError(
-          'LIMIT_EXCEEDED',
-          `The work needed more memory than the limit of ${limit}.`,
-        );
-      }
-      if (!signal.aborted) throw error;
-      const message = `The work took longer than the limit of ${TIME_LIMIT_SECONDS} seconds.`;
-      throw new ProblemError('LIMIT_EXCEEDED', message);
-    });
-    this.record(batch, reply);
-    const { outputs, contents } = reply;
-    return {
-      outputs: outputs.map((each) =>
-        each.kind === 'refusal'
-          ? ProblemError.from(each.refusal)
-          : (each.output as TaskOutput<Name>),
-      ),
-      contents,
-    };
+  /** A task that breaks a limit is refused, and is the last of its turn. */
+  async run(batch: ThreadBatch, priority: Priority, turnMs = TURN_MS): Promise<ThreadReply> {
+    try {
+      return await new Promise((resolve, reject) => {
+        this.queues[priority].push({ batch, priority, turnMs, resolve, reject });
+        this.dispatch();
+      });
+    } catch (error) {
+      if (!(error instanceof LimitBroken)) throw error;
+      // The outputs before it went with the thread. They took less than a turn to make.
+      const tasks = batch.tasks.slice(0, error.task);
+      const reply: ThreadReply =
+        tasks.length > 0
+          ? await this.run({ ...batch, tasks }, priority, Infinity)
+          : { outputs: [], contents: new Map(), functionRuns: [] };
+      if (reply.outputs.length === tasks.length)
+        reply.outputs.push({ kind: 'refusal', refusal: error.refusal.toProblem() });
+      return reply;
+    }
   }
 
   async close(): Promise<void> {
-    await this.pool?.destroy();
+    this.isClosed = true;
+    await Promise.all(this.workers.flatMap((worker) => worker?.end() ?? []));
+  }
+
+  private workerAt(place: number): EngineWorker {
+    const meantFor = place === RESERVED ? 'interactive' : 'bulk';
+    return (this.workers[place] ??= new EngineWorker(meantFor, this.settings, {
+      answered: () => this.dispatch(),
+      sent: (bytes) => this.metrics.sentBytes.inc(bytes),
+      ended: (unfinished, error) => this.replace(place, unfinished, error),
+    }));
+  }
+
+  private replace(place: number, unfinished: readonly Work[], error: unknown): void {
+    this.workers[place] = undefined;
+    for (const work of unfinished.toReversed()) this.queues[work.priority].unshift(work);
+    if (!this.isClosed) {
+      this.metrics.lostThreads.inc();
+      // After any other end, a new thread might fail to start, over and over.
+      if (error instanceof LimitBroken) this.workerAt(place);
+      else this.logger.error({ err: error }, 'An engine thread failed');
+    }
+    this.dispatch();
+  }
+
+  private dispatch(): void {
+    if (this.isClosed) {
+      for (const work of PRIORITIES.flatMap((priority) => this.queues[priority].splice(0)))
+        work.reject(new Error('the engine was closed'));
+      return;
+    }
+    for (const place of this.workers.keys()) {
+      for (let work; !this.workers[place]?.load() && (work = this.takeFor(place));)
+        this.workerAt(place).assign(work);
+    }
+    for (const worker of this.workers) if (worker?.load('bulk')) this.handAhead(worker);
+  }
+
+  /** An idle thread also takes over work that was handed to a busy one. */
+  private takeFor(place: number): Work | undefined {
+    const interactive = this.withdraw('interactive') ?? this.queues.interactive.shift();
+    if (interactive || place === RESERVED) return interactive;
+    return this.queues.bulk.shift() ?? this.withdraw('bulk');
+  }
+
+  private withdraw(priority: Priority): Work | undefined {
+    for (const worker of this.workers) {
+      const work = worker?.withdraw(priority);
+      if (work) return work;
+    }
+    return undefined;
+  }
+
+  /**
+   * A thread in a bulk batch runs interactive work between two tasks. It also gets its next batch
+   * early, so that it never waits for a busy main thread.
+   */
+  private handAhead(worker: EngineWorker): void {
+    const interactive = worker.load('interactive') === 0 && this.queues.interactive.shift();
+    if (interactive) worker.assign(interactive);
+    const bulk = worker.load('bulk') === 1 && this.queues.bulk.shift();
+    if (bulk) worker.assign(bulk);
   }
 }

@@ -51,6 +51,9 @@ export interface TaskRun<Name extends TaskName = TaskName> {
   readonly priors?: readonly StoredPrior[];
 }
 
+/** This bounds what a batch reads beyond its first task's files, and what it makes. */
+export const MOST_NEW_BYTES = 16 * 2 ** 20;
+
 export interface Batch<Name extends TaskName = TaskName> {
   readonly tasks: readonly TaskRun<Name>[];
   readonly definitions: readonly string[];
@@ -66,6 +69,9 @@ export interface BatchResult<Name extends TaskName> {
 
 export interface Engine {
   functions(): Promise<ListedFunction[]>;
-  /** A batch runs on one thread, so it takes several at once to use them all. */
+  /**
+   * A batch gets one turn on one thread, so it takes several at once to use them all. The outputs are
+   * of as many tasks as the turn had room for, and of the first at least.
+   */
   run<Name extends TaskName>(batch: Batch<Name>): Promise<BatchResult<Name>>;
 }

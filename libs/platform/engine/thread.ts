@@ -1,32 +1,18 @@
 /** This runs on an engine thread, and never touches the database. */
+import { parentPort } from 'node:worker_threads';
 import { LRUCache } from 'lru-cache';
-import type { Problem } from '#contract/common.js';
 import { SourcesWanted } from '#core/bindings/source.js';
 import type { FileTree } from '#core/package/files.js';
 import { engineTasks } from '#core/revision/engine.js';
 import { allTasks } from '#core/tasks.js';
 import type { JsonObject } from '#core/yaml/json.js';
 import { known, refusalIn } from '../attempts.js';
-import type { Contents } from '../contents/manifest.js';
 import { runnerFor } from '../functions/available.js';
-import type { OutsideFunctionOptions } from '../functions/settings.js';
-import { takeFunctionRuns, tallied, type FunctionRuns } from './function-runs.js';
+import { takeFunctionRuns, tallied } from './function-runs.js';
+import { Inbox, type MayStart } from './inbox.js';
+import type { ThreadBatch, ThreadReply } from './orders.js';
 import { treesOf, type Batch } from './tasks.js';
 import { manifestFor, TaskTrees, worthKeeping } from './trees.js';
-
-/** Services are registered while threads live, so each batch says what may run. */
-export interface ThreadBatch extends Batch {
-  readonly functions: OutsideFunctionOptions;
-}
-
-export interface ThreadReply {
-  readonly outputs: (
-    | { readonly kind: 'output'; readonly output: unknown }
-    | { readonly kind: 'refusal'; readonly refusal: Problem }
-  )[];
-  readonly contents: Contents;
-  readonly functionRuns: readonly FunctionRuns[];
-}
 
 /** A set keeps its objects while it stays the same, so that they are compiled once. */
 const definitionSets = new LRUCache<string, readonly JsonObject[]>({ max: 8 });
@@ -76,11 +62,12 @@ async function runTask(
   );
 }
 
-export default async function runBatch(batch: ThreadBatch): Promise<ThreadReply> {
+async function runBatch(batch: ThreadBatch, mayStart: MayStart): Promise<ThreadReply> {
   const made = new Map<string, Uint8Array>();
   const outputs: ThreadReply['outputs'] = [];
   const keeps = worthKeeping(batch.tasks);
   for (const each of batch.tasks) {
+    if (!(await mayStart(outputs.length, made))) break;
     try {
       const trees = new TaskTrees(batch.contents, each.ancestors ?? [], keeps);
       outputs.push({ kind: 'output', output: await runTask(batch, each, trees, made) });
@@ -94,3 +81,5 @@ export default async function runBatch(batch: ThreadBatch): Promise<ThreadReply>
   }
   return { outputs, contents: made, functionRuns: takeFunctionRuns() };
 }
+
+if (parentPort) new Inbox(parentPort, runBatch).open();

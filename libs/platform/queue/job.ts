@@ -14,6 +14,9 @@ export interface Job<Payload> {
 /** A job may run twice, even at once. It throws to be tried again, and `attempt` counts from 1. */
 export type JobHandler<Payload> = (payload: Payload, attempt: number) => Promise<void>;
 
+/** After this many attempts, a job's work is taken to be what kills its workers, and is given up. */
+export const MOST_ATTEMPTS = 5;
+
 /** Twice the threads keep them busy while other jobs wait for the database. */
 const MAIN_LANE: Lane = { slots: (threads) => threads * 2 };
 

@@ -7,6 +7,7 @@ import { transact } from '#kernel/transaction.js';
 import { only, refusalIn } from '#platform/attempts.js';
 import { digestOf } from '#platform/contents/manifest.js';
 import { DiskFullError } from '#platform/database/outages.js';
+import { MOST_ATTEMPTS } from '#platform/queue/job.js';
 import { getRevision } from '../lookups/lookup.js';
 import { renderView, revisionView } from '../views/views.js';
 import { commitOne } from './commit.js';
@@ -15,9 +16,6 @@ import type { DraftContent } from './drafts.js';
 import { checkNotOld } from './old-files.js';
 import type { Plan } from './plan.js';
 import type { JobNeeds } from './tasks.js';
-
-/** A write that keeps killing its worker, or losing its database, is given up. */
-const MOST_ATTEMPTS = 5;
 
 /** The latest revision stands in for a draft that changes nothing. The render tells what was undone. */
 async function unchangedAnswer(

@@ -1,7 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { ProblemError } from '#contract/errors.js';
 import type { Batch } from '#platform/engine/tasks.js';
-import { runTasks } from './tasks.js';
+import { Postponed, runTasks } from './tasks.js';
 
 const MIB = 2 ** 20;
 const BYTES = new Uint8Array(1);
@@ -12,22 +11,21 @@ function taskOn(hash: string, size = 1) {
   return { task: { name: 'inspect', trees: { files }, values: {} } as const };
 }
 
-function fakes({ definitions = [] as string[], splitsLater = false } = {}) {
+function fakes({ definitions = [] as string[], takesOneTurn = false } = {}) {
   const batches: string[] = [];
   const brought: string[][] = [];
   const run = async ({ tasks, contents }: Batch<'inspect'>) => {
-    const names = tasks.map(({ task }) => task.trees.files[0]!.hash);
+    const all = tasks.map(({ task }) => task.trees.files[0]!.hash);
+    const names = all.slice(0, all.indexOf('slow') + 1 || undefined);
     batches.push(names.join(' '));
     brought.push([...contents.keys()].sort());
-    if (names.includes('huge')) throw new ProblemError('LIMIT_EXCEEDED', 'Out of memory.');
-    if (names.includes('away')) throw new ProblemError('UNAVAILABLE', 'Try again.');
     return { outputs: names, contents: new Map(names.map((name) => [`made-${name}`, BYTES])) };
   };
   const db = {
     repository: () => ({ values: async () => definitions }),
-    blobCache: { get: () => BYTES },
+    blobCache: { get: () => BYTES, has: () => true },
   };
-  return { context: { db, engine: { run }, splitsLater } as never, batches, brought };
+  return { context: { db, engine: { run }, takesOneTurn } as never, batches, brought };
 }
 
 describe('runTasks', () => {
@@ -37,10 +35,14 @@ describe('runTasks', () => {
     ['one large task as it is', [taskOn('a', 20 * MIB)], ['a']],
     [
       'tasks that share a large file together',
-      [taskOn('a', 9 * MIB), taskOn('a', 9 * MIB)],
+      [taskOn('a', 20 * MIB), taskOn('a', 20 * MIB)],
       ['a a'],
     ],
-    ['too many bytes in halves', [...'abcd'].map((name) => taskOn(name, 5 * MIB)), ['a b', 'c d']],
+    [
+      'too many new bytes in parts',
+      [...'abcde'].map((name) => taskOn(name, 6 * MIB)),
+      ['a b c', 'd e'],
+    ],
   ])('runs %s', async (_, tasks, expected) => {
     const { context, batches } = fakes();
     const { outputs } = await runTasks<'inspect'>(context, tasks);
@@ -48,22 +50,17 @@ describe('runTasks', () => {
     expect(outputs).toEqual(expected.flatMap((batch) => batch.split(' ')));
   });
 
-  it('fails only the task that breaks a limit, and keeps what the others made', async () => {
-    const { context, batches } = fakes();
-    const result = await runTasks<'inspect'>(context, [taskOn('a'), taskOn('huge'), taskOn('b')]);
-    expect(batches).toEqual(['a huge b', 'a', 'huge', 'b']);
-    expect(result.outputs).toMatchObject(['a', { code: 'LIMIT_EXCEEDED' }, 'b']);
-    expect([...result.contents.keys()]).toEqual(['made-a', 'made-b']);
+  const withSlow = [taskOn('a'), taskOn('slow'), taskOn('b')];
+
+  it('gives what a turn leaves another turn', async () => {
+    const { outputs, contents } = await runTasks<'inspect'>(fakes().context, withSlow);
+    expect(outputs).toEqual(['a', 'slow', 'b']);
+    expect([...contents.keys()]).toEqual(['made-a', 'made-slow', 'made-b']);
   });
 
-  it.each([
-    ['away', false, 'UNAVAILABLE'],
-    ['huge', true, 'LIMIT_EXCEEDED'],
-  ])('does not split for %s, with splitsLater %s', async (name, splitsLater, code) => {
-    const { context, batches } = fakes({ splitsLater });
-    const result = runTasks<'inspect'>(context, [taskOn('a'), taskOn(name)]);
-    await expect(result).rejects.toMatchObject({ code });
-    expect(batches).toEqual([`a ${name}`]);
+  it('postpones what a turn leaves, for a job that takes one', async () => {
+    const { outputs } = await runTasks<'inspect'>(fakes({ takesOneTurn: true }).context, withSlow);
+    expect(outputs).toEqual(['a', 'slow', expect.any(Postponed)]);
   });
 
   it('brings the uploads that the batch needs, even one that is a registered definition', async () => {

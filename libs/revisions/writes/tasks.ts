@@ -6,9 +6,10 @@ import type { Author } from '#kernel/rights/author.js';
 import type { Caller } from '#kernel/rights/caller.js';
 import type { Storage } from '#kernel/storage.js';
 import { blobStore } from '#kernel/storage/blobs.js';
-import { only, refusalIn } from '#platform/attempts.js';
-import { hashesOf, type Contents } from '#platform/contents/manifest.js';
+import { only } from '#platform/attempts.js';
+import type { Contents, Manifest } from '#platform/contents/manifest.js';
 import {
+  MOST_NEW_BYTES,
   treesOf,
   type Batch,
   type BatchResult,
@@ -17,7 +18,6 @@ import {
   type TaskOutput,
   type TaskRun,
 } from '#platform/engine/tasks.js';
-import { slices } from '#platform/slices.js';
 import { definitionStore } from '../storage/definitions.js';
 
 export interface JobNeeds {
@@ -33,61 +33,95 @@ export interface TaskContext {
   readonly engine: Engine;
   /** Without one, no source is read, and bindings keep the values that their files record. */
   readonly writer?: Writer;
-  /** A batch that must be split is refused, for a job that would rather queue each part. */
-  readonly splitsLater?: boolean;
+  /** The tasks that one turn leaves are `Postponed`, for a job that stores its progress first. */
+  readonly takesOneTurn?: boolean;
 }
 
-async function runWhole<Name extends TaskName>(
+/** This stands for the output of a task that has not run. */
+export class Postponed extends ProblemError {
+  constructor() {
+    super('UNAVAILABLE', 'Its turn has not come yet.');
+  }
+}
+
+function manifestsOf(run: TaskRun): Manifest[] {
+  return [
+    ...treesOf(run.task).values(),
+    ...(run.ancestors ?? []),
+    ...(run.formerAncestors ?? []),
+    ...(run.priors ?? []).map(({ files }) => files),
+  ];
+}
+
+/** It counts the first tasks that fit in one batch, and gives the hashes of their contents. */
+function fitting(tasks: readonly TaskRun[]): { count: number; hashes: Set<string> } {
+  const [seen, hashes] = [new Set<Manifest>(), new Set<string>()];
+  let newBytes = 0;
+  for (const [index, run] of tasks.entries()) {
+    const added = new Map<string, number>();
+    for (const manifest of manifestsOf(run)) {
+      if (seen.has(manifest)) continue;
+      seen.add(manifest);
+      for (const { hash, size } of manifest) if (!hashes.has(hash)) added.set(hash, size);
+    }
+    // The first task brings the releases that a fleet shares, however large they are.
+    if (index > 0) for (const size of added.values()) newBytes += size;
+    if (newBytes > MOST_NEW_BYTES) return { count: index, hashes };
+    for (const hash of added.keys()) hashes.add(hash);
+    if (run.clusterSchemas) hashes.add(run.clusterSchemas);
+  }
+  return { count: tasks.length, hashes };
+}
+
+const readsUnderWay = new WeakMap<Db, Map<string, Promise<unknown>>>();
+
+/** A fleet's first batches all lack the same files. One reads them, and the rest find them cached. */
+async function readOnce(db: Db, hashes: readonly string[]): Promise<Contents> {
+  const underWay = readsUnderWay.get(db) ?? new Map<string, Promise<unknown>>();
+  readsUnderWay.set(db, underWay);
+  const lacking = hashes.filter((hash) => !db.blobCache.has(hash));
+  const others = new Set(lacking.flatMap((hash) => underWay.get(hash) ?? []));
+  const own = lacking.filter((hash) => !underWay.has(hash));
+  const read = Promise.allSettled(others).then(() => blobStore(db).read(hashes));
+  for (const hash of own) underWay.set(hash, read);
+  return read.finally(() => own.forEach((hash) => underWay.delete(hash)));
+}
+
+async function runTurn<Name extends TaskName>(
   { db, engine }: TaskContext,
   tasks: Batch<Name>['tasks'],
   uploads: Contents,
 ): Promise<BatchResult<Name>> {
   const definitions = await definitionStore(db).hashes();
-  const manifests = tasks.flatMap((run) => [
-    ...treesOf(run.task).values(),
-    ...(run.ancestors ?? []),
-    ...(run.formerAncestors ?? []),
-    ...(run.priors ?? []).map(({ files }) => files),
-  ]);
-  const schemas = new Set(tasks.flatMap(({ clusterSchemas }) => clusterSchemas ?? []));
-  const needed = new Set([...hashesOf([...new Set(manifests)]), ...definitions, ...schemas]);
-  const stored = await blobStore(db).read([...needed].filter((hash) => !uploads.has(hash)));
-  const given = [...uploads].filter(([hash]) => needed.has(hash));
-  return engine.run({ tasks, definitions, contents: new Map([...stored, ...given]) });
+  const { count, hashes } = fitting(tasks);
+  for (const hash of definitions) hashes.add(hash);
+  const stored = await readOnce(
+    db,
+    [...hashes].filter((hash) => !uploads.has(hash)),
+  );
+  const contents = new Map([...stored, ...[...uploads].filter(([hash]) => hashes.has(hash))]);
+  return engine.run({ tasks: tasks.slice(0, count), definitions, contents });
 }
 
-const MOST_BYTES_IN_BATCH = 16 * 2 ** 20;
-
-function sizeOf(runs: readonly TaskRun[]): number {
-  const manifests = new Set(runs.flatMap(({ task }) => [...treesOf(task).values()]));
-  const sizes = new Map([...manifests].flat().map(({ hash, size }) => [hash, size]));
-  return [...sizes.values()].reduce((sum, size) => sum + size, 0);
-}
-
-/** This alone splits a batch that is too large or has broken a limit, so that only a task at fault fails. */
+/** Tasks run in turns, each of which ends when it has taken enough time or memory. */
 export async function runTasks<Name extends TaskName>(
   context: TaskContext,
   tasks: Batch<Name>['tasks'],
   uploads: Contents = new Map(),
 ): Promise<BatchResult<Name>> {
-  const inParts = async (size: number): Promise<BatchResult<Name>> => {
-    if (context.splitsLater)
-      throw new ProblemError('LIMIT_EXCEEDED', 'These packages are too much for one batch.');
-    const parts: BatchResult<Name>[] = [];
-    for (const part of slices(tasks, size)) parts.push(await runTasks(context, part, uploads));
-    const contents = new Map(parts.flatMap((part) => [...part.contents]));
-    return { outputs: parts.flatMap(({ outputs }) => outputs), contents };
-  };
-  if (tasks.length === 0) return { outputs: [], contents: new Map() };
-  if (tasks.length > 1 && sizeOf(tasks) > MOST_BYTES_IN_BATCH)
-    return inParts(Math.ceil(tasks.length / 2));
-  try {
-    return await runWhole(context, tasks, uploads);
-  } catch (error) {
-    const refusal = refusalIn(error);
-    if (refusal?.code !== 'LIMIT_EXCEEDED') throw error;
-    return tasks.length > 1 ? inParts(1) : { outputs: [refusal], contents: new Map() };
+  const outputs: BatchResult<Name>['outputs'] = [];
+  const contents = new Map<string, Uint8Array>();
+  while (outputs.length < tasks.length) {
+    const left = tasks.slice(outputs.length);
+    if (context.takesOneTurn && outputs.length > 0) {
+      const postponed = new Postponed();
+      return { outputs: [...outputs, ...left.map(() => postponed)], contents };
+    }
+    const turn = await runTurn(context, left, uploads);
+    for (const output of turn.outputs) outputs.push(output);
+    for (const [hash, bytes] of turn.contents) contents.set(hash, bytes);
   }
+  return { outputs, contents };
 }
 
 /** It throws the task's refusal. */

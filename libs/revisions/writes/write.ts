@@ -31,7 +31,7 @@ export async function prepareDrafts(
   { storage: { db }, engine, publicUrl }: WriteNeeds,
   caller: Caller,
   intents: readonly Attempt<Intent>[],
-  options: Pick<TaskContext, 'writer' | 'splitsLater'> = {},
+  options: Pick<TaskContext, 'writer' | 'takesOneTurn'> = {},
 ): Promise<Prepared> {
   const snapshot = new Snapshot(db);
   const plans = await planIntents({ snapshot, caller, publicUrl }, intents);
