@@ -32,6 +32,10 @@ const BlamedField = z
   })
   .meta({ id: 'BlamedField' });
 
+const Rearrangement = z
+  .object({ path: z.string(), origin: FieldOrigin })
+  .meta({ id: 'Rearrangement' });
+
 export const CONTROLS = ['locked', 'hard', 'soft', 'function', 'free', 'unknown'] as const;
 
 const ControlledField = z
@@ -49,7 +53,15 @@ const resource = { file: z.string(), resource: z.string() };
 
 export const Blame = pageOf(
   'Blame',
-  z.object({ ...resource, fields: z.array(BlamedField) }).meta({ id: 'BlamedResource' }),
+  z
+    .object({
+      ...resource,
+      fields: z.array(BlamedField),
+      rearranged: z
+        .array(Rearrangement)
+        .describe('Who or what took something out of a map or list, or reordered it'),
+    })
+    .meta({ id: 'BlamedResource' }),
 );
 export type Blame = z.infer<typeof Blame>;
 

@@ -199,4 +199,25 @@ export function blameSuite(stemma: Stemma) {
     await edit(draft, replacing('deployment.yaml', 'replicas: 2', 'replicas: 3'));
     expect(await refusal({ cursor })).toMatchObject(problem('STALE_DIGEST'));
   });
+
+  it('says who took an item out of a list, or reordered one, through a rebase', async () => {
+    const pod = (args: string, init: string) =>
+      `apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec:\n  initContainers: [${init}]\n  containers: [{name: web, image: web, args: [${args}]}]\n`;
+    const [AB, BA] = ['{name: a}, {name: b}', '{name: b}, {name: a}'];
+    const setting = (text: string) => (files) => ({ ...files, 'pod.yaml': text });
+    const v1 = await stemma.publish(
+      create(blueprints, 'lists', setting(pod('p, q, r, s', AB))(BLUEPRINT), PLATFORM),
+    );
+    let draft = await clone(sites, 'lists', v1, SITE);
+    draft = await edit(draft, replacing('pod.yaml', 'q, r', 'r'), TEAM);
+    const own = await stemma.publish(edit(draft, replacing('pod.yaml', AB, BA), SITE));
+    const v2 = await release(v1, replacing('pod.yaml', 'r, s', 'r'), PLATFORM);
+    const { id } = await rebase(own, v2, SITE);
+
+    const { items } = await stemma.call('getBlame', { id, resource: 'Pod' });
+    expect(items[0]?.rearranged).toMatchObject([
+      { path: 'spec.initContainers', origin: { kind: 'edit', by: 'site', revision: link(own) } },
+      { path: 'spec.containers[name=web].args', origin: { kind: 'edit', by: 'team' } },
+    ]);
+  });
 }

@@ -16,7 +16,14 @@ import { blamedContent } from './content.js';
 import { FieldControls, type FieldControl } from './field-control.js';
 import { follow } from './follow.js';
 import { leavesOf, type Leaf } from './leaves.js';
-import { isCurrentUpstream, originOfStep, originsAt, readBlame, UPSTREAM } from './origins.js';
+import {
+  isCurrentUpstream,
+  originOfStep,
+  originsAt,
+  readBlame,
+  rearrangersOf,
+  UPSTREAM,
+} from './origins.js';
 import type { Blame, Origin, Origins } from './origins.js';
 import { ownersOf, type ResourceLeaf } from './owners.js';
 import { sourcesIn, type Prior } from './trace.js';
@@ -53,11 +60,18 @@ export interface ExplainedField {
   readonly control: FieldControl;
 }
 
+/** Someone took something out of the map or list at this path, or reordered it. */
+export interface Rearrangement {
+  readonly path: string;
+  readonly origin: Origin;
+}
+
 export interface Explanation {
   readonly resources: readonly {
     readonly file: string;
     readonly resource: string;
     readonly fields: readonly ExplainedField[];
+    readonly rearranged: readonly Rearrangement[];
   }[];
   /** The next page starts with this as its `from`. */
   readonly next: number | null;
@@ -102,6 +116,22 @@ function originOf(origins: Origins, { place }: Leaf): Origin {
   return place.reduce(originsAt, origins).origin;
 }
 
+/** Looks at every map and list that holds one of the leaves. */
+function rearrangementsAround(root: Origins, leaves: readonly Leaf[]): Rearrangement[] {
+  const seen = new Set<Origins>();
+  const found: Rearrangement[] = [];
+  for (const { path, place } of leaves) {
+    let origins = root;
+    for (const [depth, address] of place.entries()) {
+      for (const origin of seen.has(origins) ? [] : rearrangersOf(origins))
+        found.push({ path: formatPath(path.slice(0, depth)), origin });
+      seen.add(origins);
+      origins = originsAt(origins, address);
+    }
+  }
+  return found;
+}
+
 function sourceOf(ancestors: readonly Origins[], leaf: Leaf): ExplainedField['source'] {
   const origins = ancestors.map((each) => originOf(each, leaf));
   const ancestor = origins.findIndex((origin) => !isCurrentUpstream(origin));
@@ -139,7 +169,13 @@ export async function explain(
       const [path, line] = [formatPath(field.path), lineOf(field.slot)];
       return { path, line, value: valueOf(field.slot.value), origin, source, control };
     });
-    return { file: resource.file, resource: describeResource(resource.root), fields: explained };
+    const rearranged = rearrangementsAround(stored(index), fields);
+    return {
+      file: resource.file,
+      resource: describeResource(resource.root),
+      fields: explained,
+      rearranged,
+    };
   });
   return { resources, next };
 }

@@ -5,7 +5,7 @@ import { keyedItems, keyNames } from '../fields/lists.js';
 import { fieldSchema, type Schema } from '../schema/schema.js';
 import { sameValue } from '../yaml/equality.js';
 import { nodeAt, slotsOf, type ListNode, type MapNode, type Node } from '../yaml/node.js';
-import { isCurrentUpstream, originsAt } from './origins.js';
+import { isCurrentUpstream, originsAt, rearrangersOf } from './origins.js';
 import type { Address, Origin, Origins } from './origins.js';
 
 export interface ValueSource {
@@ -17,6 +17,9 @@ export interface ValueSource {
 
 /** The origin of a value that no source holds, given that of the one which it replaced. */
 export type Fallback = (replaced: Origin | undefined) => Origin;
+
+/** A map or list keeps only its latest rearrangers, so that its record doesn't grow with age. */
+const MOST_REARRANGERS = 8;
 
 /** Returns, for each item, the position of its earlier form. */
 function earlierPositions(
@@ -34,6 +37,11 @@ function earlierPositions(
   const olds = earlier.items.map(({ value }) => value);
   const news = list.items.map(({ value }) => value);
   return inverted(pairValues(olds, news), news.length);
+}
+
+function losesOrReorders(earlier: ListNode, positions: readonly (number | undefined)[]): boolean {
+  const kept = positions.filter((position) => position !== undefined && position >= 0);
+  return kept.length < earlier.items.length || kept.some((position, index) => position !== index);
 }
 
 function inner(
@@ -66,7 +74,10 @@ function followInside(
   const note = (address: Address, own: Origins | undefined): void => {
     if (own && (own.origin !== origin || own.below)) (below ??= new Map()).set(address, own);
   };
+  let isRearranged: boolean;
   if (node.kind === 'map') {
+    isRearranged =
+      first.node.kind === 'map' && first.node.entries.some(({ key }) => !nodeAt(node, key));
     for (const { key, value } of node.entries) {
       // Most entries are untouched, and need no sources of their own.
       if (!first.formerUpstream && sameValue(nodeAt(first.node, key), value)) {
@@ -85,6 +96,7 @@ function followInside(
       const list = source.node;
       return list.kind === 'list' ? { source, list, at: earlierPositions(list, node, schema) } : [];
     });
+    isRearranged = lists.some(({ list, at }) => losesOrReorders(list, at));
     node.items.forEach(({ value }, index) => {
       const own: ValueSource[] = [];
       for (const { source, list, at } of lists) {
@@ -95,6 +107,12 @@ function followInside(
       note(index, follow(value, own, schema?.items, fallback));
     });
   }
+  const rearrangers = sources.flatMap((source) => rearrangersOf(source.origins));
+  // What a merge of several sources takes out is in its report.
+  if (isRearranged && sources.length === 1) rearrangers.unshift(fallback(undefined));
+  [...new Map(rearrangers.map((each) => [JSON.stringify(each), each])).values()]
+    .slice(0, MOST_REARRANGERS)
+    .forEach((each, index) => note(-1 - index, { origin: each }));
   return below ? { origin, below } : { origin };
 }
 

@@ -50,7 +50,7 @@ export function isCurrentUpstream(origin: Origin): boolean {
   return origin.kind === 'upstream' && origin.revision === undefined;
 }
 
-/** A map's key, or a position in a list. */
+/** A map's key, or a position in a list. A negative number is the place of a rearranger. */
 export type Address = string | number;
 
 /** The origin of a value and of all that it holds, but for those listed `below`. */
@@ -61,6 +61,15 @@ export interface Origins {
 
 export function originsAt(origins: Origins, address: Address): Origins {
   return origins.below ? (origins.below.get(address) ?? { origin: origins.origin }) : origins;
+}
+
+/** Returns whoever took something out of this map or list, or reordered it, the latest first. */
+export function rearrangersOf({ below }: Origins): Origin[] {
+  const found: Origin[] = [];
+  below?.forEach(({ origin }, address) => {
+    if (typeof address === 'number' && address < 0) found[-1 - address] = origin;
+  });
+  return found.filter(Boolean);
 }
 
 /** Blame is plain JSON. It names resources by index, so it holds only for the files it was made with. */

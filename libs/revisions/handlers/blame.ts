@@ -2,7 +2,7 @@
 import type { blameOperations, FieldOrigin } from '#contract/blame.js';
 import { ProblemError } from '#contract/errors.js';
 import type { ParsedInput } from '#contract/operations.js';
-import type { ExplainedField, Explanation } from '#core/blame/explain.js';
+import type { Explanation } from '#core/blame/explain.js';
 import type { Origin } from '#core/blame/origins.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
 import type { Db } from '#kernel/db.js';
@@ -70,14 +70,6 @@ async function explained(
   };
 }
 
-function pageOf<Field>(
-  { resources, next, resourceVersion }: Explained,
-  show: (field: ExplainedField) => Field[],
-): Page<{ file: string; resource: string; fields: Field[] }> {
-  const items = resources.map((each) => ({ ...each, fields: each.fields.flatMap(show) }));
-  return { items: items.filter(({ fields }) => fields.length > 0), next, resourceVersion };
-}
-
 /** `holder` is the revision whose record it is, and `upstream` that one's. */
 function revisionIdOf(origin: Origin, holder?: string, upstream?: string): string | undefined {
   if (origin.kind === 'function' || origin.kind === 'binding') return holder;
@@ -92,27 +84,49 @@ export const blameScopes: ScopeFinders<keyof typeof blameOperations> = {
 export const blameHandlers: Handlers<keyof typeof blameOperations> = {
   async getBlame({ origin: wanted, ...input }, context) {
     const found = await explained(context, input);
-    const { chain, resources } = found;
+    const { chain, resources, next, resourceVersion } = found;
     const named = resources
-      .flatMap(({ fields }) => fields)
-      .flatMap(({ origin, source }) => (source ? [origin, source.origin] : origin))
-      .flatMap((origin) => revisionIdOf(origin) ?? []);
+      .flatMap(({ fields, rearranged }) => [
+        ...fields,
+        ...fields.flatMap(({ source }) => source ?? []),
+        ...rearranged,
+      ])
+      .flatMap(({ origin }) => revisionIdOf(origin) ?? []);
     const records = byId(await revisionStore(context.db).get([...new Set([...chain, ...named])]));
     const view = (origin: Origin, ancestor = -1): FieldOrigin => {
       const record = records.get(revisionIdOf(origin, chain[ancestor], chain[ancestor + 1]) ?? '');
       return { ...origin, revision: record ? linkTo(record) : null };
     };
-    return pageOf(found, ({ path, line, value, origin, source }) => {
-      if (wanted && origin.kind !== wanted) return [];
-      const further = source && view(source.origin, source.ancestor);
-      return [{ path, line, value, origin: view(origin), source: further }];
-    });
+    const isWanted = ({ origin }: { origin: Origin }): boolean => !wanted || origin.kind === wanted;
+    const items = resources
+      .map(({ fields, rearranged, ...resource }) => ({
+        ...resource,
+        fields: fields.filter(isWanted).map(({ path, line, value, origin, source }) => {
+          const further = source && view(source.origin, source.ancestor);
+          return { path, line, value, origin: view(origin), source: further };
+        }),
+        rearranged: rearranged
+          .filter(isWanted)
+          .map(({ path, origin }) => ({ path, origin: view(origin) })),
+      }))
+      .filter(({ fields, rearranged }) => fields.length + rearranged.length > 0);
+    return { items, next, resourceVersion };
   },
 
   async getFieldControls({ control: wanted, ...input }, context) {
-    return pageOf(await explained(context, input), ({ path, line, value, control }) => {
-      const { isOverridden: overridden = false, ...rest } = control;
-      return wanted && rest.control !== wanted ? [] : [{ path, line, value, overridden, ...rest }];
-    });
+    const { resources, next, resourceVersion } = await explained(context, input);
+    const items = resources
+      .map(({ file, resource, fields }) => ({
+        file,
+        resource,
+        fields: fields.flatMap(({ path, line, value, control }) => {
+          const { isOverridden: overridden = false, ...rest } = control;
+          return wanted && rest.control !== wanted
+            ? []
+            : { path, line, value, overridden, ...rest };
+        }),
+      }))
+      .filter(({ fields }) => fields.length > 0);
+    return { items, next, resourceVersion };
   },
 };

@@ -8,16 +8,20 @@ interface Field {
   readonly value?: unknown;
 }
 
-function resourceLines<F extends Field>(
-  items: readonly { file: string; resource: string; fields: readonly F[] }[],
-  cells: (field: F) => string[],
+function resourceLines<R extends { file: string; resource: string; fields: readonly Field[] }>(
+  items: readonly R[],
+  cells: (field: R['fields'][number]) => string[],
+  moreRows: (item: R) => string[][] = () => [],
 ): string[] {
   if (items.length === 0) return ['Nothing found.'];
-  return items.flatMap(({ file, resource, fields }, index) => [
+  return items.flatMap((item, index) => [
     ...(index > 0 ? [''] : []),
-    `${file}  ${resource}`,
+    `${item.file}  ${item.resource}`,
     ...indent(
-      table(fields.map((it) => [String(it.line ?? ''), it.path, brief(it.value), ...cells(it)])),
+      table([
+        ...item.fields.map((it) => [String(it.line ?? ''), it.path, brief(it.value), ...cells(it)]),
+        ...moreRows(item),
+      ]),
     ),
   ]);
 }
@@ -34,9 +38,19 @@ function describeOrigin({ kind, revision, control, by, at, ...origin }: FieldOri
 }
 
 export function blameLines({ items }: Pick<Blame, 'items'>): string[] {
-  return resourceLines(items, ({ origin, source }) => [
-    describeOrigin(origin) + (source ? `, from ${describeOrigin(source)}` : ''),
-  ]);
+  return resourceLines(
+    items,
+    ({ origin, source }) => [
+      describeOrigin(origin) + (source ? `, from ${describeOrigin(source)}` : ''),
+    ],
+    ({ rearranged }) =>
+      rearranged.map(({ path, origin }) => [
+        '',
+        path,
+        '(removed or reordered in it)',
+        describeOrigin(origin),
+      ]),
+  );
 }
 
 export function controlLines({ items }: Pick<FieldControls, 'items'>): string[] {
