@@ -36,6 +36,7 @@ export const BulkGroup = z
         draft: z.int(),
         proposed: z.int(),
         published: z.int(),
+        discarded: z.int(),
         resolving: z.int(),
         edited: z.int().describe('Changed since by hand, so no longer covered by this diff'),
       })

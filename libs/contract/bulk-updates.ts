@@ -113,12 +113,30 @@ const BulkAction = z
   .meta({ id: 'BulkAction' });
 export type BulkAction = z.infer<typeof BulkAction>;
 
+const RevisionCounts = z
+  .object({
+    published: z.int(),
+    proposed: z.int(),
+    draft: z.int(),
+    rejected: z.int().describe('Drafts that a reviewer sent back, which `draft` leaves out'),
+    discarded: z.int(),
+    unchanged: z.int().describe('Packages that needed no revision'),
+    failed: z.int().describe('Packages that got none, though they needed one'),
+  })
+  .meta({ id: 'BulkRevisionCounts' });
+export type RevisionCounts = z.infer<typeof RevisionCounts>;
+
+const revisions = RevisionCounts.nullable()
+  .default(null)
+  .describe('Where its revisions stand now; null until workers have stopped making them');
+
 const Wave = z
   .object({
     number: z.int(),
     name: z.string().nullable(),
     size: z.int(),
     started: z.boolean(),
+    revisions,
     openedBy: z.string().nullable().describe('Who opened its gate by hand'),
     checks: z.array(
       z
@@ -162,6 +180,7 @@ export const BulkUpdate = z
         failed: z.int(),
       })
       .meta({ id: 'BulkCounts' }),
+    revisions,
     leftOut: z
       .object({
         forbidden: z.int().describe('Its starter may read them, but not edit them'),

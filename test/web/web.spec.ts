@@ -10,6 +10,7 @@ import { deletions } from './deletions.js';
 import { deleting } from './deleting.js';
 import { editing } from './editing.js';
 import { fleets } from './fleets.js';
+import { groups } from './groups.js';
 import { lists } from './lists.js';
 import { openForms } from './open-forms.js';
 import { secrets } from './secrets.js';
@@ -37,6 +38,7 @@ describeWith('chromium', 'the web app', () => {
   describe('deleting', () => deleting(web));
   describe('lists', () => lists(web));
   describe('fleets', () => fleets(web));
+  describe('groups', () => groups(web));
   describe('open forms', () => openForms(web));
   describeWithCluster('deletions', () => deletions(web));
   describe('admin', () => admin(web));

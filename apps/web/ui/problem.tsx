@@ -80,7 +80,7 @@ export function FindingsCard({
 
 interface ProblemProps extends Pick<FindingsProps, 'onOpen'> {
   readonly error: Error | null | undefined;
-  /** Stands above the findings, in place of a message that would repeat them. */
+  /** It stands above the server's sentence. */
   readonly title?: string;
   readonly onRetry?: () => unknown;
 }
@@ -88,17 +88,21 @@ interface ProblemProps extends Pick<FindingsProps, 'onOpen'> {
 /** A refusal or a failure, in the server's words. Nothing, if there is none. */
 export function Problem({ error, title, onRetry, onOpen }: ProblemProps): ReactNode {
   if (!error) return null;
-  const results = error instanceof ProblemError ? error.results : [];
-  const repeats = results.some(({ message }) => error.message.includes(message));
+  const sentence = capitalized(error.message);
+  const isTold = ({ message, file, resource, path }: Finding): boolean =>
+    [message, file, resource, path].every((part) => error.message.includes(part ?? ''));
+  // A finding that the sentence tells in full is repeated only where it leads somewhere.
+  const results = (error instanceof ProblemError ? error.results : []).filter(
+    (finding) => !isTold(finding) || (onOpen && finding.file),
+  );
   const retry = onRetry && (
     <Button size="small" onClick={() => void onRetry()}>
       Try again
     </Button>
   );
-  const heading = title ?? (repeats ? 'The server refused this' : capitalized(error.message));
   return (
-    <Notice tone="danger" title={heading} action={retry}>
-      {title && !repeats && <p>{capitalized(error.message)}</p>}
+    <Notice tone="danger" title={title ?? sentence} action={retry}>
+      {title && <p>{sentence}</p>}
       <Findings findings={results} onOpen={onOpen} />
     </Notice>
   );

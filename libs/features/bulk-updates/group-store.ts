@@ -22,10 +22,10 @@ const LARGEST_FIRST: Order<BulkGroupRecord> = {
 
 /** A member counts at its revision's lifecycle, or as edited if its content has changed. */
 const MEMBER_STATE = sql`
-  CASE WHEN t.stage = 'resolving' THEN 'resolving' ELSE (
+  CASE WHEN t.stage = 'resolving' THEN 'resolving' WHEN t.revision_id IS NOT NULL THEN coalesce((
     SELECT CASE WHEN r.digest <> t.digest THEN 'edited' WHEN r.number IS NOT NULL THEN 'published'
       ELSE lower(r.lifecycle) END
-    FROM revisions r WHERE r.id = t.revision_id) END`;
+    FROM revisions r WHERE r.id = t.revision_id), 'discarded') END`;
 
 function groupsOf(id: string, condition: Sql): Sql {
   const count = (state: string): Sql =>
@@ -41,7 +41,7 @@ function groupsOf(id: string, condition: Sql): Sql {
     FROM (
       SELECT group_key AS key, count(*)::int AS size, max(joined) AS version,
         json_build_object(${count('draft')}, ${count('proposed')}, ${count('published')},
-          ${count('resolving')}, ${count('edited')}) AS counts
+          ${count('discarded')}, ${count('resolving')}, ${count('edited')}) AS counts
       FROM members GROUP BY group_key) AS g
     WHERE true`;
 }

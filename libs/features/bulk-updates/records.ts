@@ -1,5 +1,5 @@
 import type { BulkGroup } from '#contract/bulk-groups.js';
-import type { Outcome } from '#contract/bulk-updates.js';
+import type { Outcome, RevisionCounts } from '#contract/bulk-updates.js';
 import type { GroupChange } from '#core/fleet/distinct-change.js';
 import type { PackageKey, RevisionName } from '#core/lifecycle/refs.js';
 import type { Lifecycle } from '#core/lifecycle/steps.js';
@@ -47,6 +47,10 @@ export interface TargetCount extends Pick<
 > {
   readonly isWithin: boolean;
   readonly count: number;
+}
+
+export interface RevisionCount extends Pick<TargetCount, 'updateId' | 'wave' | 'count'> {
+  readonly standing: keyof RevisionCounts;
 }
 
 export interface BulkGroupRecord extends Pick<BulkGroup, 'key' | 'version' | 'size' | 'counts'> {

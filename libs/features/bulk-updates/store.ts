@@ -6,7 +6,7 @@ import { allOf, equals, inspectable, sql, type Sql } from '#platform/database/sq
 import { conditionOf, isAmong } from '#revisions/storage/packages.js';
 import { BulkUpdateEntity } from './entities.js';
 import { bulkGroupStore } from './group-store.js';
-import type { PackageMatch, CandidateFilter, UpdateRecord } from './records.js';
+import type { CandidateFilter, PackageMatch, RevisionCount, UpdateRecord } from './records.js';
 import { scheduleStore } from './schedule-store.js';
 import { targetStore } from './target-store.js';
 
@@ -60,6 +60,23 @@ export const bulkStore = defineStore((db) => ({
     const condition = where === 'inside' ? inside : sql`NOT ${inside}`;
     return db.hasRows(sql`SELECT WHERE ${hasTarget(sql`${id}`, condition)}`);
   },
+  /** It counts the revisions within reach that each update made, up to the wave that is given. */
+  revisionCounts: (upTo: readonly { id: string; wave: number }[], reach: Reach) =>
+    db.rowsFor<RevisionCount>(
+      upTo,
+      sql`SELECT t.update_id, t.wave, count(*)::int,
+            CASE WHEN t.revision_id IS NULL THEN t.outcome
+              WHEN r.id IS NULL THEN 'discarded' WHEN r.number IS NOT NULL THEN 'published'
+              WHEN r.lifecycle = 'Proposed' THEN 'proposed'
+              WHEN r.rejection IS NULL THEN 'draft' ELSE 'rejected' END AS standing
+          FROM unnest(${upTo.map(({ id }) => id)}::uuid[], ${upTo.map(({ wave }) => wave)}::int[])
+              AS given (id, wave)
+            JOIN bulk_targets t ON t.update_id = given.id AND t.wave <= given.wave
+            LEFT JOIN revisions r ON r.id = t.revision_id
+          WHERE (t.revision_id IS NOT NULL OR t.outcome IN ('unchanged', 'failed'))
+            AND ${within(reach, sql`t.repository`, sql`t.package`)}
+          GROUP BY 1, 2, 4`,
+    ),
   /** Candidates come in the order of their names. */
   candidates(filter: CandidateFilter): Promise<PackageMatch[]> {
     const { keys, upstreamPackageIds: upstreams } = filter;

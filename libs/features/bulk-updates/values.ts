@@ -78,7 +78,7 @@ export interface BulkProgress extends Pick<
   readonly isSelecting: boolean;
   /** This is the last wave that has started. */
   readonly wave: number;
-  readonly waves: readonly Omit<Wave, 'started'>[];
+  readonly waves: readonly Omit<Wave, 'started' | 'revisions'>[];
   /** This many failures were there when it was last resumed. */
   readonly tolerated: number;
   /** It grows with each commit of results, in the order of commit. */

@@ -1,5 +1,10 @@
 import type { BulkGroup } from '#contract/bulk-groups.js';
-import { Outcome, type BulkTarget, type BulkUpdate } from '#contract/bulk-updates.js';
+import {
+  Outcome,
+  type BulkTarget,
+  type BulkUpdate,
+  type RevisionCounts,
+} from '#contract/bulk-updates.js';
 import { maskAsked, maskGroup, maskTest } from '#core/fleet/masks.js';
 import { groupBy } from '#core/group-by.js';
 import { packageRef } from '#core/lifecycle/refs.js';
@@ -10,7 +15,13 @@ import { linkTo, problemView } from '#revisions/views/views.js';
 import { HIDDEN_REF, isReadable } from '#revisions/views/visibility.js';
 import { NONE_LEFT_OUT } from './creation.js';
 import type { CallerContext } from './lookup.js';
-import type { BulkGroupRecord, ListedTarget, TargetCount, UpdateRecord } from './records.js';
+import type {
+  BulkGroupRecord,
+  ListedTarget,
+  RevisionCount,
+  TargetCount,
+  UpdateRecord,
+} from './records.js';
 import { actionsOf } from './steps.js';
 import { bulkStore } from './store.js';
 
@@ -54,7 +65,31 @@ function narrowed(view: BulkUpdate, within: readonly TargetCount[]): BulkUpdate 
   return { ...view, counts, waves, message };
 }
 
-function viewOf(update: UpdateRecord, caller: Caller, tallies: readonly TargetCount[]): BulkUpdate {
+/** Clients poll while a wave is at work, and counting its revisions each time would slow it. */
+function lastWaveAtRest({ state, progress: { wave, waiting } }: UpdateRecord): number {
+  return state === 'Running' && !waiting ? wave - 1 : wave;
+}
+
+function revisionsIn(made: readonly RevisionCount[]): RevisionCounts {
+  const counts = {
+    published: 0,
+    proposed: 0,
+    draft: 0,
+    rejected: 0,
+    discarded: 0,
+    unchanged: 0,
+    failed: 0,
+  };
+  for (const { standing, count } of made) counts[standing] += count;
+  return counts;
+}
+
+function viewOf(
+  update: UpdateRecord,
+  caller: Caller,
+  tallies: readonly TargetCount[],
+  made: readonly RevisionCount[],
+): BulkUpdate {
   const isWhole = tallies.every(({ isWithin }) => isWithin);
   const readable = reachOf(caller, 'read');
   const seesAll = isAuthorOf(caller, update) || isEverywhere(readable);
@@ -62,6 +97,7 @@ function viewOf(update: UpdateRecord, caller: Caller, tallies: readonly TargetCo
   const asked = maskAsked(update.settings.asked, isWhole ? 'readers' : 'outsiders');
   const { message, note, waiting, counts, leftOut, maxFailures, undoneBy } = update.progress;
   const { waves, wave } = update.progress;
+  const atRest = lastWaveAtRest(update);
   const view = {
     id: update.id,
     state: update.state,
@@ -70,6 +106,7 @@ function viewOf(update: UpdateRecord, caller: Caller, tallies: readonly TargetCo
     waiting,
     actions: reachOf(caller, 'edit').length > 0 ? actionsOf(update) : [],
     counts,
+    revisions: atRest === wave ? revisionsIn(made) : null,
     leftOut: seesAll ? leftOut : NONE_LEFT_OUT,
     title,
     // Whoever starts a preview may not be the one who wrote its request.
@@ -80,7 +117,12 @@ function viewOf(update: UpdateRecord, caller: Caller, tallies: readonly TargetCo
     workspace,
     expect: expect && maskTest(expect),
     maxFailures,
-    waves: waves.map((each) => ({ ...each, started: each.number <= wave })),
+    waves: waves.map((each) => ({
+      ...each,
+      started: each.number <= wave,
+      revisions:
+        each.number <= atRest ? revisionsIn(made.filter((it) => it.wave === each.number)) : null,
+    })),
     undoes,
     undoneBy,
     preview: update.settings.previewed?.id ?? null,
@@ -100,7 +142,13 @@ export async function updateViews(
   const readable = reachOf(caller, 'read');
   const ids = isEverywhere(readable) ? [] : updates.map(({ id }) => id);
   const tallies = groupBy(await bulkStore(db).tallies(ids, readable), ({ updateId }) => updateId);
-  return updates.map((update) => viewOf(update, caller, tallies.get(update.id) ?? []));
+  const upTo = updates
+    .map((update) => ({ id: update.id, wave: lastWaveAtRest(update) }))
+    .filter(({ wave }) => wave > 0);
+  const made = groupBy(await bulkStore(db).revisionCounts(upTo, readable), (it) => it.updateId);
+  return updates.map((update) =>
+    viewOf(update, caller, tallies.get(update.id) ?? [], made.get(update.id) ?? []),
+  );
 }
 
 export async function updateView(

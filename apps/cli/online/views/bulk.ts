@@ -24,6 +24,11 @@ function outcomeTally({ counts: { total, ...counts } }: BulkUpdate): string {
   return tally(counts);
 }
 
+/** The outcomes already count the packages that got no revision. */
+function revisionTally({ revisions }: BulkUpdate): string {
+  return tally({ ...revisions, unchanged: 0, failed: 0 });
+}
+
 /** The tally leaves out what is pending, since the bar beside it shows that. */
 export function finishedTally({ counts: { total, pending, ...counts } }: BulkUpdate): string {
   return tally(counts);
@@ -34,6 +39,7 @@ function waveRow({
   name,
   size,
   started,
+  revisions,
   manual,
   openedBy,
   checks,
@@ -42,15 +48,17 @@ function waveRow({
   const byHand = manual ? [openedBy ? `opened by ${openedBy}` : 'by hand'] : [];
   const health = soak ? [`healthy for ${soak.seconds}s ${soak.passed ? 'Passed' : 'Pending'}`] : [];
   const gate = [...byHand, ...health, ...checks.map((check) => `${check.name} ${check.status}`)];
-  return [`${number}`, name ?? '', `${size}`, started ? 'started' : 'not started', gate.join(', ')];
+  const standing = tally(revisions ?? {}) || (started ? 'started' : 'not started');
+  return [`${number}`, name ?? '', `${size}`, standing, gate.join(', ')];
 }
 
 export function updateLines(update: BulkUpdate): string[] {
   const { id, title, state, until, counts, message } = update;
-  const leftOut = tally(update.leftOut);
+  const [leftOut, revisions] = [tally(update.leftOut), revisionTally(update)];
   return [
     `${title} (until ${until})`,
     `${id} is ${state}. Of ${counts.total}: ${outcomeTally(update) || 'none'}.`,
+    ...(revisions ? [`Its revisions: ${revisions}.`] : []),
     ...(leftOut ? [`Left out: ${leftOut}.`] : []),
     ...(message ? [message] : []),
     ...section('Waves', table(update.waves.map(waveRow))),
@@ -58,8 +66,12 @@ export function updateLines(update: BulkUpdate): string[] {
 }
 
 export function updateTable(updates: readonly BulkUpdate[]): string[] {
-  const rows = updates.map((update) => ({ ...update, packages: outcomeTally(update) }));
-  return listLines(rows, ['id', 'state', 'until', 'packages', 'createdBy', 'title']);
+  const rows = updates.map((update) => ({
+    ...update,
+    packages: outcomeTally(update),
+    revisions: revisionTally(update),
+  }));
+  return listLines(rows, ['id', 'state', 'until', 'packages', 'revisions', 'createdBy', 'title']);
 }
 
 export function targetTable(targets: readonly BulkTarget[]): string[] {

@@ -1,14 +1,22 @@
 /** Each dialog holds the group as it was shown, and sends that version. */
 import type { ReactNode } from 'react';
+import { capitalized } from '#api/graphql/types.js';
+import type { Input, Output } from '#client/client.js';
+import { sleep } from '#client/transport.js';
 import type { BulkGroup, GroupResult } from '#contract/bulk-groups.js';
+import type { Outcome } from '#contract/bulk-updates.js';
+import { ProblemError } from '#contract/errors.js';
+import { call } from '../../data/call.js';
 import { optional, useFields } from '../../data/form.js';
+import { useTask } from '../../data/hooks.js';
 import { FieldPath } from '../../diff/changes.js';
 import type { Resolution } from '../../diff/conflict.js';
 import { yamlOf } from '../../diff/lines.js';
 import { ActionDialog, InfoDialog } from '../../ui/action-dialog.js';
+import { FormDialog } from '../../ui/dialog.js';
 import { TextArea } from '../../ui/fields.js';
 import { tally } from '../../ui/meter.js';
-import { openDialog } from '../../ui/opened-dialog.js';
+import { closeDialog, openDialog } from '../../ui/opened-dialog.js';
 import { Reason } from '../../ui/reason.js';
 import { count, PackageLink } from '../../ui/text.js';
 import { toast } from '../../ui/toast.js';
@@ -87,22 +95,43 @@ export function StepDialog({ id, group, step }: Shown & { step: Step }): ReactNo
   );
 }
 
+const POLL_MS = 300;
+
+/** Workers judge the values after the call has answered, so this waits for their verdict. */
+async function resolve(input: Input<'resolveBulkGroup'>): Promise<GroupResult> {
+  const begun = await call('resolveBulkGroup', input);
+  const members = (outcome: Outcome): Promise<Output<'listBulkTargets'>> =>
+    call('listBulkTargets', { id: input.id, group: input.key, outcome });
+  while ((await members('pending')).items.length > 0) await sleep(POLL_MS);
+  const [stayed] = (await members('conflicted')).items.flatMap(({ package: ref, reason }) =>
+    reason ? [{ ref, reason }] : [],
+  );
+  if (!stayed) return begun;
+  const { code, message, results } = stayed.reason;
+  throw new ProblemError(code, `Not resolved in ${stayed.ref}. ${capitalized(message)}`, results);
+}
+
 export function ResolveDialog(
   props: Shown & { resolutions: Resolution[]; onDone: () => void },
 ): ReactNode {
   const { id, group, resolutions, onDone } = props;
   const { key, version, counts, conflicts } = group;
+  const action = useTask(
+    () => resolve({ id, key, version, resolutions }),
+    (result) => {
+      closeDialog();
+      onDone();
+      report('resolved', result);
+    },
+  );
   return (
-    <ActionDialog
+    <FormDialog
       title={`Resolve for ${count(counts.draft, 'package')}?`}
       description="They then go on as the update does, and join the group of their new change."
       submit="Resolve"
-      operation="resolveBulkGroup"
-      input={() => ({ id, key, version, resolutions })}
-      onDone={(result) => {
-        onDone();
-        report('being resolved', result);
-      }}
+      action={action}
+      onSubmit={() => action.mutate()}
+      onClose={closeDialog}
     >
       {resolutions.map(({ id: conflictId, take, value }) => {
         const conflict = conflicts.find((each) => each.id === conflictId);
@@ -115,6 +144,6 @@ export function ResolveDialog(
           </div>
         );
       })}
-    </ActionDialog>
+    </FormDialog>
   );
 }

@@ -19,6 +19,7 @@ import { count, None, PackageLink } from '../../ui/text.js';
 import { Differences } from './differences.js';
 import { ResolveDialog, StepDialog, type Step } from './group-steps.js';
 import { beyond, memberParts, shortKey } from './groups.js';
+import { Setbacks } from './setbacks.js';
 
 interface Props {
   /** This is the update's id. */
@@ -109,6 +110,7 @@ export function Group({ id, group, largest }: Props): ReactNode {
           ))}
       </div>
       <Problem error={revealed.error} title="The values could not be revealed" />
+      <Setbacks id={id} group={key} />
       {counts.edited > 0 && (
         <Notice tone="warning" title={`${count(counts.edited, 'member')} edited by hand since`}>
           <p>This diff no longer covers them. Review each on its own.</p>

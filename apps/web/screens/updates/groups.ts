@@ -14,6 +14,8 @@ export function memberParts({ counts }: BulkGroup): Part[] {
     { name: 'published', size: counts.published, tone: toneOf('Published') },
     { name: 'proposed', size: counts.proposed, tone: toneOf('Proposed') },
     { name: 'in draft', size: counts.draft },
+    { name: 'edited by hand', size: counts.edited },
+    { name: 'discarded', size: counts.discarded },
     { name: 'being resolved', size: counts.resolving },
   ];
 }

@@ -7,6 +7,7 @@ import { useApi } from '../../data/hooks.js';
 import { usePage, type Paging } from '../../data/paging.js';
 import { Badge, Status } from '../../ui/badge.js';
 import { LinkButton } from '../../ui/button.js';
+import { tally } from '../../ui/meter.js';
 import { Card } from '../../ui/page.js';
 import { openConflicts } from '../../ui/revisions.js';
 import { Empty, Loaded } from '../../ui/states.js';
@@ -14,19 +15,29 @@ import { Pager } from '../../ui/table.js';
 import { count } from '../../ui/text.js';
 import { targetsAddress } from './address.js';
 import { Group } from './group.js';
-import { beyond, shortKey } from './groups.js';
+import { beyond, memberParts, shortKey } from './groups.js';
 
 /** Pages are short, since each group comes with its whole diff. */
 const GROUPS_A_PAGE = 20;
 
 /** The badge says what the group needs next. */
 function GroupStatus({ group }: { group: BulkGroup }): ReactNode {
-  const { draft, proposed, published, resolving } = group.counts;
+  const { draft, proposed, published, discarded, edited, resolving } = group.counts;
   if (resolving > 0) return <Badge tone="info">Resolving</Badge>;
   if (proposed > 0) return <Status state="Proposed" />;
-  if (published > 0 && draft === 0) return <Status state="Published" />;
-  if (openConflicts(group).length > 0) return <Status state="Conflicted" />;
-  return draft > 0 && <Status state="Draft" />;
+  if (published === group.size) return <Status state="Published" />;
+  if (discarded === group.size) return <Status state="Discarded" />;
+  const isPreview = draft + published + discarded + edited === 0;
+  if ((draft > 0 || isPreview) && openConflicts(group).length > 0)
+    return <Status state="Conflicted" />;
+  if (draft > 0) return <Status state="Draft" />;
+  return !isPreview && <Status state={edited > 0 ? 'Edited' : 'PartlyPublished'} />;
+}
+
+/** A badge can speak for all members only where they stand alike. */
+function MixedMembers({ group }: { group: BulkGroup }): ReactNode {
+  const parts = memberParts(group).filter(({ size }) => size > 0);
+  return parts.length > 1 && <span className="hint">{tally(parts)}</span>;
 }
 
 function gist(group: BulkGroup, largest: BulkGroup | undefined): string {
@@ -82,6 +93,7 @@ function Groups({ id, groups, paging }: Props): ReactNode {
                   <strong className="grow">{count(group.size, 'package')}</strong>
                   <GroupStatus group={group} />
                 </span>
+                <MixedMembers group={group} />
                 <span className="hint">{gist(group, largestFor(group))}</span>
               </Link>
             </li>

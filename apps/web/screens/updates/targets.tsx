@@ -32,7 +32,7 @@ function columnsOf({ id, waves, until }: BulkUpdate, hasValues: boolean): Column
       cell: ({ revision, lifecycle }) => {
         if (revision && lifecycle)
           return <Link to={revisionAddress(revision.id)}>{sentence(lifecycle)}</Link>;
-        return lifecycle ? <span className="muted">{sentence(lifecycle)}</span> : <None />;
+        return lifecycle ? <span className="muted">Discarded</span> : <None />;
       },
     },
     waves.length > 0 && { header: 'Wave', cell: ({ wave }) => wave, secondary: true },

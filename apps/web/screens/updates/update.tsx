@@ -12,7 +12,7 @@ import { Notice, Problem } from '../../ui/problem.js';
 import { LoadedPage } from '../../ui/states.js';
 import { Time } from '../../ui/text.js';
 import { targetsAddress } from './address.js';
-import { outcomeParts, pollMsFor, UpdateStatus } from './standing.js';
+import { outcomeParts, pollMsFor, revisionParts, UpdateStatus } from './standing.js';
 import { Steering, type QuickStep } from './steering.js';
 import { Waves } from './waves.js';
 
@@ -37,6 +37,7 @@ function useRefreshOnProgress({ state, counts }: BulkUpdate): void {
 
 function Summary({ update }: { update: BulkUpdate }): ReactNode {
   const { id, leftOut, waves } = update;
+  const revisions = tally(revisionParts(update.revisions));
   const leftOutTally = tally([
     { name: 'that its author may not edit', size: leftOut.forbidden },
     { name: 'never published', size: leftOut.unpublished },
@@ -46,6 +47,7 @@ function Summary({ update }: { update: BulkUpdate }): ReactNode {
     <section className="card" aria-label="Progress">
       <div className="padded stack tight">
         <Figures parts={outcomeParts(update)} to={(outcome) => targetsAddress(id, outcome)} />
+        {revisions && <p>Its revisions: {revisions}.</p>}
         {leftOutTally && <p className="hint">Left out: {leftOutTally}.</p>}
       </div>
       {waves.length > 0 && <Waves update={update} />}

@@ -8,8 +8,10 @@ import { ActionDialog, confirmAction } from '../../ui/action-dialog.js';
 import { Badge, toneOf } from '../../ui/badge.js';
 import { Button } from '../../ui/button.js';
 import { SelectField, TextField } from '../../ui/fields.js';
+import { tally } from '../../ui/meter.js';
 import { openDialog } from '../../ui/opened-dialog.js';
 import { count } from '../../ui/text.js';
+import { revisionParts } from './standing.js';
 
 interface Props {
   readonly update: BulkUpdate;
@@ -105,6 +107,11 @@ function Gate(props: Props & { isCurrent: boolean }): ReactNode {
   );
 }
 
+/** Packages that needed no change count too, but those that failed don't. */
+function isWhollyPublished({ revisions, size }: Wave): boolean {
+  return !!revisions && revisions.published + revisions.unchanged === size;
+}
+
 export function Waves({ update }: { update: BulkUpdate }): ReactNode {
   const { id, state, until } = update;
   // A preview passes every gate, so its waves are shown as they would be at the start.
@@ -115,10 +122,18 @@ export function Waves({ update }: { update: BulkUpdate }): ReactNode {
       {waves.map((wave) => {
         const { number, name, size, started } = wave;
         const isCurrent = wave === current;
-        const isOver = started && !isCurrent;
+        const standing =
+          started &&
+          wave.revisions &&
+          tally([
+            ...revisionParts(wave.revisions),
+            { name: 'unchanged', size: wave.revisions.unchanged },
+            { name: 'failed', size: wave.revisions.failed },
+          ]);
+        const isOver = started && !isCurrent && isWhollyPublished(wave);
         return (
           <li key={number} aria-current={isCurrent && 'step'} data-over={isOver || undefined}>
-            <span className="step" role="img" aria-label={isOver ? 'Over' : `Wave ${number}`}>
+            <span className="step" role="img" aria-label={isOver ? 'Published' : `Wave ${number}`}>
               {isOver ? <Check /> : number}
             </span>
             <div className="grow stack tight">
@@ -128,6 +143,7 @@ export function Waves({ update }: { update: BulkUpdate }): ReactNode {
                 </Link>{' '}
                 <span className="muted whole">({count(size, 'package')})</span>
               </div>
+              {standing && <p className="hint">{standing}</p>}
               <Gate {...{ update, wave, isCurrent }} />
             </div>
           </li>

@@ -1,0 +1,81 @@
+import { expect, it } from 'vitest';
+import { packageFiles } from '../../bench/support/seed.js';
+import { publisher, type Web } from './world.js';
+
+function limited(memory: string) {
+  const content = `apiVersion: v1
+kind: Pod
+metadata:
+  name: app
+spec:
+  containers:
+    - name: app
+      image: app:1
+      resources:
+        limits:
+          memory: ${memory}
+`;
+  return [packageFiles('')[0]!, { path: 'pod.yaml', content }];
+}
+
+export function groups({ server, visit }: Web): void {
+  const publish = publisher(server);
+
+  it('tells why a resolution is refused, and counts what is not published', async () => {
+    const { client } = server;
+    await client.call('createRepository', { name: 'mixed' });
+    const { id: upstream } = await publish('mixed/base', { files: limited('128Mi') });
+    await Promise.all(
+      ['a', 'b', 'c'].map(async (name) => {
+        const draft = { repository: 'mixed', package: name, clone: { upstream } };
+        const { id, version } = await client.call('createRevision', draft);
+        await client.call('patchFiles', { id, version, files: limited('512Mi').slice(1) });
+        await client.call('proposeRevision', { id });
+        await client.call('approveRevision', { id });
+      }),
+    );
+    await publish('mixed/base', { files: limited('256Mi') });
+    const { id, workspace } = await client.call('startBulkUpdate', {
+      select: { upstream: 'mixed/base' },
+      operation: { rebase: {} },
+      until: 'Proposed',
+      waves: [{ name: 'canary', count: 1 }],
+    });
+    const user = await visit();
+    await user.signIn(server.token, `/updates/${id}`);
+    await user.sees('Has conflicts');
+    await user.press('Use another value');
+    await user.fill('Value', '900 MB');
+    await user.press('Use this value');
+    await user.press('Resolve for 3');
+    await user.press('Resolve');
+    const dialog = user.page.getByRole('dialog');
+    await dialog.getByText(/^Not resolved in mixed\/a\. .*memory.*quantity/).waitFor();
+    await dialog.getByRole('button', { name: 'Cancel' }).click();
+    await user.sees('mixed/a could not be resolved');
+    await user.fill('Value', '900Mi');
+    await user.press('Use this value');
+    await user.press('Resolve for 3');
+    await user.press('Resolve');
+    await user.sees('3 resolved');
+    await user.sees('In review');
+
+    const of = (name: string) => ({ id: `mixed/${name}@${workspace}` });
+    await client.call('rejectRevision', { ...of('a'), comment: 'It crashed' });
+    await client.call('approveRevision', of('b'));
+    await client.call('withdrawRevision', of('c'));
+    await client.call('discardRevision', of('c'));
+    await user.sees('Its revisions: 1 published, 1 rejected, 1 discarded.');
+    await user.sees('Has rejections');
+    const waves = user.page.getByRole('list', { name: 'Waves' });
+    await waves.getByRole('listitem').first().getByText('1 rejected').waitFor();
+    expect(await waves.getByRole('img', { name: 'Published' }).count()).toBe(0);
+    await user.follow(/^3 packages Draft 1 published, 1 in draft, 1 discarded/);
+
+    await client.call('proposeRevision', of('a'));
+    await client.call('approveRevision', of('a'));
+    await user.follow(/^3 packages Partly published 2 published, 1 discarded/);
+    expect(await waves.getByRole('img', { name: 'Published' }).count()).toBe(1);
+    expect(await user.page.getByText('Done', { exact: true }).count()).toBe(0);
+  });
+}
