@@ -58,9 +58,9 @@ export function updateLines(update: BulkUpdate): string[] {
   return [
     `${title} (until ${until})`,
     `${id} is ${state}. Of ${counts.total}: ${outcomeTally(update) || 'none'}.`,
-    ...(revisions ? [`Its revisions: ${revisions}.`] : []),
     ...(leftOut ? [`Left out: ${leftOut}.`] : []),
     ...(message ? [message] : []),
+    ...(revisions ? [`Its revisions: ${revisions}.`] : []),
     ...section('Waves', table(update.waves.map(waveRow))),
   ];
 }
