@@ -10,6 +10,7 @@ import { engineTasks } from '#core/revision/engine.js';
 import { requireDecodable } from '#core/revision/kptfiles.js';
 import type { Rendered } from '#core/revision/tasks.js';
 import { validateResources } from '#core/revision/validate.js';
+import { median } from './support/timing.js';
 import { blueprintTexts, siteEdits, treeOf, unparsed } from './workload.js';
 
 const LIMIT = 1.5;
@@ -77,10 +78,6 @@ async function time(
   const start = performance.now();
   if (!(await write(files, previous, clone))) throw new Error(`the write of site ${site} failed`);
   return performance.now() - start;
-}
-
-function median(times: number[]): number {
-  return times.sort((a, b) => a - b)[times.length >> 1] ?? NaN;
 }
 
 const rows: Record<string, object> = {};

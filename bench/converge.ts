@@ -12,6 +12,7 @@ import { KubeClient } from '#kubernetes/client.js';
 import { localConnection } from '#kubernetes/local-kubeconfig.js';
 import { LocalCluster } from './support/kubernetes.js';
 import { runCli } from './support/processes.js';
+import { median } from './support/timing.js';
 
 const APPS = 50;
 const ROUNDS = Number(process.argv[2] ?? 3);
@@ -92,9 +93,9 @@ try {
       }
     }
   }
-  const median = (key: string): number => times.get(key)?.sort((a, b) => a - b)[ROUNDS >> 1] ?? NaN;
+  const usual = (key: string): number => median(times.get(key) ?? []);
   for (const step of Object.keys(STEPS)) {
-    const [ours, theirs] = [median(`stemma${step}`), median(`kubectl${step}`)];
+    const [ours, theirs] = [usual(`stemma${step}`), usual(`kubectl${step}`)];
     console.log(
       `${APPS * 4} resources, ${step}: stemma ${ours.toFixed(2)} s, kubectl ${theirs.toFixed(2)} s (${(theirs / ours).toFixed(2)} times as fast)`,
     );

@@ -11,6 +11,8 @@ import { runGit } from './support/git.js';
 import { Cluster, createDatabaseOn, withConnection } from './support/postgres.js';
 import { publishBlueprint } from './support/seed.js';
 import { StemmaServer } from './support/server.js';
+import { median } from './support/timing.js';
+import { peakMemoryMiB } from './support/usage.js';
 
 const SIZES = [1000, 10_000];
 const ROUNDS = 5;
@@ -65,10 +67,6 @@ async function timed(work: Promise<unknown>): Promise<number> {
   return Math.round(performance.now() - start);
 }
 
-function median(values: number[]): number {
-  return values.sort((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
-}
-
 /** The slowest answer to a health check while the work goes on. */
 async function longestStall(server: StemmaServer, work: Promise<unknown>): Promise<number> {
   const ended = work.then(() => true);
@@ -107,7 +105,7 @@ async function measure(server: StemmaServer): Promise<Record<string, number>> {
     'whole clone, objects': whole,
     'whole clone, ms': await cloning,
     'slowest health check meanwhile, ms': stall,
-    "API's peak memory, MiB": server.api?.peakMemoryMiB() ?? NaN,
+    "API's peak memory, MiB": peakMemoryMiB(server.api?.pid ?? NaN),
     'one publication, ms': median(rounds.map(({ publish }) => publish)),
     'fetch after it, objects': Math.max(...rounds.map(({ objects }) => objects)),
     'fetch after it, bytes of pack': Math.max(...rounds.map(({ bytes }) => bytes)),

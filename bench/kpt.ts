@@ -1,15 +1,20 @@
-/** The yardstick: real `kpt pkg update` runs over edited copies of examples/webapp, from v1 to v2. */
+/** The yardstick: real `kpt pkg update` runs over edited copies of a fleet's blueprint, from v1 to v2. */
 import { execFile } from 'node:child_process';
-import { cp, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { availableParallelism, tmpdir } from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { blueprintFolder, siteEdits } from './workload.js';
+import type { Fleet } from './fleet/fleet.js';
+import { WEBAPP } from './fleet/webapp.js';
+import { timed } from './support/timing.js';
+import { endedChildrenCpuSeconds } from './support/usage.js';
+import { readFolder, writeFolder } from './workload.js';
 
 export interface KptRun {
   readonly sites: number;
   /** Of the updates alone: no render, validation or commit. */
   readonly seconds: number;
+  readonly cpuSeconds: number;
   readonly edits: number;
   readonly editsLost: number;
 }
@@ -25,66 +30,75 @@ async function commitAll(repository: string): Promise<void> {
   await git(repository, 'commit', '--message', 'Change');
 }
 
-/** Processes that run at once can't share a cache, so each lane has its own. */
+/** Processes that run at once can't share a cache, so each lane has its own. kpt leaves folders in TMPDIR. */
 async function kpt(root: string, lane: number, cwd: string, ...args: string[]): Promise<void> {
-  const env = { ...process.env, KPT_CACHE_DIR: path.join(root, `cache-${lane}`) };
+  const env = {
+    ...process.env,
+    KPT_CACHE_DIR: path.join(root, `cache-${lane}`),
+    TMPDIR: path.join(root, 'tmp'),
+  };
   await promisify(execFile)('kpt', ['pkg', ...args], { cwd, env });
 }
 
 /** Getting v1 in each lane warms its cache, and leaves a copy in `seed-0`. */
-async function prepareUpstream(root: string, lanes: number): Promise<void> {
+async function prepareUpstream(
+  root: string,
+  { name, releases }: Fleet,
+  lanes: number,
+): Promise<void> {
   const upstream = path.join(root, 'upstream');
+  await mkdir(path.join(root, 'tmp'));
   await git(root, 'init', '--initial-branch=main', upstream);
-  for (const version of ['v1', 'v2'] as const) {
-    await cp(blueprintFolder(version), path.join(upstream, 'webapp'), { recursive: true });
+  for (const [version, texts] of Object.entries(releases)) {
+    await rm(path.join(upstream, name), { recursive: true, force: true });
+    writeFolder(path.join(upstream, name), texts);
     await commitAll(upstream);
-    await git(upstream, 'tag', `webapp/${version}`);
+    await git(upstream, 'tag', `${name}/${version}`);
   }
-  for (let lane = 0; lane < lanes; lane++)
-    await kpt(root, lane, root, 'get', `file://${upstream}.git/webapp@v1`, `seed-${lane}`);
+  await inLanes(lanes, (lane) =>
+    kpt(root, lane, root, 'get', `file://${upstream}.git/${name}@v1`, `seed-${lane}`),
+  );
 }
 
-async function prepareSites(root: string, fleet: string, sites: number): Promise<void> {
-  await git(root, 'init', '--initial-branch=main', fleet);
+async function prepareSites(root: string, fleet: Fleet, sites: number): Promise<string> {
+  const repository = path.join(root, 'fleet');
+  await git(root, 'init', '--initial-branch=main', repository);
+  const clone = readFolder(path.join(root, 'seed-0'));
   for (let site = 0; site < sites; site++) {
-    const folder = path.join(fleet, `site-${site}`);
-    await cp(path.join(root, 'seed-0'), folder, { recursive: true });
-    for (const { file, from, to } of siteEdits(site)) {
-      const text = await readFile(path.join(folder, file), 'utf8');
-      if (!text.includes(from)) throw new Error(`${file} doesn't hold "${from}"`);
-      await writeFile(path.join(folder, file), text.replace(from, to));
-    }
+    const files = { ...clone, ...fleet.edit(site, clone) };
+    writeFolder(path.join(repository, `site-${site}`), fleet.renderForKpt?.(site, files) ?? files);
   }
-  await commitAll(fleet);
+  await commitAll(repository);
+  return repository;
 }
 
-async function countEdits(fleet: string, sites: number): Promise<Omit<KptRun, 'seconds'>> {
-  const kept: boolean[] = [];
-  for (let site = 0; site < sites; site++) {
-    for (const { file, to } of siteEdits(site))
-      kept.push((await readFile(path.join(fleet, `site-${site}`, file), 'utf8')).includes(to));
-  }
-  return { sites, edits: kept.length, editsLost: kept.filter((isKept) => !isKept).length };
+async function inLanes(lanes: number, work: (lane: number) => Promise<void>): Promise<void> {
+  await Promise.all(Array.from({ length: lanes }, (_, lane) => work(lane)));
 }
 
 /** kpt at its best: a local repository, a warm cache, and `lanes` processes at once. Needs kpt and git. */
 export async function timeKptUpdates(
   sites: number,
   lanes = availableParallelism(),
+  fleet = WEBAPP,
 ): Promise<KptRun> {
   const root = await mkdtemp(path.join(tmpdir(), 'stemma-kpt-'));
-  const fleet = path.join(root, 'fleet');
   try {
-    await prepareUpstream(root, lanes);
-    await prepareSites(root, fleet, sites);
-    const updateLane = async (lane: number): Promise<void> => {
-      for (let site = lane; site < sites; site += lanes)
-        await kpt(root, lane, fleet, 'update', `site-${site}@v2`);
-    };
-    const start = performance.now();
-    await Promise.all(Array.from({ length: lanes }, (_, lane) => updateLane(lane)));
-    const seconds = (performance.now() - start) / 1000;
-    return { ...(await countEdits(fleet, sites)), seconds };
+    await prepareUpstream(root, fleet, lanes);
+    const repository = await prepareSites(root, fleet, sites);
+    const cpuBefore = endedChildrenCpuSeconds();
+    const { seconds } = await timed(() =>
+      inLanes(lanes, async (lane) => {
+        for (let site = lane; site < sites; site += lanes)
+          await kpt(root, lane, repository, 'update', `site-${site}@v2`);
+      }),
+    );
+    const cpuSeconds = endedChildrenCpuSeconds() - cpuBefore;
+    const kept = [...Array(sites).keys()].flatMap((site) =>
+      fleet.keptEdits(site, readFolder(path.join(repository, `site-${site}`))),
+    );
+    const editsLost = kept.filter((isKept) => !isKept).length;
+    return { sites, seconds, cpuSeconds, edits: kept.length, editsLost };
   } finally {
     await rm(root, { recursive: true, force: true, maxRetries: 3 });
   }

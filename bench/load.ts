@@ -12,7 +12,7 @@ import { Gateway } from './crowd/person.js';
 import { Cluster } from './support/postgres.js';
 import { randomFrom } from './support/random.js';
 import { StemmaServer } from './support/server.js';
-import { report } from './support/timing.js';
+import { median, report } from './support/timing.js';
 
 const IDLE_LIMIT_MIB = 250;
 /** Of the last fifth of the run over the third. The first two fill the caches. */
@@ -36,10 +36,7 @@ async function sample(seconds: number): Promise<number[]> {
   const samples: number[][] = [];
   for (const end = Date.now() + seconds * 1000; Date.now() < end; await sleep(1000))
     samples.push(memory());
-  return [0, 1].map((index) => {
-    const sorted = samples.map((each) => each[index] ?? 0).sort((a, b) => a - b);
-    return sorted[sorted.length >> 1] ?? 0;
-  });
+  return [0, 1].map((index) => median(samples.map((each) => each[index] ?? 0)));
 }
 
 try {

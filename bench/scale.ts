@@ -13,6 +13,7 @@ import {
   seedFleet,
 } from './support/seed.js';
 import { StemmaServer } from './support/server.js';
+import { median } from './support/timing.js';
 
 const SIZES = [1000, 100_000];
 const MOST_RATIO = 2;
@@ -106,10 +107,6 @@ const AFTER_A_RELEASE: Record<string, Request> = {
   'outdated packages, most': packages({ outdated: true }),
   'current packages, few': packages({ outdated: false }),
 };
-
-function median(times: number[]): number {
-  return times.sort((a, b) => a - b)[Math.floor(times.length / 2)] ?? NaN;
-}
 
 /** The fleets take turns, so that whatever else the machine does slows both alike. */
 async function compare(fleets: Fleet[], requests: Record<string, Request>): Promise<void> {

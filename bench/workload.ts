@@ -1,5 +1,5 @@
 /** The fleet that the benchmarks share: clones of examples/webapp, each with its own edits. */
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { FileTree } from '#core/package/files.js';
 import { ROOT } from './support/processes.js';
@@ -25,19 +25,27 @@ export function treeOf(contents: Record<string, string | Uint8Array>): FileTree 
 }
 
 export function writeFolder(folder: string, texts: Texts): void {
-  mkdirSync(folder, { recursive: true });
-  for (const [file, text] of Object.entries(texts)) writeFileSync(path.join(folder, file), text);
+  for (const [file, text] of Object.entries(texts)) {
+    mkdirSync(path.dirname(path.join(folder, file)), { recursive: true });
+    writeFileSync(path.join(folder, file), text);
+  }
+}
+
+export function readFolder(folder: string): Texts {
+  const files = readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .filter((file) => !file.startsWith('.git/') && statSync(path.join(folder, file)).isFile())
+    .sort();
+  return Object.fromEntries(
+    files.map((file) => [file, readFileSync(path.join(folder, file), 'utf8')]),
+  );
 }
 
 export function blueprintFolder(version: BlueprintVersion): string {
   return path.join(ROOT, 'examples/webapp', version);
 }
 
-export function blueprintTexts(version: BlueprintVersion): Record<string, string> {
-  const folder = blueprintFolder(version);
-  return Object.fromEntries(
-    readdirSync(folder).map((name) => [name, readFileSync(path.join(folder, name), 'utf8')]),
-  );
+export function blueprintTexts(version: BlueprintVersion): Texts {
+  return readFolder(blueprintFolder(version));
 }
 
 /** The last one, on every 20th site, is a true conflict with v2. */

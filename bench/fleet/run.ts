@@ -6,15 +6,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '#client/client.js';
 import type { BulkUpdate } from '#contract/bulk-updates.js';
 import { readSettings } from '#platform/settings.js';
+import { slices } from '#platform/slices.js';
 import { openService } from '#server/server.module.js';
 import type { StemmaServer } from '../support/server.js';
+import type { BlueprintVersion } from '../workload.js';
+import { sitesAtOnce, type Fleet } from './fleet.js';
 import { seedFleet } from './seed.js';
 
 const POLL_MS = { least: 25, most: 1000 };
 const TIME_LIMIT_MS = 30 * 60 * 1000;
 
 /** Here, and not in the server, which starts afterwards with every cache cold. */
-export async function setUp(server: StemmaServer, sites: number): Promise<void> {
+export async function setUp(server: StemmaServer, sites: number, fleet?: Fleet): Promise<void> {
   server.folder = mkdtempSync(path.join(tmpdir(), 'stemma-bench-'));
   const service = await openService(
     readSettings({
@@ -27,7 +30,7 @@ export async function setUp(server: StemmaServer, sites: number): Promise<void> 
   );
   try {
     await service.startJobs();
-    await seedFleet(service, { blueprints: 'blueprints', repository: 'sites', sites });
+    await seedFleet(service, { blueprints: 'blueprints', repository: 'sites', sites, fleet });
   } finally {
     await service.close();
   }
@@ -49,4 +52,39 @@ export async function finished(client: Client, started: BulkUpdate): Promise<Bul
   }
   assert.equal(update.state, 'Done');
   return update;
+}
+
+export async function rebaseAll(
+  client: Client,
+  { name }: Fleet,
+  version: BlueprintVersion,
+): Promise<BulkUpdate> {
+  const started = await client.call('startBulkUpdate', {
+    select: { repository: 'sites', upstream: `blueprints/${name}` },
+    operation: { rebase: { to: `blueprints/${name}@${version}` } },
+    until: 'Proposed',
+  });
+  return finished(client, started);
+}
+
+export async function verifyAll(
+  client: Client,
+  fleet: Fleet,
+  { id, counts }: BulkUpdate,
+  sites: number,
+): Promise<void> {
+  const conflicted = [...Array(sites).keys()].filter((site) => fleet.hasConflict(site)).length;
+  const none = { pending: 0, unchanged: 0, failed: 0 };
+  assert.deepEqual(counts, { total: sites, changed: sites - conflicted, conflicted, ...none });
+  const targets = await client.all('listBulkTargets', { id, limit: 1000 });
+  assert.equal(new Set(targets.map((target) => target.package)).size, sites);
+  for (const some of slices(targets, sitesAtOnce(fleet, 20))) {
+    const checks = some.map(async ({ package: name, outcome, lifecycle, revision }) => {
+      const site = Number(name.slice('sites/site-'.length));
+      const wanted = fleet.hasConflict(site) ? ['conflicted', 'Draft'] : ['changed', 'Proposed'];
+      assert.deepEqual([name, outcome, lifecycle], [name, ...wanted]);
+      fleet.verify(site, (await client.call('getFiles', { id: revision?.id ?? '' })).files);
+    });
+    await Promise.all(checks);
+  }
 }

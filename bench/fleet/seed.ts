@@ -1,9 +1,10 @@
 /** Makes the workload's sites in this process, through the service's own batch functions. */
 import type { Input, OperationName } from '#contract/operations.js';
+import type { File } from '#contract/revisions.js';
 import { administrator } from '#kernel/rights/caller.js';
 import { blobStore } from '#kernel/storage/blobs.js';
 import { transact } from '#kernel/transaction.js';
-import { known, only, type Attempt } from '#platform/attempts.js';
+import { only, type Attempt } from '#platform/attempts.js';
 import { hashesOf, type Contents, type Manifest } from '#platform/contents/manifest.js';
 import type { Settings } from '#platform/settings.js';
 import { slices } from '#platform/slices.js';
@@ -16,44 +17,43 @@ import type { Placement } from '#revisions/writes/placement.js';
 import { pointerTo } from '#revisions/writes/plan-upstreams.js';
 import type { Plan } from '#revisions/writes/plan.js';
 import type { OpenService } from '#server/server.module.js';
-import { blueprintTexts, siteEdits, type BlueprintVersion } from '../workload.js';
+import type { BlueprintVersion } from '../workload.js';
+import { filesOf, sitesAtOnce, textsOf, type Fleet } from './fleet.js';
+import { WEBAPP } from './webapp.js';
 
 const AUTHOR = { actor: 'admin', requestId: 'set-up' };
 
 export interface FleetPlan {
-  /** The repository of the blueprint `webapp`. */
+  /** The repository of the blueprint. */
   readonly blueprints: string;
   readonly repository: string;
   readonly sites: number;
+  /** It is examples/webapp unless given. */
+  readonly fleet?: Fleet;
 }
 
 function all<T>(attempts: readonly Attempt<T>[]): T[] {
   return attempts.map((each) => only([each]));
 }
 
-export function blueprintFiles(version: BlueprintVersion): { path: string; content: string }[] {
-  return Object.entries(blueprintTexts(version)).map(([path, content]) => ({ path, content }));
+export function blueprintFiles(version: BlueprintVersion): File[] {
+  return filesOf(WEBAPP.releases[version]);
 }
 
-function edited(site: number, manifest: Manifest, contents: Contents): Submission {
-  const texts = new Map(encodeFiles(manifest, contents).map((it) => [it.path, it.content]));
-  for (const { file, from, to } of siteEdits(site)) {
-    if (!known(texts, file).includes(from)) throw new Error(`${file} doesn't hold "${from}"`);
-    texts.set(file, known(texts, file).replace(from, to));
-  }
-  const files = [...texts].map(([path, content]) => ({ path, content }));
-  return patchSome(manifest, files, []);
+function edited(fleet: Fleet, site: number, manifest: Manifest, contents: Contents): Submission {
+  const clone = textsOf(encodeFiles(manifest, contents));
+  return patchSome(manifest, filesOf(fleet.edit(site, clone)), []);
 }
 
 /** Clones, edits and publishes. */
 async function addSites(
   { storage, engines: { interactive: engine }, context }: OpenService,
-  { blueprints, repository }: FleetPlan,
+  { blueprints, repository, fleet = WEBAPP }: FleetPlan,
   sites: readonly number[],
 ): Promise<void> {
   const { db } = storage;
   const { publicUrl } = context.get<Settings>(SETTINGS);
-  const blueprint = await getPublished(db, `${blueprints}/webapp@v1`);
+  const blueprint = await getPublished(db, `${blueprints}/${fleet.name}@v1`);
   const upstream = await getManifest(db, blueprint.id);
   const pointer = pointerTo(publicUrl, blueprint);
   const lineage = { origin: 'clone', parentId: null, upstreamId: blueprint.id } as const;
@@ -71,7 +71,7 @@ async function addSites(
   ]);
   const writes = all(cloned.drafts).map((draft, index): Plan<Placement> => {
     const { manifest: previous, repository, package: name, workspace, labels } = draft;
-    const submission = edited(sites[index] ?? 0, previous, uploads);
+    const submission = edited(fleet, sites[index] ?? 0, previous, uploads);
     for (const [hash, bytes] of submission.uploads) uploads.set(hash, bytes);
     return {
       task: { name: 'write', trees: { files: submission.manifest, previous }, values: {} },
@@ -88,6 +88,7 @@ async function addSites(
 
 /** Publishes both versions of the blueprint, and the sites as edited clones of v1. Needs jobs to run. */
 export async function seedFleet(service: OpenService, plan: FleetPlan): Promise<void> {
+  const { fleet = WEBAPP } = plan;
   const call = { caller: administrator(AUTHOR.actor), requestId: AUTHOR.requestId };
   const execute = async <K extends OperationName>(name: K, input: Input<K>): Promise<void> => {
     const { done } = await service.executor.execute(name, input, call);
@@ -96,13 +97,13 @@ export async function seedFleet(service: OpenService, plan: FleetPlan): Promise<
   await execute('createRepository', { name: plan.blueprints });
   await execute('createRepository', { name: plan.repository, deployment: true });
   for (const version of ['v1', 'v2'] as const) {
-    const place = { repository: plan.blueprints, package: 'webapp', workspace: `to-${version}` };
-    await execute('createRevision', { ...place, files: blueprintFiles(version) });
-    const id = `${plan.blueprints}/webapp@${place.workspace}`;
+    const place = { repository: plan.blueprints, package: fleet.name, workspace: `to-${version}` };
+    await execute('createRevision', { ...place, files: filesOf(fleet.releases[version]) });
+    const id = `${plan.blueprints}/${fleet.name}@${place.workspace}`;
     await execute('proposeRevision', { id });
     await execute('approveRevision', { id });
   }
-  const batches = slices([...Array(plan.sites).keys()], 100).values();
+  const batches = slices([...Array(plan.sites).keys()], sitesAtOnce(fleet, 100)).values();
   const lane = async (): Promise<void> => {
     for (const sites of batches) await addSites(service, plan, sites);
   };

@@ -3,6 +3,9 @@ import assert from 'node:assert/strict';
 import { parseAllDocuments } from 'yaml';
 import type { File } from '#contract/revisions.js';
 import { blueprintTexts, siteEdits, type BlueprintVersion } from '../workload.js';
+import { withAnySite } from './fleet.js';
+
+const RELEASES = { v1: blueprintTexts('v1'), v2: blueprintTexts('v2') };
 
 const MARK =
   /^ +annotations:\n +internal\.kpt\.dev\/upstream-identifier: .*\n(?! {4}\S)|^ +internal\.kpt\.dev\/upstream-identifier: .*\n/gm;
@@ -16,7 +19,7 @@ function documentsOf(text: string): unknown[] {
 }
 
 function expectedTexts(site: number, version: BlueprintVersion): Map<string, string> {
-  const texts = new Map(Object.entries(blueprintTexts(version)));
+  const texts = new Map(Object.entries(RELEASES[version]));
   for (const { file, from, to } of siteEdits(site)) {
     // In the conflict, the site's own value stands.
     const old = version === 'v2' ? from.replace('memory: 512Mi', 'memory: 768Mi') : from;
@@ -27,6 +30,9 @@ function expectedTexts(site: number, version: BlueprintVersion): Map<string, str
   return texts;
 }
 
+/** These pairs of a held and an expected text were found equal. */
+const checked = new Set<string>();
+
 /** Throws unless every resource is the blueprint's, in the site's namespace, with the site's edits. */
 export function verifySite(site: number, files: readonly File[], version: BlueprintVersion): void {
   const expected = expectedTexts(site, version);
@@ -34,11 +40,14 @@ export function verifySite(site: number, files: readonly File[], version: Bluepr
   for (const { path, content } of files) {
     if (path === 'Kptfile') assert.ok(content.includes(`ref: webapp/${version}\n`), content);
     else {
+      const pair = withAnySite(site, `${content}\0${expected.get(path)}`);
+      if (checked.has(pair)) continue;
       const wanted = documentsOf(expected.get(path) ?? '');
       assert.deepEqual(
         { site, path, held: documentsOf(content.replace(MARK, '')) },
         { site, path, held: wanted },
       );
+      checked.add(pair);
     }
   }
 }

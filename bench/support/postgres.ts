@@ -66,6 +66,10 @@ export class Cluster {
     return cluster;
   }
 
+  get pid(): number | undefined {
+    return this.server?.pid;
+  }
+
   get url(): string {
     return `postgres://postgres@127.0.0.1:${this.port}/postgres`;
   }
@@ -107,9 +111,28 @@ export async function withConnection<T>(
   }
 }
 
-/** The URL of a new, empty database on the server at `url`. */
-export async function createDatabaseOn(url: string): Promise<string> {
+function nameOf(url: string): string {
+  return new URL(url).pathname.slice(1);
+}
+
+/** The URL of a new database on the server at `url`. It is empty, or a copy of the one at `original`. */
+export async function createDatabaseOn(url: string, original?: string): Promise<string> {
   const name = `stemma_${randomBytes(8).toString('hex')}`;
-  await withConnection(url, (client) => client.query(`CREATE DATABASE ${name}`));
+  const template = original ? `TEMPLATE ${nameOf(original)}` : '';
+  await withConnection(url, (client) => client.query(`CREATE DATABASE ${name} ${template}`));
   return new URL(`/${name}`, url).href;
+}
+
+export async function dropDatabaseOn(url: string, dropped: string): Promise<void> {
+  await withConnection(url, (client) => client.query(`DROP DATABASE ${nameOf(dropped)} (FORCE)`));
+}
+
+/** It gives the bytes of each table, with its TOAST and indexes. */
+export async function tableSizes(url: string): Promise<Map<string, number>> {
+  const { rows } = await withConnection(url, (client) =>
+    client.query<{ name: string; bytes: number }>(
+      'SELECT relname AS name, pg_total_relation_size(relid)::float AS bytes FROM pg_stat_user_tables',
+    ),
+  );
+  return new Map(rows.map(({ name, bytes }) => [name, bytes]));
 }

@@ -1,8 +1,8 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
+import { memoryMiB } from './usage.js';
 
 /** The same whether this file runs from its source or from the build. */
 export const ROOT = path.dirname(createRequire(import.meta.url).resolve('stemma/package.json'));
@@ -79,13 +79,8 @@ export class StemmaProcess {
   }
 
   /** What it holds now, threads included. Linux only. */
-  memoryMiB(measure: 'VmRSS' | 'VmHWM' = 'VmRSS'): number {
-    const status = readFileSync(`/proc/${this.child.pid}/status`, 'utf8');
-    return Math.round(Number(new RegExp(`${measure}:\\s*(\\d+)`).exec(status)?.[1]) / 1024);
-  }
-
-  peakMemoryMiB(): number {
-    return this.memoryMiB('VmHWM');
+  memoryMiB(): number {
+    return memoryMiB(this.pid ?? NaN, 'VmRSS');
   }
 
   stop(signal: NodeJS.Signals = 'SIGTERM'): Promise<Ended> {
