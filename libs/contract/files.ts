@@ -44,6 +44,10 @@ export const revisionArchive = {
   http: 'GET /revisions/:id/archive',
 } as const;
 
+export const against = RevisionRef.optional().describe(
+  "The other revision (default: its parent; for the latest's proposed deletion, what that leaves)",
+);
+
 const patch = {
   files: z.array(FileInput).optional(),
   delete: z.array(z.string()).optional().describe('Paths to delete'),
@@ -105,9 +109,7 @@ export const fileOperations = {
     summary: 'Compare a revision with another, by file, resource and field',
     input: z.strictObject({
       id: RevisionRef,
-      against: RevisionRef.optional().describe(
-        "The other revision (default: its parent; for the latest's proposed deletion, what that leaves)",
-      ),
+      against,
       reveal,
     }),
     output: z

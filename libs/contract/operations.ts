@@ -21,6 +21,7 @@ import { reviewOperations } from './reviews.js';
 import { revisionOperations } from './revisions.js';
 import { rolloutOperations } from './rollouts.js';
 import { searchOperations } from './search.js';
+import { summaryOperations } from './summaries.js';
 import { webhookOperations } from './webhooks.js';
 import { tokenOperations } from './tokens.js';
 import { userOperations } from './users.js';
@@ -36,6 +37,7 @@ export const operations = {
   ...lifecycleOperations,
   ...reviewOperations,
   ...mergeOperations,
+  ...summaryOperations,
   ...bulkUpdateOperations,
   ...bulkGroupOperations,
   ...rolloutOperations,

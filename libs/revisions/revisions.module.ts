@@ -17,6 +17,7 @@ import {
 } from './handlers/repositories.js';
 import { reviewHandlers, reviewScopes } from './handlers/reviews.js';
 import { revisionHandlers, revisionScopes } from './handlers/revisions.js';
+import { summaryHandlers, summaryScopes } from './handlers/summaries.js';
 import { REVISION_ENTITIES } from './storage/entities.js';
 import { shownTo } from './views/visibility.js';
 import { runWrite } from './writes/job.js';
@@ -40,6 +41,7 @@ export class RevisionsModule {
     operations.serve(lifecycleHandlers, lifecycleScopes);
     operations.serve(reviewHandlers, reviewScopes);
     operations.serve(mergeHandlers, mergeScopes);
+    operations.serve(summaryHandlers, summaryScopes);
     operations.serve(controlHandlers, controlScopes, controlPrechecks);
     operations.serve(blameHandlers, blameScopes);
     operations.serve(definitionHandlers, definitionScopes);

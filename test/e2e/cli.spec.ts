@@ -8,6 +8,7 @@ import { StemmaProcess } from '../../bench/support/processes.js';
 import { forwardProxy } from '../support/forward-proxy.js';
 import { AUDIENCE, TestProvider, WEB_CLIENT } from '../support/oidc.js';
 import { useServer } from '../support/server.js';
+import { publishUpgrade } from '../support/upgrade.js';
 
 const provider = new TestProvider();
 await provider.start();
@@ -335,6 +336,54 @@ describe('the CLI', () => {
     await publish(id);
     await client.call('proposeDeletion', { id });
     expect(await refusal('approve', ref)).toEqual([1, 'ILLEGAL_TRANSITION']);
+  });
+
+  it('puts the important first in a long rebase, merge and diff, and leads to the rest', async () => {
+    await publishUpgrade(server, 'team');
+    const decisions = [
+      'Deletions:\n  - Secret/old removed',
+      'containers[name=agent].image: "registry.example.com/agent:1" (Pod/agent)',
+      'Privileges:\n  + spec.containers[name=agent].securityContext: {"privileged":true}',
+      'RBAC:\n  + rules[0].verbs[1]: "delete" (Role/shop)',
+      'Exposure:\n  ~ spec.type: "ClusterIP" -> "LoadBalancer" (Service/shop)',
+      'metadata.labels.version: "v1" -> "v2" (ConfigMap/page-0 and 15 more)',
+      'carts.example.com: 80 changes in spec.versions[0].schema.openAPIV3Schema.properties',
+    ];
+    const summarized = async (...args: string[]) => {
+      const { stdout } = await server.cli(args);
+      const top = stdout.split('\n').slice(0, 40).join('\n');
+      for (const decision of decisions) expect(top).toContain(decision);
+      expect(stdout).not.toContain('field79');
+      return stdout;
+    };
+    expect(await summarized('rebase', 'team/site', '-w', 'up')).toMatch(
+      /^Rebased.*\n\nIn conflict:[^]*shop:1-patched[^]*Deletions[^]*stemma diff team\/site@up --full/,
+    );
+    expect(await summarized('diff', 'team/shop')).toContain('example.com/shop:1 -> 2 (Pod/shop)');
+    expect((await server.cli(['diff', 'team/shop', '--full'])).stdout).toContain('field79');
+    for (const version of ['v1', 'v2']) {
+      const { files } = await server.client.call('getFiles', { id: `team/shop@${version}` });
+      for (const file of files) write(`shop-${version}/${file.path}`, file.content);
+    }
+    const sides = ['--base', 'shop-v1', '--upstream', 'shop-v2', '--local', 'shop-v1'];
+    await summarized('merge', ...sides, '--dry-run');
+
+    const id = 'team/site@up';
+    const whole = await server.client.call('summarizeChanges', { id });
+    expect(await server.client.all('summarizeChanges', { id, limit: 4 })).toEqual(whole.items);
+    const { body } = await server.graphql(
+      `{ summarizeChanges(id: "${id}", first: 1) { nodes { topic } next totals { topic changes } } }`,
+    );
+    const { nodes, next, totals } = body.data.summarizeChanges;
+    expect(nodes).toEqual([{ topic: 'conflict' }]);
+    expect(totals.at(-1)).toEqual({ topic: 'schema', changes: 80 });
+    const resolutions = [{ id: whole.items[0]!.conflict!.id, take: 'upstream' as const }];
+    await server.client.call('resolveConflicts', { id, resolutions });
+    await expect(
+      server.client.call('summarizeChanges', { id, cursor: next }),
+    ).rejects.toMatchObject({
+      code: 'STALE_DIGEST',
+    });
   });
 
   it('shows blame and control, and previews a policy', async () => {

@@ -34,7 +34,7 @@ describe('stemma merge', () => {
     const { code, stdout } = await merge(local, '--dry-run');
     expect([code, textsIn(local)]).toEqual([0, before]);
     expect(stdout).toMatch(
-      /PodDisruptionBudget[^]*limits\.memory[^]*base "512Mi", upstream "768Mi", local "2Gi"/,
+      /limits\.memory[^]*base "512Mi", upstream "768Mi", local "2Gi"[^]*PodDisruptionBudget/,
     );
   });
 

@@ -76,6 +76,8 @@ describeWith('postgres', "a Secret's values", () => {
       { path: 'stringData.password', before: '*** (before)', after: '*** (after)' },
       { path: 'stringData.token' },
     ]);
+    await revealing('summarizeChanges', { id });
+    await masked(call('summarizeChanges', { id: 'blueprints/db@v1' }));
     await revealing('getBlame', { id });
     await revealing('getFieldControls', { id });
     const files = [secretFile({ password: 'hunter2-typed' })];
@@ -115,6 +117,7 @@ describeWith('postgres', "a Secret's values", () => {
     ]);
     const report = await revealing('getMergeReport', { id });
     expect(report.fromUpstream).toMatchObject([{ path: 'stringData.token', change: 'changed' }]);
+    await revealing('summarizeChanges', { id, merge: true });
     await masked(call('listRevisions', {}));
     await masked(server.graphql(`{ getRevision(id: "${id}") { conflicts { local } } }`));
 

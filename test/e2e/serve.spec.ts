@@ -28,7 +28,7 @@ it('plays the demo, twice on one data folder, and shows the token once', async (
   const first = start(['serve', '--demo'], env);
   await first.printed(/Still serving/);
   expect(first.stdout).toMatch(
-    /Kept[^]*"storefront"[^]*replicas: 2 -> 5[^]*Took from upstream[^]*PodDisruptionBudget[^]*In conflict[^]*memory/,
+    /In conflict[^]*memory[^]*Kept[^]*"storefront"[^]*replicas: 2 -> 5[^]*Took from upstream[^]*PodDisruptionBudget/,
   );
   expect(first.stdout).not.toContain('policy.yaml');
   expect(first.stdout).toMatch(/\d resources\n +~ metadata\.namespace[^]*min_version = 1\.3/);

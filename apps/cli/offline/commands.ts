@@ -52,6 +52,7 @@ export function addOfflineCommands(program: Command): void {
         .choices(['local', 'upstream', 'fail'])
         .default('local'),
     )
+    .option('--full', 'list every change, where they are many')
     .option(...REVEAL)
     .option(...OUT)
     .option(...DRY_RUN)

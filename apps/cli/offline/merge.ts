@@ -2,15 +2,17 @@ import type { Command } from 'commander';
 import { inheritanceFrom, lockedPaths } from '#core/control/inheritance.js';
 import { changesFromUpstream } from '#core/merge/changes.js';
 import { readSides } from '#core/merge/merge.js';
-
 import type { OnConflict } from '#core/merge/outcome.js';
 import { layoutWarnings, requireUnambiguous, writePackage } from '#core/package/package.js';
+import { changesOf } from '#core/revision/diff-changes.js';
+import { diffTrees } from '#core/revision/diff.js';
 import { mergeRevisions } from '#core/revision/merge.js';
 import { PackageSecrets } from '#core/secrets/package.js';
 import { maskChange, maskConflict, maskNote } from '#core/secrets/places.js';
+import { summaryLines } from '#core/summary/lines.js';
 import { CommandError } from '../failure.js';
 import { readFolder } from '../folder.js';
-import { reportLines } from '../online/views/changes.js';
+import { isShort, reportLines, wholeReport } from '../online/views/report.js';
 import { print, printLines, wantsData } from '../output.js';
 import { save, type Destination } from './destination.js';
 
@@ -20,6 +22,7 @@ export interface MergeFlags extends Destination {
   readonly local: string;
   readonly onConflict: OnConflict;
   readonly reveal?: boolean;
+  readonly full?: boolean;
 }
 
 export function merge(flags: MergeFlags, command: Command): void {
@@ -42,10 +45,16 @@ export function merge(flags: MergeFlags, command: Command): void {
     fromUpstream: flags.reveal ? fromUpstream : secrets.flagged(fromUpstream).map(maskChange),
     notes: flags.reveal ? [...notes] : secrets.flagged(notes).map(maskNote),
   };
-  const lines = reportLines({ ...report, fromFunctions: [], masked: [] });
+  const told = { ...report, fromFunctions: [], masked: [] };
+  const diff = { before: trees.local, after: files, definitions: [], reveal: flags.reveal };
+  const lines = (): string[] => {
+    if (flags.full || isShort(told)) return wholeReport(told);
+    const summary = summaryLines(changesOf(diffTrees({ ...diff, isForSummary: true })));
+    return reportLines(told, { summary, rest: 'A merge with --full lists every change.' });
+  };
   const open = conflicts.filter(({ resolution }) => !resolution).length;
   if (flags.onConflict === 'fail' && open > 0) {
-    if (!wantsData(command)) printLines(lines.slice(1));
+    if (!wantsData(command)) printLines(lines().slice(1));
     const hint = 'Make the sides agree, or pass --on-conflict local or upstream.';
     throw new CommandError('MERGE_CONFLICT', `${open} in conflict, so nothing was written`, {
       hint,
@@ -60,5 +69,5 @@ export function merge(flags: MergeFlags, command: Command): void {
     open > 0
       ? [`In each open conflict ${standing}'s side stands. Edit the file where you want the other.`]
       : [];
-  print(command, report, () => [...lines.slice(1), '', ending, ...advice]);
+  print(command, report, () => [...lines().slice(1), '', ending, ...advice]);
 }

@@ -1,22 +1,23 @@
 import type { Client } from '#client/client.js';
 import type { MergeReport } from '#contract/merges.js';
 import type { Revision } from '#contract/revisions.js';
-import type { Place } from '#core/merge/outcome.js';
+import type { Change, Place } from '#core/merge/outcome.js';
 import { KPTFILE } from '#core/package/files.js';
-import { foldedChangeLines, changesOf, reportLines, type PlacedChange } from './views/changes.js';
-import { section } from './views/values.js';
+import { changesOf } from '#core/revision/diff-changes.js';
+import type { FileDiff } from '#core/revision/tasks.js';
+import { isShort, reportLines } from './views/report.js';
 
 interface RebaseSummary {
   readonly revision: Revision;
   /** Where the draft still differs from its new upstream, apart from conflicts. */
-  readonly kept: readonly PlacedChange[];
+  readonly kept: readonly Change[];
   readonly report: MergeReport;
 }
 
 const keyOf = ({ file, resource, path }: Place): string => JSON.stringify([file, resource, path]);
 
 /** Every clone has its own name, and a pointer to its upstream. */
-function isBookkeeping({ file, path = '' }: PlacedChange): boolean {
+function isBookkeeping({ file, path = '' }: Change): boolean {
   return file === KPTFILE && /^(upstream|metadata\.name$)/.test(path);
 }
 
@@ -28,17 +29,25 @@ export async function summarizeRebase(client: Client, revision: Revision): Promi
   ]);
   const toldElsewhere = new Set([...report.conflicts, ...report.fromFunctions].map(keyOf));
   const files = diff.files.filter(({ marksOnly }) => !marksOnly);
-  const kept = changesOf({ files }).filter(
+  const kept = changesOf(files as FileDiff[]).filter(
     (change) => !isBookkeeping(change) && !toldElsewhere.has(keyOf(change)),
   );
   return { revision, kept, report };
 }
 
-export function rebaseLines({ revision, kept, report }: RebaseSummary): string[] {
+export async function rebaseLines(
+  client: Client,
+  { revision, kept, report }: RebaseSummary,
+): Promise<string[]> {
+  const { id, ref, upstream } = revision;
+  // The server's summary also looks into the new resources, which a report only names.
+  const summary = isShort(report, kept)
+    ? undefined
+    : await client.all('summarizeChanges', { id, merge: true, limit: 1000 });
+  const rest = `\`stemma revision summary ${ref} --merge --all\` has every line, and \`stemma diff ${ref} --full\` every change.`;
   return [
-    `Rebased onto ${revision.upstream?.ref}, as ${revision.ref}.`,
-    ...section('Kept (upstream -> here)', foldedChangeLines(kept)),
-    ...reportLines(report),
+    `Rebased onto ${upstream?.ref}, as ${ref}.`,
+    ...reportLines(report, { kept, summary, rest }),
     '',
   ];
 }

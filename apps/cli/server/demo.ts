@@ -71,7 +71,7 @@ export async function playDemo(
   const to = await release('v2');
   say([`4. Published examples/webapp/v2 as ${to}.`]);
   const draft = await client.call('createRevision', { ...site, rebase: { to } });
-  const [heading, ...details] = rebaseLines(await summarizeRebase(client, draft));
+  const [heading, ...details] = await rebaseLines(client, await summarizeRebase(client, draft));
   say([`5. ${heading}`, ...details]);
   const rebased = await publish(client, await client.call('acceptConflicts', { id: draft.id }));
   say([`6. Accepted the conflict as it stood, and published ${rebased}.`, '']);

@@ -1,6 +1,12 @@
 /** The difference between two revisions, by file, resource and field. */
 import { FILE_HEADERS_ONLY, formatPatch, structuredPatch, type StructuredPatchHunk } from 'diff';
-import { changeKind, diffFields, plainChange, type FieldChange } from '../fields/diff.js';
+import {
+  changeKind,
+  diffFields,
+  plainChange,
+  type FieldChange,
+  type PlainChange,
+} from '../fields/diff.js';
 import { resourceChanges } from '../merge/changes.js';
 import { earlierForms } from '../merge/match.js';
 import { fileValue } from '../merge/other-files.js';
@@ -87,9 +93,12 @@ function resourceDiffs(
   after: Package,
   schemas: SchemaRegistry,
   secrets: PackageSecrets | undefined,
+  withContent?: boolean,
 ): Map<string, ResourceDiff[]> {
   const earlier = earlierForms(before, after);
   const byFile = new Map<string, ResourceDiff[]>();
+  const plain = (change: FieldChange): PlainChange =>
+    secrets ? plainMaskedChange(change, secrets) : plainChange(change);
   const add = (shown: Resource, old: Resource | undefined, now: Resource | undefined): void => {
     const fields = old && now ? fieldChanges(old, now, schemas) : [];
     const hasMoved = old !== undefined && old.file !== shown.file;
@@ -98,9 +107,9 @@ function resourceDiffs(
       resource: describeResource(shown.root),
       change: changeKind(old, now),
       ...(hasMoved && { movedFrom: old.file }),
-      fields: fields.map((change) =>
-        secrets ? plainMaskedChange(change, secrets) : plainChange(change),
-      ),
+      fields: fields.map(plain),
+      ...(withContent &&
+        !old && { content: plain({ path: [], before: old, after: shown.root }).after }),
     };
     if (!byFile.get(shown.file)?.push(diff)) byFile.set(shown.file, [diff]);
   };
@@ -138,13 +147,13 @@ export function diffTrees(input: DiffInput): FileDiff[] {
   const [before, after] = [readPackage(input.before), readPackage(input.after)];
   const secrets = input.reveal ? undefined : new PackageSecrets([input.before, input.after]);
   const schemas = schemasOf([after, before], definitionsOf(input));
-  const resources = resourceDiffs(before, after, schemas, secrets);
+  const resources = resourceDiffs(before, after, schemas, secrets, input.isForSummary);
   const onlyMarked = filesOnlyMarked(before, after, resources);
   const paths = [...new Set([...input.before.keys(), ...input.after.keys()])].sort(comparePaths);
   return paths.flatMap((file) => {
     const [old, now] = [input.before.get(file), input.after.get(file)];
     if (sameFile(old, now)) return [];
-    const patch = patchOf(file, input, secrets);
+    const patch = input.isForSummary ? undefined : patchOf(file, input, secrets);
     const hasNewMode = now !== undefined && now.executable !== (old?.executable ?? false);
     return {
       file,

@@ -181,6 +181,8 @@ export interface DiffInput extends Pick<TaskContext, 'definitions'> {
   readonly after: FileTree;
   /** Shows the values of Secrets. */
   readonly reveal?: boolean;
+  /** Leaves out the patches, and gives each new resource's content. */
+  readonly isForSummary?: boolean;
 }
 
 export interface FieldDiff extends Pick<Change, 'change' | 'before' | 'after'> {
@@ -193,6 +195,8 @@ export interface ResourceDiff {
   /** The file that held it before, where it moved. */
   readonly movedFrom?: string;
   readonly fields: readonly FieldDiff[];
+  /** Only a summary's diff has this, for a new resource. */
+  readonly content?: Change['after'];
 }
 
 export interface FileDiff {

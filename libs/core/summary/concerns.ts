@@ -26,6 +26,8 @@ const BY_KIND: Patterns = [
   ['exposure', /^(AuthorizationPolicy|PeerAuthentication)$|Route(TCP|UDP)?$|NetworkPolicy$/],
 ];
 
+const WORKLOAD = /^(Pod|Deployment|(Stateful|Daemon|Replica)Set|(Cron)?Job)$/;
+
 const BY_KEY: Patterns = [
   ['privilege', /^(\w+S|s)ecurityContext$|^(privileged|shareProcessNamespace|runtimeClassName)$/],
   ['privilege', /^host(Network|PID|IPC|Users|Path)$/],
@@ -119,6 +121,8 @@ function weighBelow<Given extends Change>(
 /** A new resource of a kind of concern keeps the values that say what it grants or exposes. */
 function weighNewResource<Given extends Change>(change: Given, root?: Node): Weighed<Given>[] {
   const concern = matchOf(BY_KIND, [kindOf(change)]);
+  // With no content to look into, all that is known is that it runs some image.
+  if (!root && WORKLOAD.test(kindOf(change))) return [{ change, concern: 'image' }];
   if (!concern || root?.kind !== 'map')
     return [
       { change: { ...change, after: undefined }, concern },

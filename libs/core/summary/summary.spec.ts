@@ -48,6 +48,7 @@ it('finds what a new or removed value holds, and nothing in a new order', () => 
   expect(told(change('Pod/a', at, sidecar, undefined))).toEqual([...inside(at), `other ${at} 1`]);
   const pod = { kind: 'Pod', spec: { containers: [sidecar] } };
   expect(told(change('Pod/a', undefined, undefined, pod))).toEqual([...inside(at), 'other - 1']);
+  expect(told({ file: 'a', resource: 'Pod/a', change: 'added' })).toEqual(['image - 1']);
   const both = [sidecar, { name: 'a', image: 'a:1' }];
   expect(told(change('Pod/a', 'spec.containers', both, both.toReversed()))).toEqual([
     'other spec.containers 1',

@@ -35,7 +35,8 @@ export interface Fold<Given extends Summarized = Summarized> {
 const MOST_LINES_A_RESOURCE = 5;
 
 /** A field means the same in any container or pod, and a label in any metadata. */
-const HOLDER = /^.*(?:[cC]ontainers\[[^\]]*\]\.|template\.spec\.|metadata\.(?=labels|annotations))/;
+const HOLDER =
+  /^.*(?:[cC]ontainers\[[^\]]*\]\.|template\.spec\.|[mM]etadata\.(?=labels|annotations))/;
 
 function likenessOf({ change, concern }: Weighed<Summarized>): unknown {
   const { path, before, after } = change;
@@ -45,7 +46,7 @@ function likenessOf({ change, concern }: Weighed<Summarized>): unknown {
   return key.includes(MASK) ? change : key;
 }
 
-const resourceOf = ({ file, resource }: Change): string => JSON.stringify([file, resource]);
+export const resourceOf = ({ file, resource }: Change): string => JSON.stringify([file, resource]);
 
 function sharedStart(paths: readonly FieldPath[]): FieldPath {
   const [first = []] = paths;

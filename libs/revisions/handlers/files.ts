@@ -5,7 +5,7 @@ import type { ScopeFinders } from '#kernel/operations/scopes.js';
 import { blobStore } from '#kernel/storage/blobs.js';
 import { refusalIn } from '#platform/attempts.js';
 import { hashesOf, type Manifest } from '#platform/contents/manifest.js';
-import { getFiles, getManifest, getRevision } from '../lookups/lookup.js';
+import { getFiles, getRevision } from '../lookups/lookup.js';
 import { theRevision } from '../lookups/scopes.js';
 import { encodeFiles, patchSome, replaceAll, type Submission } from '../lookups/transfer.js';
 import { getDraft } from '../rules/checks.js';
@@ -13,7 +13,7 @@ import { reviewDigestOf } from '../rules/proposal.js';
 import type { RevisionRecord } from '../storage/records.js';
 import { revisionStore } from '../storage/revisions.js';
 import { deletionView, linkTo } from '../views/views.js';
-import { diffManifests } from '../writes/diff.js';
+import { comparisonOf, diffManifests } from '../writes/diff.js';
 import type { EditIntent } from '../writes/intents.js';
 import { previewEdit } from '../writes/preview.js';
 import { startWrite } from '../writes/write.js';
@@ -73,16 +73,7 @@ export const fileHandlers: Handlers<keyof typeof fileOperations> = {
   async diffRevision({ id, against, reveal }, context) {
     const { db } = context;
     const revision = await getRevision(db, id);
-    const isLeaving =
-      !against && revision.lifecycle === 'DeletionProposed' && revision.id === revision.latestId;
-    const other = isLeaving
-      ? revision.predecessor
-      : against
-        ? await getRevision(db, against)
-        : revision.parent;
-    const { manifest: own, digest } = await getFiles(db, revision.id);
-    const others = await getManifest(db, other?.id ?? null);
-    const trees = isLeaving ? { before: own, after: others } : { before: others, after: own };
+    const { other, isLeaving, digest, trees } = await comparisonOf(db, revision, against);
     const files = await diffManifests(context, trees, reveal);
     const reviewDigest = reviewDigestOf({ ...revision, digest }, 'publication');
     const shown = { digest, reviewDigest, labels: revision.labels, files };

@@ -1,15 +1,29 @@
 import type { mergeOperations } from '#contract/merges.js';
+import type { MergeReport } from '#core/merge/outcome.js';
 import { maskConflict, maskReport } from '#core/secrets/places.js';
+import type { Db } from '#kernel/db.js';
 import type { Handlers } from '#kernel/operations/handlers.js';
 import type { ScopeFinders } from '#kernel/operations/scopes.js';
 import { getRevision } from '../lookups/lookup.js';
 import { theRevision } from '../lookups/scopes.js';
 import { getDraft, isStale } from '../rules/checks.js';
+import type { RevisionRecord } from '../storage/records.js';
 import { revisionView } from '../views/views.js';
 import { acceptConflicts, readResolutions } from '../writes/resolutions.js';
 import { Snapshot } from '../writes/snapshot.js';
 import { startWrite } from '../writes/write.js';
 import { single } from './lifecycle.js';
+
+export async function reportOf(
+  db: Db,
+  revision: RevisionRecord,
+  reveal?: boolean,
+): Promise<MergeReport> {
+  const snapshot = new Snapshot(db);
+  await snapshot.load([{ merges: [revision.id] }]);
+  const { report } = snapshot.mergeOf(revision);
+  return reveal ? report : maskReport(report);
+}
 
 export const mergeScopes: ScopeFinders<keyof typeof mergeOperations> = {
   getMergeReport: theRevision,
@@ -21,10 +35,7 @@ export const mergeScopes: ScopeFinders<keyof typeof mergeOperations> = {
 export const mergeHandlers: Handlers<keyof typeof mergeOperations> = {
   async getMergeReport({ id, reveal }, { db }) {
     const revision = await getRevision(db, id);
-    const snapshot = new Snapshot(db);
-    await snapshot.load([{ merges: [revision.id] }]);
-    const { report: stored } = snapshot.mergeOf(revision);
-    const report = reveal ? stored : maskReport(stored);
+    const report = await reportOf(db, revision, reveal);
     return {
       fromUpstream: [...report.fromUpstream],
       fromFunctions: [...report.fromFunctions],

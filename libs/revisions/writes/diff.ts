@@ -1,12 +1,44 @@
 import type { Output } from '#contract/operations.js';
 import type { QueryContext } from '#kernel/operations/handlers.js';
 import type { Contents, Manifest } from '#platform/contents/manifest.js';
+import type { Db } from '#kernel/db.js';
+import { getFiles, getManifest, getRevision } from '../lookups/lookup.js';
+import type { RevisionRecord } from '../storage/records.js';
 import { runTask } from './tasks.js';
+
+export type Trees = Readonly<Record<'before' | 'after', Manifest>>;
+
+interface Comparison {
+  readonly other: RevisionRecord['parent'];
+  /** The trees show what a proposed deletion does, so the revision's own comes first. */
+  readonly isLeaving: boolean;
+  readonly digest: string;
+  readonly trees: Trees;
+}
+
+/** It finds what a revision's diff compares. */
+export async function comparisonOf(
+  db: Db,
+  revision: RevisionRecord,
+  against?: string,
+): Promise<Comparison> {
+  const isLeaving =
+    !against && revision.lifecycle === 'DeletionProposed' && revision.id === revision.latestId;
+  const other = isLeaving
+    ? revision.predecessor
+    : against
+      ? await getRevision(db, against)
+      : revision.parent;
+  const { manifest: own, digest } = await getFiles(db, revision.id);
+  const others = await getManifest(db, other?.id ?? null);
+  const trees = isLeaving ? { before: own, after: others } : { before: others, after: own };
+  return { other, isLeaving, digest, trees };
+}
 
 /** `unstored` holds the contents that the database doesn't have. */
 export async function diffManifests(
   context: QueryContext,
-  trees: { readonly before: Manifest; readonly after: Manifest },
+  trees: Trees,
   reveal?: boolean,
   unstored?: Contents,
 ): Promise<Output<'diffRevision'>['files']> {

@@ -267,6 +267,7 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   listComments: ['viewer', shared],
   listInbox: ['anyone', newest],
 
+  summarizeChanges: ['viewer', a('conflicted')],
   getMergeReport: ['viewer', a('conflicted')],
   acceptConflicts: ['editor', a('conflicted')],
   resolveConflicts: ['editor', a('conflicted', keepLocal)],

@@ -8,6 +8,7 @@ import { rebaseLines, summarizeRebase } from '../rebase-summary.js';
 import { online } from '../session.js';
 import { nextStep, printWrite } from '../views/revision.js';
 import { CommandError } from '../../failure.js';
+import { wantsData } from '../../output.js';
 
 type Options = NonNullable<Input<'createRevision'>['rebase']> & { readonly workspace?: string };
 
@@ -39,7 +40,8 @@ async function rebase(
   if (target.folder) replaceFolder(target.folder.path, await snapshotOf(client, revision));
   const summary = await summarizeRebase(client, revision);
   const next = nextStep(revision, target.folder?.path);
-  printWrite(command, revision, rebaseLines(summary), { value: summary, next });
+  const lines = wantsData(command) ? [] : await rebaseLines(client, summary);
+  printWrite(command, revision, lines, { value: summary, next });
 }
 
 export function addRebaseCommand(program: Command): void {

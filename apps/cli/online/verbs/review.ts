@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import type { Client } from '#client/client.js';
+import { isImportant } from '#contract/summaries.js';
 import { revisionAddress } from '#contract/web.js';
 import { DRY_RUN_CHECK } from '#core/lifecycle/approval.js';
 import { CommandError } from '../../failure.js';
@@ -21,10 +22,11 @@ import { decodeFiles } from '../files.js';
 import { rememberSeen, seenDigest } from '../seen.js';
 import { online } from '../session.js';
 import { pageAddress } from '../site.js';
-import { diffLines, fileLines, type Diff } from '../views/changes.js';
+import { diffHeading, diffLines, fileLines, type Diff } from '../views/changes.js';
 import { deletionLines } from '../views/clusters.js';
 import { labelLines, outcomeLines } from '../views/reviews.js';
 import { nextStep } from '../views/revision.js';
+import { briefSummary, SCREEN_LINES } from '../views/summary.js';
 import { commandOn } from '../views/values.js';
 
 /** A folder with no edits has no diff. */
@@ -45,6 +47,7 @@ async function unpushedDiff(
 interface DiffOptions {
   readonly against?: string;
   readonly fields?: boolean;
+  readonly full?: boolean;
   readonly pushed?: boolean;
   readonly reveal?: boolean;
 }
@@ -56,12 +59,39 @@ async function pruningLines(client: Client, id: string): Promise<string[]> {
   return deletionLines(ref, await client.call('getDryRunCheck', { id }));
 }
 
+/** A diff up to this long still follows its important changes whole. */
+const MOST_DIFF_LINES = 200;
+
+async function reviewLines(
+  client: Client,
+  shown: Diff,
+  id: string,
+  { against, fields, full, reveal }: DiffOptions,
+): Promise<string[]> {
+  const [whole, heading] = [diffLines(shown, fields), diffHeading(shown)];
+  if (full || whole.length <= SCREEN_LINES) return whole;
+  const input = { id, against, reveal, limit: 1000 };
+  const { items, next, digest } = await client.call('summarizeChanges', input);
+  // An approval will name the diff's digest, so a summary of a later write must not stand for it.
+  if (digest !== shown.digest) return whole;
+  const summary = next
+    ? [...items, ...(await client.all('summarizeChanges', { ...input, cursor: next }))]
+    : items;
+  if (whole.length <= MOST_DIFF_LINES) {
+    const important = summary.filter(({ topic }) => isImportant(topic));
+    return [...heading, ...briefSummary(important), ...whole.slice(heading.length)];
+  }
+  const rest = `This is a summary. \`stemma diff\` with --full prints all ${whole.length} lines, with comments and long values.`;
+  return [...heading, ...briefSummary(summary), '', rest];
+}
+
 async function diff(
   client: Client,
   command: Command,
   argument: string,
-  { against, fields, pushed, reveal }: DiffOptions,
+  options: DiffOptions,
 ): Promise<void> {
+  const { against, fields, pushed, reveal } = options;
   const target = targetOf(argument);
   const unpushed = await unpushedDiff(client, target, reveal);
   if (unpushed && !pushed && against === undefined && !wantsData(command)) {
@@ -70,11 +100,8 @@ async function diff(
   }
   const result = await client.call('diffRevision', { id: target.id, against, reveal });
   const pruning = wantsData(command) ? [] : await pruningLines(client, result.to.id);
-  print(command, { ...result, unpushed }, () => [
-    ...diffLines(result, fields),
-    ...labelLines(result),
-    ...pruning,
-  ]);
+  const lines = wantsData(command) ? [] : await reviewLines(client, result, target.id, options);
+  print(command, { ...result, unpushed }, () => [...lines, ...labelLines(result), ...pruning]);
   rememberSeen(result.to.id, result.reviewDigest);
   if (unpushed && !wantsData(command))
     printRemark(`Not pushed, so not shown: ${unpushed.map(({ file }) => file).join(', ')}`);
@@ -124,7 +151,8 @@ async function reviewNow(
     throw new CommandError('NOT_REVIEWED', `you have not seen the content of ${ref}`, { hint });
   }
   const shown = await client.call('diffRevision', { id });
-  printLines([...diffLines(shown), ...labelLines(shown), ...(await pruningLines(client, id))]);
+  const lines = await reviewLines(client, shown, id, {});
+  printLines([...lines, ...labelLines(shown), ...(await pruningLines(client, id))]);
   const terminal = createInterface({ input: process.stdin, output: process.stdout });
   const answer = await terminal.question('\nApprove this? [y/N] ').catch(() => '');
   terminal.close();
@@ -176,6 +204,7 @@ export function addReviewCommands(program: Command): void {
     .option('--against <revision>', 'compare with this one (default: its parent)')
     .option('--pushed', "the revision's changes, though the folder has edits")
     .option('--fields', 'by resource and field, not as text')
+    .option('--full', 'print a long diff whole, with no summary')
     .option(...REVEAL)
     .action(online(diff));
   program

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { conflictLines, describeChange, reportLines } from './changes.js';
+import { conflictLines, describeChange } from './changes.js';
+import { wholeReport } from './report.js';
 import { findingLines, nextStep } from './revision.js';
 
 const LONG = 'x'.repeat(200);
@@ -31,7 +32,7 @@ it('tells once of a change that upstream made to many resources', () => {
   const change = { path: 'chart', change: 'changed', before: 1, after: 2 };
   const fromUpstream = ['a', 'b', 'c'].map((file) => ({ file, ...change }));
   const report = { fromUpstream, fromFunctions: [], masked: [], notes: [], conflicts: [] };
-  expect(reportLines(report).join('\n')).toMatch(/upstream:\n +3 resources\n +~ chart: 1 -> 2\n\n/);
+  expect(wholeReport(report).join('\n')).toMatch(/upstream:\n +3 resources\n +~ chart: 1 -> 2$/);
 });
 
 it('warns once of each kind that has no schema', () => {

@@ -1,13 +1,14 @@
 import type { Output } from '#client/client.js';
 import type { Conflict } from '#contract/conflicts.js';
-import type { MergeReport } from '#contract/merges.js';
 import { diffFields, plainChange } from '#core/fields/diff.js';
 import { groupBy } from '#core/group-by.js';
 import type { Change, Place } from '#core/merge/outcome.js';
+import { changesOf } from '#core/revision/diff-changes.js';
+import type { FileDiff } from '#core/revision/tasks.js';
 import { fromJson } from '#core/yaml/json.js';
 import { coloured, type Colour } from '../../colour.js';
 import { dataText, indent } from '../../output.js';
-import { brief, isRecord, section } from './values.js';
+import { brief, isRecord } from './values.js';
 
 export type Diff = Output<'diffRevision'>;
 
@@ -15,6 +16,8 @@ export interface PlacedChange extends Place, Pick<Change, 'change'> {
   readonly before?: unknown;
   readonly after?: unknown;
 }
+
+export const SIGNS = { added: '+', changed: '~', removed: '-' };
 
 const SIGN_COLOURS: Partial<Record<string, Colour>> = {
   '+': 'green',
@@ -34,7 +37,7 @@ function headingOf({ file, resource }: Place): string {
 }
 
 /** Each item's lines stand under its resource or file. */
-function grouped<Item extends Place>(
+export function grouped<Item extends Place>(
   items: readonly Item[],
   describe: (item: Item) => string[],
 ): string[] {
@@ -44,7 +47,7 @@ function grouped<Item extends Place>(
   ]);
 }
 
-function at({ path }: Place, text: string): string {
+export function at({ path }: Pick<Place, 'path'>, text: string): string {
   return path === undefined ? text : `${path}: ${text}`;
 }
 
@@ -52,25 +55,27 @@ function at({ path }: Place, text: string): string {
 const LEAD = 24;
 
 /** Shows two texts from the line where they part, or from within it where it is long. */
-function transition(before: unknown, after: unknown): string {
+function transition(before: unknown, after: unknown, width?: number): string {
   if (typeof before !== 'string' || typeof after !== 'string')
-    return `${brief(before)} -> ${brief(after)}`;
+    return `${brief(before, width)} -> ${brief(after, width)}`;
   let same = 0;
   while (same < before.length && before[same] === after[same]) same++;
   const line = before.slice(0, same).lastIndexOf('\n') + 1;
-  const isCut = [before, after].some((text) => brief(text.slice(line)).endsWith('…'));
+  const isCut = [before, after].some((text) => brief(text.slice(line), width).endsWith('…'));
   const start = isCut ? Math.max(line, same - LEAD) : line;
   return [before, after]
-    .map((text) => (start > 0 ? '…' : '') + brief(text.slice(start)))
+    .map((text) => (start > 0 ? '…' : '') + brief(text.slice(start), width))
     .join(' -> ');
 }
 
-export function describeChange(item: PlacedChange): string {
+export function describeChange(item: Omit<PlacedChange, 'file'>, width?: number): string {
   const { change, path, before, after } = item;
-  const sign = { added: '+', changed: '~', removed: '-' }[change];
+  const sign = SIGNS[change];
   if (path === undefined) return signed(`${sign} ${change}`);
   const value =
-    change === 'changed' ? transition(before, after) : brief(change === 'added' ? after : before);
+    change === 'changed'
+      ? transition(before, after, width)
+      : brief(change === 'added' ? after : before, width);
   return signed(`${sign} ${at(item, value)}`);
 }
 
@@ -78,43 +83,13 @@ export function changeLines(changes: readonly PlacedChange[]): string[] {
   return grouped(changes, (change) => [describeChange(change)]);
 }
 
-/** A change that many resources share, such as a namespace, is told once. */
-export function foldedChangeLines(changes: readonly PlacedChange[]): string[] {
-  const keyOf = ({ path, before, after }: PlacedChange): string =>
-    JSON.stringify({ path, before, after });
-  const alike = new Map<string, { change: PlacedChange; count: number }>();
-  for (const change of changes.filter(({ path }) => path !== undefined)) {
-    alike.set(keyOf(change), { change, count: (alike.get(keyOf(change))?.count ?? 0) + 1 });
-  }
-  const shared = new Map([...alike].filter(([, { count }]) => count > 2));
-  return [
-    ...changeLines(changes.filter((change) => !shared.has(keyOf(change)))),
-    ...[...shared.values()].flatMap(({ change, count }) => [
-      `${count} resources`,
-      ...indent([describeChange(change)]),
-    ]),
-  ];
+export function capped(lines: readonly string[], most: number, hint = ''): string[] {
+  const rest = lines.length - most;
+  return rest > 1 ? [...lines.slice(0, most), `… and ${rest} more lines${hint}`] : [...lines];
 }
 
-/** A diff as one list, of the finest changes that it knows. */
-export function changesOf({ files }: Pick<Diff, 'files'>): PlacedChange[] {
-  return files.flatMap(({ file, change, resources }): PlacedChange[] => {
-    if (resources.length === 0) return [{ file, change }];
-    return resources.flatMap(({ resource, change, fields }): PlacedChange[] =>
-      change === 'changed' && fields.length > 0
-        ? fields.map((field) => ({ file, resource, ...field }))
-        : [{ file, resource, change }],
-    );
-  });
-}
-
-const SHOWN_LINES = 30;
-
-function capped(lines: readonly string[]): string[] {
-  const rest = lines.length - SHOWN_LINES;
-  const more = rest > 0 ? [`… and ${rest} more lines, which -o yaml shows`] : [];
-  return [...lines.slice(0, SHOWN_LINES), ...more];
-}
+const cappedSide = (lines: readonly string[]): string[] =>
+  capped(lines, 30, ', which -o yaml shows');
 
 /** Where one side removed a resource, what matters is how the other one changed it. */
 function changesToRemoved({ path, base, upstream, local }: Conflict): string[] | undefined {
@@ -122,9 +97,9 @@ function changesToRemoved({ path, base, upstream, local }: Conflict): string[] |
   const isRemoved = upstream === undefined || local === undefined;
   if (path !== undefined || !isRemoved || !isRecord(base) || !isRecord(kept)) return undefined;
   const lines = diffFields(fromJson(base), fromJson(kept), undefined).map((change) =>
-    describeChange({ file: '', ...plainChange(change) }),
+    describeChange(plainChange(change)),
   );
-  return lines.length > 0 ? [`${side}'s changes:`, ...indent(capped(lines))] : undefined;
+  return lines.length > 0 ? [`${side}'s changes:`, ...indent(cappedSide(lines))] : undefined;
 }
 
 /** Contested values are shown whole, one side below the other, unless they fit on a line. */
@@ -141,7 +116,7 @@ function sideLines(conflict: Conflict): string[] {
     const value = conflict[side];
     if (value === undefined) return `${side} ${brief(value)}`;
     const text = typeof value === 'string' ? value : dataText('yaml', value);
-    return [`${side}:`, ...indent(capped(text.trimEnd().split('\n')))];
+    return [`${side}:`, ...indent(cappedSide(text.trimEnd().split('\n')))];
   });
 }
 
@@ -155,24 +130,6 @@ export function conflictLines(conflicts: readonly Conflict[]): string[] {
       `    ${resolution ? `settled (${resolution})` : `open, the draft holds ${took}`}; id ${id}`,
     ];
   });
-}
-
-export function reportLines(report: MergeReport): string[] {
-  const said = (item: Place & { message: string }): string[] => [at(item, item.message)];
-  const byFunctions = grouped(report.fromFunctions, (item) => [
-    `${describeChange(item)} (${item.function})`,
-  ]);
-  const leaving = report.fromUpstream.filter(({ undoesEdit }) => undoesEdit);
-  const taken = report.fromUpstream.filter(({ undoesEdit }) => !undoesEdit);
-  return [
-    ...section('Took from upstream', foldedChangeLines(taken)),
-    ...section('Changed by functions', byFunctions),
-    ...section('Upstream changes that did not last', grouped(report.masked, said)),
-    ...section('Notes', grouped(report.notes, said)),
-    ...section("Undid the former upstream's own edits", changeLines(leaving)),
-    ...section('In conflict', conflictLines(report.conflicts)),
-    ...(report.conflicts.length + leaving.length === 0 ? ['', 'No conflicts.'] : []),
-  ];
 }
 
 export function patchLines({
@@ -193,16 +150,18 @@ export function patchLines({
 
 /** Text is the default, since a reviewer must see comments, scripts and long values too. */
 export function fileLines(files: Diff['files'], byField = false): string[] {
-  return byField ? changeLines(changesOf({ files })) : files.flatMap(patchLines);
+  return byField ? changeLines(changesOf(files as FileDiff[])) : files.flatMap(patchLines);
 }
 
-export function diffLines(diff: Diff, byField = false): string[] {
-  const lines = fileLines(diff.files, byField);
+export function diffHeading(diff: Diff): string[] {
   return [
     `${diff.from?.ref ?? '(nothing)'} -> ${diff.deletion?.effect === 'removal' ? '(nothing)' : diff.to.ref}`,
     ...(diff.deletion ? [diff.deletion.message] : []),
     `Digest ${diff.digest}`,
-    '',
-    ...(lines.length > 0 ? lines : ['No changes.']),
   ];
+}
+
+export function diffLines(diff: Diff, byField = false): string[] {
+  const lines = fileLines(diff.files, byField);
+  return [...diffHeading(diff), '', ...(lines.length > 0 ? lines : ['No changes.'])];
 }

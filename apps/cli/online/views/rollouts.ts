@@ -12,9 +12,9 @@ const line = (word: string, subject: string, note?: string | null): string =>
   `${word.padEnd(9)}  ${subject}${note ? `: ${note}` : ''}`;
 
 export function objectLines(objects: readonly Shown[]): string[] {
-  return objects.flatMap(({ outcome, resource, message, file = '', changes = [] }) => [
+  return objects.flatMap(({ outcome, resource, message, changes = [] }) => [
     line(outcome, resource, message),
-    ...indent(changes.map((change) => describeChange({ file, ...change }))),
+    ...indent(changes.map((change) => describeChange(change))),
   ]);
 }
 

@@ -19,10 +19,10 @@ export function cell(value: unknown): string {
 }
 
 /** A field's value in a change or a conflict, where `"1"` and `1` differ. */
-export function brief(value: unknown): string {
+export function brief(value: unknown, width = 72): string {
   if (value === undefined) return '(absent)';
   const text = printJson(value);
-  return text.length > 72 ? `${text.slice(0, 71)}…` : text;
+  return text.length > width ? `${text.slice(0, width - 1)}…` : text;
 }
 
 /** A path as a shell takes it, for a command that the reader may paste. */

@@ -11,16 +11,18 @@ import {
   updateLines,
   updateTable,
 } from './bulk.js';
-import { diffLines, reportLines } from './changes.js';
+import { diffLines } from './changes.js';
 import { clusterTable, dryRunLines } from './clusters.js';
 import { functionTable, previewLines } from './functions.js';
 import { blameLines, controlLines } from './fields.js';
 import { purgeLines } from './purges.js';
 import { problemTable, remoteLines, repositoryLines, repositoryTable } from './remotes.js';
+import { reportLines } from './report.js';
 import { inboxTable, threadLines } from './reviews.js';
 import { revisionLines, revisionTable } from './revision.js';
 import { rolloutLines } from './rollouts.js';
 import { searchLines, upstreamTable } from './search.js';
+import { wholeSummary } from './summary.js';
 import { listLines, recordLines } from './values.js';
 import { importLines, variantSetLines, variantSetTable } from './variants.js';
 
@@ -50,7 +52,10 @@ const VIEWS = new Map([
   view(operations.listComments, ({ items }) => threadLines(items)),
   view(operations.addComment, (comment) => threadLines([comment])),
   view(operations.diffRevision, (diff) => diffLines(diff)),
-  view(operations.getMergeReport, (report) => reportLines(report).slice(1)),
+  view(operations.getMergeReport, (report) =>
+    reportLines(report, { rest: '-o yaml shows every change.' }).slice(1),
+  ),
+  view(operations.summarizeChanges, ({ items }) => wholeSummary(items)),
   view(operations.listFunctions, ({ functions }) => functionTable(functions)),
   view(operations.previewFunction, ({ files, render }) => previewLines(files, render.results)),
   view(operations.previewFiles, ({ refusal, files, render }) =>
