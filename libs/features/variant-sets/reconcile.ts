@@ -13,12 +13,13 @@ import { relabel } from '#revisions/lifecycle/relabel.js';
 import { discardUnpublished, withdrawProposals } from '#revisions/lifecycle/steps.js';
 import { newWorkspace } from '#revisions/writes/drafts.js';
 import { createUpdate, fixTargets, NONE_LEFT_OUT } from '../bulk-updates/creation.js';
+import { bulkStore } from '../bulk-updates/store.js';
 import { decideVariant, type VariantDecision } from './decide.js';
 import type { SetStatus } from './entities.js';
 import { loadFacts, type VariantFacts } from './facts.js';
 import type { SetRecord, VariantRecord } from './records.js';
 import { remove, removeLabels, withdrawDeletions } from './removal.js';
-import { variantStore } from './store.js';
+import { variantStore, type Wake } from './store.js';
 import { expand, type Expansion } from './targets.js';
 import { setEntry, setRef } from './views.js';
 
@@ -160,7 +161,9 @@ async function reconcile(transaction: Transaction, set: SetRecord): Promise<Part
   return act({ ...transaction, caller, narrowing: set.narrowing }, set, expansion);
 }
 
-export async function runReconciliation(storage: Storage, id: string): Promise<void> {
+export async function runReconciliation(storage: Storage, { id, updateId }: Wake): Promise<void> {
+  // A run reads every variant, so none follows each chunk of an update. The update's stop wakes the set.
+  if (updateId && (await bulkStore(storage.db).find(updateId))?.state === 'Running') return;
   const actor = (await variantStore(storage.db).find(id))?.savedBy ?? 'system';
   await transact(storage, { actor, requestId: randomUUID() }, async (transaction) => {
     const { db, record } = transaction;

@@ -14,7 +14,13 @@ import { BULK_LANE } from '../bulk-updates/jobs.js';
 import { VariantEntity, VariantSetEntity, VariantWakeEntity } from './entities.js';
 import type { AttemptResult, ListedSet, SetRecord, VariantRecord } from './records.js';
 
-export const variantSetJob = defineJob<{ readonly id: string }>('variantSet', BULK_LANE);
+export interface Wake {
+  readonly id: string;
+  /** The variant that woke the set is a target of this bulk update. */
+  readonly updateId?: string | null;
+}
+
+export const variantSetJob = defineJob<Wake>('variantSet', BULK_LANE);
 
 /** A string is the set's id. */
 type SetKey = VariantSetKey | string;
@@ -45,9 +51,12 @@ function isSet(key: SetKey): Sql {
     : sql`repository = ${key.repository} AND name = ${key.name}`;
 }
 
-const waking = (ids: Sql): Sql => sql`
-  WITH woken AS (INSERT INTO variant_wakes (set_id) ${ids} RETURNING set_id)
-  SELECT FROM woken, graphile_worker.add_job(${variantSetJob.name}, json_build_object('id', set_id))`;
+/** `causes` selects each set's id, with the id of an update or null. */
+const waking = (causes: Sql): Sql => sql`
+  WITH causes (id, update_id) AS (${causes}),
+    woken AS (INSERT INTO variant_wakes (set_id) SELECT id FROM causes)
+  SELECT FROM causes, graphile_worker.add_job(
+    ${variantSetJob.name}, json_build_object('id', id, 'updateId', update_id))`;
 
 /** A set's lock comes before those of its updates and packages. */
 export const variantStore = defineStore((db) => {
@@ -70,13 +79,14 @@ export const variantStore = defineStore((db) => {
       sets.updateMany(columnsOf(VariantSetEntity, 'repository', 'name'), [set]),
     delete: (id: string) => sets.delete({ id }),
 
-    wake: ({ id }: { readonly id: string }) => db.run(waking(sql`SELECT ${id}::uuid`)),
-    wakeAll: () => db.run(waking(sql`SELECT id FROM variant_sets`)),
+    wake: ({ id }: { readonly id: string }) => db.run(waking(sql`SELECT ${id}::uuid, NULL::uuid`)),
+    wakeAll: () => db.run(waking(sql`SELECT id, NULL::uuid FROM variant_sets`)),
     /** It wakes the sets that follow one of the packages, or have it as a variant. */
     wakeFor(packages: readonly PackageKey[]) {
-      const ids = sql`SELECT id FROM variant_sets WHERE follows = ANY(${packages.map(packageRef)})
-        UNION SELECT set_id FROM variants WHERE ${namesOneOf(packages)}`;
-      return db.runFor(packages, waking(ids));
+      const causes = sql`
+        SELECT id, NULL::uuid FROM variant_sets WHERE follows = ANY(${packages.map(packageRef)})
+        UNION SELECT set_id, update_id FROM variants WHERE ${namesOneOf(packages)}`;
+      return db.runFor(packages, waking(causes));
     },
     /** It takes the set's committed wakes, or gives false if another run was first. */
     takeWakes: (setId: string) => db.repository(VariantWakeEntity).deleteIfAny({ setId }),

@@ -48,7 +48,7 @@ export class VariantSetsModule {
     hooks.on(updateSteering, lockSetOf);
     hooks.on(updateStopped, wakeSetOf);
     hooks.on(updateUndone, noteUndo);
-    jobs.handle(variantSetJob, ({ id }) => runReconciliation(storage, id));
+    jobs.handle(variantSetJob, (wake) => runReconciliation(storage, wake));
     // Nothing else tells a set that its author's rights, or its upstream's labels, have changed.
     jobs.addChores(() => variantStore(storage.db).wakeAll());
   }

@@ -40,6 +40,14 @@ export function changeSuite(fleet: Fleet): void {
     expect(await set.lifecycles('z')).toEqual(['Published']);
   });
 
+  it('reads its variants before and after its update, and not after each chunk', async () => {
+    const set = await TestSet.create(fleet);
+    const names = Array.from({ length: 151 }, (_, site) => `site-${site}`);
+    expect((await set.save(set.group(names), PUBLISHED)).counts).toEqual({ Current: 151 });
+    const filter = { repository: set.repository, action: 'variant-set.reconciled' };
+    expect((await stemma.call('listAuditRecords', filter)).items).toHaveLength(2);
+  });
+
   it('changes and removes what it has set, but not what someone has edited', async () => {
     const set = await TestSet.create(fleet);
     const mutators = [labelling('p', 'old'), labelling('q', 'old')];
