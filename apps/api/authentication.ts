@@ -66,12 +66,17 @@ export class Authentication {
   }
 }
 
+export function prefers({ headers }: FastifyRequest, preference: string): boolean {
+  const given = String(headers.prefer).toLowerCase().split(',');
+  return given.some((each) => each.split(';')[0]?.trim() === preference);
+}
+
 export function callOf(request: FastifyRequest): Call {
   if (!request.caller) throw new ProblemError('UNAUTHENTICATED', 'send a bearer token');
   return {
     caller: request.caller,
     requestId: request.id,
     idempotencyKey: request.headers['idempotency-key']?.toString(),
-    respondAsync: /(^|,)\s*respond-async\s*($|[,;])/i.test(String(request.headers.prefer)),
+    respondAsync: prefers(request, 'respond-async'),
   };
 }

@@ -4,7 +4,7 @@ import type { ProblemDetails } from '#contract/problem-details.js';
 import { fieldsOf } from '#contract/reflection/field.js';
 import { API_ROOT, fillPath, routeOf } from '#contract/reflection/route.js';
 import { toTexts } from '#contract/reflection/text.js';
-import { numberValue, parseJson, printJsonWithBigints } from '#json/numbers.js';
+import { numberValue, parseJson, printJsonWithBigints, YAML_NUMBERS } from '#json/numbers.js';
 import { retryAfterMs } from '#retry/delays.js';
 
 /** As much of `fetch` as the client uses. It must follow no redirect. */
@@ -26,7 +26,7 @@ export interface Connection {
   readonly token?: string;
   /** The client uses this in place of the global `fetch`. */
   readonly fetch?: Fetch;
-  /** Gives a number such as `1.10` as an object that keeps its text. See `numberText`. */
+  /** Gives a number such as `1.10` or `0644` as an object that keeps its text. See `numberText`. */
   readonly exactNumbers?: boolean;
 }
 
@@ -74,7 +74,7 @@ function randomKey(): string {
 }
 
 function requestFor(
-  { url, token }: Connection,
+  { url, token, exactNumbers }: Connection,
   operation: Endpoint,
   input: object,
   options: CallOptions,
@@ -90,6 +90,7 @@ function requestFor(
     token === undefined ? {} : { authorization: `Bearer ${token}` };
   const key = options.idempotencyKey ?? (route.method === 'GET' ? undefined : randomKey());
   if (key !== undefined) headers['idempotency-key'] = key;
+  if (exactNumbers) headers.prefer = YAML_NUMBERS;
   // A redirect would turn a POST into a GET, whose answer would pass for success.
   const init: Outgoing = {
     method: route.method,

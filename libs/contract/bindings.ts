@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { PackageName, PackageRef, pageOf, paging, RepositoryName, text } from './common.js';
+import { Json, PackageName, PackageRef, pageOf, paging, RepositoryName, text } from './common.js';
 import { mutation, query } from './operation.js';
 import { RevisionLink } from './revisions.js';
 
@@ -23,8 +23,15 @@ const BindingSource = z
   .object({
     name: z.string(),
     from: z.string().describe('The resource, and its package or cluster'),
+    package: z.string().nullable().describe('That package, if it is read'),
     version: z.string().nullable().describe('The version of the source that was last seen'),
     publishedVersion: z.string().nullable().describe('The one that the published values are from'),
+    values: z
+      .array(z.object({ path: z.string(), value: Json }).meta({ id: 'BoundValue' }))
+      .optional()
+      .describe(
+        'The published values, by their paths in the source. A list has them only if it is asked',
+      ),
   })
   .meta({ id: 'BindingSource' });
 
@@ -48,6 +55,10 @@ export const bindingOperations = {
     input: z.strictObject({
       repository: RepositoryName.optional().describe('Only in this repository'),
       package: PackageName.optional().describe('Only in this package. Needs a repository'),
+      source: PackageRef.optional().describe(
+        'Only those that read from this package: repo/package',
+      ),
+      values: z.boolean().optional().describe('Show the values too'),
       ready: z.boolean().optional().describe('Only those that are ready, or those that are not'),
       ...paging,
     }),

@@ -13,11 +13,15 @@ export const Secret = z
   .describe('Shown only once: a repeated request gets null');
 
 /** Text that PostgreSQL can store. */
-export function text(maxLength: number): z.ZodString {
-  return z
-    .string()
+export function text(maxLength: number, base = z.string()): z.ZodString {
+  return base
     .max(maxLength)
     .refine((value) => !/[\0\p{Cs}]/u.test(value), 'must be Unicode text with no NUL character');
+}
+
+/** A pasted address often brings a space or a line break with it. */
+export function address(maxLength: number): z.ZodString {
+  return text(maxLength, z.string().trim());
 }
 
 const DnsLabel = z

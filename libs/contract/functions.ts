@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import {
+  address,
   Json,
   pageOf,
   paging,
@@ -98,7 +99,7 @@ export const functionOperations = {
       name: RepositoryName,
       ...versionedOrNew,
       image: Image.describe('With no tag or digest, it stands for all versions'),
-      url: text(2000).describe('Where the ResourceList is posted'),
+      url: address(2000).describe('Where the ResourceList is posted'),
       token: z
         .string()
         .max(8192)

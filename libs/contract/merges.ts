@@ -37,6 +37,23 @@ export const MergeReport = z
     ),
     notes: z.array(z.object({ ...place, message: z.string() }).meta({ id: 'MergeNote' })),
     conflicts: z.array(Conflict),
+    inDraft: z
+      .array(
+        z
+          .object({
+            id: z.string().describe("The conflict's id"),
+            side: z
+              .enum(['local', 'upstream'])
+              .nullable()
+              .describe('Null for a value of neither side'),
+            value: Json.optional().describe(
+              'That value, unless it is absent. For a part, it may be the whole list or text',
+            ),
+          })
+          .meta({ id: 'DraftValue' }),
+      )
+      .optional()
+      .describe('What the files hold, where that is no longer the side that a conflict took'),
   })
   .meta({ id: 'MergeReport' });
 export type MergeReport = z.infer<typeof MergeReport>;

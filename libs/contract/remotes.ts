@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import {
+  address,
   Finding,
   PackageName,
   pageOf,
@@ -15,8 +16,8 @@ import { versioned } from './versions.js';
 export const RemoteMode = z.enum(['mirror', 'push', 'branch']);
 export type RemoteMode = z.infer<typeof RemoteMode>;
 
-const line = (maxLength: number): z.ZodString =>
-  text(maxLength).regex(/^[^\r\n]*$/, 'must be one line');
+const line = (maxLength: number, form = text): z.ZodString =>
+  form(maxLength).regex(/^[^\r\n]*$/, 'must be one line');
 
 export const GitCredential = z
   .strictObject({
@@ -30,7 +31,9 @@ export const GitCredential = z
 export type GitCredential = z.infer<typeof GitCredential>;
 
 const setting = {
-  url: line(2000).min(1).describe('The remote: https://, http://, ssh:// or user@host:path'),
+  url: line(2000, address)
+    .min(1)
+    .describe('The remote: https://, http://, ssh:// or user@host:path'),
   mode: RemoteMode.optional().describe(
     'mirror (the default) only reads; push and branch also write what is published here',
   ),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { pageOf, paging, RepositoryName, RevisionRef, text, Timestamp } from './common.js';
+import { address, pageOf, paging, RepositoryName, RevisionRef, text, Timestamp } from './common.js';
 import { STEP_ERRORS } from './lifecycle.js';
 import { mutation, query } from './operation.js';
 import { CheckName, CheckStatus } from './review-state.js';
@@ -28,7 +28,7 @@ export const reviewOperations = {
       name: CheckName,
       status: CheckStatus,
       digest: text(100).describe('The digest or reviewDigest of what was checked'),
-      url: text(2000)
+      url: address(2000)
         .refine((url) => /^https?:\/\/\S+$/i.test(url) && URL.canParse(url), 'must be an HTTP URL')
         .optional()
         .describe('Where the details are'),

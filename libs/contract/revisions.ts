@@ -77,6 +77,12 @@ export const Revision = z
       .describe('Of a published revision: what deleting it does'),
     authors: z.array(z.string()).describe('Everyone who wrote to it'),
     actions: z.array(z.string()).describe('The steps that the caller may take next'),
+    mayVouch: z
+      .boolean()
+      .optional()
+      .describe(
+        "The caller's approval counts for it, and so does their yes to a deletion in a cluster",
+      ),
     commit: z.string().nullable().describe('The git commit of a published revision'),
     createdAt: Timestamp,
     updatedAt: Timestamp,
@@ -155,6 +161,7 @@ export const revisionOperations = {
         .describe(
           'With files: if they change nothing, make no draft, and give the latest revision',
         ),
+      onlyIfNew: z.boolean().optional().describe('With files: refuse them if the package exists'),
       clone: CloneSource.optional(),
       copy: z.strictObject({ revision: RevisionRef }).meta({ id: 'CopySource' }).optional(),
       rebase: RebaseSource.optional(),
@@ -191,6 +198,12 @@ export const revisionOperations = {
       repository: RepositoryName.optional().describe('Only those in this repository'),
       package: PackageName.optional().describe('Only those of this package of the repository'),
       lifecycle: z.enum(STORED_LIFECYCLES).optional().describe('Only those at this step'),
+      inReview: z
+        .boolean()
+        .optional()
+        .describe(
+          "Only those that are proposed for publication or deletion, or the rest. A deletion's author is then its proposer",
+        ),
       workspace: Workspace.optional().describe('Only those with this workspace'),
       author: text(255).optional().describe('Only those that this user wrote to'),
       failing: z

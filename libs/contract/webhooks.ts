@@ -1,14 +1,12 @@
 import { z } from 'zod';
-import { Json, pageOf, paging, RepositoryName, Secret, Timestamp } from './common.js';
+import { address, Json, pageOf, paging, RepositoryName, Secret, Timestamp } from './common.js';
 import { eventFilter } from './events.js';
 import { mutation, query } from './operation.js';
 import { CurrentVersion, versioned } from './versions.js';
 
 const name = RepositoryName.describe("The webhook's name");
 
-const url = z
-  .string()
-  .max(2000)
+const url = address(2000)
   .refine(
     (text) =>
       /^https?:\/\/[^/@?#\\]+([/?][^#]*)?$/.test(text) &&

@@ -90,7 +90,7 @@ export function parseJson(json: string, convert?: (text: string) => unknown): un
 
 // A quote inside a string has a backslash before it, so this can't match there.
 const PRINTED = new RegExp(
-  String.raw`\{\s*"${DIGITS}": ?"(${NUMBER})"(?:,\s*"yaml": ?"[\w.+-]+")?\s*\}`,
+  String.raw`\{\s*"${DIGITS}": ?"(${NUMBER})"(?:,\s*"yaml": ?"([\w.+-]+)")?\s*\}`,
   'g',
 );
 
@@ -103,9 +103,27 @@ export function printJson(data: unknown, indent?: number): string {
   return withBareNumbers(JSON.stringify(data, null, indent) ?? 'null');
 }
 
-/** Prints as `printJson` does, but more slowly, and takes bigints too. */
+/** Prints for people, with a number such as `0644` spelt as in its file. It is then no JSON. */
+export function printAsSpelt(data: unknown): string {
+  const json = JSON.stringify(data) ?? 'null';
+  return json.replace(PRINTED, (_, digits: string, yaml?: string) => yaml ?? digits);
+}
+
+/** A client asks for the YAML spellings with this in its `Prefer` header. */
+export const YAML_NUMBERS = 'yaml-numbers';
+
+function bareUnlessSpelt(json: string): string {
+  return json.replace(PRINTED, (object, digits: string, yaml?: string) => (yaml ? object : digits));
+}
+
+/** Prints as `printJson` does, but a number with a YAML spelling stays an object that holds it. */
+export function printJsonWithSpellings(data: unknown): string {
+  return bareUnlessSpelt(JSON.stringify(data) ?? 'null');
+}
+
+/** Prints as `printJsonWithSpellings` does, but more slowly, and takes bigints too. */
 export function printJsonWithBigints(data: unknown): string {
   const marked = (_key: string, value: unknown): unknown =>
     typeof value === 'bigint' ? exactNumber(String(value)) : value;
-  return withBareNumbers(JSON.stringify(data, marked));
+  return bareUnlessSpelt(JSON.stringify(data, marked));
 }

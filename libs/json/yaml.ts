@@ -1,7 +1,13 @@
 /** Options with which the `yaml` library reads and writes exact numbers. */
 import type { ScalarTag, SchemaOptions } from 'yaml';
-import { exactNumber, isExactNumber, JSON_NUMBER, numberText } from './numbers.js';
-import type { ExactNumber } from './numbers.js';
+import {
+  exactNumber,
+  isExactNumber,
+  JSON_NUMBER,
+  numberText,
+  printAsSpelt,
+  type ExactNumber,
+} from './numbers.js';
 
 const EXACT: ScalarTag = {
   tag: 'tag:yaml.org,2002:float',
@@ -22,5 +28,15 @@ const OCTAL: ScalarTag = {
 
 export const WITH_EXACT_NUMBERS: SchemaOptions & { readonly stringKeys: true } = {
   customTags: (tags) => [EXACT, OCTAL, ...tags],
+  stringKeys: true,
+};
+
+/** These options also keep a spelling that only YAML has, for what people read and type. */
+export const WITH_SPELLINGS: typeof WITH_EXACT_NUMBERS = {
+  customTags: (tags) => [
+    { ...EXACT, stringify: ({ value }) => printAsSpelt(value) },
+    { ...OCTAL, resolve: (digits: string) => exactNumber(String(parseInt(digits, 8)), digits) },
+    ...tags,
+  ],
   stringKeys: true,
 };

@@ -1,23 +1,10 @@
 import { beforeAll, expect, it } from 'vitest';
-import type { Visitor } from '../support/browser.js';
 import { exampleFolder, textFiles } from '../support/examples.js';
 import { BIG, numbered } from '../support/numbers.js';
-import type { Web } from './world.js';
+import { retype, submit, type Web } from './world.js';
 
 const INPUTS = `  inputs:\n    - {key: team, required: true}\n`;
 const MARKUP = '<img src=x onerror=alert(1)> **as typed**';
-
-/** Retypes the end of the editor's line that holds `text`. */
-async function retype({ page }: Visitor, text: string, old: string, typed: string): Promise<void> {
-  await page.locator('.cm-line', { hasText: text }).click();
-  await page.keyboard.press('End');
-  for (let left = old.length; left > 0; left--) await page.keyboard.press('Shift+ArrowLeft');
-  await page.keyboard.insertText(typed);
-}
-
-function submit({ page }: Visitor, name: string): Promise<void> {
-  return page.getByRole('dialog').getByRole('button', { name, exact: true }).click();
-}
 
 export function editing({ server, visit }: Web): void {
   const tokens = { ada: '', grace: '' };

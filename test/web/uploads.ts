@@ -1,9 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, it } from 'vitest';
-import { packageFiles } from '../../bench/support/seed.js';
 import { scratchFolder } from '../support/scratch.js';
-import { publisher, type Web } from './world.js';
+import type { Web } from './world.js';
 
 export function uploads({ server, visit }: Web): void {
   it("leaves a folder's ignored files and leftovers out of a new package, and says so", async () => {
@@ -45,23 +44,5 @@ export function uploads({ server, visit }: Web): void {
       'a.txt',
       'certs/.gitignore',
     ]);
-  });
-
-  it('refuses a folder that would undo a later change to its package', async () => {
-    await server.client.call('createRepository', { name: 'old-uploads' });
-    const publish = publisher(server);
-    const { id: base } = await publish('old-uploads/app', { files: packageFiles('older') });
-    await publish('old-uploads/app', { files: packageFiles('newer'), base });
-    const folder = scratchFolder();
-    for (const { path: file, content } of packageFiles('older'))
-      fs.writeFileSync(path.join(folder, file), content);
-    const admin = await visit();
-    await admin.signIn(server.token, '/packages?repository=old-uploads');
-    await admin.press('New package');
-    await admin.fill('Name', 'app');
-    await admin.page.getByLabel('Folder').setInputFiles(folder);
-    admin.expectRefusal(409);
-    await admin.press('Create');
-    await admin.sees('would undo changes that were published after old-uploads/app@v1');
   });
 }

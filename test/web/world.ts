@@ -1,4 +1,4 @@
-import type { useBrowser } from '../support/browser.js';
+import type { useBrowser, Visitor } from '../support/browser.js';
 import type { TestServer } from '../support/server.js';
 
 /** What the stories share: one server, and one browser. */
@@ -19,4 +19,21 @@ export function publisher(server: TestServer) {
     await server.client.call('proposeRevision', { id });
     return server.client.call('approveRevision', { id });
   };
+}
+
+/** Retypes the end of the editor's line that holds `text`. */
+export async function retype(
+  { page }: Visitor,
+  text: string,
+  old: string,
+  typed: string,
+): Promise<void> {
+  await page.locator('.cm-line', { hasText: text }).click();
+  await page.keyboard.press('End');
+  for (let left = old.length; left > 0; left--) await page.keyboard.press('Shift+ArrowLeft');
+  await page.keyboard.insertText(typed);
+}
+
+export function submit({ page }: Visitor, name: string): Promise<void> {
+  return page.getByRole('dialog').getByRole('button', { name, exact: true }).click();
 }

@@ -15,8 +15,9 @@ import type { Operation } from '#contract/operation.js';
 import { operations, type OperationName } from '#contract/operations.js';
 import { catalog } from '#contract/reflection/catalog.js';
 import { API_ROOT, fillPath, routeOf } from '#contract/reflection/route.js';
+import { printJsonWithSpellings, YAML_NUMBERS } from '#json/numbers.js';
 import { Executor } from '#kernel/operations/executor.js';
-import { callOf } from '../authentication.js';
+import { callOf, prefers } from '../authentication.js';
 import { inputReader, type RestRequest } from './input.js';
 import { openApiDocument, successStatus } from './openapi.js';
 
@@ -34,6 +35,8 @@ function controllerFor(name: OperationName, operation: Operation): Type {
     async handle(@Req() request: RestRequest, @Res() reply: FastifyReply): Promise<void> {
       const call = callOf(request);
       const outcome = await this.executor.execute(name, readInput(request), call);
+      if (prefers(request, YAML_NUMBERS))
+        reply.type('application/json; charset=utf-8').serializer(printJsonWithSpellings);
       if (outcome.done) return reply.code(successStatus(route)).send(outcome.output);
       const path = fillPath(routeOf(operations.getOperation), () => outcome.operation.id);
       if (call.respondAsync) reply.header('preference-applied', 'respond-async');

@@ -22,7 +22,8 @@ export interface Choice {
 }
 
 /** Each address gets one spelling, so that two can be compared. */
-export function checkedUrl(text: string, source: string): string {
+export function checkedUrl(pasted: string, source: string): string {
+  const text = pasted.trim();
   if (!/^https?:\/\/[^@?#]+$/.test(text) || !URL.canParse(text))
     throw new CommandError('INVALID_INPUT', `${source} must look like https://host:port`);
   return new URL(text).href.replace(/\/+$/, '');

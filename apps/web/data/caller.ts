@@ -11,15 +11,20 @@ export function useCaller(): Caller {
   return use(CallerContext)!;
 }
 
-/**
- * Whether the user holds the operation's role anywhere, or in that repository. It only hides buttons
- * that could never work: the server decides, and a revision's `actions` say what it would take.
- */
-export function useOffers(name: OperationName, repository?: string): boolean {
+/** Gives those of the user's roles that are enough for the operation. */
+export function useRolesFor(name: OperationName): Caller['roles'] {
   const least = ROLES.indexOf(LEAST_ROLE[operations[name].permission]);
-  return useCaller().roles.some(
-    (held) =>
-      ROLES.indexOf(held.role) >= least &&
-      (!repository || held.repository === null || held.repository === repository),
-  );
+  return useCaller().roles.filter(({ role }) => ROLES.indexOf(role) >= least);
+}
+
+/**
+ * Whether the user holds the operation's role anywhere, or over the repository or package with this
+ * ref. It only hides buttons that could never work: the server decides, and a revision's `actions`
+ * say what it would take.
+ */
+export function useOffers(name: OperationName, ref?: string): boolean {
+  return useRolesFor(name).some(({ repository, path }) => {
+    const area = path === null ? `${repository}/` : `${repository}/${path}/`;
+    return !ref || repository === null || `${ref.replace(/@.*/, '')}/`.startsWith(area);
+  });
 }

@@ -1,5 +1,13 @@
-import { keepPreviousData, skipToken, useMutation, useQuery } from '@tanstack/react-query';
-import type { UseMutationResult, UseQueryResult } from '@tanstack/react-query';
+import {
+  hashKey,
+  keepPreviousData,
+  skipToken,
+  useMutation,
+  useQuery,
+  type UseMutationResult,
+  type UseQueryResult,
+} from '@tanstack/react-query';
+import { useState } from 'react';
 import type { Input, OperationName, Output } from '#client/client.js';
 import { refreshQueries } from './cache.js';
 import { call } from './call.js';
@@ -33,19 +41,30 @@ export function useApi<K extends OperationName>(
 /**
  * Any work that writes. `onDone` runs at once; the task stays pending until the screen is up to
  * date. A refusal refreshes the screen too, since it often means that something has changed.
+ * While it is pending, it doesn't start again with the same input.
  */
 export function useTask<Given = void, Result = unknown>(
   run: (given: Given) => Promise<Result>,
   onDone?: (result: Result, given: Given) => unknown,
 ): UseMutationResult<Result, Error, Given> {
-  return useMutation({
+  // `isPending` follows a moment later, which a second click or key press can beat.
+  const [running] = useState(() => new Set<string>());
+  const task = useMutation({
     mutationFn: run,
     onSuccess: async (result, given) => {
       await onDone?.(result, given);
       await refreshQueries();
     },
     onError: () => void refreshQueries(),
+    onSettled: (_result, _error, given) => void running.delete(hashKey([given])),
   });
+  const mutate: typeof task.mutate = (...given) => {
+    const key = hashKey([given[0]]);
+    if (running.has(key)) return;
+    running.add(key);
+    task.mutate(...given);
+  };
+  return { ...task, mutate };
 }
 
 export function useAction<K extends OperationName>(

@@ -4,14 +4,19 @@ import { useState, type ReactNode } from 'react';
 
 import type { Input } from '#client/client.js';
 import type { Conflict } from '#contract/conflicts.js';
+import type { Finding } from '#contract/common.js';
+import type { MergeReport } from '#contract/merges.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { Form, TextArea } from '../ui/fields.js';
+import { Findings } from '../ui/problem.js';
 import { capitalized, sentence } from '../ui/text.js';
 import { FieldPath } from './changes.js';
 import { valueOf, yamlOf } from './lines.js';
 
 export type Resolution = Input<'resolveConflicts'>['resolutions'][number];
+
+export type DraftValue = NonNullable<MergeReport['inDraft']>[number];
 
 const SETTLED = {
   local: 'Kept local',
@@ -40,24 +45,36 @@ interface Props {
   readonly busy?: boolean;
   /** This side is picked but not yet sent, where several are sent together. */
   readonly picked?: Resolution['take'];
+  /** The draft holds this, where that is not the side which the conflict took. */
+  readonly held?: DraftValue;
+  /** Settles the conflict with what the draft holds. */
+  readonly onKeep?: () => void;
+  /** These errors of the draft's render lie at the conflict. */
+  readonly faults?: readonly Finding[];
 }
 
 function OtherValue({
   conflict,
+  held,
   onResolve,
   busy,
   onCancel,
 }: Props & { onCancel: () => void }): ReactNode {
-  const { id, took } = conflict;
+  const { id, took, part } = conflict;
+  const typedAs = (value: unknown): string => (value === undefined ? '' : textOf(conflict, value));
+  // For a part, the draft's value may be the whole list or text, which must not be put in its place.
   const [text, setText] = useState(
-    conflict[took] === undefined ? '' : textOf(conflict, conflict[took]),
+    typedAs(held && !held.side && !part ? held.value : conflict[held?.side ?? took]),
   );
   const [error, setError] = useState<string>();
   const submit = (): void => {
     try {
       const value: unknown = text === '' ? undefined : isText(conflict) ? text : valueOf(text);
       setError(undefined);
-      onResolve?.({ id, take: 'value', value });
+      const side = (['local', 'upstream'] as const).find(
+        (each) => typedAs(conflict[each]) === text,
+      );
+      onResolve?.(side && held ? { id, take: side } : { id, take: 'value', value });
     } catch (fault) {
       setError((fault as Error).message);
     }
@@ -78,13 +95,26 @@ function OtherValue({
   );
 }
 
+function Value({ conflict, value }: { conflict: Conflict; value: unknown }): ReactNode {
+  if (value === undefined) return <p className="muted grow">Absent</p>;
+  return (
+    <pre tabIndex={0} className="grow">
+      {textOf(conflict, value)}
+    </pre>
+  );
+}
+
 export function ConflictCard(props: Props): ReactNode {
-  const { conflict, busy, picked } = props;
+  const { conflict, busy, picked, held, onKeep, faults = [] } = props;
   const { id, file, resource, path, part, reason, took, resolution } = conflict;
-  const onResolve = resolution ? undefined : props.onResolve;
-  const [isTyping, setTyping] = useState(false);
-  const stands =
-    picked ?? (resolution === 'accepted' || resolution === 'policy' ? took : resolution);
+  const onResolve = resolution === 'policy' ? undefined : props.onResolve;
+  // The form closes once its value is in the draft.
+  const state = `${resolution} ${yamlOf(held ?? null)}`;
+  const [typingAt, setTypingAt] = useState<string>();
+  const inDraft = held ? held.side : resolution === 'value' ? null : took;
+  const isOther = held?.side === null;
+  const isFailing = faults.length > 0;
+  const stands = picked ?? (resolution && !isFailing ? inDraft : undefined);
   return (
     <section
       className="card conflict"
@@ -95,9 +125,12 @@ export function ConflictCard(props: Props): ReactNode {
           <strong>{resource ?? file}</strong>
           {resource && <span className="muted">{file}</span>}
         </div>
+        {isFailing && <Badge tone="danger">Fails the render</Badge>}
         {resolution ? (
-          <Badge tone="success" icon={Check}>
-            {SETTLED[resolution]}
+          <Badge tone={isFailing ? 'neutral' : 'success'} icon={isFailing ? undefined : Check}>
+            {held && (resolution === 'local' || resolution === 'upstream')
+              ? 'Settled, then changed'
+              : SETTLED[resolution]}
           </Badge>
         ) : (
           <Badge tone="warning">Open</Badge>
@@ -118,34 +151,53 @@ export function ConflictCard(props: Props): ReactNode {
             <div key={side} className="side" data-stands={stands === side || undefined}>
               <div className="row">
                 <strong className="grow">{sentence(side)}</strong>
-                {!resolution && side === took && <span className="hint">in the draft now</span>}
+                {side === inDraft && <span className="hint">in the draft now</span>}
               </div>
-              {conflict[side] === undefined ? (
-                <p className="muted grow">Absent</p>
-              ) : (
-                <pre tabIndex={0} className="grow">
-                  {textOf(conflict, conflict[side])}
-                </pre>
-              )}
-              {onResolve && side !== 'base' && (
+              <Value conflict={conflict} value={conflict[side]} />
+              {onResolve && side !== 'base' && !(resolution && side === inDraft) && (
                 <Button
                   size="small"
                   disabled={busy}
                   icon={picked === side ? Check : undefined}
                   onClick={() => onResolve({ id, take: side })}
                 >
-                  {side === 'local' ? 'Keep local' : 'Take upstream'}
+                  {isOther
+                    ? `Replace with ${side}`
+                    : side === 'upstream'
+                      ? 'Take upstream'
+                      : inDraft === side
+                        ? 'Keep local'
+                        : 'Take local'}
                 </Button>
               )}
             </div>
           ))}
         </div>
+        {isOther && (
+          <div className="side" data-stands={stands === null || undefined}>
+            <strong>In the draft now</strong>
+            <Value conflict={conflict} value={held.value} />
+            {onKeep && !resolution && (
+              <div>
+                <Button size="small" kind="primary" disabled={busy} onClick={onKeep}>
+                  Keep this
+                </Button>
+              </div>
+            )}
+          </div>
+        )}
+        <Findings findings={faults} />
         {onResolve &&
-          (isTyping ? (
-            <OtherValue {...props} onCancel={() => setTyping(false)} />
+          (typingAt === state ? (
+            <OtherValue {...props} onCancel={() => setTypingAt(undefined)} />
           ) : (
             <div>
-              <Button kind="quiet" size="small" icon={PencilLine} onClick={() => setTyping(true)}>
+              <Button
+                kind="quiet"
+                size="small"
+                icon={PencilLine}
+                onClick={() => setTypingAt(state)}
+              >
                 Use another value
               </Button>
             </div>

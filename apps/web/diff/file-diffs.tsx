@@ -10,6 +10,8 @@ import { Patch, type LineExtras } from './text-diff.js';
 
 export type FileDiff = Output<'diffRevision'>['files'][number];
 export type Place = Pick<Conflict, 'file' | 'resource' | 'path'>;
+/** A changed field comes with its values, which tell a removal or a new order from a new value. */
+export type ChangeAt = Place & { readonly before?: unknown; readonly after?: unknown };
 export type DiffMode = 'fields' | 'text';
 
 /** Boxes after these start folded, so that a huge diff opens quickly. */
@@ -28,7 +30,7 @@ export function DiffModeSwitch(props: {
 
 interface Extras {
   /** A label stands beside a changed field, or a resource that came or went whole. */
-  readonly label?: (place: Place) => ReactNode;
+  readonly label?: (change: ChangeAt) => ReactNode;
   readonly lineExtras?: (file: string) => LineExtras;
 }
 
@@ -87,7 +89,7 @@ function ByField(props: OneProps): ReactNode {
         <ChangeRow
           key={row}
           {...{ path, before, after }}
-          aside={label?.({ file, resource, path })}
+          aside={label?.({ file, resource, path, before, after })}
         />
       ))}
     </ChangeBox>

@@ -1,6 +1,6 @@
 import { diffWordsWithSpace, parsePatch, structuredPatch, type StructuredPatchHunk } from 'diff';
 import { parse, stringify } from 'yaml';
-import { WITH_EXACT_NUMBERS } from '#json/yaml.js';
+import { WITH_SPELLINGS } from '#json/yaml.js';
 
 export interface Line {
   readonly kind: 'same' | 'added' | 'removed' | 'gap' | 'note';
@@ -13,14 +13,14 @@ export interface Line {
 
 /** A field's value as it would stand in a file, where `"1"` and `1` differ. */
 export function yamlOf(value: unknown): string {
-  return stringify(value, { ...WITH_EXACT_NUMBERS, lineWidth: 0, compat: 'yaml-1.1' }).replace(
+  return stringify(value, { ...WITH_SPELLINGS, lineWidth: 0, compat: 'yaml-1.1' }).replace(
     /\n$/,
     '',
   );
 }
 
 export function valueOf(yaml: string): unknown {
-  return parse(yaml, WITH_EXACT_NUMBERS);
+  return parse(yaml, WITH_SPELLINGS);
 }
 
 function markWords(removed: Line, added: Line): void {

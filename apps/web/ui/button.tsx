@@ -13,14 +13,23 @@ function classOf({ kind = 'plain', size }: Look, children: ReactNode): string {
   return ['button', kind, size, !children && 'icon-only'].filter(Boolean).join(' ');
 }
 
-type ButtonProps = Look & ComponentProps<'button'> & { readonly busy?: boolean };
+type ButtonProps = Look &
+  ComponentProps<'button'> & {
+    readonly busy?: boolean;
+    /** Each of several quick clicks counts. */
+    readonly repeats?: boolean;
+  };
 
-/** A busy button ignores clicks, but keeps the focus. */
+/**
+ * A busy button ignores clicks, but keeps the focus. The second half of a double click is ignored
+ * too, since it may come after the task has ended, or land on a button that has just appeared.
+ */
 export function Button({
   kind,
   size,
   icon: Icon,
   busy,
+  repeats,
   children,
   onClick,
   ...rest
@@ -31,7 +40,11 @@ export function Button({
       className={classOf({ kind, size }, children)}
       title={rest['aria-label']}
       aria-disabled={busy || undefined}
-      onClick={busy ? (event) => event.preventDefault() : onClick}
+      onClick={(event) => {
+        const isRepeat = !repeats && event.detail > 1;
+        if (busy || isRepeat) event.preventDefault();
+        else onClick?.(event);
+      }}
       {...rest}
     >
       {busy ? <LoaderCircle className="spin" /> : Icon && <Icon />}

@@ -1,6 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Output } from '#client/client.js';
+import { useRolesFor } from '../data/caller.js';
 import { useApi } from '../data/hooks.js';
 import { SearchFilter, SelectFilter, TextField } from './fields.js';
 
@@ -13,6 +14,14 @@ export function useRepositories(): UseQueryResult<Output<'listRepositories'>> {
 function useRepositoryNames(): { names: string[]; isWhole: boolean } {
   const { data } = useRepositories();
   return { names: data?.items.map(({ name }) => name) ?? [], isWhole: !data?.next };
+}
+
+/** Lists the repositories that would take a new package from the user. */
+export function useWritableRepositories(): string[] {
+  const roles = useRolesFor('createRevision');
+  return (useRepositories().data?.items ?? [])
+    .filter(({ name }) => roles.some(({ repository }) => (repository ?? name) === name))
+    .flatMap(({ name, git }) => (git?.mode === 'mirror' ? [] : name));
 }
 
 interface Props {
@@ -30,7 +39,7 @@ export function RepositoryFilter(props: Props): ReactNode {
 }
 
 export function RepositoryField(
-  props: Props & { name?: string; required?: boolean; hint?: string },
+  props: Props & { name?: string; required?: boolean; hint?: string; suggestions?: string[] },
 ): ReactNode {
   const { names } = useRepositoryNames();
   return (

@@ -20,8 +20,9 @@ export function openConflicts({ conflicts }: Pick<Revision, 'conflicts'>): Confl
   return conflicts.filter(({ resolution }) => !resolution);
 }
 
-/** A summary is the revision's title, or else how it came about. */
-export function summaryOf({ title, origin, upstream }: Revision): string {
+/** A summary is the revision's title, or else how it came about. A proposed deletion comes first. */
+export function summaryOf({ title, origin, upstream, lifecycle, proposedBy }: Revision): string {
+  if (lifecycle === 'DeletionProposed') return `${proposedBy} proposes to delete it`;
   const link = origin === 'clone' ? 'from' : origin === 'rebase' ? 'on' : undefined;
   return (
     title ?? (link && upstream ? `${ORIGINS[origin]} ${link} ${upstream.ref}` : ORIGINS[origin])

@@ -69,10 +69,10 @@ export function Pager({ paging: { first, previous, next } }: { paging: Paging })
       <Button size="small" kind="quiet" icon={ChevronsLeft} disabled={!first} onClick={first}>
         First
       </Button>
-      <Button size="small" icon={ChevronLeft} disabled={!previous} onClick={previous}>
+      <Button size="small" icon={ChevronLeft} repeats disabled={!previous} onClick={previous}>
         Previous
       </Button>
-      <Button size="small" disabled={!next} onClick={next}>
+      <Button size="small" repeats disabled={!next} onClick={next}>
         Next <ChevronRight />
       </Button>
     </div>

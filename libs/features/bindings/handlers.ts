@@ -13,31 +13,37 @@ import { revisionStore } from '#revisions/storage/revisions.js';
 import { linkTo } from '#revisions/views/views.js';
 import type { BindingFilter } from './records.js';
 import { bindingStore } from './store.js';
+import { publishedValues } from './values.js';
 
 /** A watch notes each version of its object, and wakes the consumers only for new values. */
 async function viewPage(
   db: Db,
   filter: BindingFilter,
   request: PageRequest,
+  withValues = false,
 ): Promise<Page<Binding>> {
   const page = await bindingStore(db).list({ ...filter, within: db.readable }, request);
   const keys = new Set(page.items.flatMap(({ detail }) => detail.sources.map(({ key }) => key)));
-  const watched = new Map(
-    (await bindingStore(db).sources([...keys])).map((it) => [it.key, it.version]),
-  );
-  return pageView(page, ({ name, reason, proposal, detail, ...place }) => ({
-    package: packageRef(place),
-    name,
-    file: detail.file,
-    ready: reason === 'Current',
-    reason,
-    message: detail.message,
-    proposal: proposal && linkTo(proposal),
-    sources: detail.sources.map(({ key, ...it }) => ({
-      ...it,
-      version: watched.get(key) ?? it.version,
-    })),
-  }));
+  const watched = new Map((await bindingStore(db).sources([...keys])).map((it) => [it.key, it]));
+  const values = withValues ? await publishedValues(db, page.items) : undefined;
+  return pageView(page, (record) => {
+    const { name, reason, proposal, detail } = record;
+    return {
+      package: packageRef(record),
+      name,
+      file: detail.file,
+      ready: reason === 'Current',
+      reason,
+      message: detail.message,
+      proposal: proposal && linkTo(proposal),
+      sources: detail.sources.map(({ key, ...it }) => ({
+        ...it,
+        package: watched.get(key)?.ref.package ?? null,
+        version: watched.get(key)?.version ?? it.version,
+        values: values && (values.get(record)?.get(it.from) ?? []),
+      })),
+    };
+  });
 }
 
 export const bindingScopes: ScopeFinders<keyof typeof bindingOperations> = {
@@ -47,14 +53,19 @@ export const bindingScopes: ScopeFinders<keyof typeof bindingOperations> = {
 };
 
 export const bindingHandlers: Handlers<keyof typeof bindingOperations> = {
-  listBindings({ limit, cursor, ...filter }, { db }) {
+  listBindings({ limit, cursor, source, values, ...filter }, { db }) {
     checkFilter(filter);
-    return viewPage(db, filter, { limit, cursor });
+    return viewPage(
+      db,
+      { ...filter, source: source === undefined ? undefined : parsePackageRef(source) },
+      { limit, cursor },
+      values,
+    );
   },
 
   async getBinding({ ref, name }, { db }) {
     const { repository, package: path } = await getPackage(db, parsePackageRef(ref));
-    const { items } = await viewPage(db, { repository, package: path, name }, { limit: 1 });
+    const { items } = await viewPage(db, { repository, package: path, name }, { limit: 1 }, true);
     if (items[0]) return items[0];
     throw notFound(`binding ${name} in the latest published revision of ${ref}`);
   },

@@ -23,6 +23,7 @@ export type SourceRecord = Observation & Pick<RecordOf<BindingSourceEntity>, 'ke
 export interface BindingFilter extends Partial<PackageKey> {
   readonly name?: string;
   readonly ready?: boolean;
+  readonly source?: PackageKey;
   readonly within?: Reach;
 }
 

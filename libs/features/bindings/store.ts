@@ -57,6 +57,13 @@ function jobsFor(ids: Sql, afterMs = 0): Sql {
       job_key := CASE WHEN ${afterMs > 0} THEN 'bindings ' || md5(ids::text) END)`;
 }
 
+function readsFrom({ repository, package: path }: PackageKey): Sql {
+  return sql`EXISTS (
+    SELECT FROM binding_uses u JOIN binding_sources s USING (key)
+    WHERE u.package_id = b.package_id AND s.repository = ${repository} AND s.package = ${path}
+      AND strpos(b.detail::text, s.key) > 0)`;
+}
+
 export const bindingStore = defineStore((db) => {
   const bindings = db.repository(BindingEntity);
   const consumers = db.repository(ConsumerEntity);
@@ -66,6 +73,7 @@ export const bindingStore = defineStore((db) => {
       const condition = allOf([
         matching(filter, ['repository', 'package', 'name']),
         equals(sql`(reason = 'Current')`, filter.ready),
+        filter.source && readsFrom(filter.source),
         within(filter.within, sql`repository`, sql`package`),
       ]);
       const proposal = nameOfRevision(sql`b.proposal_id`);

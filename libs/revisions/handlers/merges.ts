@@ -4,10 +4,11 @@ import { maskConflict, maskReport } from '#core/secrets/places.js';
 import type { Db } from '#kernel/db.js';
 import type { Handlers } from '#kernel/operations/handlers.js';
 import type { ScopeFinders } from '#kernel/operations/scopes.js';
-import { getRevision } from '../lookups/lookup.js';
+import { getManifest, getRevision, loadTree } from '../lookups/lookup.js';
 import { theRevision } from '../lookups/scopes.js';
 import { getDraft, isStale } from '../rules/checks.js';
 import type { RevisionRecord } from '../storage/records.js';
+import { draftValues } from '../views/draft-values.js';
 import { revisionView } from '../views/views.js';
 import { acceptConflicts, readResolutions } from '../writes/resolutions.js';
 import { Snapshot } from '../writes/snapshot.js';
@@ -36,12 +37,18 @@ export const mergeHandlers: Handlers<keyof typeof mergeOperations> = {
   async getMergeReport({ id, reveal }, { db }) {
     const revision = await getRevision(db, id);
     const report = await reportOf(db, revision, reveal);
+    const { conflicts } = revision;
+    const files = await loadTree(
+      db,
+      conflicts.length > 0 ? await getManifest(db, revision.id) : [],
+    );
     return {
       fromUpstream: [...report.fromUpstream],
       fromFunctions: [...report.fromFunctions],
       masked: [...report.masked],
       notes: [...report.notes],
-      conflicts: reveal ? [...revision.conflicts] : revision.conflicts.map(maskConflict),
+      conflicts: reveal ? [...conflicts] : conflicts.map(maskConflict),
+      inDraft: draftValues(conflicts, files, reveal),
     };
   },
 

@@ -70,9 +70,9 @@ export const revisionScopes: ScopeFinders<keyof typeof revisionOperations> = {
 export const revisionHandlers: Handlers<keyof typeof revisionOperations> = {
   async createRevision(input, context) {
     const { files, clone, copy, rebase, import: manifests, base, skipUnchanged, ...rest } = input;
-    const { workspace = newWorkspace(), labels = {}, ...key } = rest;
-    if (!files && (base ?? skipUnchanged) !== undefined)
-      throw invalidInput('input', 'base and skipUnchanged go only with files');
+    const { workspace = newWorkspace(), labels = {}, onlyIfNew, ...key } = rest;
+    if (!files && (base ?? skipUnchanged ?? onlyIfNew) !== undefined)
+      throw invalidInput('input', 'base, skipUnchanged and onlyIfNew go only with files');
     checkLabels(labels);
     const destination = { ...key, workspace, labels };
     if ([files, clone, copy, rebase, manifests].filter(Boolean).length === 1) {
@@ -80,7 +80,7 @@ export const revisionHandlers: Handlers<keyof typeof revisionOperations> = {
       const write = (intent: Intent): Promise<Revision | Deferred> => startWrite(context, intent);
       if (files) {
         const named = base === undefined ? undefined : await getPublished(db, base);
-        return write({ kind: 'files', destination, files, base: named, skipUnchanged });
+        return write({ kind: 'files', destination, files, base: named, skipUnchanged, onlyIfNew });
       }
       if (clone) return write(await cloneIntent(db, destination, clone));
       if (rebase) return write(await rebaseIntent(db, destination, rebase));

@@ -26,11 +26,16 @@ export function permissionFor(step: LifecycleStep): Permission {
   return operations[OPERATION[step]].permission;
 }
 
-function mayTake(caller: Caller, step: LifecycleStep, revision: Revision): boolean {
-  if (!may(caller, permissionFor(step), revision)) return false;
-  if (step !== 'approve' && step !== 'approve-deletion') return true;
+function mayVouch(caller: Caller, revision: Revision): boolean {
   const person = { by: caller.name, groups: caller.groups };
-  return counts(revision.approvalRule, authorsOf(revision), person);
+  return (
+    may(caller, 'approve', revision) && counts(revision.approvalRule, authorsOf(revision), person)
+  );
+}
+
+function mayTake(caller: Caller, step: LifecycleStep, revision: Revision): boolean {
+  const isApproval = step === 'approve' || step === 'approve-deletion';
+  return isApproval ? mayVouch(caller, revision) : may(caller, permissionFor(step), revision);
 }
 
 type Finder = (value: unknown) => Revision[];
@@ -70,6 +75,7 @@ function finderOf(schema: z.core.$ZodType): Finder | undefined {
 export function narrowActions<View>(caller: Caller, schema: z.ZodType, view: View): View {
   if (!view) return view;
   for (const revision of finderOf(schema)?.(view) ?? []) {
+    revision.mayVouch = mayVouch(caller, revision);
     revision.actions = revision.actions.filter((step) =>
       mayTake(caller, step as LifecycleStep, revision),
     );

@@ -97,6 +97,8 @@ export interface RevisionFilter {
   readonly repository?: string;
   readonly packageId?: string;
   readonly lifecycle?: Lifecycle;
+  /** With this, a deletion's author is whoever proposed it. */
+  readonly inReview?: boolean;
   readonly workspace?: string;
   readonly upstreamId?: string;
   readonly author?: string;

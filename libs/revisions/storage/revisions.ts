@@ -90,10 +90,19 @@ const IS_FAILING = sql`(
   ${inspectable(sql`r.render`)} @@ '$.status == "Failed" || exists($.blockers[*])'
   OR ${inspectable(sql`r.conflicts`)} @@ 'exists($[*] ? (!exists(@.resolution)))')`;
 
+const IN_REVIEW = sql`r.lifecycle IN ('Proposed', 'DeletionProposed')`;
+
+function isBy(author: string, inReview?: boolean): Sql {
+  const wrote = sql`r.authors::jsonb ? ${author}`;
+  if (!inReview) return wrote;
+  return sql`CASE r.lifecycle WHEN 'Proposed' THEN ${wrote} ELSE r.proposed_by = ${author} END`;
+}
+
 function conditionOf(filter: RevisionFilter): Sql {
   return allOf([
     matching(filter, ['repository', 'packageId', 'lifecycle', 'workspace', 'upstreamId'], 'r'),
-    filter.author === undefined ? undefined : sql`r.authors::jsonb ? ${filter.author}`,
+    filter.author === undefined ? undefined : isBy(filter.author, filter.inReview),
+    filter.inReview === undefined ? undefined : filter.inReview ? IN_REVIEW : sql`NOT ${IN_REVIEW}`,
     filter.failing === undefined
       ? undefined
       : sql`r.lifecycle = 'Draft' AND ${IS_FAILING} = ${filter.failing}`,

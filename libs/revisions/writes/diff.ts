@@ -1,10 +1,9 @@
 import type { Output } from '#contract/operations.js';
-import type { QueryContext } from '#kernel/operations/handlers.js';
 import type { Contents, Manifest } from '#platform/contents/manifest.js';
 import type { Db } from '#kernel/db.js';
 import { getFiles, getManifest, getRevision } from '../lookups/lookup.js';
 import type { RevisionRecord } from '../storage/records.js';
-import { runTask } from './tasks.js';
+import { runTask, type TaskContext } from './tasks.js';
 
 export type Trees = Readonly<Record<'before' | 'after', Manifest>>;
 
@@ -37,7 +36,7 @@ export async function comparisonOf(
 
 /** `unstored` holds the contents that the database doesn't have. */
 export async function diffManifests(
-  context: QueryContext,
+  context: TaskContext,
   trees: Trees,
   reveal?: boolean,
   unstored?: Contents,

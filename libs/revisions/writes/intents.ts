@@ -33,6 +33,7 @@ export interface FilesIntent extends ForNewDraft {
   /** The files come from this revision. */
   readonly base?: RevisionRecord;
   readonly skipUnchanged?: boolean;
+  readonly onlyIfNew?: boolean;
 }
 
 export interface ImportIntent extends ForNewDraft {

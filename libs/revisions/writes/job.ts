@@ -10,6 +10,7 @@ import { DiskFullError } from '#platform/database/outages.js';
 import { MOST_ATTEMPTS } from '#platform/queue/job.js';
 import { getRevision } from '../lookups/lookup.js';
 import { renderView, revisionView } from '../views/views.js';
+import { checkClone } from './clone-faults.js';
 import { commitOne } from './commit.js';
 import { computePlans } from './compute.js';
 import type { DraftContent } from './drafts.js';
@@ -43,6 +44,7 @@ async function perform(
   const { drafts, contents } = await computePlans(context, [plan], uploads);
   const draft = only(drafts);
   await checkNotOld(context, plan, draft.manifest, contents);
+  await checkClone(context, plan, draft, contents);
   await transact(storage, operation, async (transaction) => {
     const operations = operationStore(transaction.db);
     if (!(await operations.lockPending(operation.id))) return;

@@ -24,6 +24,7 @@ export interface Placement extends PackageKey {
   /** It holds more than its origin tells. */
   readonly edited?: boolean;
   readonly uploadedBy?: string;
+  readonly onlyIfNew?: boolean;
   /** This is its last import, where that is not its parent's. */
   readonly imported?: Manifest;
   readonly parentId: string | null;
@@ -113,6 +114,10 @@ export async function place<T extends Placement>(
       }
       if (existing && origin === 'clone') {
         const message = `${packageRef(placement)} exists already, and a clone makes a new package. Rebase it to change its upstream.`;
+        throw new ProblemError('ALREADY_EXISTS', message);
+      }
+      if (existing && placement.onlyIfNew) {
+        const message = `${packageRef(placement)} exists already. Choose another name, or edit that package.`;
         throw new ProblemError('ALREADY_EXISTS', message);
       }
       const packageId = existing ?? packages.add(placement);

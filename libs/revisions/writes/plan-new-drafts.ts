@@ -42,7 +42,7 @@ function findLatest(
 
 /** A package that has been published keeps its lineage, whatever the new files say. */
 export const filesPlanner: Planner<FilesIntent> = {
-  async plan({ destination, files, base, skipUnchanged }, { snapshot: { db }, caller }) {
+  async plan({ destination, files, base, skipUnchanged, onlyIfNew }, { snapshot: { db }, caller }) {
     if (base) checkSamePackage(base, destination);
     const parent = base ?? (await findLatest(db, destination));
     const previous = parent && (await getManifest(db, parent.id));
@@ -51,7 +51,7 @@ export const filesPlanner: Planner<FilesIntent> = {
     const uploadedBy = base ? undefined : caller.name;
     return {
       task: { name: 'write', trees: { files: manifest, previous }, values: {} },
-      target: { ...destination, origin: 'files', uploadedBy, ...lineage },
+      target: { ...destination, origin: 'files', uploadedBy, onlyIfNew, ...lineage },
       possibleBaseIds: parent && !base ? await possibleBases(db, parent, caller.name) : [],
       skipUnchanged: skipUnchanged && !(await addsLabels(db, destination)),
       uploads,

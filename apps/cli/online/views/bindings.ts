@@ -1,13 +1,24 @@
 import type { Binding } from '#contract/bindings.js';
-import { listLines, recordLines, section } from './values.js';
+import { brief, listLines, recordLines, section } from './values.js';
 
-export function bindingLines({ sources, ...binding }: Binding): string[] {
+function valuesOf({ sources }: Binding): string[] {
+  return sources.flatMap(({ name, values = [] }) =>
+    values.map(({ path, value }) => `${name} ${path}: ${brief(value)}`),
+  );
+}
+
+export function bindingLines(binding: Binding): string[] {
+  const { sources, ...own } = binding;
+  const columns = ['name', 'from', 'version', 'publishedVersion'];
   return [
-    ...recordLines(binding),
-    ...section('Sources', sources.length > 0 ? listLines(sources) : []),
+    ...recordLines(own),
+    ...section('Sources', sources.length > 0 ? listLines(sources, columns) : []),
+    ...section('Values', valuesOf(binding)),
   ];
 }
 
 export function bindingTable(bindings: readonly Binding[]): string[] {
-  return listLines(bindings, ['package', 'name', 'ready', 'reason', 'message']);
+  const rows = bindings.map((binding) => ({ ...binding, values: valuesOf(binding) }));
+  const more = rows.some(({ values }) => values.length > 0) ? ['values'] : [];
+  return listLines(rows, ['package', 'name', 'ready', 'reason', 'message', ...more]);
 }

@@ -1,4 +1,4 @@
-import { isExactNumber, printJson } from '#json/numbers.js';
+import { isExactNumber, printAsSpelt } from '#json/numbers.js';
 import { coloured } from '../../colour.js';
 import { indent, table } from '../../output.js';
 
@@ -13,7 +13,7 @@ export function cell(value: unknown): string {
   if (value === undefined || value === null || value === '') return '-';
   if (typeof value === 'boolean') return value ? 'yes' : 'no';
   if (Array.isArray(value)) return cell(value.map(cell).join(', '));
-  if (!isRecord(value)) return typeof value === 'string' ? value : printJson(value);
+  if (!isRecord(value)) return typeof value === 'string' ? value : printAsSpelt(value);
   if (typeof value.ref === 'string') return value.ref;
   return cell(Object.entries(value).map(([key, member]) => `${key}=${cell(member)}`));
 }
@@ -21,7 +21,7 @@ export function cell(value: unknown): string {
 /** A field's value in a change or a conflict, where `"1"` and `1` differ. */
 export function brief(value: unknown, width = 72): string {
   if (value === undefined) return '(absent)';
-  const text = printJson(value);
+  const text = printAsSpelt(value);
   return text.length > width ? `${text.slice(0, width - 1)}…` : text;
 }
 

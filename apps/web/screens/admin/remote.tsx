@@ -41,7 +41,7 @@ function RemoteDialog({
   const secret = (key: keyof typeof secrets.values): ReturnType<typeof secrets.bind> =>
     secrets.bind(key, `git.credential.${key}`);
   const [forgets, setForgets] = useState(false);
-  const isSsh = /^(ssh:\/\/|[^/:]+@)/.test(values.url);
+  const isSsh = /^(ssh:\/\/|[^/:]+@)/.test(values.url.trim());
   const given = (
     isSsh ? (['sshKey', 'knownHosts'] as const) : (['username', 'password', 'ca'] as const)
   )

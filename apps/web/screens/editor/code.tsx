@@ -1,5 +1,5 @@
 import { setDiagnostics, type Diagnostic } from '@codemirror/lint';
-import { Annotation, type Text } from '@codemirror/state';
+import type { Text } from '@codemirror/state';
 import { EditorView } from '@codemirror/view';
 import {
   useEffect,
@@ -11,10 +11,8 @@ import {
 } from 'react';
 import type { Finding } from '#contract/common.js';
 import { extensionsFor, setNotes } from './extensions.js';
+import { given, showText } from './history.js';
 import type { LineNote } from './notes.js';
-
-/** Marks a change that the user didn't type. */
-const given = Annotation.define<boolean>();
 
 function diagnosticOf(doc: Text, { line = 1, severity, message }: Finding): Diagnostic {
   const { from, to, text } = doc.line(Math.max(1, Math.min(line, doc.lines)));
@@ -24,25 +22,6 @@ function diagnosticOf(doc: Text, { line = 1, severity, message }: Finding): Diag
     severity,
     message,
   };
-}
-
-/** Replaces only the lines that differ, so that the cursor and the scroll position stay. */
-function showText(view: EditorView, text: string): void {
-  const { state } = view;
-  if (state.sliceDoc() === text) return;
-  const [old, now] = [state.doc, state.toText(text)];
-  const most = Math.min(old.lines, now.lines) - 1;
-  let [head, tail] = [0, 0];
-  while (head < most && old.line(head + 1).text === now.line(head + 1).text) head++;
-  while (head + tail < most && old.line(old.lines - tail).text === now.line(now.lines - tail).text)
-    tail++;
-  const { from } = old.line(head + 1);
-  const changes = {
-    from,
-    to: old.line(old.lines - tail).to,
-    insert: now.slice(from, now.line(now.lines - tail).to),
-  };
-  view.dispatch({ changes, annotations: given.of(true) });
 }
 
 interface Props {

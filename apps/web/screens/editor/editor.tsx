@@ -105,7 +105,7 @@ function Editor({ snapshot }: { snapshot: Snapshot }): ReactNode {
     void navigate(filesAddress(id, finding), { preventScrollReset: true });
 
   const isPreviewed = edits.size > 0 && !isReadOnly && overtaken.length === 0;
-  const preview = usePreview(id, snapshot.version, edits, isPreviewed && !save.isPending);
+  const preview = usePreview(id, snapshot.version, workspace, isPreviewed && !save.isPending);
   const previewed = preview.query.data;
   const findings = useMemo(() => {
     const all = isPreviewed

@@ -1,5 +1,5 @@
 /** CodeMirror, set up for a package's files. */
-import { defaultKeymap, history, historyKeymap, indentWithTab } from '@codemirror/commands';
+import { defaultKeymap, historyKeymap, indentWithTab } from '@codemirror/commands';
 import { yaml } from '@codemirror/lang-yaml';
 import {
   bracketMatching,
@@ -23,6 +23,7 @@ import {
 import { tags } from '@lezer/highlight';
 import { pageSettings } from '../../app/page-settings.js';
 import { ORIGIN_LOOKS, originOf, type Origin } from '../revisions/origins.js';
+import { ownHistory } from './history.js';
 import { isYaml, markOf, type LineNote } from './notes.js';
 
 class BlameMarker extends GutterMarker {
@@ -111,7 +112,7 @@ export function extensionsFor(path: string, text: string, isReadOnly: boolean): 
     lineNumbers(),
     lintGutter(),
     highlightActiveLineGutter(),
-    history(),
+    ownHistory(),
     indentOnInput(),
     bracketMatching(),
     syntaxHighlighting(colours),

@@ -3,6 +3,7 @@ import { useState, type ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
 import type { Finding } from '#contract/common.js';
 import { useFields } from '../../data/form.js';
+import { useTask } from '../../data/hooks.js';
 import { Button } from '../../ui/button.js';
 import { FormDialog } from '../../ui/dialog.js';
 import { SearchFilter, TextField } from '../../ui/fields.js';
@@ -21,22 +22,20 @@ interface Props {
   readonly mayAdd: boolean;
 }
 
-function NewFileDialog({ paths, workspace, onClose }: Props & { onClose: () => void }): ReactNode {
+function NewFileDialog({ workspace, onClose }: Props & { onClose: () => void }): ReactNode {
   const { id } = useViewing().revision;
   const navigate = useNavigate();
   const { bind, values } = useFields({ path: '' });
-  const add = (): void => {
-    const file = values.path.trim();
-    if (!paths.includes(file)) workspace.write(file, '');
+  const add = useTask(workspace.add, (_, file) => {
     onClose();
-    void navigate(filesAddress(id, { file }));
-  };
+    return navigate(filesAddress(id, { file }));
+  });
   return (
     <FormDialog
       title="New file"
       submit="Add"
-      action={{ isPending: false, error: null }}
-      onSubmit={add}
+      action={add}
+      onSubmit={() => add.mutate(values.path.trim())}
       onClose={onClose}
     >
       <TextField label="Path" required {...bind('path')} hint="Such as monitoring/alerts.yaml" />

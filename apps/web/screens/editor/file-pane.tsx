@@ -50,7 +50,7 @@ function TextPane({
   jump,
   text,
 }: Props & { text: string }): ReactNode {
-  const notes = useNotes(useViewing().revision, path, workspace.saved.get(path)?.content, text);
+  const notes = useNotes(useViewing().revision, path, workspace.saved.get(path)?.text, text);
   const [line, setLine] = useState(0);
   const note = notes.byLine.get(line);
   const own = useMemo(
@@ -80,10 +80,11 @@ function TextPane({
 export function FilePane(props: Props): ReactNode {
   const { path, workspace } = props;
   const [file, edit] = [workspace.saved.get(path), workspace.edits.get(path)];
-  const text = edit ? edit.text : file?.content;
+  const text = edit ? edit.text : file?.text;
   if (text === null) return <Empty icon={FileX} title="Saving will delete this file" />;
-  if (text === undefined)
-    return <Empty icon={FileQuestion} title="This revision has no such file" />;
-  if (!edit && file?.encoding) return <Empty icon={FileQuestion} title="This file is not text" />;
+  if (text === undefined) {
+    const title = file ? 'This file is not text' : 'This revision has no such file';
+    return <Empty icon={FileQuestion} title={title} />;
+  }
   return <TextPane {...props} text={text} />;
 }

@@ -5,9 +5,11 @@ import type { Input, Output } from '#client/client.js';
 import type { Finding } from '#contract/common.js';
 import type { File } from '#contract/revisions.js';
 import { call } from '../../data/call.js';
+import { refusal } from '../../data/form.js';
 import { useTask } from '../../data/hooks.js';
 import { toast } from '../../ui/toast.js';
 import { changeEdits, useEdits, type Edits } from './edits.js';
+import { fileOf, textOf } from './encodings.js';
 import { lineBeforePatch, markerLine, mergeTexts } from './texts.js';
 
 export type Snapshot = Output<'getFiles'>;
@@ -15,20 +17,27 @@ export type Preview = Output<'previewFiles'>;
 
 const PREVIEW_PAUSE_MS = 600;
 
+/** A file that is not text has no `text`. */
+type SavedFiles = ReadonlyMap<string, File & { readonly text?: string }>;
+
 export interface Workspace {
-  readonly saved: ReadonlyMap<string, File>;
+  readonly saved: SavedFiles;
   readonly edits: Edits;
   /** Edited files that someone else has saved since the edit began. */
   readonly overtaken: readonly string[];
   readonly save: UseMutationResult<unknown, Error, void>;
   readonly write: (path: string, text: string | null) => void;
+  /** Adds an empty file, unless the server would refuse its path. */
+  readonly add: (path: string) => Promise<void>;
   readonly revert: (paths: readonly string[]) => void;
   readonly mergeOvertaken: () => void;
 }
 
-function patchOf(edits: Edits): Pick<Input<'patchFiles'>, 'files' | 'delete'> {
+function patchOf(edits: Edits, saved: SavedFiles): Pick<Input<'patchFiles'>, 'files' | 'delete'> {
   return {
-    files: [...edits].flatMap(([path, { text }]) => (text === null ? [] : { path, content: text })),
+    files: [...edits].flatMap(([path, { text }]) =>
+      text === null ? [] : fileOf(path, text, saved.get(path)),
+    ),
     delete: [...edits].flatMap(([path, { text }]) => (text === null ? path : [])),
   };
 }
@@ -48,14 +57,18 @@ export function useWorkspace(id: string, fetched: Snapshot, onSaved: () => void)
   // A save reads the files back at once, so that the old text never shows in between.
   const [readBack, setReadBack] = useState(fetched);
   const { version, files } = readBack.version > fetched.version ? readBack : fetched;
-  const saved = useMemo(() => new Map(files.map((file) => [file.path, file])), [files]);
-  const savedText = (path: string): string | null => saved.get(path)?.content ?? null;
+  const saved = useMemo(
+    () => new Map(files.map((file) => [file.path, { ...file, text: textOf(file) }])),
+    [files],
+  );
+  const savedText = (path: string): string | null =>
+    saved.get(path)?.text ?? saved.get(path)?.content ?? null;
   const edits = useEdits(id);
   const moved = [...edits].filter(([path, { base }]) => base !== savedText(path));
 
   const save = useTask(async () => {
     checkMerged(edits);
-    const written = await call('patchFiles', { id, version, ...patchOf(edits) });
+    const written = await call('patchFiles', { id, version, ...patchOf(edits, saved) });
     setReadBack(await call('getFiles', { id }));
     // What was typed meanwhile is an edit of what was sent.
     changeEdits(id, (now) => {
@@ -66,15 +79,26 @@ export function useWorkspace(id: string, fetched: Snapshot, onSaved: () => void)
     toast(written.render.status === 'Failed' ? 'Saved, but its render failed' : 'Saved');
   });
 
+  const write: Workspace['write'] = (path, text) =>
+    changeEdits(id, (all) =>
+      all.set(path, { base: all.has(path) ? all.get(path)!.base : savedText(path), text }),
+    );
+
   return {
     saved,
     edits,
     overtaken: save.isPending ? [] : moved.map(([path]) => path),
     save,
-    write: (path, text) =>
-      changeEdits(id, (all) =>
-        all.set(path, { base: all.has(path) ? all.get(path)!.base : savedText(path), text }),
-      ),
+    write,
+    async add(path) {
+      if (path === '') throw refusal('path', 'give the file a name');
+      if (saved.has(path) || edits.has(path)) return;
+      const wanted = new Map(edits).set(path, { base: null, text: '' });
+      const answer = await call('previewFiles', { id, ...patchOf(wanted, saved) });
+      if (answer.refusal?.code === 'INVALID_PATH')
+        throw refusal('path', answer.refusal.results[0]?.message ?? answer.refusal.message);
+      write(path, '');
+    },
     revert(paths) {
       changeEdits(id, (all) => paths.forEach((path) => all.delete(path)));
       save.reset();
@@ -106,7 +130,7 @@ export interface Previewed {
 export function usePreview(
   id: string,
   version: number,
-  edits: Edits,
+  { edits, saved }: Workspace,
   isWanted: boolean,
 ): Previewed {
   const [asked, setAsked] = useState({ edits, at: Date.now() });
@@ -117,7 +141,8 @@ export function usePreview(
   }, [edits, asked]);
   const query = useQuery({
     queryKey: ['previewFiles', id, version, asked.at],
-    queryFn: ({ signal }) => call('previewFiles', { id, ...patchOf(asked.edits) }, { signal }),
+    queryFn: ({ signal }) =>
+      call('previewFiles', { id, ...patchOf(asked.edits, saved) }, { signal }),
     enabled: isWanted && edits.size > 0 && asked.edits === edits,
     meta: { isFixed: true },
     staleTime: Infinity,

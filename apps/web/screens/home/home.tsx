@@ -75,7 +75,7 @@ function Panels(): ReactNode {
         <Panel
           title="Your proposals"
           all={`${mine}&show=Proposed`}
-          query={useApi('listRevisions', { author, lifecycle: 'Proposed', limit })}
+          query={useApi('listRevisions', { author, inReview: true, limit })}
           rows={rows}
         />
         <Panel

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { BulkUpdate } from '#contract/bulk-updates.js';
 import type { Revision } from '#contract/revisions.js';
 import { updateAddress } from '#contract/web.js';
-import { Badge } from '../../ui/badge.js';
+import { Badge, Status } from '../../ui/badge.js';
 import { RevisionSummary, Troubles } from '../../ui/revisions.js';
 import { Breakable, splitRef, Time } from '../../ui/text.js';
 import { Entry } from './panel.js';
@@ -12,6 +12,7 @@ import { Entry } from './panel.js';
 function isMadeBy(revision: Revision, update: BulkUpdate): boolean {
   return (
     update.until !== 'Preview' &&
+    revision.lifecycle !== 'DeletionProposed' &&
     revision.workspace === update.workspace &&
     revision.authors.includes(update.createdBy) &&
     revision.createdAt >= update.createdAt
@@ -24,9 +25,10 @@ function RevisionRow({ revision, isAsked }: { revision: Revision; isAsked?: bool
     <>
       <RevisionSummary revision={revision} />
       {isAsked && <Badge tone="info">Asks for you</Badge>}
+      {lifecycle === 'DeletionProposed' && <Status state={lifecycle} />}
       <Troubles revision={revision} />
       <span className="hint secondary">
-        {lifecycle !== 'Draft' && proposedBy && `${proposedBy}, `}
+        {lifecycle === 'Proposed' && proposedBy && `${proposedBy}, `}
         <Time at={updatedAt} />
       </span>
     </>

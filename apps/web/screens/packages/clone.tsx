@@ -6,7 +6,7 @@ import { useFields } from '../../data/form.js';
 import { useAction, useApi } from '../../data/hooks.js';
 import { FormDialog } from '../../ui/dialog.js';
 import { SelectField, TextField } from '../../ui/fields.js';
-import { RepositoryField } from '../../ui/repositories.js';
+import { RepositoryField, useWritableRepositories } from '../../ui/repositories.js';
 import { Loaded } from '../../ui/states.js';
 import { filesAddress } from '../revisions/addresses.js';
 
@@ -21,10 +21,19 @@ function InputField({ input, ...control }: InputProps): ReactNode {
   const hint = [description?.replace(/\.$/, ''), pattern && `Must match ${pattern}`]
     .filter(Boolean)
     .join('. ');
-  const field = { label: required ? key : `${key} (optional)`, required, hint, ...control };
+  const label = required ? key : `${key} (optional)`;
+  const field = { label, name: `clone.context.${key}`, required, hint, ...control };
+  // An input that is left empty keeps the blueprint's value.
+  const kept = input.value || undefined;
   const options = choices.length === 0 && type === 'boolean' ? ['true', 'false'] : choices;
-  if (options.length > 0) return <SelectField {...field} options={['', ...options]} />;
-  return <TextField {...field} type={type === 'integer' ? 'number' : 'text'} />;
+  if (options.length > 0)
+    return (
+      <SelectField
+        {...field}
+        options={kept && options.includes(kept) ? options : [['', kept ?? ''], ...options]}
+      />
+    );
+  return <TextField {...field} placeholder={kept} type={type === 'integer' ? 'number' : 'text'} />;
 }
 
 export function CloneDialog({
@@ -39,17 +48,18 @@ export function CloneDialog({
   const [given, setGiven] = useState<ReadonlyMap<string, string>>(new Map());
   const inputs = useApi('getInputs', { id: upstream.id }, { fixedTo: upstream.id });
   const clone = useAction('createRevision', ({ id }) => navigate(filesAddress(id)));
-  const source = { upstream: upstream.id, context: Object.fromEntries(given) };
+  const context = Object.fromEntries([...given].filter(([, value]) => value.trim() !== ''));
+  const key = { repository: values.repository.trim(), package: values.package.trim() };
   return (
     <FormDialog
       title={`Clone ${upstream.ref}`}
       description="The copy starts as a draft, and can be rebased when the blueprint changes."
       submit="Clone"
       action={clone}
-      onSubmit={() => clone.mutate({ ...values, clone: source })}
+      onSubmit={() => clone.mutate({ ...key, clone: { upstream: upstream.id, context } })}
       onClose={onClose}
     >
-      <RepositoryField required {...bind('repository')} />
+      <RepositoryField required suggestions={useWritableRepositories()} {...bind('repository')} />
       <TextField label="Name" required {...bind('package')} />
       <Loaded query={inputs}>
         {({ inputs }) =>

@@ -7,7 +7,7 @@ import { useTask } from '../../data/hooks.js';
 import { FormDialog } from '../../ui/dialog.js';
 import { Field, TextField } from '../../ui/fields.js';
 import { Notice } from '../../ui/problem.js';
-import { RepositoryField } from '../../ui/repositories.js';
+import { RepositoryField, useWritableRepositories } from '../../ui/repositories.js';
 import { filesAddress } from '../revisions/addresses.js';
 import { read, sortOut } from './chosen-folder.js';
 
@@ -38,8 +38,9 @@ export function CreateDialog(props: { repository?: string; onClose: () => void }
     async () => {
       const { kept } = await sortOut(chosen);
       const files = await Promise.all(kept.map(read));
-      if (!files.some(({ path }) => path === 'Kptfile')) files.push(kptfileFor(values.package));
-      return call('createRevision', { ...values, files });
+      const key = { repository: values.repository.trim(), package: values.package.trim() };
+      if (!files.some(({ path }) => path === 'Kptfile')) files.push(kptfileFor(key.package));
+      return call('createRevision', { ...key, files, onlyIfNew: true });
     },
     ({ id }) => navigate(filesAddress(id)),
   );
@@ -52,7 +53,7 @@ export function CreateDialog(props: { repository?: string; onClose: () => void }
       onSubmit={() => create.mutate()}
       onClose={props.onClose}
     >
-      <RepositoryField required {...bind('repository')} />
+      <RepositoryField required suggestions={useWritableRepositories()} {...bind('repository')} />
       <TextField label="Name" required {...bind('package')} hint="A path, such as teams/shop" />
       <Field
         label="Folder (optional)"

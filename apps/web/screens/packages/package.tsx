@@ -1,29 +1,31 @@
-import { Copy, GitMerge, PencilLine } from 'lucide-react';
+import { Copy, GitMerge } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { Link, Navigate, useNavigate, useParams } from 'react-router';
+import { Link, Navigate, useParams } from 'react-router';
 import type { Package } from '#contract/packages.js';
 import { packageAddress } from '#contract/web.js';
 import { useOffers } from '../../data/caller.js';
 import { useFilters } from '../../data/filters.js';
-import { useAction, useApi } from '../../data/hooks.js';
+import { useApi } from '../../data/hooks.js';
 import { usePage } from '../../data/paging.js';
 import { Badge, Labels } from '../../ui/badge.js';
-import { Button, TaskButton } from '../../ui/button.js';
+import { Button } from '../../ui/button.js';
 import { openDialog } from '../../ui/opened-dialog.js';
 import { Card, Facts, Page, Tabs } from '../../ui/page.js';
-import { Problem } from '../../ui/problem.js';
 import { Empty, LoadedPage } from '../../ui/states.js';
 import { PagedTable } from '../../ui/table.js';
 import { keyOf, RevisionRef, sentence, Time } from '../../ui/text.js';
+import { PackageBindings } from '../bindings/consumers.js';
 import { filesAddress } from '../revisions/addresses.js';
 import { revisionColumns } from '../revisions/columns.js';
 import { CloneDialog } from './clone.js';
+import { EditButton } from './edit.js';
 import { History } from './history.js';
 import { LabelsDialog } from './labels.js';
 import { Lineage } from './lineage.js';
+import { useMayDraft } from './open-drafts.js';
 import { RebaseDialog } from './rebase.js';
 
-const TABS = ['revisions', 'lineage', 'history'] as const;
+const TABS = ['revisions', 'lineage', 'bindings', 'history'] as const;
 
 function Revisions({ pkg }: { pkg: Package }): ReactNode {
   const page = usePage('listRevisions', keyOf(pkg.ref));
@@ -39,8 +41,8 @@ function Revisions({ pkg }: { pkg: Package }): ReactNode {
 }
 
 function About({ pkg }: { pkg: Package }): ReactNode {
-  const { repository, latest, upstream, labels, createdAt } = pkg;
-  const relabel = useOffers('setPackageLabels', repository) && (
+  const { ref, latest, upstream, labels, createdAt } = pkg;
+  const relabel = useOffers('setPackageLabels', ref) && (
     <Button kind="quiet" size="small" onClick={() => openDialog(<LabelsDialog pkg={pkg} />)}>
       Edit labels
     </Button>
@@ -62,16 +64,12 @@ function About({ pkg }: { pkg: Package }): ReactNode {
 
 function PackagePage({ pkg }: { pkg: Package }): ReactNode {
   const { ref, repository, name, latest, upstream, outdated } = pkg;
-  const navigate = useNavigate();
   const [filters] = useFilters('tab');
   const tab = TABS.find((each) => each === filters.tab) ?? 'revisions';
   const [dialog, setDialog] = useState<'clone' | 'rebase'>();
   const close = (): void => setDialog(undefined);
-  const edit = useAction('createRevision', ({ id }) => navigate(filesAddress(id)));
-  const [mayClone, mayEdit] = [
-    useOffers('createRevision'),
-    useOffers('createRevision', repository),
-  ];
+  const [mayClone, mayEdit] = [useOffers('createRevision'), useMayDraft(ref)];
+  const mayReadUpstream = useOffers('getRevision', upstream?.ref);
   const actions = latest && (
     <>
       {mayClone && (
@@ -79,16 +77,8 @@ function PackagePage({ pkg }: { pkg: Package }): ReactNode {
           Clone
         </Button>
       )}
-      {mayEdit && (
-        <TaskButton
-          icon={PencilLine}
-          task={edit}
-          input={{ ...keyOf(ref), copy: { revision: latest.id } }}
-        >
-          Edit
-        </TaskButton>
-      )}
-      {mayEdit && upstream && (
+      <EditButton source={latest} />
+      {mayEdit && upstream && mayReadUpstream && (
         <Button
           kind={outdated ? 'primary' : 'plain'}
           icon={GitMerge}
@@ -109,7 +99,6 @@ function PackagePage({ pkg }: { pkg: Package }): ReactNode {
       badges={outdated && <Badge tone="warning">Behind its upstream</Badge>}
       actions={actions}
     >
-      <Problem error={edit.error} />
       <Tabs
         label="Views of the package"
         tabs={TABS.map((each) => ({
@@ -120,6 +109,8 @@ function PackagePage({ pkg }: { pkg: Package }): ReactNode {
       />
       {tab === 'lineage' ? (
         <Lineage pkg={pkg} />
+      ) : tab === 'bindings' ? (
+        <PackageBindings packageRef={ref} />
       ) : (
         <div className="with-aside">
           {tab === 'history' ? <History packageRef={ref} /> : <Revisions pkg={pkg} />}

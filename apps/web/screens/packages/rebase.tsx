@@ -5,11 +5,14 @@ import type { RevisionLink } from '#contract/revisions.js';
 import { revisionAddress } from '#contract/web.js';
 import { useAction, useApi } from '../../data/hooks.js';
 import { FormDialog } from '../../ui/dialog.js';
-import { SelectField } from '../../ui/fields.js';
+import { SelectField, TextField } from '../../ui/fields.js';
 import { openConflicts } from '../../ui/revisions.js';
 import { Loaded } from '../../ui/states.js';
 import { keyOf, splitRef } from '../../ui/text.js';
 import { mergeAddress } from '../revisions/addresses.js';
+import { OpenDraftsNotice, useOpenDrafts } from './open-drafts.js';
+
+const OLDER = ['older', 'An older revision…'] as const;
 
 interface Props {
   readonly pkg: Package;
@@ -19,15 +22,22 @@ interface Props {
 
 export function RebaseDialog({ pkg, upstream, onClose }: Props): ReactNode {
   const navigate = useNavigate();
+  const [blueprint] = splitRef(upstream.ref);
+  const open = useOpenDrafts(pkg.ref);
   const targets = useApi('listRevisions', {
-    ...keyOf(splitRef(upstream.ref)[0]),
+    ...keyOf(blueprint),
     lifecycle: 'Published',
     limit: 30,
   });
   const newestFirst =
     targets.data?.items.toSorted((a, b) => (b.number ?? 0) - (a.number ?? 0)) ?? [];
   const [chosen, setChosen] = useState<string>();
-  const to = chosen ?? newestFirst[0]?.id;
+  const [typed, setTyped] = useState('');
+  const choice = chosen ?? newestFirst[0]?.id;
+  const isTyped = choice === OLDER[0];
+  const to = isTyped
+    ? `${blueprint}@${typed.trim().replace(/^.*@/, '').replace(/^\d+$/, 'v$&')}`
+    : choice;
   const rebase = useAction('createRevision', (draft) =>
     navigate(openConflicts(draft).length > 0 ? mergeAddress(draft.id) : revisionAddress(draft.id)),
   );
@@ -44,9 +54,27 @@ export function RebaseDialog({ pkg, upstream, onClose }: Props): ReactNode {
       onSubmit={() => rebase.mutate({ ...keyOf(pkg.ref), rebase: { to } })}
       onClose={onClose}
     >
+      <OpenDraftsNotice {...open} />
       <Loaded query={targets}>
-        {() => <SelectField label="Onto" value={to ?? ''} onChange={setChosen} options={options} />}
+        {({ next }) => (
+          <SelectField
+            label="Onto"
+            value={choice ?? ''}
+            onChange={setChosen}
+            options={next ? [...options, OLDER] : options}
+          />
+        )}
       </Loaded>
+      {isTyped && (
+        <TextField
+          label="Revision"
+          required
+          autoFocus
+          hint="Such as v3"
+          value={typed}
+          onChange={setTyped}
+        />
+      )}
     </FormDialog>
   );
 }

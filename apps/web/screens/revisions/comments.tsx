@@ -1,7 +1,8 @@
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Comment } from '#contract/reviews.js';
 import { useAction } from '../../data/hooks.js';
+import { useKept } from '../../data/kept.js';
 import { Badge } from '../../ui/badge.js';
 import { Button } from '../../ui/button.js';
 import { Form, TextArea } from '../../ui/fields.js';
@@ -52,11 +53,12 @@ interface FormProps {
 
 export function CommentForm({ at, onClose }: FormProps): ReactNode {
   const { revision, diff } = useViewing();
-  const [text, setText] = useState('');
-  const add = useAction('addComment', () => {
-    setText('');
+  const [text = '', setText] = useKept<string>(`comment.${revision.id}.${at?.file}:${at?.line}`);
+  const close = (): void => {
+    setText(undefined);
     onClose?.();
-  });
+  };
+  const add = useAction('addComment', close);
   // A line's number means something only in the content that was shown.
   const place = at && { ...at, digest: diff.data?.digest };
   return (
@@ -71,7 +73,7 @@ export function CommentForm({ at, onClose }: FormProps): ReactNode {
         onChange={setText}
       />
       <div className="row end">
-        {onClose && <Button onClick={onClose}>Cancel</Button>}
+        {onClose && <Button onClick={close}>Cancel</Button>}
         <Button type="submit" busy={add.isPending}>
           {at ? 'Add to the line' : 'Comment'}
         </Button>

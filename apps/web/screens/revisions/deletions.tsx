@@ -1,7 +1,7 @@
 /** What a revision deletes in its cluster, and the explicit yes that some of that needs. */
 import { Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useOffers } from '../../data/caller.js';
+import { useApi } from '../../data/hooks.js';
 import { confirmAction } from '../../ui/action-dialog.js';
 import { Button } from '../../ui/button.js';
 import { Notice } from '../../ui/problem.js';
@@ -17,7 +17,6 @@ interface Affected {
 interface DeletionsProps {
   /** This is the revision's id or ref. */
   readonly id: string;
-  readonly repository: string;
   readonly cluster: string | null;
   readonly objects: readonly Affected[];
   readonly onConfirmed?: () => unknown;
@@ -37,12 +36,12 @@ function Objects({ objects }: { objects: readonly Affected[] }): ReactNode {
 }
 
 export function Deletions(props: DeletionsProps): ReactNode {
-  const { id, repository, cluster, objects, onConfirmed } = props;
-  const mayConfirm = useOffers('confirmDeletions', repository);
+  const { id, cluster, objects, onConfirmed } = props;
   const deleted = objects.filter(
     ({ outcome, unconfirmed }) => unconfirmed ?? ['pruned', 'replaced'].includes(outcome),
   );
   const awaited = deleted.filter(({ unconfirmed }) => unconfirmed);
+  const mayConfirm = useApi('getRevision', awaited.length > 0 ? { id } : undefined).data?.mayVouch;
   if (deleted.length === 0) return null;
   const confirm = (): void =>
     confirmAction({

@@ -16,11 +16,11 @@ const TONES = { Passed: 'success', Pending: 'info', Failed: 'danger' } as const;
 
 /** What the repository's cluster said it would do with the revision. */
 export default function DryRun(): ReactNode {
-  const { id, repository, publishedAt } = useViewing().revision;
+  const { id, ref, publishedAt } = useViewing().revision;
   const navigate = useNavigate();
   const query = useApi('getDryRunCheck', { id });
   const rerun = useAction('rerunDryRunCheck');
-  const again = useOffers('rerunDryRunCheck', repository) && !publishedAt && (
+  const again = useOffers('rerunDryRunCheck', ref) && !publishedAt && (
     <TaskButton size="small" icon={RefreshCw} task={rerun} input={{ id }}>
       Run again
     </TaskButton>
@@ -33,7 +33,7 @@ export default function DryRun(): ReactNode {
           <Notice tone={TONES[status]} title={capitalized(summary)} action={again}>
             <Findings findings={results} onOpen={(at) => void navigate(filesAddress(id, at))} />
           </Notice>
-          {!publishedAt && <Deletions {...{ id, repository, cluster }} objects={resources} />}
+          {!publishedAt && <Deletions {...{ id, cluster }} objects={resources} />}
           {resources.map(({ resource, file, outcome, fields, message }) => (
             <ChangeBox
               key={`${file} ${resource}`}

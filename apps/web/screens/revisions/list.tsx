@@ -10,7 +10,7 @@ import { Empty } from '../../ui/states.js';
 import { PagedTable } from '../../ui/table.js';
 import { revisionColumns } from './columns.js';
 
-const LIFECYCLES = ['Draft', 'Proposed', 'Published'] as const;
+const LIFECYCLES = ['Draft', 'Published'] as const;
 const VIEWS = [
   [undefined, 'All'],
   ['inbox', 'Waiting for you'],
@@ -24,11 +24,12 @@ export default function RevisionList(): ReactNode {
   const [{ show, repository, author }, bind] = useFilters('show', 'repository', 'author');
   const isInbox = show === 'inbox';
   const lifecycle = LIFECYCLES.find((each) => each === show);
+  const inReview = show === 'Proposed' || undefined;
   const failing = show === 'failing' || undefined;
   const inbox = usePage('listInbox', isInbox ? { repository } : undefined);
   const others = usePage(
     'listRevisions',
-    isInbox ? undefined : { repository, author, lifecycle, failing },
+    isInbox ? undefined : { repository, author, lifecycle, inReview, failing },
   );
   return (
     <Page title="Revisions">

@@ -3,8 +3,9 @@ import { useState, type ReactNode } from 'react';
 import { useOffers } from '../../data/caller.js';
 import { useFilters } from '../../data/filters.js';
 import { useApi } from '../../data/hooks.js';
+import { useKept } from '../../data/kept.js';
 import { usePage } from '../../data/paging.js';
-import { DiffModeSwitch, FileDiffs, type FileDiff, type Place } from '../../diff/file-diffs.js';
+import { DiffModeSwitch, FileDiffs, type ChangeAt, type FileDiff } from '../../diff/file-diffs.js';
 import { Reveal } from '../../diff/reveal.js';
 import type { LineExtras } from '../../diff/text-diff.js';
 import { Segments } from '../../ui/button.js';
@@ -14,6 +15,7 @@ import { Notice, Problem } from '../../ui/problem.js';
 import { Empty, Loaded } from '../../ui/states.js';
 import { PagedList } from '../../ui/table.js';
 import { count, splitRef } from '../../ui/text.js';
+import { ConsumersNotice } from '../bindings/consumers.js';
 import { CommentBody, CommentForm } from './comments.js';
 import { Deletions } from './deletions.js';
 import { OriginBadge, Origins, type OriginKind } from './origins.js';
@@ -46,16 +48,16 @@ function Comparison(): ReactNode {
 
 /** The diff shows files, and only the cluster knows what goes with them. */
 function Pruning(): ReactNode {
-  const { id, repository, publishedAt, checks } = useViewing().revision;
+  const { id, publishedAt, checks } = useViewing().revision;
   const isChecked = !publishedAt && checks.some(({ name }) => name === 'cluster-dry-run');
   const { data } = useApi('getDryRunCheck', isChecked ? { id } : undefined);
   if (!isChecked || !data) return null;
-  return <Deletions {...{ id, repository }} cluster={data.cluster} objects={data.resources} />;
+  return <Deletions id={id} cluster={data.cluster} objects={data.resources} />;
 }
 
 export default function Review(): ReactNode {
   const { revision, diff, against } = useViewing();
-  const { id, rejection, lifecycle, repository } = revision;
+  const { id, rejection, lifecycle, ref } = revision;
   const [filters, bind, setFilter] = useFilters('view', 'origin');
   const mode = filters.view === 'text' ? 'text' : 'fields';
   const kind = mode === 'fields' ? KINDS.find(([each]) => each === filters.origin)?.[0] : undefined;
@@ -73,13 +75,19 @@ export default function Review(): ReactNode {
     fixedTo && revision.origin === 'rebase' ? { id } : undefined,
     { fixedTo },
   );
-  const origins = new Origins(blame.data?.items, report.data);
-  const label = (place: Place): ReactNode =>
-    origins.at(place).map((origin, index) => <OriginBadge key={index} {...origin} />);
+  const origins = new Origins(
+    blame.data?.items,
+    report.data,
+    against?.id === revision.parent?.id ? id : undefined,
+  );
+  const label = (change: ChangeAt): ReactNode =>
+    origins.at(change).map((origin, index) => <OriginBadge key={index} {...origin} />);
 
   const comments = usePage('listComments', { id }, { parameter: 'commentsCursor' });
-  const mayComment = useOffers('addComment', repository);
-  const [writingAt, setWritingAt] = useState<{ file: string; line: number }>();
+  const mayComment = useOffers('addComment', ref);
+  const [writingAt, setWritingAt] = useKept<{ file: string; line: number }>(
+    `line.${id}.${fixedTo}`,
+  );
   const lineExtras = (file: string): LineExtras => ({
     onComment: mayComment ? (line) => setWritingAt({ file, line }) : undefined,
     beside(line) {
@@ -120,6 +128,7 @@ export default function Review(): ReactNode {
           </Notice>
         )}
         <Pruning />
+        <ConsumersNotice revision={revision} />
         <div className="toolbar">
           <DiffModeSwitch
             value={mode}

@@ -1,4 +1,4 @@
-import { useState, type ReactNode } from 'react';
+import { useEffect, useState, type ReactNode } from 'react';
 import { Outlet, useLocation, useNavigate, useParams } from 'react-router';
 import type { Revision } from '#contract/revisions.js';
 import { packageAddress, revisionAddress } from '#contract/web.js';
@@ -32,18 +32,23 @@ function RevisionPage({ revision, readAt }: { revision: Revision; readAt: number
   const against = isLeaving ? null : choice === 'upstream' ? upstream : parent;
   const fixedTo = `${seenAt} ${isLeaving && revision.reviewDigest}`;
   const diff = useApi('diffRevision', { id, against: against?.id }, { fixedTo });
-  const viewing: Viewing = { revision, diff, against, catchUp: () => setSeenAt(Date.now()) };
-  const hasChanged = diff.data && readAt > seenAt && differs(diff.data, revision);
+  const hasChanged = !!diff.data && readAt > seenAt && differs(diff.data, revision);
+  const catchUp = (): void => setSeenAt(Date.now());
+  const viewing: Viewing = { revision, diff, against, hasChanged, catchUp };
 
   const navigate = useNavigate();
   const isEditing = useLocation().pathname.endsWith('/files') && revision.actions.includes('edit');
+  // The editor shows each save as it comes, so its reader's steps are about the latest.
+  useEffect(() => {
+    if (isEditing && hasChanged) setSeenAt(Date.now());
+  }, [isEditing, hasChanged]);
   const showLatest = (): void => {
-    viewing.catchUp();
+    catchUp();
     void navigate(revisionAddress(id));
   };
   return (
     <Page
-      title={title ?? ref}
+      title={deletion ? `Delete ${ref}` : (title ?? ref)}
       crumbs={[
         ['Packages', '/packages'],
         [repository, `/packages?repository=${repository}`],
@@ -52,8 +57,10 @@ function RevisionPage({ revision, readAt }: { revision: Revision; readAt: number
       badges={<RevisionState revision={revision} />}
       description={
         <>
-          {title ? name : summaryOf(revision)} by {authors.join(', ')} ·{' '}
-          <Time at={revision.updatedAt} />
+          {deletion
+            ? `Proposed by ${revision.proposedBy}`
+            : `${title ? name : summaryOf(revision)} by ${authors.join(', ')}`}{' '}
+          · <Time at={revision.updatedAt} />
         </>
       }
       actions={<Steps {...viewing} />}
@@ -69,7 +76,16 @@ function RevisionPage({ revision, readAt }: { revision: Revision; readAt: number
           }
         />
       )}
-      {deletion && <Notice tone={isLeaving ? 'warning' : 'info'} title={deletion.message} />}
+      {deletion && (
+        <Notice tone="warning" title={`${revision.proposedBy} proposes to delete this revision`}>
+          <p>
+            {deletion.message}{' '}
+            {isLeaving
+              ? 'The changes below are what the deletion does.'
+              : 'The changes below are those that it once made.'}
+          </p>
+        </Notice>
+      )}
       <Tabs
         label="Views of the revision"
         tabs={[

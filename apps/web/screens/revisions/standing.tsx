@@ -27,9 +27,9 @@ function Item({ state, children }: { state: keyof typeof ICONS; children: ReactN
 
 function RenderAgain(): ReactNode {
   const { revision, catchUp } = useViewing();
-  const { id, version, repository } = revision;
+  const { id, version, ref } = revision;
   const render = useAction('renderRevision', catchUp);
-  if (!useOffers('renderRevision', repository)) return null;
+  if (!useOffers('renderRevision', ref)) return null;
   return (
     <>
       <TaskButton size="small" task={render} input={{ id, version }}>
@@ -50,6 +50,9 @@ function Review({ revision }: { revision: Revision }): ReactNode {
           <Item state="Passed">
             Published by {publishedBy}, <Time at={publishedAt} />
           </Item>
+        )}
+        {lifecycle === 'DeletionProposed' && (
+          <Item state="Pending">{revision.proposedBy} proposes to delete it</Item>
         )}
         {approvals.map(({ by, at }) => (
           <Item key={by} state="Passed">

@@ -16,8 +16,9 @@ import type { Revision } from '#contract/revisions.js';
 import { packageAddress, revisionAddress } from '#contract/web.js';
 import { call } from '../../data/call.js';
 import { useOffers } from '../../data/caller.js';
-import { optional, useFields } from '../../data/form.js';
+import { fieldsOf, optional } from '../../data/form.js';
 import { useTask } from '../../data/hooks.js';
+import { useKept } from '../../data/kept.js';
 import { Button } from '../../ui/button.js';
 import { FormDialog } from '../../ui/dialog.js';
 import { TextArea, TextField } from '../../ui/fields.js';
@@ -27,6 +28,7 @@ import { count, splitRef } from '../../ui/text.js';
 import { toast } from '../../ui/toast.js';
 import { useEdits } from '../editor/edits.js';
 import { CloneDialog } from '../packages/clone.js';
+import { EditButton } from '../packages/edit.js';
 import type { Viewing } from './viewing.js';
 
 interface Given {
@@ -157,11 +159,22 @@ function StepDialog({
   const [digest] = useState(seenDigest(viewing));
   const isDeleting = step === STEPS['propose-deletion'] || step === STEPS['approve-deletion'];
   const [effect] = useState(isDeleting ? revision.deletion?.message : undefined);
-  const { bind, values } = useFields({
+  const fresh = {
     comment: '',
     title: revision.title ?? '',
     reviewers: revision.reviewers.join(', '),
-  });
+  };
+  const [typed = fresh, keep] = useKept<typeof fresh>(`step.${id}.${step.label}`);
+  const { bind, values } = fieldsOf(typed, keep);
+  const close = (): void => {
+    keep(undefined);
+    onClose();
+  };
+  const showLatest = (): void => {
+    onClose();
+    catchUp();
+    void navigate(revisionAddress(id));
+  };
   const unsaved = useEdits(id).size;
   const proposal = {
     title: optional(values.title),
@@ -172,7 +185,7 @@ function StepDialog({
     async (result) => {
       const isNewlyPublished = result.publishedAt && result.publishedAt !== revision.publishedAt;
       toast(`${isNewlyPublished ? 'Published' : step.done} ${result.ref}`);
-      onClose();
+      close();
       if (result.lifecycle === 'Deleted') {
         // With its only revision, a package goes too.
         return navigate(revision.parent ? packageAddress(splitRef(ref)[0]) : '/packages', {
@@ -183,6 +196,7 @@ function StepDialog({
       if (result.id !== id || step === STEPS.propose) await navigate(revisionAddress(result.id));
     },
   );
+  const isOvertaken = !task.isPending && (viewing.hasChanged || digest !== seenDigest(viewing));
   return (
     <FormDialog
       title={`${step.label.replace(/ this$/, '')}: ${ref}`}
@@ -191,8 +205,21 @@ function StepDialog({
       danger={step.danger}
       action={task}
       onSubmit={() => task.mutate()}
-      onClose={onClose}
+      onClose={close}
     >
+      {isOvertaken && (
+        <Notice
+          tone="warning"
+          title="It has changed since you saw it"
+          action={
+            <Button size="small" onClick={showLatest}>
+              Show the latest
+            </Button>
+          }
+        >
+          {step.comment && 'What you have typed here is kept.'}
+        </Notice>
+      )}
       {effect && <Notice tone="warning" title={effect} />}
       {step === STEPS.propose && (
         <>
@@ -220,9 +247,14 @@ function StepDialog({
 export function Steps(viewing: Viewing): ReactNode {
   const { revision, diff } = viewing;
   const [open, setOpen] = useState<Step | 'clone'>();
-  const close = (): void => setOpen(undefined);
+  const [shown, setShown] = useState<Step | 'clone'>();
+  const close = (): void => {
+    setOpen(undefined);
+    setShown(undefined);
+  };
   // A dialog keeps the digest that it opens with. Just after a write, only the diff will have it.
   const isDigestKnown = diff.isFetched || revision.publishedAt !== null;
+  if (isDigestKnown && shown !== open) setShown(open);
   const offered = Object.entries(STEPS).flatMap(([name, step]) =>
     revision.actions.includes(name) ? step : [],
   );
@@ -235,6 +267,7 @@ export function Steps(viewing: Viewing): ReactNode {
           Clone
         </Button>
       )}
+      {revision.publishedAt && <EditButton source={revision} />}
       {offered.map(
         (step) =>
           step.place !== 'menu' && (
@@ -244,7 +277,7 @@ export function Steps(viewing: Viewing): ReactNode {
               icon={step.icon}
               // Nobody approves what they have not been shown.
               disabled={step === STEPS.approve && !diff.data}
-              busy={open === step && !isDigestKnown}
+              busy={open === step && shown !== step}
               onClick={() => setOpen(step)}
             >
               {step.label}
@@ -265,10 +298,10 @@ export function Steps(viewing: Viewing): ReactNode {
           ))}
         </Menu>
       )}
-      {open === 'clone' ? (
+      {shown === 'clone' ? (
         <CloneDialog upstream={revision} onClose={close} />
       ) : (
-        open && isDigestKnown && <StepDialog step={open} viewing={viewing} onClose={close} />
+        shown && <StepDialog step={shown} viewing={viewing} onClose={close} />
       )}
     </>
   );

@@ -11,6 +11,8 @@ export interface Viewing {
   /** The diff never changes under the reader's eyes, and their steps carry its digest. */
   readonly diff: UseQueryResult<Diff>;
   readonly against: RevisionLink | null;
+  /** The revision has changed since its diff was read. */
+  readonly hasChanged: boolean;
   /** Moves the diff on to the present content: after the reader's own write, or when they ask. */
   readonly catchUp: () => void;
 }

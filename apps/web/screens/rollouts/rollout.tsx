@@ -10,7 +10,7 @@ import { Button } from '../../ui/button.js';
 import { Card, Facts, Page, type Crumb } from '../../ui/page.js';
 import { FindingsCard, Notice } from '../../ui/problem.js';
 import { Empty, LoadedPage } from '../../ui/states.js';
-import { keyOf, PackageLink, Time } from '../../ui/text.js';
+import { PackageLink, Time } from '../../ui/text.js';
 import { Deletions } from '../revisions/deletions.js';
 import { rolloutAddress } from './address.js';
 
@@ -67,8 +67,7 @@ function Steps({ rollout: { id, revision, actions } }: { rollout: Rollout }): Re
 function RolloutPage({ rollout }: { rollout: Rollout }): ReactNode {
   const { state, message, results, objects, checks, dependsOn, images, health, finishedAt } =
     rollout;
-  const { repository } = keyOf(rollout.package);
-  const maySteer = useOffers('retryRollout', repository);
+  const maySteer = useOffers('retryRollout', rollout.package);
   const navigate = useNavigate();
   return (
     <Page
@@ -86,7 +85,6 @@ function RolloutPage({ rollout }: { rollout: Rollout }): ReactNode {
       {rollout.latest && (
         <Deletions
           id={rollout.revision}
-          repository={repository}
           cluster={rollout.cluster}
           objects={objects.filter(({ unconfirmed }) => unconfirmed)}
           onConfirmed={() => navigate(rolloutAddress(rollout.package))}

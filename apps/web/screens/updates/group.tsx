@@ -121,7 +121,11 @@ export function Group({ id, group, largest }: Props): ReactNode {
           key={conflict.id}
           conflict={conflict}
           picked={picks[conflict.id]?.take}
-          onResolve={mayEdit ? (pick) => setPicks({ ...picks, [pick.id]: pick }) : undefined}
+          onResolve={
+            mayEdit && !conflict.resolution
+              ? (pick) => setPicks({ ...picks, [pick.id]: pick })
+              : undefined
+          }
         />
       ))}
       <FindingsCard findings={findings} />
