@@ -11,6 +11,7 @@ import { invalidInput } from '#platform/input.js';
 import { slices } from '#platform/slices.js';
 import { packageEntry } from '#revisions/lifecycle/entries.js';
 import { isNeeded } from '#revisions/rules/purged.js';
+import { mergeStore } from '#revisions/storage/merges.js';
 import { MANIFESTS_AT_ONCE } from '../serving/advance.js';
 import { rewriteMain } from '../serving/rewrite.js';
 import { servingStore } from '../serving/store.js';
@@ -18,6 +19,8 @@ import { contentsOf, findCopies, type FoundCopies } from './finding.js';
 import { purgeRevisions } from './revisions.js';
 import { scrubbing } from './scrubbing.js';
 import { purgeStore } from './store.js';
+
+const REPORTS_AT_ONCE = 50;
 
 /** A file that its package needs stays, without the text. The result maps old hashes to new files. */
 async function storeRemnants(
@@ -63,7 +66,10 @@ async function purge(transaction: Transaction, found: FoundCopies): Promise<void
   await purgeStore(db).rewriteInputs(ids, packages, without);
   await purgeStore(db).rewriteReports(ids, packages, scrub);
   await purgeStore(db).rewriteUpdates(packages, scrubbing(values));
-  await purgeStore(db).forget(hashes);
+  const quoting = new Set<string>();
+  for (const some of slices(ids, REPORTS_AT_ONCE))
+    for (const hash of await mergeStore(db).rewriteReports(some, scrub)) quoting.add(hash);
+  await purgeStore(db).forget([...hashes, ...(await purgeStore(db).unused([...quoting]))]);
 }
 
 export const purgeHandlers: Handlers<keyof typeof purgeOperations> = {

@@ -1,7 +1,9 @@
 import type { PackageKey, RevisionName } from '#core/lifecycle/refs.js';
 import { defineStore, type Db } from '#kernel/db.js';
+import { usedContents } from '#kernel/storage/content-holders.js';
 import type { Manifest } from '#platform/contents/manifest.js';
-import { raw, sql, type Sql } from '#platform/database/sql.js';
+import { join, raw, sql, type Sql } from '#platform/database/sql.js';
+import { manifestOfSide, SIDE_NAMES } from '#revisions/storage/merges.js';
 import { nameOfRevision } from '#revisions/storage/names.js';
 import { namesOneOf } from '#revisions/storage/packages.js';
 import type { UpdateSettings } from '../bulk-updates/values.js';
@@ -20,13 +22,15 @@ export interface FileUse extends PackageKey {
 /** It gives a JSON value without what was purged. */
 export type Rewrite = <Value>(value: Value) => Value;
 
+const SIDES = SIDE_NAMES.map((side) => sql`(false, ${manifestOfSide(side)})`);
+
 /** This selects every stored manifest but a pending write's, which fails if it names a purged file. */
 const MANIFESTS = sql`
   SELECT r.repository, p.name AS package, r.id, r.position, held.is_own,
     held.is_own AND r.id IS NOT DISTINCT FROM p.latest_id AS is_latest, held.files
   FROM revisions r JOIN packages p ON p.id = r.package_id LEFT JOIN merges m ON m.id = r.id,
     LATERAL (VALUES (true, r.manifest), (false, r.last_rendered), (false, r.imported),
-      (false, m.sides -> 'base'), (false, m.sides -> 'upstream'), (false, m.sides -> 'local')) AS held (is_own, files)
+      ${join(SIDES, ', ')}) AS held (is_own, files)
   WHERE json_typeof(held.files) = 'array'
   UNION ALL
   SELECT repository, package, NULL, NULL, true, false, manifest FROM main_entries
@@ -109,12 +113,11 @@ export const purgeStore = defineStore((db) => ({
       (preview) => ({ ...preview, manifests: preview.manifests.map(rewrite) }),
     );
   },
-  /** It rewrites what merges, dry runs, operations and bulk updates have reported of them. */
+  /** It rewrites what dry runs, operations and bulk updates have reported of them. */
   async rewriteReports(ids: readonly string[], packages: readonly PackageKey[], rewrite: Rewrite) {
     const [ofRevisions, ofPackages] = [sql`id = ANY(${ids})`, namesOneOf(packages)];
     const ofMembers = sql`(update_id, key) IN (
       SELECT update_id, group_key FROM bulk_targets WHERE ${ofPackages})`;
-    await rewriteJson(db, 'merges.report', ofRevisions, rewrite);
     await rewriteJson(db, 'dry_runs.result', ofRevisions, rewrite);
     await rewriteJson(db, 'rollouts.report', sql`revision_id = ANY(${ids})`, rewrite);
     await rewriteJson(db, 'bulk_groups.change', ofMembers, rewrite);
@@ -153,6 +156,12 @@ export const purgeStore = defineStore((db) => ({
       sql`, state = 'Cancelled', finished_at = coalesce(finished_at, now())`,
     ),
 
+  /** It gives those of the contents that nothing names. */
+  unused: (hashes: readonly string[]): Promise<string[]> =>
+    db.valuesFor(
+      hashes,
+      sql`SELECT unnest(${hashes}::text[]) COLLATE "C" EXCEPT SELECT hash FROM (${usedContents(db)}) used`,
+    ),
   /** It deletes the contents, and remembers their hashes. */
   forget: (hashes: readonly string[]) =>
     db.run(

@@ -11,15 +11,16 @@ import { BlobEntity } from '#kernel/storage/entities.js';
 import type { Manifest } from '#platform/contents/manifest.js';
 import { NAME, VERSION } from '#platform/database/naming.js';
 import type { Stored } from '#platform/engine/tasks.js';
+import type { ReportSection } from './report-sections.js';
 import type {
   Approval,
-  PostedCheck,
   ImportSource,
   KindFunctionRecord,
   LiftConsent,
-  RevisionOrigin,
+  PostedCheck,
   RepositoryPolicy,
   ReviewNote,
+  RevisionOrigin,
 } from './values.js';
 
 // Columns that hold users' values are `json`: `jsonb` refuses a NUL and reorders keys.
@@ -133,10 +134,20 @@ export class RevisionEntity extends HeadColumns {
 }
 
 @Entity('merges')
+@Index(['baseId'])
+@Index(['upstreamId'])
+@Index(['localId'])
 export class MergeEntity {
   @PrimaryColumn('uuid') @ForeignKey(() => RevisionEntity, { onDelete: 'CASCADE' }) id!: string;
-  @Column('json') @NamesContents() sides!: Stored<MergeSides>;
+  // A side that is a published revision's files is named by that revision.
+  @Column('uuid', { nullable: true }) @ForeignKey(() => RevisionEntity) baseId!: string | null;
+  @Column('uuid', { nullable: true }) @ForeignKey(() => RevisionEntity) upstreamId!: string | null;
+  @Column('uuid', { nullable: true }) @ForeignKey(() => RevisionEntity) localId!: string | null;
+  /** It holds the mode, and the manifests of the other sides. */
+  @Column('json') @NamesContents() sides!: Partial<Stored<MergeSides>>;
+  /** It holds the entries that are in no section. */
   @Column('json') report!: MergeReport;
+  @Column('json', { default: [] }) @NamesContents() sections!: readonly ReportSection[];
 }
 
 @Entity('definitions')

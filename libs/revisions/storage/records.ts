@@ -1,17 +1,19 @@
+import type { MergeReport } from '#core/merge/outcome.js';
 import type { RemoteMode } from '#contract/remotes.js';
 import type { Admission } from '#core/control/admission.js';
 import type { ApprovalRule } from '#core/lifecycle/approval.js';
 import type { PackageKey, RevisionName } from '#core/lifecycle/refs.js';
 import type { Lifecycle } from '#core/lifecycle/steps.js';
+import type { MergeSides } from '#core/revision/tasks.js';
 import type { LabelRequirement } from '#core/selectors/labels.js';
 import type { Reach } from '#kernel/rights/caller.js';
 import type { Versioned } from '#kernel/storage/versions.js';
 import type { RecordOf } from '#platform/database/columns.js';
+import type { Stored } from '#platform/engine/tasks.js';
 import type {
   CommentEntity,
   DefinitionEntity,
   HeadColumns,
-  MergeEntity,
   PackageEntity,
   RepositoryEntity,
   ReviewColumns,
@@ -21,10 +23,17 @@ import type {
 import type { KindFunctionRecord } from './values.js';
 
 export type RepositoryRecord = RecordOf<RepositoryEntity>;
-export type MergeRecord = RecordOf<MergeEntity, 'id'>;
 export type DefinitionRecord = RecordOf<DefinitionEntity>;
 export type CommentRecord = RecordOf<CommentEntity, 'position'>;
 export type StoredKindFunction = KindFunctionRecord & Versioned;
+
+export interface MergeRecord {
+  readonly sides: Stored<MergeSides>;
+  readonly report: MergeReport;
+}
+
+/** These published revisions hold the files of a merge's sides. */
+export type SideIds = Partial<Record<Exclude<keyof MergeSides, 'mode'>, string>>;
 
 export type PackageLabels = Pick<RecordOf<PackageEntity>, 'id' | 'labels'>;
 export type LabelHistory = Pick<RecordOf<PackageEntity>, 'id' | 'labels' | 'publishedLabels'>;
@@ -43,7 +52,7 @@ export type RevisionState = RecordOf<StateColumns>;
 export type RevisionIdentity = RecordOf<HeadColumns, keyof StateColumns>;
 export type RevisionFiles = Picked<'id' | 'manifest' | 'lastRendered' | 'blame'>;
 export type StoredFiles = RevisionFiles &
-  Picked<'repository' | 'version' | 'digest' | 'upstreamId'>;
+  Picked<'repository' | 'number' | 'version' | 'digest' | 'upstreamId'>;
 export type Ancestor = Picked<'id' | 'number' | 'packageId' | 'manifest'>;
 export type WorkspaceKey = Picked<'packageId' | 'workspace'>;
 

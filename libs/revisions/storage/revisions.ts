@@ -4,7 +4,7 @@ import { defineSqlHook } from '#kernel/hooks.js';
 import { within } from '#kernel/rights/reach.js';
 import { byId } from '#platform/attempts.js';
 import type { Manifest } from '#platform/contents/manifest.js';
-import { columnList, columnsOf, matching, type RecordOf } from '#platform/database/columns.js';
+import { columnList, columnsOf, matching } from '#platform/database/columns.js';
 import {
   byPosition,
   inGroup,
@@ -16,7 +16,8 @@ import {
 } from '#platform/database/paging.js';
 import { allOf, inspectable, join, sql, type Sql } from '#platform/database/sql.js';
 import { ADMISSION_STAMP } from './admission.js';
-import { HeadColumns, MergeEntity, RevisionEntity, StateColumns } from './entities.js';
+import { HeadColumns, RevisionEntity, StateColumns } from './entities.js';
+import { mergeStore } from './merges.js';
 import { nameOfRevision } from './names.js';
 import type {
   Ancestor,
@@ -164,7 +165,7 @@ export const revisionStore = defineStore((db) => ({
   files: (ids: readonly string[]): Promise<StoredFiles[]> =>
     db.rowsFor(
       ids,
-      sql`SELECT id, repository, version, digest, upstream_id, manifest, last_rendered, blame
+      sql`SELECT id, repository, number, version, digest, upstream_id, manifest, last_rendered, blame
           FROM revisions WHERE id = ANY(${ids})`,
     ),
   /** For each id it gives that revision, its upstream, and so on. */
@@ -206,7 +207,6 @@ export const revisionStore = defineStore((db) => ({
       }),
     );
   },
-  merges: (id: readonly string[]) => db.repository(MergeEntity).find({ id }),
   /** It gives the revision's own import, or else its parent's, and so on. It is empty if none is known. */
   async lastImport(id: string | null): Promise<Manifest> {
     const found = await db.first<{ imported: Manifest }>(
@@ -230,8 +230,6 @@ export const revisionStore = defineStore((db) => ({
   },
   updateFiles: (files: readonly RevisionFiles[]) =>
     db.repository(RevisionEntity).updateMany(FILES, files),
-  saveMerges: (merges: readonly RecordOf<MergeEntity>[]) =>
-    db.repository(MergeEntity).insertMany(merges, { onConflict: 'replace' }),
   /** Their children get their parents. */
   async delete(ids: readonly string[]) {
     // A run of deleted revisions takes a pass for each of its steps.
@@ -242,6 +240,7 @@ export const revisionStore = defineStore((db) => ({
     let parentIds;
     do parentIds = await db.valuesFor<string | null>(ids, adopt);
     while (parentIds.some((id) => gone.has(id)));
+    await mergeStore(db).release(ids);
     await db.repository(RevisionEntity).delete({ id: ids });
   },
 }));

@@ -53,7 +53,7 @@ function mergeOf(task: Plan['task'], output: TaskOutput<WriteTaskName>): MergeRe
 }
 
 function contentOf(
-  { task }: Plan,
+  { task, sideIds }: Plan,
   output: TaskOutput<WriteTaskName>,
   { stamp }: PlanBasis,
 ): DraftContent {
@@ -69,6 +69,7 @@ function contentOf(
     conflicts: 'conflicts' in output ? output.conflicts : undefined,
     review: 'review' in output ? output.review : undefined,
     merge: mergeOf(task, output),
+    sideIds,
     ...('imported' in output && { imported: output.imported }),
   };
 }

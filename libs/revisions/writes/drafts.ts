@@ -12,7 +12,6 @@ import { checkVersion } from '#kernel/storage/versions.js';
 import type { Transaction } from '#kernel/transaction.js';
 import { byId, known, succeeded, type Attempt } from '#platform/attempts.js';
 import { contentsIn, digestOf, type Contents, type Manifest } from '#platform/contents/manifest.js';
-import { notFound } from '#platform/input.js';
 import {
   changeRevisions,
   lockRevisions,
@@ -22,6 +21,7 @@ import {
 import { packageEntry, revisionEntry } from '../lifecycle/entries.js';
 import { checkStep } from '../rules/checks.js';
 import { checkNotPurged } from '../rules/purged.js';
+import { mergeStore } from '../storage/merges.js';
 import { packageStore } from '../storage/packages.js';
 import {
   REWRITTEN,
@@ -31,9 +31,10 @@ import {
   type RevisionIdentity,
   type RevisionRecord,
   type RevisionState,
+  type SideIds,
 } from '../storage/records.js';
 import { revisionStore } from '../storage/revisions.js';
-import { place, type Placed, type Placement } from './placement.js';
+import { checkHeld, place, sourceIds, type Placed, type Placement } from './placement.js';
 
 export interface DraftContent extends Omit<RevisionFiles, 'id' | 'blame'> {
   /** With none, all of it is the edit of whoever stores it. */
@@ -42,6 +43,7 @@ export interface DraftContent extends Omit<RevisionFiles, 'id' | 'blame'> {
   /** They are absent where the write leaves them as they are. */
   readonly conflicts?: readonly Conflict[];
   readonly merge?: MergeRecord;
+  readonly sideIds?: SideIds;
   readonly imported?: Manifest;
   /** It is there if a bulk update asked for one. */
   readonly review?: Review;
@@ -99,8 +101,8 @@ async function storeContents(
   await revisionStore(db).saveImports(
     drafts.flatMap(({ id, imported }) => (imported ? [{ id, imported }] : [])),
   );
-  await revisionStore(db).saveMerges(
-    drafts.flatMap(({ id, merge }) => (merge ? [{ id, ...merge }] : [])),
+  await mergeStore(db).save(
+    drafts.flatMap(({ id, merge, sideIds }) => (merge ? [{ id, ...merge, sideIds }] : [])),
   );
 }
 
@@ -186,11 +188,13 @@ export async function updateDrafts(
 ): Promise<Attempt<RevisionRecord>[]> {
   const { db, actor } = transaction;
   const locked = await lockRevisions(transaction, updates);
-  const held = await revisionStore(db).hold(updates.flatMap(({ parentId }) => parentId ?? []));
+  const sourcesOf = ({ parentId, sideIds }: DraftUpdate & DraftContent): string[] =>
+    sourceIds([parentId], sideIds);
+  const held = await revisionStore(db).hold(updates.flatMap(sourcesOf));
   const attempts = await changeRevisions(transaction, locked, updates, (revision, update) => {
     const { event, version, manifest, render, parentId, upstreamId } = update;
     checkVersion(revisionRef(revision), revision, version);
-    if (parentId !== null && !held.has(parentId)) throw notFound(`revision ${parentId} any more`);
+    checkHeld(sourcesOf(update), held);
     const state = {
       lifecycle: checkStep(
         revision,

@@ -9,7 +9,7 @@ import type { Manifest } from '#platform/contents/manifest.js';
 import { notFound } from '#platform/input.js';
 import { readOnly } from '../rules/checks.js';
 import { packageStore } from '../storage/packages.js';
-import type { WorkspaceKey } from '../storage/records.js';
+import type { SideIds, WorkspaceKey } from '../storage/records.js';
 import { repositoryStore } from '../storage/repositories.js';
 import { revisionStore } from '../storage/revisions.js';
 import type { RevisionOrigin } from '../storage/values.js';
@@ -29,9 +29,20 @@ export interface Placement extends PackageKey {
   readonly imported?: Manifest;
   readonly parentId: string | null;
   readonly upstreamId: string | null;
+  readonly sideIds?: SideIds;
 }
 
 export type Placed<T> = T & { readonly packageId: string; readonly isNewPackage: boolean };
+
+/** A draft names these revisions, which must be held until it is stored. */
+export function sourceIds(links: readonly (string | null)[], sideIds: SideIds = {}): string[] {
+  return [...links, ...Object.values(sideIds)].flatMap((id) => id ?? []);
+}
+
+export function checkHeld(ids: readonly string[], held: Pick<Set<string>, 'has'>): void {
+  const gone = ids.find((id) => !held.has(id));
+  if (gone) throw notFound(`revision ${gone} any more`);
+}
 
 function foldersAbove({ repository, package: path }: PackageKey): PackageKey[] {
   const slashes = [...path.matchAll(/\//g)];
@@ -93,8 +104,8 @@ export async function place<T extends Placement>(
     await packageStore(db).find([...placements, ...firsts.flatMap(foldersAbove)]),
     await packageStore(db).findBelow(firsts),
   );
-  const sourcesOf = ({ parentId, upstreamId }: Placement): string[] =>
-    [parentId, upstreamId].filter((id) => id !== null);
+  const sourcesOf = ({ parentId, upstreamId, sideIds }: Placement): string[] =>
+    sourceIds([parentId, upstreamId], sideIds);
   const held = await revisionStore(db).hold(placements.flatMap(sourcesOf));
   const wanted = placements.flatMap((each) => {
     const packageId = packages.idOf(each);
@@ -106,8 +117,7 @@ export async function place<T extends Placement>(
     attempt(() => {
       const { repository, workspace, origin } = placement;
       if (origin !== 'import' && mirrors?.has(repository)) throw readOnly(repository);
-      const gone = sourcesOf(placement).find((id) => !held.has(id));
-      if (gone) throw notFound(`revision ${gone} any more`);
+      checkHeld(sourcesOf(placement), held);
       const existing = packages.idOf(placement);
       if (!existing && !repositories.some(({ name }) => name === repository)) {
         throw notFound(`repository ${repository}`);

@@ -105,6 +105,7 @@ export const refreshPlanner: Planner<RefreshIntent> = {
     return {
       task: { name: 'merge', trees, values },
       target: { ...updateOf(draft, 'refreshed'), parentId: draft.latestId, upstreamId, imported },
+      sideIds: { base: snapshot.sideId(draft.parentId), upstream: snapshot.sideId(draft.latestId) },
     };
   },
 };

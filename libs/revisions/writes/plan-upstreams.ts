@@ -86,8 +86,9 @@ export const rebasePlanner: Planner<RebaseIntent> = {
         `The new upstream comes from ${packageRef(local)}, so it can't be its upstream.`,
       );
     if (base) await checkBase(snapshot, local, base);
+    const baseId = base?.id ?? local.upstreamId;
     const trees = {
-      base: snapshot.manifestOf(base?.id ?? local.upstreamId),
+      base: snapshot.manifestOf(baseId),
       upstream: unstored?.manifests[0] ?? snapshot.manifestOf(upstream.id),
       local: snapshot.manifestOf(local.id),
     };
@@ -103,6 +104,11 @@ export const rebasePlanner: Planner<RebaseIntent> = {
       task: { name: 'merge', trees, values },
       target: { ...destination, origin: 'rebase', edited, ...lineage },
       unstored: unstored?.manifests,
+      sideIds: {
+        base: snapshot.sideId(baseId),
+        upstream: unstored ? undefined : snapshot.sideId(upstream.id),
+        local: snapshot.sideId(local.id),
+      },
       mayLift: may(caller, 'administer', local),
     };
   },
@@ -124,6 +130,11 @@ export const revertPlanner: Planner<RevertIntent> = {
       task: { name: 'merge', trees, values: { mode: 'refresh', onConflict: 'local', review } },
       target: { ...destination, origin: 'rollback', parentId: local.id, upstreamId },
       sourceId: earlier.id,
+      sideIds: {
+        base: snapshot.sideId(undone.id),
+        upstream: snapshot.sideId(earlier.id),
+        local: snapshot.sideId(local.id),
+      },
       mayLift: may(caller, 'administer', local),
     };
   },

@@ -6,7 +6,7 @@ import type { Task } from '#platform/engine/tasks.js';
 import { defineJob } from '#platform/queue/job.js';
 import type { ProposalNote } from '../lifecycle/step.js';
 import { UNRENDERED } from '../rules/admission.js';
-import type { RevisionFiles, RevisionRecord } from '../storage/records.js';
+import type { RevisionFiles, RevisionRecord, SideIds } from '../storage/records.js';
 import type { DraftContent, DraftUpdate } from './drafts.js';
 import type { Placement } from './placement.js';
 import type { Snapshot, SnapshotNeeds } from './snapshot.js';
@@ -25,6 +25,7 @@ export interface Plan<Target extends Placement | DraftUpdate = Placement | Draft
   readonly unstored?: readonly Manifest[];
   /** A new draft's values come from this revision, where that is not only its parent. */
   readonly sourceId?: string;
+  readonly sideIds?: SideIds;
   /** Files that name no base may come from these older revisions. */
   readonly possibleBaseIds?: readonly string[];
   /** No draft is made of a result that is the same as its parent. */

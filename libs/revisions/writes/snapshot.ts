@@ -2,6 +2,7 @@ import { revisionRef } from '#core/lifecycle/refs.js';
 import type { Db } from '#kernel/db.js';
 import type { Manifest } from '#platform/contents/manifest.js';
 import { notFound } from '#platform/input.js';
+import { mergeStore } from '../storage/merges.js';
 import type { Ancestor, MergeRecord, RevisionRecord, StoredFiles } from '../storage/records.js';
 import { revisionStore } from '../storage/revisions.js';
 
@@ -30,7 +31,8 @@ export class Snapshot {
     for (const each of await revisions.files(missing('files'))) this.files.set(each.id, each);
     for (const [id, line] of await revisions.ancestry(missing('ancestry')))
       this.ancestry.set(id, line);
-    for (const each of await revisions.merges(missing('merges'))) this.merges.set(each.id, each);
+    for (const each of await mergeStore(this.db).get(missing('merges')))
+      this.merges.set(each.id, each);
   }
 
   findFiles(id: string | null | undefined): StoredFiles | undefined {
@@ -46,6 +48,12 @@ export class Snapshot {
   /** Where there is no revision, as before a first one, the manifest is empty. */
   manifestOf(id: string | null): Manifest {
     return id === null ? [] : this.filesOf(id).manifest;
+  }
+
+  /** Only a published revision's files stay as they are, so only it can stand for a merge's side. */
+  sideId(id: string | null): string | undefined {
+    const found = this.findFiles(id);
+    return found?.number === null ? undefined : found?.id;
   }
 
   /** It gives that revision, its upstream, and so on. */

@@ -1,0 +1,89 @@
+import type { MergeReport } from '#core/merge/outcome.js';
+import { defineStore } from '#kernel/db.js';
+import { blobStore } from '#kernel/storage/blobs.js';
+import { join, raw, sql, type Sql } from '#platform/database/sql.js';
+import { MergeEntity } from './entities.js';
+import type { MergeRecord, SideIds } from './records.js';
+import { joinReport, ReportSplitter, type SplitReport } from './report-sections.js';
+
+export const SIDE_NAMES = ['base', 'upstream', 'local'] as const;
+type SideName = (typeof SIDE_NAMES)[number];
+
+const idOf = (side: SideName): Sql => raw(`m.${side}_id`);
+
+/** This goes in a query on `merges m`. It selects that side's manifest, wherever it is stored. */
+export function manifestOfSide(side: SideName): Sql {
+  return sql`coalesce((SELECT manifest FROM revisions WHERE id = ${idOf(side)}), m.sides -> ${side}::text)`;
+}
+
+function sidesFrom(manifestOf: (side: SideName) => Sql): Sql {
+  const members = SIDE_NAMES.map((side) => sql`${side}::text, ${manifestOf(side)}`);
+  return sql`json_build_object('mode', m.sides -> 'mode', ${join(members, ', ')})`;
+}
+
+export interface NewMerge extends MergeRecord {
+  readonly id: string;
+  readonly sideIds?: SideIds;
+}
+
+export const mergeStore = defineStore((db) => ({
+  /** It gives those that exist, in any order. */
+  async get(ids: readonly string[]): Promise<(MergeRecord & { id: string })[]> {
+    const rows = await db.rowsFor<MergeRecord & SplitReport & { id: string }>(
+      ids,
+      sql`SELECT id, ${sidesFrom(manifestOfSide)} AS sides, report, sections
+          FROM merges m WHERE id = ANY(${ids})`,
+    );
+    const hashes = new Set(rows.flatMap(({ sections }) => sections.map(({ hash }) => hash)));
+    const contents = await blobStore(db).read(hashes);
+    return rows.map((row) => ({ id: row.id, sides: row.sides, report: joinReport(row, contents) }));
+  },
+  /** The revisions that `sideIds` name must be held. */
+  async save(merges: readonly NewMerge[]) {
+    const splitter = new ReportSplitter();
+    const rows = merges.map(({ id, sides, sideIds = {}, report }) => {
+      const own = SIDE_NAMES.filter((side) => !sideIds[side]).map((side) => [side, sides[side]]);
+      return {
+        id,
+        baseId: sideIds.base ?? null,
+        upstreamId: sideIds.upstream ?? null,
+        localId: sideIds.local ?? null,
+        sides: { mode: sides.mode, ...Object.fromEntries(own) } as MergeEntity['sides'],
+        ...splitter.split(report),
+      };
+    });
+    await blobStore(db).write(splitter.contents);
+    await db.repository(MergeEntity).insertMany(rows, { onConflict: 'replace' });
+  },
+  /** It gives the hashes of the sections that these reports had, and no longer have. */
+  async rewriteReports(
+    ids: readonly string[],
+    rewrite: (report: MergeReport) => MergeReport,
+  ): Promise<string[]> {
+    const merges = db.repository(MergeEntity);
+    const before = (await merges.values('sections', { id: ids })).flat();
+    const splitter = new ReportSplitter();
+    const rows = (await mergeStore(db).get(ids)).map(({ id, report }) => {
+      return { id, ...splitter.split(rewrite(report)) };
+    });
+    await blobStore(db).write(splitter.contents);
+    await merges.updateMany(['id', 'report', 'sections'], rows);
+    return before.map(({ hash }) => hash).filter((hash) => !splitter.contents.has(hash));
+  },
+  /** These revisions are about to be deleted, so the merges that name them take their manifests. */
+  release(ids: readonly string[]) {
+    const isGoing = (side: SideName): Sql => sql`${idOf(side)} = ANY(${ids})`;
+    const sides = sidesFrom(
+      (side) =>
+        sql`CASE WHEN ${isGoing(side)} THEN ${manifestOfSide(side)} ELSE m.sides -> ${side}::text END`,
+    );
+    const names = SIDE_NAMES.map(
+      (side) => sql`${raw(`${side}_id`)} = CASE WHEN NOT ${isGoing(side)} THEN ${idOf(side)} END`,
+    );
+    return db.runFor(
+      ids,
+      sql`UPDATE merges m SET sides = ${sides}, ${join(names, ', ')}
+          WHERE ${join(SIDE_NAMES.map(isGoing), ' OR ')}`,
+    );
+  },
+}));
