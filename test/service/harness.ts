@@ -11,9 +11,11 @@ import type { Call } from '#kernel/operations/executor.js';
 import { administrator, type Grant } from '#kernel/rights/caller.js';
 import { grantStore, groupStore, userStore } from '#kernel/storage/access.js';
 import { transact, type ActingTransaction } from '#kernel/transaction.js';
+import type { Contents } from '#platform/contents/manifest.js';
 import type { Database } from '#platform/database/connections.js';
 import { readSettings, type Settings } from '#platform/settings.js';
 import { DATABASE } from '#platform/tokens.js';
+import { commitDrafts, type Draft } from '#revisions/writes/commit.js';
 import { openService, type OpenService } from '#server/server.module.js';
 import { createDatabase, fillDataDir, type DatabaseKind } from '../support/postgres.js';
 
@@ -52,6 +54,14 @@ export class Stemma {
     return transact(this.service.storage, { actor: 'admin', requestId: 'test' }, (transaction) =>
       work({ ...transaction, caller: administrator('admin') }),
     );
+  }
+
+  /** Stores new drafts as they are given, with no work of the engine. */
+  store(drafts: readonly Draft[], contents: Contents) {
+    return this.transact(async (transaction) => {
+      const committed = await commitDrafts(transaction, drafts, contents, { until: 'Draft' });
+      return committed.map((each) => each.refusal ?? each.revision!);
+    });
   }
 
   /** Runs a migration again. `age` is SQL that makes rows look older, which no job must see. */

@@ -2,7 +2,6 @@ import { expect, it } from 'vitest';
 import { succeeded } from '#platform/attempts.js';
 import { approve, propose } from '#revisions/lifecycle/steps.js';
 import { replaceAll } from '#revisions/lookups/transfer.js';
-import { createDrafts } from '#revisions/writes/drafts.js';
 import { as, configMap, KPTFILE, problem, type Stemma } from './harness.js';
 
 export function lifecycleSuite(stemma: Stemma): void {
@@ -102,7 +101,7 @@ export function lifecycleSuite(stemma: Stemma): void {
         changedPaths: { places: [], isComplete: false },
       },
     }));
-    const created = await stemma.transact((tx) => createDrafts(tx, drafts, uploads));
+    const created = await stemma.store(drafts, uploads);
     expect(created.at(-1)).toMatchObject(problem('ALREADY_EXISTS'));
     await stemma.transact((tx) => propose(tx, succeeded(created)));
     const approved = await stemma.transact((tx) => approve(tx, succeeded(created)));

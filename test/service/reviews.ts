@@ -4,7 +4,6 @@ import { succeeded } from '#platform/attempts.js';
 import { postChecks } from '#revisions/lifecycle/posted-checks.js';
 import { approve, propose, reject } from '#revisions/lifecycle/steps.js';
 import { replaceAll } from '#revisions/lookups/transfer.js';
-import { createDrafts } from '#revisions/writes/drafts.js';
 import { configMap, KPTFILE, problem, type Stemma } from './harness.js';
 
 export function reviewSuite(stemma: Stemma): void {
@@ -105,7 +104,7 @@ export function reviewSuite(stemma: Stemma): void {
         ...{ manifest, lastRendered: null },
         render: { ...render, changedPaths: { places: [], isComplete: true } },
       }));
-      const created = await stemma.transact((tx) => createDrafts(tx, drafts, uploads));
+      const created = await stemma.store(drafts, uploads);
       const all = succeeded(created).map(({ id, digest }) => ({ id, digest, comment: 'Because' }));
       const checks = all.map((each) => ({ ...each, name: 'lint', status: 'Passed' as const }));
       return stemma.transact(async (tx) => {

@@ -37,8 +37,7 @@ async function storeDrafts(
   });
   for (const [index, { result }] of due.entries()) {
     const { revision, refusal } = itemAt(committed, index);
-    if (!revision && refusal)
-      Object.assign(result, refused(result.target, refusal), { draft: undefined });
+    if (!revision) Object.assign(result, refused(result.target, refusal), { draft: undefined });
     else Object.assign(result, { revision, reason: refusal ?? result.reason });
     // A package that was published while the engine ran is planned again.
     if (revision?.lifecycle === 'Deleted') result.outcome = 'pending';

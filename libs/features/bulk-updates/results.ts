@@ -4,7 +4,7 @@ import { describeFinding } from '#core/findings.js';
 import { EDIT_KEPT } from '#core/variants/shape.js';
 import type { Attempt } from '#platform/attempts.js';
 import { digestOf } from '#platform/contents/manifest.js';
-import { obstaclesIn } from '#revisions/rules/checks.js';
+import { hasOpenConflict, obstaclesIn } from '#revisions/rules/checks.js';
 import type { RevisionRecord } from '#revisions/storage/records.js';
 import type { Draft } from '#revisions/writes/commit.js';
 import { isDraftUpdate } from '#revisions/writes/plan.js';
@@ -60,7 +60,7 @@ export function resultOfDraft(
   settings: UpdateSettings,
 ): TargetResult {
   if (draft instanceof ProblemError) return refused(target, draft);
-  const isConflicted = draft.conflicts?.some(({ resolution }) => !resolution);
+  const isConflicted = hasOpenConflict(draft);
   const addsLabels = !isDraftUpdate(draft) && Object.keys(draft.labels).length > 0;
   const isUnchanged =
     !addsLabels &&

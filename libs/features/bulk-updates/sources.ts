@@ -3,6 +3,7 @@ import type { ReviewRequest } from '#core/tasks.js';
 import type { Db } from '#kernel/db.js';
 import type { Caller } from '#kernel/rights/caller.js';
 import { byId, known } from '#platform/attempts.js';
+import { distinct } from '#platform/distinct.js';
 import { notFound } from '#platform/input.js';
 import type { RevisionRecord } from '#revisions/storage/records.js';
 import { revisionStore } from '#revisions/storage/revisions.js';
@@ -10,10 +11,6 @@ import type { Destination } from '#revisions/writes/intents.js';
 import type { PreviewedTarget, TargetRecord, UpdateRecord } from './records.js';
 import { bulkStore } from './store.js';
 import type { TargetOperation, UpdateSettings } from './values.js';
-
-function distinct<T>(values: readonly (T | null | undefined)[]): T[] {
-  return [...new Set(values)].filter((value) => value !== null && value !== undefined);
-}
 
 /** What a chunk's targets refer to is read in a fixed number of statements. */
 export class ChunkSources {

@@ -14,7 +14,6 @@ import type { FunctionServiceRecord } from '#platform/functions/endpoints.js';
 import { invalidInput, notFound } from '#platform/input.js';
 import { getRevision } from '#revisions/lookups/lookup.js';
 import { theRevision } from '#revisions/lookups/scopes.js';
-import { getDraft } from '#revisions/rules/checks.js';
 import type { RevisionRecord } from '#revisions/storage/records.js';
 import type { EditIntent } from '#revisions/writes/intents.js';
 import { previewEdit } from '#revisions/writes/preview.js';
@@ -67,8 +66,8 @@ export const functionHandlers = (
   listFunctions: async (_, { engine }) => ({ functions: await engine.functions() }),
 
   async evalFunction(input, context) {
-    const draft = await getDraft(context.db, input.id, 'edit', input.version);
-    return startWrite(context, evalIntent(draft, input));
+    const draft = await getRevision(context.db, input.id);
+    return startWrite(context, { ...evalIntent(draft, input), version: input.version });
   },
 
   async previewFunction({ reveal, ...input }, context) {

@@ -1,7 +1,6 @@
 /** What a remote holds is stored byte for byte, with one transaction for each batch. */
 import { ProblemError } from '#contract/errors.js';
 import { NEW_EDIT, signed, wholly } from '#core/blame/origins.js';
-import type { PackageKey } from '#core/lifecycle/refs.js';
 import { isPublished } from '#core/lifecycle/steps.js';
 import { UNKNOWN_CHANGES } from '#core/revision/changed-paths.js';
 import type { Transaction } from '#kernel/transaction.js';
@@ -15,7 +14,7 @@ import { importedBindings } from '#revisions/rules/imported-bindings.js';
 import { packageStore } from '#revisions/storage/packages.js';
 import { UNREVIEWED } from '#revisions/storage/records.js';
 import { revisionStore } from '#revisions/storage/revisions.js';
-import { insertRevisions, type NewRevision } from '#revisions/writes/drafts.js';
+import { importRevisions, type NewRevision } from '#revisions/writes/new-revisions.js';
 import { place, type Placed } from '#revisions/writes/placement.js';
 import { normalisedUrl } from './address.js';
 import { readInBatches } from './contents.js';
@@ -35,7 +34,7 @@ function revisionOf(
   { found, content, source, ...arrival }: Arrival,
   now: Date,
   parent: Pick<NewRevision, 'render'> | undefined,
-): Placed<NewRevision & PackageKey> & Pick<Arrival, 'found'> {
+): Placed<NewRevision> & Pick<Arrival, 'found'> {
   const { id, number, workspace, lifecycle } = arrival;
   const { manifest, openGates } = content;
   const { by, at, message } = found.change ?? found.commit;
@@ -110,7 +109,7 @@ async function insert(
     const parentId = arrival.parentId ?? '';
     made.set(arrival.id, revisionOf(arrival, now, made.get(parentId) ?? parents.get(parentId)));
   }
-  await insertRevisions(transaction, [...made.values()], contents, ({ found }) => ({
+  await importRevisions(transaction, [...made.values()], contents, ({ found }) => ({
     origin: 'import',
     ref: found.ref,
     commit: found.commit.id,

@@ -15,7 +15,6 @@ import {
 import { approvalsElsewhereWanted } from '#revisions/lifecycle/auto-approvals.js';
 import { RevisionsModule } from '#revisions/revisions.module.js';
 import { remoteModeOf } from '#revisions/storage/revisions.js';
-import { readOnlyWanted } from '#revisions/writes/placement.js';
 import { REMOTE_ENTITIES } from './entities.js';
 import { GitClient } from './git/client.js';
 import { remoteHandlers, remoteScopes } from './handlers.js';
@@ -56,7 +55,6 @@ export class RemotesModule implements OnApplicationShutdown {
     hooks.on(repositoryDeleting, emptyMirror);
     hooks.on(repositoryPartsWanted, remoteParts);
     hooks.addSql(remoteModeOf, selectMode);
-    hooks.on(readOnlyWanted, (db, names) => remoteStore(db).mirrorsAmong(names));
     hooks.on(approvalsElsewhereWanted, reviewedOnRemotes);
     jobs.handle(syncJob, ({ repository }) =>
       runSync({ storage, engine: engines.bulk, remotes }, repository),

@@ -111,10 +111,6 @@ export const remoteStore = defineStore((db) => {
       );
       return rows.map((row) => ({ ...row, syncedAt: row.syncedAt?.toISOString() ?? null }));
     },
-    mirrorsAmong: async (names: readonly string[]): Promise<Set<string>> =>
-      new Set(
-        await remotes.values('repository', { mode: 'mirror', repository: [...new Set(names)] }),
-      ),
     save(setting: RemoteSetting) {
       const { given } = remotes.batch(columnsOf(SettingColumns), [setting]);
       return db.run(

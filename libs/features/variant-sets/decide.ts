@@ -3,11 +3,11 @@ import type { VariantState } from '#contract/variant-sets.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
 import { NO_SHAPE } from '#core/variants/shape.js';
 import { may, type Caller } from '#kernel/rights/caller.js';
-import { isStale } from '#revisions/rules/checks.js';
+import { hasOpenConflict, isStale } from '#revisions/rules/checks.js';
 import type { RevisionRecord } from '#revisions/storage/records.js';
 import type { VariantOperation } from '../bulk-updates/values.js';
-import type { VariantRecord } from './records.js';
 import type { VariantFacts } from './facts.js';
+import type { VariantRecord } from './records.js';
 import type { VariantTarget } from './targets.js';
 
 export interface VariantDecision {
@@ -91,7 +91,7 @@ function outcomeOf(variant: VariantRecord, { result, draft }: VariantFacts): Var
   const message = result?.reason?.message;
   if (result?.outcome === 'failed') return inState(variant, 'Failed', message);
   if (draft) {
-    const isConflicted = draft.conflicts.some(({ resolution }) => !resolution);
+    const isConflicted = hasOpenConflict(draft);
     return inState(variant, isConflicted ? 'Conflicted' : 'InReview', message);
   }
   const what = variant.lastTry?.isUndone

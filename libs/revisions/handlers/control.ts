@@ -8,7 +8,6 @@ import { pageView } from '#platform/database/paging.js';
 import { notFound } from '#platform/input.js';
 import { getFiles, getRepository, getRevision } from '../lookups/lookup.js';
 import { theRepository, theRevision } from '../lookups/scopes.js';
-import { getDraft } from '../rules/checks.js';
 import { admissionStore } from '../storage/admission.js';
 import type { StoredKindFunction } from '../storage/records.js';
 import { revisionStore } from '../storage/revisions.js';
@@ -51,13 +50,13 @@ export const controlHandlers: Handlers<keyof typeof controlOperations> = {
   },
 
   async renderRevision({ id, version }, context) {
-    const draft = await getDraft(context.db, id, 'refresh', version);
-    return startWrite(context, { kind: 'render', draft });
+    const draft = await getRevision(context.db, id);
+    return startWrite(context, { kind: 'render', draft, version });
   },
 
   async detachRevision({ id, version }, context) {
-    const draft = await getDraft(context.db, id, 'edit', version);
-    return startWrite(context, { kind: 'detach', draft });
+    const draft = await getRevision(context.db, id);
+    return startWrite(context, { kind: 'detach', draft, version });
   },
 
   async previewRepositoryPolicy({ name, policy, ...page }, context) {

@@ -8,7 +8,6 @@ import { hashesOf, type Manifest } from '#platform/contents/manifest.js';
 import { getFiles, getRevision } from '../lookups/lookup.js';
 import { theRevision } from '../lookups/scopes.js';
 import { encodeFiles, patchSome, replaceAll, type Submission } from '../lookups/transfer.js';
-import { getDraft } from '../rules/checks.js';
 import { reviewDigestOf } from '../rules/proposal.js';
 import type { RevisionRecord } from '../storage/records.js';
 import { revisionStore } from '../storage/revisions.js';
@@ -29,7 +28,8 @@ async function edit(
   { id, version }: { id: string; version?: number },
   submit: Submit,
 ): Promise<Revision | Deferred> {
-  return startWrite(context, editIntent(await getDraft(context.db, id, 'edit', version), submit));
+  const draft = await getRevision(context.db, id);
+  return startWrite(context, { ...editIntent(draft, submit), version });
 }
 
 export const fileScopes: ScopeFinders<keyof typeof fileOperations> = {

@@ -6,9 +6,9 @@ import type { Handlers } from '#kernel/operations/handlers.js';
 import type { ScopeFinders } from '#kernel/operations/scopes.js';
 import { getManifest, getRevision, loadTree } from '../lookups/lookup.js';
 import { theRevision } from '../lookups/scopes.js';
-import { getDraft, isStale } from '../rules/checks.js';
 import type { RevisionRecord } from '../storage/records.js';
 import { draftValues } from '../views/draft-values.js';
+import { checkDraft, isStale } from '../rules/checks.js';
 import { revisionView } from '../views/views.js';
 import { acceptConflicts, readResolutions } from '../writes/resolutions.js';
 import { Snapshot } from '../writes/snapshot.js';
@@ -56,13 +56,14 @@ export const mergeHandlers: Handlers<keyof typeof mergeOperations> = {
 
   async resolveConflicts(input, context) {
     const resolutions = readResolutions(input.resolutions);
-    const draft = await getDraft(context.db, input.id, 'edit', input.version);
-    return startWrite(context, { kind: 'resolve', draft, resolutions });
+    const draft = await getRevision(context.db, input.id);
+    return startWrite(context, { kind: 'resolve', draft, version: input.version, resolutions });
   },
 
   async refreshRevision({ id, version, onConflict = 'local' }, context) {
-    const draft = await getDraft(context.db, id, 'refresh', version);
-    if (!isStale(draft)) return revisionView(draft);
-    return startWrite(context, { kind: 'refresh', draft, onConflict });
+    const draft = await getRevision(context.db, id);
+    if (isStale(draft)) return startWrite(context, { kind: 'refresh', draft, version, onConflict });
+    checkDraft(draft, 'refresh', version);
+    return revisionView(draft);
   },
 };

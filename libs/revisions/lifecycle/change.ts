@@ -6,7 +6,7 @@ import type { Transaction } from '#kernel/transaction.js';
 import { attempt, byId, known, succeeded, type Attempt } from '#platform/attempts.js';
 import { notFound } from '#platform/input.js';
 import { packageStore } from '../storage/packages.js';
-import type { RevisionRecord, RevisionState } from '../storage/records.js';
+import type { RevisionFiles, RevisionRecord, RevisionState } from '../storage/records.js';
 import { revisionStore } from '../storage/revisions.js';
 import { packageEntry, revisionEntry } from './entries.js';
 import { relabel } from './relabel.js';
@@ -34,6 +34,14 @@ export interface StateChange {
   readonly keepsVersion?: boolean;
 }
 
+/** These drafts have their places and locks. They are inserted once their first step is decided. */
+export interface UnsavedDrafts {
+  readonly records: ReadonlyMap<string, RevisionRecord>;
+  readonly files: ReadonlyMap<string, Pick<RevisionFiles, 'manifest'>>;
+  /** It inserts them all, and the changed ones as they are now. */
+  insert(changed: readonly RevisionRecord[]): Promise<void>;
+}
+
 export function withAuthor({ authors }: RevisionRecord, actor: string): readonly string[] {
   return authors.includes(actor) ? authors : [...authors, actor];
 }
@@ -57,14 +65,13 @@ async function store(
   before: ReadonlyMap<string, RevisionRecord>,
   changed: readonly RevisionRecord[],
   keys: ReadonlySet<string>,
+  unsaved?: UnsavedDrafts,
 ): Promise<void> {
   const { db, record } = transaction;
   const deleted = changed.filter(isDeleted);
   const published = changed.filter(({ id, number }) => number !== known(before, id).number);
-  await revisionStore(db).update(
-    changed.filter((each) => !isDeleted(each)),
-    keys,
-  );
+  const kept = changed.filter((each) => !isDeleted(each));
+  await (unsaved ? unsaved.insert(kept) : revisionStore(db).update(kept, keys));
   await revisionStore(db).delete(deleted.map(({ id }) => id));
   await relabel(transaction, { kind: 'publication', revisions: published });
   await packageStore(db).followRevisions([...published, ...deleted].map((each) => each.packageId));
@@ -82,6 +89,7 @@ export async function changeRevisions<Request extends { readonly id: string }>(
   locked: ReadonlyMap<string, RevisionRecord>,
   requests: readonly Request[],
   decide: (revision: RevisionRecord, request: Request) => StateChange | readonly StateChange[],
+  unsaved?: UnsavedDrafts,
 ): Promise<Attempt<RevisionRecord>[]> {
   const current = new Map(locked);
   const keys = new Set(['version', 'updatedAt']);
@@ -106,6 +114,7 @@ export async function changeRevisions<Request extends { readonly id: string }>(
     locked,
     ids.map((id) => known(current, id)),
     keys,
+    unsaved,
   );
   if (LINKING.some((key) => keys.has(key)) || ids.some((id) => isDeleted(known(current, id)))) {
     for (const stored of await revisionStore(transaction.db).get(ids))

@@ -8,10 +8,10 @@ import { byId, known } from '#platform/attempts.js';
 import { commitOf } from '#platform/contents/git-objects.js';
 import { mention } from '../lookups/lookup.js';
 import { blockersOf, proposalOf, type ReviewedProposal } from '../rules/proposal.js';
-import type { RevisionFiles, RevisionRecord } from '../storage/records.js';
+import type { RevisionRecord } from '../storage/records.js';
 import { revisionStore } from '../storage/revisions.js';
 import { judgeAutomatically } from './auto-approvals.js';
-import type { StateChange } from './change.js';
+import type { StateChange, UnsavedDrafts } from './change.js';
 import { Reviewers } from './reviewers.js';
 
 export function checkUnused(
@@ -40,7 +40,7 @@ export class Settlement {
   private constructor(
     private readonly transaction: Transaction,
     private readonly autoApprovals: ReadonlyMap<string, AutoApproval>,
-    private readonly files: ReadonlyMap<string, RevisionFiles>,
+    private readonly files: UnsavedDrafts['files'],
     private readonly reviewers: Reviewers,
     readonly dependants: ReadonlyMap<string, RevisionRecord>,
   ) {}
@@ -48,6 +48,7 @@ export class Settlement {
   static async load(
     transaction: Transaction,
     revisions: readonly RevisionRecord[],
+    unsaved?: UnsavedDrafts,
   ): Promise<Settlement> {
     const { db } = transaction;
     const autoApprovals = await judgeAutomatically(db, revisions);
@@ -55,10 +56,11 @@ export class Settlement {
       ({ id, lifecycle }) => lifecycle === 'Proposed' || autoApprovals.get(id)?.approved,
     );
     const deletable = revisions.filter(({ lifecycle }) => lifecycle === 'DeletionProposed');
-    const files = await revisionStore(db).files(publishable.map(({ id }) => id));
+    const files =
+      unsaved?.files ?? byId(await revisionStore(db).files(publishable.map(({ id }) => id)));
     const dependants = await revisionStore(db).dependants(deletable.map(({ id }) => id));
     const reviewers = await Reviewers.load(db, revisions);
-    return new Settlement(transaction, autoApprovals, byId(files), reviewers, dependants);
+    return new Settlement(transaction, autoApprovals, files, reviewers, dependants);
   }
 
   /** It gives the revision as it stands after the batch's earlier publications. */

@@ -11,7 +11,7 @@ import { checkDigest } from '../rules/proposal.js';
 import type { CommentRecord, RevisionRecord } from '../storage/records.js';
 import { reviewStore } from '../storage/reviews.js';
 import type { ReviewNote } from '../storage/values.js';
-import { changeRevisions, lockRevisions, type StateChange } from './change.js';
+import { changeRevisions, lockRevisions, type StateChange, type UnsavedDrafts } from './change.js';
 
 export interface StepRequest {
   readonly id: string;
@@ -27,6 +27,7 @@ export type ProposalNote = Pick<StepRequest, 'title' | 'comment'>;
 export type StepTaker<Request extends StepRequest = StepRequest> = (
   transaction: ActingTransaction,
   requests: readonly Request[],
+  unsaved?: UnsavedDrafts,
 ) => Promise<Attempt<RevisionRecord>[]>;
 
 export interface DueStep<Request = StepRequest> {
@@ -47,18 +48,27 @@ export type Prepare<Request = StepRequest> = (
   revisions: RevisionRecord[],
 ) => Decide<Request> | Promise<Decide<Request>>;
 
+async function lockForStep(
+  transaction: ActingTransaction,
+  requests: readonly StepRequest[],
+): Promise<Map<string, RevisionRecord>> {
+  await reviewStore(transaction.db).holdRules(requests.map(({ id }) => id));
+  return lockRevisions(transaction, requests);
+}
+
 export function step<Request extends StepRequest = StepRequest>(
   which: LifecycleStep | ((revision: RevisionRecord, request: Request) => LifecycleStep),
   prepare: Prepare<Request>,
 ): StepTaker<Request> {
-  return async (transaction, requests) => {
+  return async (transaction, requests, unsaved) => {
     const { db, actor: by, now } = transaction;
-    await reviewStore(db).holdRules(requests.map(({ id }) => id));
-    const locked = await lockRevisions(transaction, requests);
-    const decide = await prepare(transaction, [...locked.values()]);
+    const locked = unsaved?.records ?? (await lockForStep(transaction, requests));
+    const decide = await prepare(transaction, [
+      ...new Set(requests.flatMap(({ id }) => locked.get(id) ?? [])),
+    ]);
     const at = now.toISOString();
     const comments: CommentRecord[] = [];
-    const attempts = await changeRevisions(transaction, locked, requests, (revision, request) => {
+    const changesOf = (revision: RevisionRecord, request: Request): StateChange[] => {
       const name = typeof which === 'string' ? which : which(revision, request);
       authorize(transaction.caller, permissionFor(name), revision);
       const lifecycle = checkStep(revision, name);
@@ -71,7 +81,8 @@ export function step<Request extends StepRequest = StepRequest>(
         comments.push({ id: randomUUID(), ...about, by, at: now, text: comment, step: name });
       }
       return changes.map((change) => ({ ...change, detail: { comment, ...change.detail } }));
-    });
+    };
+    const attempts = await changeRevisions(transaction, locked, requests, changesOf, unsaved);
     const gone = new Set(
       attempts.flatMap((each) =>
         each instanceof ProblemError || each.lifecycle !== 'Deleted' ? [] : [each.id],

@@ -37,12 +37,12 @@ interface ProposalPart {
 export const proposing = defineHook<[Transaction, readonly RevisionRecord[]], ProposalPart>();
 
 /** It comes back Published if `autoApprove` holds and nothing else blocks it. */
-export const propose: StepTaker = async (transaction, requests) => {
+export const propose: StepTaker = async (transaction, requests, unsaved) => {
   let parts: ProposalPart[] = [];
   const attempts = await step('propose', async (_, revisions) => {
     parts = await transaction.db.hooks.call(proposing, transaction, revisions);
-    return decideProposal(await Settlement.load(transaction, revisions), parts);
-  })(transaction, requests);
+    return decideProposal(await Settlement.load(transaction, revisions, unsaved), parts);
+  })(transaction, requests, unsaved);
   for (const part of parts) await part.enqueue(succeeded(attempts));
   return attempts;
 };

@@ -3,9 +3,8 @@ import { ProblemError } from '#contract/errors.js';
 import { describeFinding, isError } from '#core/findings.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
 import { after, stepsFrom, type Lifecycle, type LifecycleStep } from '#core/lifecycle/steps.js';
-import type { Db } from '#kernel/db.js';
+import type { Conflict } from '#core/merge/outcome.js';
 import { checkVersion } from '#kernel/storage/versions.js';
-import { getRevision } from '../lookups/lookup.js';
 import type { RevisionRecord } from '../storage/records.js';
 
 export function isStale({ lifecycle, parentId, latestId }: RevisionRecord): boolean {
@@ -62,12 +61,20 @@ export function checkProposable(revision: RevisionRecord): void {
   throw new ProblemError('NOT_PROPOSABLE', message, blockers);
 }
 
+type Conflicted = { readonly conflicts?: readonly Conflict[] };
+
+export function openConflicts({ conflicts = [] }: Conflicted): Conflict[] {
+  return conflicts.filter(({ resolution }) => resolution === undefined);
+}
+
+export function hasOpenConflict(draft: Conflicted): boolean {
+  return openConflicts(draft).length > 0;
+}
+
 export function checkNoOpenConflict(revision: RevisionRecord): void {
-  const open = revision.conflicts
-    .filter(({ resolution }) => resolution === undefined)
-    .map(({ file, resource, path, reason }): Finding => {
-      return { severity: 'error', file, resource, path, message: reason };
-    });
+  const open = openConflicts(revision).map(({ file, resource, path, reason }): Finding => {
+    return { severity: 'error', file, resource, path, message: reason };
+  });
   if (open.length === 0) return;
   const count = open.length === 1 ? 'an open conflict' : `${open.length} open conflicts`;
   const message = `${revisionRef(revision)} has ${count} to accept or resolve first.`;
@@ -82,15 +89,8 @@ export function checkConflictsExist(revision: RevisionRecord, ids: readonly stri
   throw new ProblemError('INVALID_RESOLUTION', message);
 }
 
-/** It gives the revision for a write, if that may take the step and the writer has read it. */
-export async function getDraft(
-  db: Db,
-  ref: string,
-  step: LifecycleStep,
-  version: number | undefined,
-): Promise<RevisionRecord> {
-  const draft = await getRevision(db, ref);
+/** A write needs a revision that may take the step, and that the writer has read. */
+export function checkDraft(draft: RevisionRecord, step: LifecycleStep, version?: number): void {
   checkStep(draft, step);
   checkVersion(revisionRef(draft), draft, version);
-  return draft;
 }

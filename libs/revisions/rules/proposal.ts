@@ -11,9 +11,9 @@ import { revisionRef } from '#core/lifecycle/refs.js';
 import { SERVER_ACTOR } from '#kernel/rights/author.js';
 import { sha256 } from '#platform/contents/manifest.js';
 import type { RevisionRecord } from '../storage/records.js';
-import type { Approval, ReviewTarget, PostedCheck, ReviewSubject } from '../storage/values.js';
+import type { Approval, PostedCheck, ReviewSubject, ReviewTarget } from '../storage/values.js';
 import { isAdmitted, whyNotAdmitted } from './admission.js';
-import { isStale } from './checks.js';
+import { isStale, openConflicts } from './checks.js';
 
 export function subjectOf({ lifecycle }: Pick<RevisionRecord, 'lifecycle'>): ReviewSubject {
   return lifecycle === 'DeletionProposed' ? 'deletion' : 'publication';
@@ -79,7 +79,7 @@ export function proposalOf(revision: RevisionRecord): ReviewedProposal {
 
 /** Each of these makes `propose` refuse it. */
 export function draftBlockers(revision: RevisionRecord): Blocker[] {
-  const { render, conflicts } = revision;
+  const { render } = revision;
   const blockers = render.blockers.map((finding): Blocker => {
     return { code: 'NOT_PROPOSABLE', message: describeFinding(finding) };
   });
@@ -88,7 +88,7 @@ export function draftBlockers(revision: RevisionRecord): Blocker[] {
   }
   if (!isAdmitted(revision))
     blockers.push({ code: 'STALE_RENDER', message: whyNotAdmitted(revision) });
-  const open = conflicts.filter(({ resolution }) => !resolution).length;
+  const open = openConflicts(revision).length;
   if (open > 0) {
     const message = `It has ${open} open ${open === 1 ? 'conflict' : 'conflicts'}.`;
     blockers.push({ code: 'UNRESOLVED_CONFLICTS', message });

@@ -16,7 +16,7 @@ import {
 import { allOf, equals, join, raw, sql, type Sql } from '#platform/database/sql.js';
 import { PackageEntity } from './entities.js';
 import { nameOfRevision } from './names.js';
-import type { PackageFilter, PackageLabels, PackageRecord } from './records.js';
+import type { LockedPackage, PackageFilter, PackageLabels, PackageRecord } from './records.js';
 
 /**
  * The argument selects `repository` and `name` of the packages whose latest revision is now another.
@@ -171,10 +171,12 @@ function followRevisions(db: Db, ids: readonly string[]): Sql {
 export const packageStore = defineStore((db) => ({
   find: (keys: readonly PackageKey[]): Promise<PackageRecord[]> =>
     db.rowsFor(keys, sql`${SELECT} WHERE ${isAmong(keys)}`),
-  lock: (keys: readonly PackageKey[]) =>
-    db.runFor(
+  /** It gives those that exist. */
+  lock: (keys: readonly PackageKey[]): Promise<LockedPackage[]> =>
+    db.rowsFor(
       keys,
-      sql`SELECT FROM packages p WHERE ${isAmong(keys)} ORDER BY p.id FOR NO KEY UPDATE`,
+      sql`SELECT id, repository, name AS package, latest_id, last_number
+          FROM packages p WHERE ${isAmong(keys)} ORDER BY p.id FOR NO KEY UPDATE`,
     ),
   list(given: PackageFilter, page: PageRequest): Promise<Page<PackageRecord>> {
     const filter = { within: db.readable, ...given };

@@ -38,6 +38,9 @@ export type SideIds = Partial<Record<Exclude<keyof MergeSides, 'mode'>, string>>
 export type PackageLabels = Pick<RecordOf<PackageEntity>, 'id' | 'labels'>;
 export type LabelHistory = Pick<RecordOf<PackageEntity>, 'id' | 'labels' | 'publishedLabels'>;
 
+export type LockedPackage = PackageKey &
+  Pick<RecordOf<PackageEntity>, 'id' | 'latestId' | 'lastNumber'>;
+
 export interface PackageRecord extends PackageKey, PackageLabels, Versioned {
   readonly latest: RevisionName | null;
   readonly upstream: RevisionName | null;

@@ -51,6 +51,12 @@ export const reviewStore = defineStore((db) => ({
           WHERE name IN (SELECT repository FROM revisions WHERE id = ANY(${ids}))
           ORDER BY name FOR KEY SHARE`,
     ),
+  /** It does the same for revisions that are yet to be stored in these repositories. */
+  holdRulesOf: (names: readonly string[]) =>
+    db.runFor(
+      names,
+      sql`SELECT FROM repositories WHERE name = ANY(${[...new Set(names)]}) ORDER BY name FOR KEY SHARE`,
+    ),
   /** It waits for those who hold the rule, so that nothing is published under it after its change. */
   lockRule: (name: string) => db.run(sql`SELECT FROM repositories WHERE name = ${name} FOR UPDATE`),
   labels: (id: readonly string[]): Promise<LabelHistory[]> =>

@@ -27,7 +27,6 @@ import type {
   RevisionRecord,
   RevisionState,
   StoredFiles,
-  WorkspaceKey,
 } from './records.js';
 
 /** The argument is a repository's name. A subscriber gives the mode of its remote, or NULL. */
@@ -41,12 +40,15 @@ const PREDECESSOR = sql`CASE WHEN r.id = p.latest_id AND r.number > 1 THEN ${nam
   SELECT id FROM revisions WHERE package_id = p.id AND number < r.number
   ORDER BY number DESC LIMIT 1)`)} END`;
 
+export function remoteMode(db: Db, repository: Sql): Sql {
+  return sql`coalesce(${join([...db.hooks.sqlOf(remoteModeOf, repository), sql`NULL`], ', ')})`;
+}
+
 function recordColumns(db: Db): Sql {
-  const modes = [...db.hooks.sqlOf(remoteModeOf, sql`r.repository`), sql`NULL`];
   return sql`
     ${HEAD}, r.position, p.name AS package, p.latest_id, p.last_number, ${PREDECESSOR} AS predecessor,
     (SELECT approval FROM repositories WHERE name = r.repository) AS approval_rule,
-    coalesce(${join(modes, ', ')}) AS remote_mode,
+    ${remoteMode(db, sql`r.repository`)} AS remote_mode,
     (SELECT ${ADMISSION_STAMP} FROM repositories WHERE name = r.repository) AS admission_stamp,
     ${nameOfRevision(sql`r.upstream_id`)} AS upstream, ${nameOfRevision(sql`r.parent_id`)} AS parent`;
 }
@@ -178,14 +180,6 @@ export const revisionStore = defineStore((db) => ({
     const chains = new Map<string, Ancestor[]>(ids.map((id) => [id, []]));
     for (const { start, ...ancestor } of rows) chains.get(start)?.push(ancestor);
     return chains;
-  },
-  takenWorkspaces(keys: readonly WorkspaceKey[]): Promise<WorkspaceKey[]> {
-    const { given } = db.repository(RevisionEntity).batch(['packageId', 'workspace'], keys);
-    return db.rowsFor(
-      keys,
-      sql`SELECT package_id, workspace FROM revisions
-          WHERE (package_id, workspace) IN (SELECT * FROM ${given})`,
-    );
   },
   /** It gives a downstream or an unpublished child of each that has one. No other can appear after it. */
   async dependants(ids: readonly string[]): Promise<Map<string, RevisionRecord>> {

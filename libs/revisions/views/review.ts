@@ -2,7 +2,7 @@ import type { review } from '#contract/review-state.js';
 import type { Revision } from '#contract/revisions.js';
 import { isInForce } from '#core/lifecycle/approval.js';
 import { stepsFrom, type LifecycleStep } from '#core/lifecycle/steps.js';
-import { isStale } from '../rules/checks.js';
+import { hasOpenConflict, isStale } from '../rules/checks.js';
 import { blockersOf, draftBlockers, proposalOf } from '../rules/proposal.js';
 import type { RevisionRecord } from '../storage/records.js';
 
@@ -16,7 +16,7 @@ function isOpen(step: LifecycleStep, revision: RevisionRecord): boolean {
     case 'approve':
       return !isStale(revision);
     case 'refresh':
-      return isStale(revision) && revision.conflicts.every(({ resolution }) => resolution);
+      return isStale(revision) && !hasOpenConflict(revision);
     case 'rollback':
       return revision.id !== revision.latestId;
     default:

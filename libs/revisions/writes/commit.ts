@@ -5,23 +5,24 @@ import { powerless } from '#kernel/rights/caller.js';
 import type { ActingTransaction, Transaction } from '#kernel/transaction.js';
 import { itemAt, known, only, type Attempt } from '#platform/attempts.js';
 import type { Contents } from '#platform/contents/manifest.js';
-import type { ProposalNote, StepTaker } from '../lifecycle/step.js';
+import type { ProposalNote, StepRequest, StepTaker } from '../lifecycle/step.js';
 import { approve, discard, propose } from '../lifecycle/steps.js';
-import { isStale } from '../rules/checks.js';
+import { hasOpenConflict, isStale } from '../rules/checks.js';
 import type { RevisionRecord } from '../storage/records.js';
 import { revisionView } from '../views/views.js';
-import { createDrafts, updateDrafts, type DraftContent, type DraftUpdate } from './drafts.js';
+import { updateDrafts, type DraftContent, type DraftUpdate } from './drafts.js';
+import { placeDrafts } from './new-revisions.js';
 import type { Placement } from './placement.js';
 import { isDraftUpdate, isPlacement, type Plan } from './plan.js';
 
 export type Draft = (Placement | DraftUpdate) & DraftContent;
 
-interface Committed {
-  /** It is absent if the draft could not be stored. */
-  readonly revision?: RevisionRecord;
-  /** This is why it is not stored, or has stopped short. */
-  readonly refusal?: ProblemError;
-}
+type NotedDraft = Draft & { readonly note?: ProposalNote };
+
+/** A draft that could not be stored has only a refusal. One that stopped short has both. */
+type Committed =
+  | { readonly revision: RevisionRecord; readonly refusal?: ProblemError }
+  | { readonly revision?: undefined; readonly refusal: ProblemError };
 
 export interface CommitOptions {
   readonly until: 'Draft' | 'Proposed' | 'Published';
@@ -29,58 +30,76 @@ export interface CommitOptions {
   readonly discardsStale?: boolean;
 }
 
+interface DueRequest extends StepRequest {
+  readonly draft: NotedDraft;
+}
+
+function isReady(revision: RevisionRecord): boolean {
+  return revision.lifecycle === 'Draft' && !hasOpenConflict(revision);
+}
+
+/** It knows how far each draft of a batch has come. */
+class CommitProgress {
+  readonly results = new Map<NotedDraft, Committed>();
+
+  constructor(private readonly transaction: ActingTransaction) {}
+
+  note(drafts: readonly NotedDraft[], answers: readonly Attempt<RevisionRecord>[]): void {
+    for (const [index, draft] of drafts.entries()) {
+      const [answer, revision] = [itemAt(answers, index), this.results.get(draft)?.revision];
+      const isRefused = answer instanceof ProblemError;
+      this.results.set(draft, isRefused ? { revision, refusal: answer } : { revision: answer });
+    }
+  }
+
+  /** A draft that was refused anything goes no further. */
+  due(drafts: readonly NotedDraft[], isDue: (revision: RevisionRecord) => boolean): DueRequest[] {
+    return drafts.flatMap((draft) => {
+      const { revision, refusal } = known(this.results, draft);
+      return revision && !refusal && isDue(revision) ? { draft, id: revision.id } : [];
+    });
+  }
+
+  async take(step: StepTaker, requests: readonly DueRequest[]): Promise<void> {
+    if (requests.length === 0) return;
+    const drafts = requests.map(({ draft }) => draft);
+    this.note(drafts, await step(this.transaction, requests));
+  }
+}
+
 /** A draft with an open conflict is stored, and goes no further. The results are in order. */
 export async function commitDrafts(
   transaction: ActingTransaction,
-  drafts: readonly (Draft & { readonly note?: ProposalNote })[],
+  drafts: readonly NotedDraft[],
   contents: Contents,
-  { until, discardsStale }: CommitOptions,
+  { until, discardsStale = false }: CommitOptions,
 ): Promise<Committed[]> {
-  const results = new Map<Draft, Committed>();
-  const run = async <Some extends Draft>(
-    some: readonly Some[],
-    action: (some: readonly Some[]) => Promise<Attempt<RevisionRecord>[]>,
-  ): Promise<void> => {
-    const answers = some.length > 0 ? await action(some) : [];
-    for (const [index, draft] of some.entries()) {
-      const answer = itemAt(answers, index);
-      const change = answer instanceof ProblemError ? { refusal: answer } : { revision: answer };
-      results.set(draft, { ...results.get(draft), ...change });
-    }
-  };
-  const take = (
-    step: StepTaker,
-    isDue: (revision: RevisionRecord, draft: Draft) => boolean,
-  ): Promise<void> => {
-    const due = drafts.flatMap((draft) => {
-      const { revision, refusal } = known(results, draft);
-      return revision && !refusal && isDue(revision, draft) ? { draft, id: revision.id } : [];
-    });
-    const requests = due.map(({ draft, id }) => ({ id, ...(step === propose && draft.note) }));
-    return run(
-      due.map(({ draft }) => draft),
-      () => step(transaction, requests),
-    );
-  };
+  const progress = new CommitProgress(transaction);
+  const proposes = until !== 'Draft';
+  const proposals = (some: readonly NotedDraft[], leavesStale: boolean): DueRequest[] =>
+    progress
+      .due(some, (revision) => proposes && isReady(revision) && !(leavesStale && isStale(revision)))
+      .map((request) => ({ ...request, ...request.draft.note }));
 
-  await run(
-    drafts.filter((draft) => isDraftUpdate(draft)),
-    (some) => updateDrafts(transaction, some, contents),
-  );
-  await run(
-    drafts.filter((draft) => isPlacement(draft)),
-    (some) => createDrafts(transaction, some, contents),
-  );
-  if (discardsStale)
-    await take(discard, (revision, draft) => isPlacement(draft) && isStale(revision));
-  if (until !== 'Draft')
-    await take(
-      propose,
-      ({ lifecycle, conflicts }) =>
-        lifecycle === 'Draft' && conflicts.every(({ resolution }) => resolution),
-    );
-  if (until === 'Published') await take(approve, ({ lifecycle }) => lifecycle === 'Proposed');
-  return drafts.map((draft) => known(results, draft));
+  const updates = drafts.filter((draft) => isDraftUpdate(draft));
+  if (updates.length > 0)
+    progress.note(updates, await updateDrafts(transaction, updates, contents));
+  const placements = drafts.filter((draft) => isPlacement(draft));
+  if (placements.length > 0) {
+    const unsaved = await placeDrafts(transaction, placements, contents, { holdsRules: proposes });
+    progress.note(placements, unsaved.attempts);
+    const stale = discardsStale ? progress.due(placements, isStale) : [];
+    const due = proposals(placements, discardsStale);
+    if (due.length === 0) await unsaved.insert([]);
+    else await progress.take((_, requests) => propose(transaction, requests, unsaved), due);
+    await progress.take(discard, stale);
+  }
+  await progress.take(propose, proposals(updates, false));
+  if (until === 'Published') {
+    const proposed = progress.due(drafts, ({ lifecycle }) => lifecycle === 'Proposed');
+    await progress.take(approve, proposed);
+  }
+  return drafts.map((draft) => known(progress.results, draft));
 }
 
 /** A rollback that its caller may not approve stays a proposal. Any other refusal undoes it all. */
@@ -92,12 +111,12 @@ export async function commitOne(
 ): Promise<Revision> {
   const { caller = powerless(transaction.actor), ...note } = rollback ?? {};
   const until = rollback ? 'Published' : 'Draft';
-  const committed = await commitDrafts({ ...transaction, caller }, [{ ...draft, note }], contents, {
-    until,
-  });
-  const { revision, refusal } = only(committed);
+  const { revision, refusal } = only(
+    await commitDrafts({ ...transaction, caller }, [{ ...draft, note }], contents, { until }),
+  );
+  if (!revision) throw refusal;
   const awaitsOthers =
-    refusal?.code === 'APPROVAL_NOT_ALLOWED' && revision?.lifecycle === 'Proposed';
+    refusal?.code === 'APPROVAL_NOT_ALLOWED' && revision.lifecycle === 'Proposed';
   if (refusal && !awaitsOthers) throw refusal;
-  return revisionView(only(revision ? [revision] : []));
+  return revisionView(revision);
 }

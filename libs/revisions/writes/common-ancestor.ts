@@ -2,6 +2,7 @@
 import { revisionRef } from '#core/lifecycle/refs.js';
 import type { Db } from '#kernel/db.js';
 import { byId } from '#platform/attempts.js';
+import { distinct } from '#platform/distinct.js';
 import type { Ancestor } from '../storage/records.js';
 import { revisionStore } from '../storage/revisions.js';
 import type { PlanBasis } from './basis.js';
@@ -19,24 +20,24 @@ interface PlanWithBasis {
   readonly basis: PlanBasis;
 }
 
-/** It gives each plan's task, and tells those that leave an upstream of the common ancestor. */
+/** It tells the tasks that leave an upstream of the common ancestor. */
 export async function withCommonAncestors(
   db: Db,
   planned: readonly PlanWithBasis[],
-): Promise<Plan['task'][]> {
+): Promise<readonly PlanWithBasis[]> {
   const found = planned.map(({ plan: { task }, basis }) =>
     task.name === 'merge' && task.values.mode === 'rebase' ? commonAncestorOf(basis) : undefined,
   );
-  const ids = [...new Set(found.flatMap((ancestor) => ancestor?.id ?? []))];
-  const records = byId(ids.length > 0 ? await revisionStore(db).get(ids) : []);
-  return planned.map(({ plan: { task } }, index) => {
+  const records = byId(await revisionStore(db).get(distinct(found.map((it) => it?.id))));
+  return planned.map(({ plan, basis }, index) => {
     const ancestor = found[index];
     const record = ancestor && records.get(ancestor.id);
-    if (task.name !== 'merge' || !record) return task;
-    return {
-      ...task,
-      trees: { ...task.trees, commonAncestor: ancestor.manifest },
-      values: { ...task.values, commonAncestorRef: revisionRef(record) },
+    if (plan.task.name !== 'merge' || !record) return { plan, basis };
+    const task = {
+      ...plan.task,
+      trees: { ...plan.task.trees, commonAncestor: ancestor.manifest },
+      values: { ...plan.task.values, commonAncestorRef: revisionRef(record) },
     };
+    return { plan: { ...plan, task }, basis };
   });
 }

@@ -89,8 +89,8 @@ export async function computePlans<Target extends Placement | DraftUpdate>(
   const basisOf = await loadBases(snapshot, plans);
   const planned = plans.map((plan) => ({ plan, basis: basisOf(plan) }));
   const told = await withCommonAncestors(context.db, planned);
-  const tasks = planned.map(({ plan, basis }, index) => ({
-    task: withBasis(told[index] ?? plan.task, basis, context.writer),
+  const tasks = told.map(({ plan, basis }) => ({
+    task: withBasis(plan.task, basis, context.writer),
     ancestors: [...(plan.unstored ?? []), ...basis.ancestors.map(({ manifest }) => manifest)],
     priors: basis.priors,
     clusterSchemas: basis.clusterSchemas,

@@ -1,8 +1,8 @@
 /** Any number of drafts are stored in a fixed number of statements. */
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { ProblemError } from '#contract/errors.js';
 import { NEW_EDIT, signed, wholly, type Blame } from '#core/blame/origins.js';
-import { revisionRef, type PackageKey } from '#core/lifecycle/refs.js';
+import { revisionRef } from '#core/lifecycle/refs.js';
 import type { Conflict } from '#core/merge/outcome.js';
 import type { Review } from '#core/tasks.js';
 import type { Db } from '#kernel/db.js';
@@ -12,29 +12,21 @@ import { checkVersion } from '#kernel/storage/versions.js';
 import type { Transaction } from '#kernel/transaction.js';
 import { byId, known, succeeded, type Attempt } from '#platform/attempts.js';
 import { contentsIn, digestOf, type Contents, type Manifest } from '#platform/contents/manifest.js';
-import {
-  changeRevisions,
-  lockRevisions,
-  revisionsImported,
-  withAuthor,
-} from '../lifecycle/change.js';
-import { packageEntry, revisionEntry } from '../lifecycle/entries.js';
+import { changeRevisions, lockRevisions, withAuthor } from '../lifecycle/change.js';
+import { revisionEntry } from '../lifecycle/entries.js';
 import { checkStep } from '../rules/checks.js';
 import { checkNotPurged } from '../rules/purged.js';
 import { mergeStore } from '../storage/merges.js';
-import { packageStore } from '../storage/packages.js';
 import {
   REWRITTEN,
-  UNREVIEWED,
   type MergeRecord,
   type RevisionFiles,
-  type RevisionIdentity,
   type RevisionRecord,
   type RevisionState,
   type SideIds,
 } from '../storage/records.js';
 import { revisionStore } from '../storage/revisions.js';
-import { checkHeld, place, sourceIds, type Placed, type Placement } from './placement.js';
+import { checkHeld, sourceIds } from './placement.js';
 
 export interface DraftContent extends Omit<RevisionFiles, 'id' | 'blame'> {
   /** With none, all of it is the edit of whoever stores it. */
@@ -67,15 +59,15 @@ export function newWorkspace(prefix = 'draft'): string {
   return `${prefix}-${randomBytes(4).toString('hex')}`;
 }
 
-function withSignature<Draft extends DraftContent & { id: string }>(
-  draft: Draft,
+export function signedFiles(
+  { id, manifest, lastRendered, blame = wholly(NEW_EDIT) }: DraftContent & { id: string },
   { actor: by, now }: Pick<Transaction, 'actor' | 'now'>,
-): Draft & RevisionFiles {
-  const signature = { by, at: now.toISOString(), revision: draft.id };
-  return { ...draft, blame: signed(draft.blame ?? wholly(NEW_EDIT), signature) };
+): RevisionFiles {
+  const signature = { by, at: now.toISOString(), revision: id };
+  return { id, manifest, lastRendered, blame: signed(blame, signature) };
 }
 
-function liftEntries(
+export function liftEntries(
   revision: RevisionRecord,
   { liftedRules: rules }: DraftContent,
 ): JournalEntry[] {
@@ -84,7 +76,7 @@ function liftEntries(
   return [revisionEntry(revision, { event: 'rules-lifted', detail })];
 }
 
-async function storeContents(
+export async function storeContents(
   db: Db,
   drafts: readonly (DraftContent & { id: string })[],
   contents: Contents,
@@ -104,81 +96,6 @@ async function storeContents(
   await mergeStore(db).save(
     drafts.flatMap(({ id, merge, sideIds }) => (merge ? [{ id, ...merge, sideIds }] : [])),
   );
-}
-
-export type NewRevision = RevisionState &
-  RevisionIdentity &
-  RevisionFiles &
-  Omit<DraftContent, 'conflicts'>;
-
-/** Revisions are inserted only here. `contents` holds what the manifests name and the store lacks. */
-export async function insertRevisions<New extends Placed<NewRevision & PackageKey>>(
-  transaction: Transaction,
-  revisions: readonly New[],
-  contents: Contents,
-  detailOf: (revision: New) => JournalEntry['detail'],
-): Promise<Map<string, RevisionRecord>> {
-  const { db, record } = transaction;
-  const packages = revisions
-    .filter(({ isNewPackage }) => isNewPackage)
-    .map((revision) => ({ ...revision, id: revision.packageId }));
-  await packageStore(db).insert(packages);
-  await revisionStore(db).insert(revisions);
-  await storeContents(db, revisions, contents);
-  // A draft changes nothing in a package that was there before it.
-  const telling = revisions.filter(
-    ({ isNewPackage, origin }) => isNewPackage || origin === 'import',
-  );
-  await packageStore(db).followRevisions(telling.map(({ packageId }) => packageId));
-
-  const stored = byId(await revisionStore(db).get(revisions.map(({ id }) => id)));
-  const published = [...stored.values()].filter(({ number }) => number !== null);
-  if (published.length > 0) await db.hooks.call(revisionsImported, transaction, published);
-  record(packages.map((each) => packageEntry(each, 'created')));
-  record(
-    revisions.map((each) => {
-      const event = each.number === null ? 'created' : 'published';
-      return revisionEntry(known(stored, each.id), { event, detail: detailOf(each) });
-    }),
-  );
-  record(revisions.flatMap((each) => liftEntries(known(stored, each.id), each)));
-  return stored;
-}
-
-export async function createDrafts(
-  transaction: Transaction,
-  drafts: readonly (Placement & DraftContent)[],
-  contents: Contents,
-): Promise<Attempt<RevisionRecord>[]> {
-  const { db, actor, now } = transaction;
-  const attempts = await place(
-    db,
-    drafts.map((draft) => ({ ...draft, id: randomUUID() })),
-  );
-  const revisions = succeeded(attempts).map((draft) => ({
-    ...withSignature(draft, transaction),
-    number: null,
-    lifecycle: 'Draft' as const,
-    version: 1,
-    digest: digestOf(draft.manifest),
-    conflicts: draft.conflicts ?? [],
-    ...UNREVIEWED,
-    edited: draft.edited ?? false,
-    authors: [actor],
-    source: null,
-    commit: null,
-    createdAt: now,
-    updatedAt: now,
-    publishedAt: null,
-    publishedBy: null,
-  }));
-  const created = await insertRevisions(
-    transaction,
-    revisions,
-    contents,
-    ({ origin, upstreamId }) => ({ origin, upstreamId }),
-  );
-  return attempts.map((each) => (each instanceof ProblemError ? each : known(created, each.id)));
 }
 
 export async function updateDrafts(
@@ -208,7 +125,7 @@ export async function updateDrafts(
     return { event, state: { ...state, render, parentId, upstreamId } };
   });
   const accepted = updates.filter((_, index) => !(attempts[index] instanceof ProblemError));
-  await revisionStore(db).updateFiles(accepted.map((each) => withSignature(each, transaction)));
+  await revisionStore(db).updateFiles(accepted.map((each) => signedFiles(each, transaction)));
   const changed = byId(succeeded(attempts));
   transaction.record(accepted.flatMap((each) => liftEntries(known(changed, each.id), each)));
   await storeContents(db, accepted, contents);

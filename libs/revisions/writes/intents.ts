@@ -25,6 +25,8 @@ interface ForNewDraft extends WithReviewRequest {
 
 interface ForDraft extends WithReviewRequest {
   readonly draft: RevisionRecord;
+  /** The writer has read this version of it. */
+  readonly version?: number;
 }
 
 export interface FilesIntent extends ForNewDraft {

@@ -3,19 +3,16 @@ import { ProblemError } from '#contract/errors.js';
 import { packageRef, type PackageKey } from '#core/lifecycle/refs.js';
 import type { Labels } from '#core/selectors/labels.js';
 import type { Db } from '#kernel/db.js';
-import { defineHook } from '#kernel/hooks.js';
-import { attempt, type Attempt } from '#platform/attempts.js';
+import { attempt, byId, known, type Attempt } from '#platform/attempts.js';
 import type { Manifest } from '#platform/contents/manifest.js';
 import { notFound } from '#platform/input.js';
 import { readOnly } from '../rules/checks.js';
 import { packageStore } from '../storage/packages.js';
-import type { SideIds, WorkspaceKey } from '../storage/records.js';
+import type { RevisionRecord, SideIds, WorkspaceKey } from '../storage/records.js';
 import { repositoryStore } from '../storage/repositories.js';
-import { revisionStore } from '../storage/revisions.js';
+import { reviewStore } from '../storage/reviews.js';
+import { surroundingsStore, type RepositoryRules } from '../storage/surroundings.js';
 import type { RevisionOrigin } from '../storage/values.js';
-
-/** A subscriber gives those of the repositories that take no write but an import. */
-export const readOnlyWanted = defineHook<[db: Db, repositories: readonly string[]], Set<string>>();
 
 export interface Placement extends PackageKey {
   readonly workspace: string;
@@ -32,7 +29,18 @@ export interface Placement extends PackageKey {
   readonly sideIds?: SideIds;
 }
 
-export type Placed<T> = T & { readonly packageId: string; readonly isNewPackage: boolean };
+export type Placed<T> = T & {
+  readonly packageId: string;
+  readonly isNewPackage: boolean;
+  /** These parts of its record follow from its package, its repository and its lineage. */
+  readonly surroundings: RepositoryRules &
+    Pick<RevisionRecord, 'latestId' | 'lastNumber' | 'parent' | 'upstream'>;
+};
+
+export interface PlacementOptions {
+  /** The repositories' approval rules stay as they are, for a step that follows. */
+  readonly holdsRules?: boolean;
+}
 
 /** A draft names these revisions, which must be held until it is stored. */
 export function sourceIds(links: readonly (string | null)[], sideIds: SideIds = {}): string[] {
@@ -87,39 +95,45 @@ class Neighbourhood {
   }
 }
 
+function sourcesOf({ parentId, upstreamId, sideIds }: Placement): string[] {
+  return sourceIds([parentId, upstreamId], sideIds);
+}
+
 /** It finds or refuses each one's package, under locks that keep that true. It writes nothing. */
 export async function place<T extends Placement>(
   db: Db,
   placements: readonly T[],
+  { holdsRules }: PlacementOptions = {},
 ): Promise<Attempt<Placed<T>>[]> {
   const firsts = placements.filter(({ parentId }) => parentId === null);
-  const repositories = await repositoryStore(db).lock(firsts.map((each) => each.repository));
-  await packageStore(db).lock(placements);
-  const [mirrors] = await db.hooks.call(
-    readOnlyWanted,
-    db,
-    placements.map((each) => each.repository),
-  );
+  const repositories = placements.map(({ repository }) => repository);
+  const open = await repositoryStore(db).lock(firsts.map(({ repository }) => repository));
+  if (holdsRules) await reviewStore(db).holdRulesOf(repositories);
+  const locked = await packageStore(db).lock(placements);
   const packages = new Neighbourhood(
-    await packageStore(db).find([...placements, ...firsts.flatMap(foldersAbove)]),
+    [...locked, ...(await packageStore(db).find(firsts.flatMap(foldersAbove)))],
     await packageStore(db).findBelow(firsts),
   );
-  const sourcesOf = ({ parentId, upstreamId, sideIds }: Placement): string[] =>
-    sourceIds([parentId, upstreamId], sideIds);
-  const held = await revisionStore(db).hold(placements.flatMap(sourcesOf));
-  const wanted = placements.flatMap((each) => {
-    const packageId = packages.idOf(each);
-    return packageId ? [{ packageId, workspace: each.workspace }] : [];
+  const found = await surroundingsStore(db).hold({
+    sourceIds: placements.flatMap(sourcesOf),
+    workspaces: placements.flatMap((each) => {
+      const packageId = packages.idOf(each);
+      return packageId ? { packageId, workspace: each.workspace } : [];
+    }),
+    repositories,
   });
-  const taken = new Set((await revisionStore(db).takenWorkspaces(wanted)).map(workspaceName));
+  const [heads, sources] = [byId(locked), byId(found.sources)];
+  const rules = new Map(found.repositories.map(({ name, ...own }) => [name, own]));
+  const taken = new Set(found.workspaces.map(workspaceName));
 
   return placements.map((placement) =>
     attempt(() => {
-      const { repository, workspace, origin } = placement;
-      if (origin !== 'import' && mirrors?.has(repository)) throw readOnly(repository);
-      checkHeld(sourcesOf(placement), held);
+      const { repository, workspace, origin, parentId, upstreamId } = placement;
+      const isMirror = rules.get(repository)?.remoteMode === 'mirror';
+      if (origin !== 'import' && isMirror) throw readOnly(repository);
+      checkHeld(sourcesOf(placement), sources);
       const existing = packages.idOf(placement);
-      if (!existing && !repositories.some(({ name }) => name === repository)) {
+      if (!existing && !open.some(({ name }) => name === repository)) {
         throw notFound(`repository ${repository}`);
       }
       if (existing && origin === 'clone') {
@@ -136,7 +150,14 @@ export async function place<T extends Placement>(
         throw new ProblemError('ALREADY_EXISTS', message);
       }
       taken.add(workspaceName({ packageId, workspace }));
-      return { ...placement, packageId, isNewPackage: !existing };
+      const surroundings = {
+        ...known(rules, repository),
+        latestId: heads.get(packageId)?.latestId ?? null,
+        lastNumber: heads.get(packageId)?.lastNumber ?? 0,
+        parent: parentId === null ? null : known(sources, parentId),
+        upstream: upstreamId === null ? null : known(sources, upstreamId),
+      };
+      return { ...placement, packageId, isNewPackage: !existing, surroundings };
     }),
   );
 }

@@ -80,6 +80,8 @@ export interface PlanningContext {
   readonly snapshot: Snapshot;
   readonly caller: Caller;
   readonly publicUrl: string;
+  /** Nothing will be committed, so the caller need not be an editor, nor the revision a draft. */
+  readonly isPreview?: boolean;
 }
 
 export interface Planned extends Plan {

@@ -1,8 +1,9 @@
 /** The write path starts here: one snapshot is loaded, then each intent is checked and planned. */
+import { ProblemError } from '#contract/errors.js';
 import { authorize } from '#kernel/operations/scopes.js';
 import type { Caller } from '#kernel/rights/caller.js';
-import { keepRefusal, only, refusalIn, succeeded, type Attempt } from '#platform/attempts.js';
-import { checkStep } from '../rules/checks.js';
+import { keepRefusal, refusalIn, succeeded, type Attempt } from '#platform/attempts.js';
+import { checkDraft } from '../rules/checks.js';
 import { packageOf, type Intent } from './intents.js';
 import {
   detachPlanner,
@@ -37,10 +38,17 @@ function plannerOf({ kind }: Intent): Planner<Intent> {
 function checkAllowed(caller: Caller, intent: Intent): void {
   authorize(caller, 'edit', packageOf(intent));
   if (!('draft' in intent)) return;
-  checkStep(
-    intent.draft,
-    intent.kind === 'refresh' || intent.kind === 'render' ? 'refresh' : 'edit',
-  );
+  const { kind, draft, version } = intent;
+  checkDraft(draft, kind === 'refresh' || kind === 'render' ? 'refresh' : 'edit', version);
+}
+
+async function planOne(context: PlanningContext, intent: Intent): Promise<Attempt<Planned>> {
+  try {
+    if (!context.isPreview) checkAllowed(context.caller, intent);
+    return await plannerOf(intent).plan(intent, context);
+  } catch (error) {
+    return keepRefusal(refusalIn(error) ?? error);
+  }
 }
 
 /** The results are in the order of the intents. An intent that is a refusal already stays one. */
@@ -51,14 +59,7 @@ export async function planIntents(
   const needs = succeeded(intents).map((intent) => plannerOf(intent).needs?.(intent) ?? {});
   await context.snapshot.load(needs);
   const plans: Attempt<Planned>[] = [];
-  for (const intent of intents) {
-    try {
-      const allowed = only([intent]);
-      checkAllowed(context.caller, allowed);
-      plans.push(await plannerOf(allowed).plan(allowed, context));
-    } catch (error) {
-      plans.push(keepRefusal(refusalIn(error) ?? error));
-    }
-  }
+  for (const intent of intents)
+    plans.push(intent instanceof ProblemError ? intent : await planOne(context, intent));
   return plans;
 }

@@ -7,7 +7,7 @@ import { computePlans } from './compute.js';
 import { diffManifests } from './diff.js';
 import type { EditIntent } from './intents.js';
 import { checkNotOld } from './old-files.js';
-import { editPlanner } from './plan-draft-changes.js';
+import { planIntents } from './planning.js';
 import { Snapshot } from './snapshot.js';
 
 /** It computes just what a worker would, and commits nothing. It works on any revision. */
@@ -18,8 +18,8 @@ export async function previewEdit(
 ): Promise<Output<'previewFunction'>> {
   const { db, caller } = context;
   const snapshot = new Snapshot(db);
-  await snapshot.load([{ files: [intent.draft.id] }]);
-  const plan = await editPlanner.plan(intent, { snapshot, caller, publicUrl: '' });
+  const planning = { snapshot, caller, publicUrl: '', isPreview: true };
+  const plan = only(await planIntents(planning, [intent]));
   const asWriter = { ...context, writer: caller };
   const { drafts, contents } = await computePlans(asWriter, [plan], plan.uploads, snapshot);
   const { manifest, render } = only(drafts);

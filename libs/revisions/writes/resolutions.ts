@@ -8,7 +8,7 @@ import type { Transaction } from '#kernel/transaction.js';
 import { byId, type Attempt } from '#platform/attempts.js';
 import { checkNesting, invalidInput, refuseMask } from '#platform/input.js';
 import { changeRevisions, lockRevisions, withAuthor } from '../lifecycle/change.js';
-import { checkConflictsExist, checkStep } from '../rules/checks.js';
+import { checkConflictsExist, checkStep, openConflicts } from '../rules/checks.js';
 import type { RevisionRecord } from '../storage/records.js';
 
 export function readResolutions(
@@ -50,7 +50,7 @@ export async function acceptConflicts(
     checkStep(revision, 'edit');
     checkVersion(revisionRef(revision), revision, request.version);
     checkConflictsExist(revision, request.conflicts ?? []);
-    const open = revision.conflicts.filter((each) => !each.resolution).map(({ id }) => id);
+    const open = openConflicts(revision).map(({ id }) => id);
     const chosen = new Set(request.conflicts ?? open);
     const conflicts = revision.conflicts.map((conflict): Conflict => {
       return chosen.has(conflict.id) ? { resolution: 'accepted', ...conflict } : conflict;

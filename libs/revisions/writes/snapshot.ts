@@ -1,6 +1,7 @@
 import { revisionRef } from '#core/lifecycle/refs.js';
 import type { Db } from '#kernel/db.js';
 import type { Manifest } from '#platform/contents/manifest.js';
+import { distinct } from '#platform/distinct.js';
 import { notFound } from '#platform/input.js';
 import { mergeStore } from '../storage/merges.js';
 import type { Ancestor, MergeRecord, RevisionRecord, StoredFiles } from '../storage/records.js';
@@ -24,10 +25,8 @@ export class Snapshot {
 
   async load(needs: readonly SnapshotNeeds[]): Promise<void> {
     const revisions = revisionStore(this.db);
-    const missing = (part: keyof SnapshotNeeds): string[] => {
-      const ids = needs.flatMap((each) => each[part] ?? []).flatMap((id) => id ?? []);
-      return [...new Set(ids)].filter((id) => !this[part].has(id));
-    };
+    const missing = (part: keyof SnapshotNeeds): string[] =>
+      distinct(needs.flatMap((each) => each[part])).filter((id) => !this[part].has(id));
     for (const each of await revisions.files(missing('files'))) this.files.set(each.id, each);
     for (const [id, line] of await revisions.ancestry(missing('ancestry')))
       this.ancestry.set(id, line);
