@@ -145,6 +145,28 @@ describeWith(['postgres', 'git'], 'a purge', () => {
     );
   });
 
+  it('takes a value out of a long report that two rebases share', async () => {
+    const files = (password: string, word: string) => [
+      kptfile(),
+      secretFile({ password, note: word.repeat(300) }),
+    ];
+    await publish('blueprints/long', { files: files('opensesame', 'long') });
+    const sites = ['sites/long-a', 'sites/long-b'];
+    for (const site of sites) await publish(site, { clone: { upstream: 'blueprints/long' } });
+    await publish('blueprints/long', { files: files('mended', 'wide') });
+    for (const site of sites) await publish(site, { rebase: {} });
+    const password = async () =>
+      (await call('getMergeReport', { id: 'sites/long-b', reveal: true })).fromUpstream.find(
+        ({ path }) => path === 'stringData.password',
+      );
+    expect(await password()).toMatchObject({ before: 'opensesame', after: 'mended' });
+    expect(await holders('opensesame')).not.toContain('merges');
+
+    await purge({ package: 'blueprints/long', path: 'secret.yaml', holding: 'opensesame' });
+    expect(await holders('opensesame')).toEqual([]);
+    expect(await password()).toMatchObject({ before: '(purged)', after: 'mended' });
+  });
+
   it('takes only what holds a text, a bulk update that set it included', async () => {
     await publish('sites/set', { files: [kptfile(), secretFile({ key: 'placeholder' })] });
     const { id } = await call('startBulkUpdate', {

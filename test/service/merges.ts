@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import type { Input } from '#contract/operations.js';
+import { collectContents } from '#features/housekeeping/housekeeping.js';
 import { configMap, problem, type Stemma } from './harness.js';
 
 export function mergeSuite(stemma: Stemma): void {
@@ -111,6 +112,32 @@ export function mergeSuite(stemma: Stemma): void {
     await expect(rebase(repository, 'leaf', { to, base: v2.ref })).rejects.toMatchObject(
       problem('INVALID_LINEAGE'),
     );
+  });
+
+  it('keeps a long report, and a base that was deleted, through housekeeping', async () => {
+    const repository = await stemma.repository();
+    const [before, after] = ['long'.repeat(300), 'wide'.repeat(300)];
+    const v1 = await stemma.publish(stemma.draft(repository, 'base', { a: 'one', b: before }));
+    await stemma.publish(stemma.draft(repository, 'site', { a: 'local', b: before }));
+    await stemma.publish(stemma.draft(repository, 'base', { a: 'two', b: after }));
+    const { id, conflicts } = await rebase(repository, 'site', {
+      to: `${repository}/base`,
+      base: v1.ref,
+    });
+    await stemma.call('proposeDeletion', { id: v1.id });
+    await stemma.call('approveDeletion', { id: v1.id });
+    const { db } = stemma.service.storage;
+    await collectContents(db);
+    await collectContents(db, new Date(Date.now() + 2 * 24 * 60 * 60 * 1000));
+    db.blobCache.clear();
+
+    expect((await stemma.call('getMergeReport', { id })).fromUpstream).toContainEqual({
+      ...{ file: 'settings.yaml', resource: 'ConfigMap/settings', path: 'data.b' },
+      ...{ change: 'changed', before, after },
+    });
+    const resolutions = [{ id: conflicts[0]!.id, take: 'upstream' as const }];
+    await stemma.call('resolveConflicts', { id, resolutions });
+    expect(await stemma.text(id)).toContain(`a: two\n  b: ${after}`);
   });
 
   it('refreshes a stale proposal, keeping both changes', async () => {
