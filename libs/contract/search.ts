@@ -49,8 +49,13 @@ const SearchPage = pageOf('SearchHits', SearchHit)
   })
   .meta({ id: 'SearchHitPage' });
 
+const unpublished = z
+  .int()
+  .optional()
+  .describe('Downstreams that are only drafts or proposals, if they were asked for');
+
 const UpstreamRevisionUse = z
-  .object({ revision: RevisionLink, downstreams: z.int(), latest: z.boolean() })
+  .object({ revision: RevisionLink, downstreams: z.int(), unpublished, latest: z.boolean() })
   .meta({ id: 'UpstreamRevisionUse' });
 
 export const UpstreamUse = z
@@ -58,6 +63,7 @@ export const UpstreamUse = z
     package: z.string(),
     latest: RevisionLink.nullable(),
     downstreams: z.int(),
+    unpublished,
     behind: z.int().describe('Downstreams that stand on another revision than the latest'),
     revisions: z.array(UpstreamRevisionUse).describe('Those in use, the newest first'),
   })
@@ -93,7 +99,14 @@ export const searchOperations = {
   }),
   summarizeUpstreams: query({
     summary: 'Count the published packages that stand on each revision of each upstream',
-    input: z.strictObject({ ...packageNarrowing, ...paging }),
+    input: z.strictObject({
+      ...packageNarrowing,
+      unpublished: z
+        .boolean()
+        .optional()
+        .describe('Count the packages that have no published revision too'),
+      ...paging,
+    }),
     output: pageOf('UpstreamUsePage', UpstreamUse),
     errors: ['NOT_FOUND'],
     permission: 'read',

@@ -43,14 +43,18 @@ export const SummaryLine = z
   .meta({ id: 'SummaryLine' });
 export type SummaryLine = z.infer<typeof SummaryLine>;
 
-/** An image's two versions in short: a digest is cut, and a name that stays is said once. */
-export function imageMove({ topic, before, after }: SummaryLine): [string, string] | undefined {
+/** It gives an image's move in short, with digests cut. The name is empty if it changed too. */
+export function imageMove(line: SummaryLine): Record<'name' | 'from' | 'to', string> | undefined {
+  const { topic, before, after } = line;
   if (topic !== 'image' || typeof before !== 'string' || typeof after !== 'string')
     return undefined;
+  // A bare tag says nothing without its field's path.
+  if (!/[:/]/.test(before)) return undefined;
+  const start = /^[^@]*:(?=[^/]*$)/.exec(before)?.[0] ?? '';
+  const name = after.startsWith(start) ? start : '';
   const cut = (image: string): string => image.replace(/(@\w+:\w{12})\w+$/, '$1…');
-  if (cut(before) === cut(after)) return [before, after];
-  const name = /^[^@]*:(?=[^/]*$)/.exec(before)?.[0] ?? '';
-  return [cut(before), cut(after.startsWith(name) ? after.slice(name.length) : after)];
+  const [from, to] = cut(before) === cut(after) ? [before, after] : [cut(before), cut(after)];
+  return { name, from: from.slice(name.length), to: to.slice(name.length) };
 }
 
 const TopicTotal = z

@@ -251,6 +251,14 @@ export function searchSuite(stemma: Stemma): void {
 
     const summary = async (call?: Call, more = {}) =>
       (await stemma.call('summarizeUpstreams', { repository, ...more }, call)).items;
+    expect(await summary(undefined, { unpublished: true })).toMatchObject([
+      {
+        downstreams: 4,
+        unpublished: 1,
+        behind: 2,
+        revisions: [{ unpublished: 1 }, { unpublished: 0 }],
+      },
+    ]);
     expect(await summary()).toEqual([
       {
         package: clone.upstream,

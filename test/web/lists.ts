@@ -28,13 +28,24 @@ export function lists({ server, visit }: Web): void {
     const admin = await visit({ colorScheme: 'dark' });
     const rows = admin.page.locator('tbody tr');
     await admin.signIn(server.token, '/packages/many/base?tab=lineage');
-    await admin.sees('6 behind');
-    await admin.sees('2 more');
-    await admin.sees('6 copies are behind');
+    await admin.sees('55 copies, 55 behind, 49 unpublished');
+    await admin.sees('52 more');
+    const copies = admin.page.getByRole('list', { name: 'Copies of many/base@v1' });
+    await admin.page.getByRole('button', { name: /^Show 17/ }).focus();
+    await admin.page.keyboard.press('Enter');
+    await copies.getByRole('link', { name: 'copy-29 many · unpublished Behind' }).waitFor();
+    await admin.sees('35 more');
+    await admin.page.setViewportSize({ width: 390, height: 844 });
+    expect(
+      await admin.page.locator('.lineage').evaluate((it) => it.scrollWidth - it.clientWidth),
+    ).toBe(0);
+    await admin.page.setViewportSize({ width: 1366, height: 850 });
+    await admin.page.keyboard.press('Enter');
+    await admin.sees('52 more');
     const rebase = admin.page.getByRole('link', { name: 'Rebase the copies' });
     expect(await rebase.getAttribute('href')).toBe('/updates/new?upstream=many%2Fbase');
     await admin.checkAccessibility();
-    await admin.follow('2 more');
+    await admin.follow(/^List all/);
     await admin.sees('many/copy-59');
     expect(await rows.count()).toBe(50);
     // Before the page is turned, which would excuse having fetched it early.

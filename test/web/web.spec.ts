@@ -19,6 +19,7 @@ import { openForms } from './open-forms.js';
 import { secrets } from './secrets.js';
 import { shell } from './shell.js';
 import { singleSignOn } from './single-sign-on.js';
+import { summaries } from './summaries.js';
 import { uploads } from './uploads.js';
 
 const provider = new TestProvider();
@@ -40,6 +41,7 @@ describeWith('chromium', 'the web app', () => {
   describe('new drafts', () => newDrafts(web));
   describe('conflicts', () => conflicts(web));
   describe('uploads', () => uploads(web));
+  describe('summaries', () => summaries(web));
   describe('secrets', () => secrets(web));
   describe('deleting', () => deleting(web));
   describe('lists', () => lists(web));

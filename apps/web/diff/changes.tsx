@@ -1,6 +1,7 @@
 import { ChevronRight } from 'lucide-react';
-import { useMemo, useState, type ReactNode } from 'react';
+import { Children, useMemo, useState, type ReactNode } from 'react';
 import { Badge, toneOf } from '../ui/badge.js';
+import { Button } from '../ui/button.js';
 import { linesBetween, yamlOf } from './lines.js';
 import { Lines } from './text-diff.js';
 
@@ -14,6 +15,9 @@ interface BoxProps {
   readonly children: ReactNode;
 }
 
+/** A CRD or a merge may have thousands of rows. */
+const ROWS_AT_ONCE = 100;
+
 /** The changes to one resource or file, which can be folded away. */
 export function ChangeBox({
   title,
@@ -24,6 +28,8 @@ export function ChangeBox({
   children,
 }: BoxProps): ReactNode {
   const [isOpen, setOpen] = useState(!folded);
+  const [mostRows, setMostRows] = useState(ROWS_AT_ONCE);
+  const rows = isOpen ? Children.toArray(children) : [];
   return (
     <section className="card change-box">
       <div className="card-head" data-row>
@@ -42,7 +48,14 @@ export function ChangeBox({
         {aside}
         {change && <Badge tone={toneOf(change)}>{change}</Badge>}
       </div>
-      {isOpen && children}
+      {rows.slice(0, mostRows)}
+      {rows.length > mostRows && (
+        <div className="pager">
+          <Button size="small" onClick={() => setMostRows(mostRows * 2)}>
+            Show more of {rows.length.toLocaleString('en')}
+          </Button>
+        </div>
+      )}
     </section>
   );
 }

@@ -67,6 +67,12 @@ function AsText({
   );
 }
 
+/** A label is costly to find, so a row that stays folded never asks for one. */
+function LabelledRow({ change, label }: Pick<Extras, 'label'> & { change: ChangeAt }): ReactNode {
+  const { path, before, after } = change;
+  return <ChangeRow {...{ path, before, after }} aside={label?.(change)} />;
+}
+
 function ByField(props: OneProps): ReactNode {
   const { diff, folded, label } = props;
   const { file, resources, executable } = diff;
@@ -86,11 +92,7 @@ function ByField(props: OneProps): ReactNode {
       {...{ change, folded }}
     >
       {fields.map(({ path, before, after }, row) => (
-        <ChangeRow
-          key={row}
-          {...{ path, before, after }}
-          aside={label?.({ file, resource, path, before, after })}
-        />
+        <LabelledRow key={row} change={{ file, resource, path, before, after }} label={label} />
       ))}
     </ChangeBox>
   ));
@@ -100,8 +102,9 @@ function ByField(props: OneProps): ReactNode {
 export function FileDiffs({
   files,
   mode,
+  folded,
   ...extras
-}: Extras & { files: readonly FileDiff[]; mode: DiffMode }): ReactNode {
+}: Extras & { files: readonly FileDiff[]; mode: DiffMode; folded?: boolean }): ReactNode {
   if (files.length === 0) {
     return (
       <div className="card">
@@ -113,7 +116,7 @@ export function FileDiffs({
   return (
     <div className="stack">
       {files.map((diff, index) => (
-        <View key={diff.file} diff={diff} folded={index >= OPEN_FILES} {...extras} />
+        <View key={diff.file} diff={diff} folded={folded || index >= OPEN_FILES} {...extras} />
       ))}
     </div>
   );

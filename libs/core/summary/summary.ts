@@ -3,6 +3,7 @@ import { printJson } from '#json/numbers.js';
 import { formatPath, type FieldPath } from '../fields/path.js';
 import { groupBy } from '../group-by.js';
 import type { Change } from '../merge/outcome.js';
+import { KPTFILE } from '../package/files.js';
 import { MASK } from '../yaml/masked-text.js';
 import { isSchemaChange, stepsOf, weigh, type Weighed } from './concerns.js';
 
@@ -85,6 +86,8 @@ export function summarize<Given extends Summarized>(changes: readonly Given[]): 
     if (concern || others.length > 0) folds.push(foldOf(concern ?? 'repeated', true, alike));
     else ordinary.push(change);
   }
+  // The Kptfile's changes are mostly bookkeeping.
+  ordinary.sort((a, b) => Number(a.file === KPTFILE) - Number(b.file === KPTFILE));
   for (const own of groupBy(ordinary, resourceOf).values()) {
     if (own.length > MOST_LINES_A_RESOURCE) folds.push(foldOf('other', false, own));
     else folds.push(...own.map((change) => foldOf('other', true, [change])));

@@ -56,10 +56,11 @@ async function criteriaOf(input: ParsedInput<'searchResources'>): Promise<Criter
   return criteria;
 }
 
-function upstreamView(record: UpstreamRecord): UpstreamUse {
-  const revisions = record.revisions.map(({ revision, downstreams }) => ({
+function upstreamView(record: UpstreamRecord, withUnpublished: boolean): UpstreamUse {
+  const revisions = record.revisions.map(({ revision, downstreams, unpublished }) => ({
     revision: linkTo(revision),
     downstreams,
+    ...(withUnpublished && { unpublished }),
     latest: revision.id === record.latest?.id,
   }));
   const total = (uses: typeof revisions): number =>
@@ -68,6 +69,9 @@ function upstreamView(record: UpstreamRecord): UpstreamUse {
     package: packageRef(record),
     latest: record.latest && linkTo(record.latest),
     downstreams: total(revisions),
+    ...(withUnpublished && {
+      unpublished: record.revisions.reduce((sum, { unpublished }) => sum + unpublished, 0),
+    }),
     behind: total(revisions.filter(({ latest }) => !latest)),
     revisions,
   };
@@ -84,8 +88,9 @@ export const searchHandlers: Handlers<keyof typeof searchOperations> = {
     return searchPage(context, await packageFilterOf(context.db, input), criteria, input);
   },
 
-  async summarizeUpstreams(input, { db }) {
+  async summarizeUpstreams({ unpublished = false, ...input }, { db }) {
     const filter = { ...(await packageFilterOf(db, input)), within: db.readable };
-    return pageView(await searchStore(db).upstreams(filter, input), upstreamView);
+    const page = await searchStore(db).upstreams(filter, input, unpublished);
+    return pageView(page, (record) => upstreamView(record, unpublished));
   },
 };

@@ -15,17 +15,24 @@ type StoredFacts = RecordOf<SearchFactsEntity>;
 export interface UpstreamRecord extends PackageKey {
   readonly latest: RevisionName | null;
   /** The newest comes first. */
-  readonly revisions: readonly { readonly revision: RevisionName; readonly downstreams: number }[];
+  readonly revisions: readonly {
+    readonly revision: RevisionName;
+    readonly downstreams: number;
+    readonly unpublished: number;
+  }[];
 }
 
-function selectUpstreams(filter: PackageFilter): Sql {
+function selectUpstreams(filter: PackageFilter, withUnpublished: boolean): Sql {
+  const counts = withUnpublished ? sql`true` : sql`p.latest_id IS NOT NULL`;
   const downstreams = sql`FROM packages p
-    WHERE p.upstream_package_id = u.id AND p.latest_id IS NOT NULL AND ${conditionOf(filter)}`;
+    WHERE p.upstream_package_id = u.id AND ${counts} AND ${conditionOf(filter)}`;
   const use = sql`json_build_object(
-    'revision', ${nameOfRevision(sql`r.id`)}, 'downstreams', used.downstreams)`;
+    'revision', ${nameOfRevision(sql`r.id`)}, 'downstreams', used.downstreams,
+    'unpublished', used.downstreams - used.published)`;
   const revisions = sql`(
     SELECT json_agg(${use} ORDER BY r.number DESC)
-    FROM (SELECT p.upstream_id, count(*) AS downstreams ${downstreams} GROUP BY 1) used
+    FROM (SELECT p.upstream_id, count(*) AS downstreams, count(p.latest_id) AS published
+          ${downstreams} GROUP BY 1) used
     JOIN revisions r ON r.id = used.upstream_id)`;
   return sql`
     SELECT p.repository, p.name AS package, p.latest, p.revisions FROM (
@@ -56,7 +63,11 @@ export const searchStore = defineStore((db) => ({
   },
   manifests: (id: readonly string[]) =>
     db.repository(RevisionEntity).find({ id }, { select: ['id', 'manifest'] }),
-  /** It lists the upstreams of the published packages that the filter takes, within its reach. */
-  upstreams: (filter: PackageFilter, page: PageRequest): Promise<Page<UpstreamRecord>> =>
-    readPage(db, selectUpstreams(filter), byPackageRef('upstreams'), page),
+  /** It lists the upstreams of the packages that the filter takes, within its reach. */
+  upstreams: (
+    filter: PackageFilter,
+    page: PageRequest,
+    withUnpublished: boolean,
+  ): Promise<Page<UpstreamRecord>> =>
+    readPage(db, selectUpstreams(filter, withUnpublished), byPackageRef('upstreams'), page),
 }));

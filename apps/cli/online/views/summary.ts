@@ -29,7 +29,7 @@ function describeLine(line: SummaryLine): string {
   if (!change) return signed(`~ ${where}: ${count} changes${path ? ` in ${path}` : ''}`);
   const by = line.function ? `, by ${line.function}` : '';
   const move = imageMove(line);
-  if (move) return `${signed(`~ ${move.join(' -> ')}`)} (${where}${by})`;
+  if (move) return `${signed(`~ ${move.name}${move.from} -> ${move.to}`)} (${where}${by})`;
   const width = isImportant(topic) ? IMPORTANT_WIDTH : undefined;
   if (path === undefined) {
     // A new role or Service comes with its content.

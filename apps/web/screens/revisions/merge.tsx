@@ -5,10 +5,11 @@ import { ChangeBox, ChangeRow } from '../../diff/changes.js';
 import { Reveal } from '../../diff/reveal.js';
 import { Badge, toneOf } from '../../ui/badge.js';
 import { FindingsCard } from '../../ui/problem.js';
-import { Loaded } from '../../ui/states.js';
+import { Loaded, Loading } from '../../ui/states.js';
 import { count } from '../../ui/text.js';
 import { Conflicts } from './conflicts.js';
 import { OriginBadge } from './origins.js';
+import { SummaryCard, useSummary } from './summary.js';
 import { useViewing } from './viewing.js';
 
 type Change = MergeReport['fromUpstream'][number] & { function?: string };
@@ -43,6 +44,17 @@ function Changes({
   );
 }
 
+function Taken({ changes, reveal }: { changes: readonly Change[]; reveal: boolean }): ReactNode {
+  const summary = useSummary('merge', reveal);
+  if (summary.page.query.isLoading) return <Loading />;
+  return (
+    <>
+      <SummaryCard {...summary} />
+      <Changes title="Taken from upstream" changes={changes} folded={summary.isShown} />
+    </>
+  );
+}
+
 export default function Merge(): ReactNode {
   const { id, version } = useViewing().revision;
   const [reveal, setReveal] = useState(false);
@@ -66,10 +78,7 @@ export default function Merge(): ReactNode {
               title="Notes"
               findings={notes.map((remark) => ({ ...remark, severity: 'info' }))}
             />
-            <Changes
-              title="Taken from upstream"
-              changes={fromUpstream.filter(({ undoesEdit }) => !undoesEdit)}
-            />
+            <Taken changes={fromUpstream.filter(({ undoesEdit }) => !undoesEdit)} reveal={reveal} />
             <Changes title="Changed by functions" changes={fromFunctions} folded />
           </>
         )}

@@ -8,11 +8,11 @@ import { usePage } from '../../data/paging.js';
 import { DiffModeSwitch, FileDiffs, type ChangeAt, type FileDiff } from '../../diff/file-diffs.js';
 import { Reveal } from '../../diff/reveal.js';
 import type { LineExtras } from '../../diff/text-diff.js';
-import { Segments } from '../../ui/button.js';
+import { Button, Segments } from '../../ui/button.js';
 import { SelectFilter } from '../../ui/fields.js';
 import { Card } from '../../ui/page.js';
 import { Notice, Problem } from '../../ui/problem.js';
-import { Empty, Loaded } from '../../ui/states.js';
+import { Empty, Loaded, Loading } from '../../ui/states.js';
 import { PagedList } from '../../ui/table.js';
 import { count, splitRef } from '../../ui/text.js';
 import { ConsumersNotice } from '../bindings/consumers.js';
@@ -20,6 +20,7 @@ import { CommentBody, CommentForm } from './comments.js';
 import { Deletions } from './deletions.js';
 import { OriginBadge, Origins, type OriginKind } from './origins.js';
 import { Standing } from './standing.js';
+import { SummaryCard, useSummary } from './summary.js';
 import { useViewing } from './viewing.js';
 
 const BLAMED_RESOURCES = 100;
@@ -58,13 +59,14 @@ function Pruning(): ReactNode {
 export default function Review(): ReactNode {
   const { revision, diff, against } = useViewing();
   const { id, rejection, lifecycle, ref } = revision;
-  const [filters, bind, setFilter] = useFilters('view', 'origin');
+  const [filters, bind, setFilter] = useFilters('view', 'origin', 'file');
   const mode = filters.view === 'text' ? 'text' : 'fields';
   const kind = mode === 'fields' ? KINDS.find(([each]) => each === filters.origin)?.[0] : undefined;
 
   // Origins tell of this revision's values, and not of those that its deletion brings back.
   const fixedTo = diff.data?.deletion ? undefined : diff.data?.digest;
   const [reveal, setReveal] = useState(false);
+  const summary = useSummary('diff', reveal);
   const revealing = reveal ? { id, against: against?.id, reveal } : undefined;
   const revealed = useApi('diffRevision', revealing, { fixedTo });
   const blame = useApi('getBlame', fixedTo ? { id, limit: BLAMED_RESOURCES } : undefined, {
@@ -129,6 +131,19 @@ export default function Review(): ReactNode {
         )}
         <Pruning />
         <ConsumersNotice revision={revision} />
+        {filters.file ? (
+          <Notice
+            tone="info"
+            title={`Only ${filters.file} is shown`}
+            action={
+              <Button size="small" onClick={() => setFilter('file')}>
+                Show all changes
+              </Button>
+            }
+          />
+        ) : (
+          <SummaryCard {...summary} />
+        )}
         <div className="toolbar">
           <DiffModeSwitch
             value={mode}
@@ -149,17 +164,25 @@ export default function Review(): ReactNode {
         />
         <Loaded query={diff}>
           {(seen) => {
+            // A summary that came later would push the diff away from under the reader.
+            if (summary.page.query.isLoading) return <Loading />;
             // Only those of the content that is being reviewed.
             const { files } = revealed.data?.digest === seen.digest ? revealed.data : seen;
-            const shown = (kind ? origins.narrow(files, kind) : files).toSorted(kptfileLast);
+            const chosen = files.filter(({ file }) => file === (filters.file ?? file));
+            const shown = (kind ? origins.narrow(chosen, kind) : chosen).toSorted(kptfileLast);
+            const folded = summary.isLarge && !filters.file;
             return (
               <div className="stack tight" aria-busy={blame.isLoading || undefined}>
-                {shown.length === 0 && files.length > 0 ? (
+                {shown.length === 0 && chosen.length > 0 ? (
                   <Card flush>
                     <Empty title="No change has this origin" />
                   </Card>
                 ) : (
-                  <FileDiffs files={shown} {...{ mode, label, lineExtras }} />
+                  <FileDiffs
+                    key={filters.file}
+                    files={shown}
+                    {...{ mode, label, lineExtras, folded }}
+                  />
                 )}
                 <p className="hint">
                   {count(files.length, 'file differs', 'files differ')}.

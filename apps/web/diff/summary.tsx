@@ -1,0 +1,179 @@
+/** A summary's lines by topic. Each takes a row, and unfolds to its values and places. */
+import './summary.css';
+import { ChevronRight } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { Link } from 'react-router';
+import type { Output } from '#client/client.js';
+import {
+  imageMove,
+  isImportant,
+  TOPIC_TITLES,
+  type SummaryLine,
+  type Topic,
+} from '#contract/summaries.js';
+import { printJson } from '#json/numbers.js';
+import { Badge, toneOf, type Tone } from '../ui/badge.js';
+import { Button } from '../ui/button.js';
+import { Breakable, count } from '../ui/text.js';
+import { ChangeRow } from './changes.js';
+
+export type SummaryPage = Output<'summarizeChanges'>;
+
+/** A topic that isn't important starts with this many lines. */
+const FIRST_LINES = 3;
+const LONGEST_VALUE = 160;
+const POD_SPEC = /^spec\.(jobTemplate\.spec\.)?template\.spec\./;
+
+const TONES: Partial<Record<Topic, Tone>> = {
+  conflict: 'warning',
+  deletion: 'danger',
+  image: 'info',
+  privilege: 'violet',
+  rbac: 'violet',
+  exposure: 'violet',
+};
+
+/** A text has quotes only where it could be taken for another type. */
+function brief(value: unknown): string {
+  if (value === undefined) return 'absent';
+  const isBare = typeof value === 'string' && !/^(true|false|null|[-+]?\d*\.?\d*)$/.test(value);
+  const text = isBare ? value : printJson(value);
+  return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE - 1)}…` : text;
+}
+
+function Values({ line }: { line: SummaryLine }): ReactNode {
+  const { change, before, after, long, conflict } = line;
+  if (conflict) {
+    return (
+      <>
+        <span className="muted">upstream</span> <code>{brief(conflict.upstream)}</code>{' '}
+        <span className="muted">local</span> <code>{brief(conflict.local)}</code>{' '}
+        {conflict.resolution && <Badge tone="success">settled: {conflict.resolution}</Badge>}
+      </>
+    );
+  }
+  if (!change) return <span>{count(line.count, 'change')}</span>;
+  const move = imageMove(line);
+  const [old, now] = move
+    ? [move.from, move.to]
+    : [before, after].map((it) => (it === undefined ? it : brief(it)));
+  // Long values often start alike, so their starts would show no change.
+  if (long || old === now) return <Badge tone={toneOf(change)}>{change}</Badge>;
+  return (
+    <>
+      {move?.name && <code>{move.name}</code>}
+      {old !== undefined && (
+        <code className="old">{now === undefined ? `−\u00a0${old}` : old}</code>
+      )}
+      {old !== undefined && now !== undefined && ' → '}
+      {now !== undefined && (
+        <code className="new">{old === undefined ? `+\u00a0${now}` : now}</code>
+      )}
+    </>
+  );
+}
+
+interface Links {
+  readonly addressOf: (line: SummaryLine, file: string) => string;
+}
+
+function Details({ line, addressOf }: Links & { line: SummaryLine }): ReactNode {
+  const { change, path, before, after, conflict } = line;
+  // Various changes to one resource have one place worth naming.
+  const places = change ? line.places : line.places.slice(0, 1).map((it) => ({ ...it, path }));
+  const rest = change ? line.count - places.length : 0;
+  return (
+    <div className="summary-details">
+      {(before !== undefined || after !== undefined) && <ChangeRow {...{ path, before, after }} />}
+      <ul>
+        {conflict && <li className="muted">{conflict.reason}</li>}
+        {places.map(({ file, resource, path }, index) => (
+          <li key={index}>
+            <Link to={addressOf(line, file)}>{resource ?? file}</Link>{' '}
+            <span className="muted">{path}</span>
+          </li>
+        ))}
+        {rest > 0 && <li className="muted">and {count(rest, 'more place')}</li>}
+      </ul>
+    </div>
+  );
+}
+
+function Row({ line, addressOf }: Links & { line: SummaryLine }): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  const { path, resources, places } = line;
+  const one = places[0]?.resource ?? places[0]?.file ?? '';
+  // An image's line is long, and its namespace decides nothing.
+  const name = line.topic === 'image' ? one.replace(/\/.*\//, '/') : one;
+  const where = resources > 1 ? count(resources, 'resource') : name;
+  return (
+    <li>
+      <button
+        type="button"
+        className="fold"
+        aria-expanded={isOpen}
+        onClick={() => setOpen(!isOpen)}
+      >
+        <ChevronRight />
+        <span className="where">
+          <Breakable text={where} />
+        </span>{' '}
+        <span className="what">
+          {path && !imageMove(line) && <code className="muted">{path.replace(POD_SPEC, '')}</code>}{' '}
+          <Values line={line} /> {line.function && <Badge tone="violet">{line.function}</Badge>}
+        </span>
+      </button>
+      {isOpen && <Details {...{ line, addressOf }} />}
+    </li>
+  );
+}
+
+function Section(props: Links & { topic: Topic; lines: readonly SummaryLine[] }): ReactNode {
+  const { topic, lines, addressOf } = props;
+  const [isOpen, setOpen] = useState(false);
+  const rest = isImportant(topic) ? 0 : lines.length - FIRST_LINES;
+  const shown = rest > 1 && !isOpen ? lines.slice(0, FIRST_LINES) : lines;
+  return (
+    <section className="summary-topic" data-tone={TONES[topic] ?? 'neutral'}>
+      <h3>{TOPIC_TITLES[topic]}</h3>
+      <ul>
+        {shown.map((line, index) => (
+          <Row key={index} {...{ line, addressOf }} />
+        ))}
+      </ul>
+      {rest > 1 && (
+        <Button kind="quiet" size="small" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+          {isOpen ? 'Show fewer' : `Show ${rest} more`}
+        </Button>
+      )}
+    </section>
+  );
+}
+
+/** The totals tell of the topics on later pages, and below the first screen. */
+export function TopicTotals({ totals }: Pick<SummaryPage, 'totals'>): ReactNode {
+  const important = totals.filter(({ topic }) => isImportant(topic));
+  if (important.length === 0) return null;
+  return (
+    <span className="row summary-totals">
+      {important.map(({ topic, lines }) => (
+        <Badge key={topic} tone={TONES[topic]}>
+          {TOPIC_TITLES[topic]} {lines.toLocaleString('en')}
+        </Badge>
+      ))}
+    </span>
+  );
+}
+
+export function SummaryLines({
+  lines,
+  addressOf,
+}: Links & { lines: readonly SummaryLine[] }): ReactNode {
+  return [...new Set(lines.map(({ topic }) => topic))].map((topic) => (
+    <Section
+      key={topic}
+      {...{ topic, addressOf }}
+      lines={lines.filter((line) => line.topic === topic)}
+    />
+  ));
+}
