@@ -58,5 +58,17 @@ export function lists({ server, visit }: Web): void {
     await admin.page.keyboard.type('COPY-33');
     await admin.sees('many/copy-33');
     expect(await rows.count()).toBe(1);
+
+    for (let version = 1; version <= 7; version++) {
+      const { id } = await publish('old', { files: packageFiles(`take-${version}`) });
+      const clone = { upstream: id };
+      await client.call('createRevision', { repository, package: `on-${version}`, clone });
+    }
+    await admin.open('/packages/many/old?tab=lineage');
+    await admin.press('Show 2 older revisions');
+    await admin.press('Copies of many/old@v1');
+    await admin.page.getByRole('link', { name: 'on-1 many · unpublished Behind' }).waitFor();
+    // No bulk update would find a published copy to rebase.
+    expect(await rebase.count()).toBe(0);
   });
 }

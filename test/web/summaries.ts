@@ -20,12 +20,12 @@ export function summaries({ server, visit }: Web): void {
       /^Secret\/ ?old removed/,
       /^Pod\/ ?agent .*"privileged":true/,
       /^Role\/ ?shop .*\+\sdelete/,
-      /^Service\/ ?shop spec.type ClusterIP → LoadBalancer/,
+      /^Service\/ ?shop spec. ?type ClusterIP → LoadBalancer/,
     ]) {
       const { y, height } = (await line(decision).boundingBox())!;
       expect(y + height, String(decision)).toBeLessThan(page.viewportSize()!.height);
     }
-    await line(/^16 resources metadata.labels.version v1 → v2/).click();
+    await line(/^16 resources .*version v1 → v2/).click();
     await page.getByRole('link', { name: 'ConfigMap/page-11' }).waitFor();
     await admin.checkAccessibility();
     expect(await page.content()).not.toContain('field79');

@@ -19,9 +19,8 @@ import { ChangeRow } from './changes.js';
 
 export type SummaryPage = Output<'summarizeChanges'>;
 
-/** A topic that isn't important starts with this many lines. */
-const FIRST_LINES = 3;
-const LONGEST_VALUE = 160;
+/** A topic starts with this many lines, and a value with this many characters. */
+const ROOM = { important: { lines: 12, characters: 160 }, rest: { lines: 3, characters: 70 } };
 const POD_SPEC = /^spec\.(jobTemplate\.spec\.)?template\.spec\./;
 
 const TONES: Partial<Record<Topic, Tone>> = {
@@ -33,22 +32,29 @@ const TONES: Partial<Record<Topic, Tone>> = {
   exposure: 'violet',
 };
 
+const roomOf = (topic: Topic): typeof ROOM.rest => ROOM[isImportant(topic) ? 'important' : 'rest'];
+
 /** A text has quotes only where it could be taken for another type. */
-function brief(value: unknown): string {
+function brief(value: unknown, topic: Topic): string {
   if (value === undefined) return 'absent';
   const isBare = typeof value === 'string' && !/^(true|false|null|[-+]?\d*\.?\d*)$/.test(value);
   const text = isBare ? value : printJson(value);
-  return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE - 1)}…` : text;
+  const { characters } = roomOf(topic);
+  return text.length > characters ? `${text.slice(0, characters - 1)}…` : text;
 }
 
 function Values({ line }: { line: SummaryLine }): ReactNode {
-  const { change, before, after, long, conflict } = line;
+  const { topic, change, before, after, long, conflict } = line;
   if (conflict) {
     return (
       <>
-        <span className="muted">upstream</span> <code>{brief(conflict.upstream)}</code>{' '}
-        <span className="muted">local</span> <code>{brief(conflict.local)}</code>{' '}
+        {conflict.part}{' '}
         {conflict.resolution && <Badge tone="success">settled: {conflict.resolution}</Badge>}
+        {(['upstream', 'local'] as const).map((side) => (
+          <span key={side} className="contested">
+            <span className="muted">{side}</span> <code>{brief(conflict[side], topic)}</code>
+          </span>
+        ))}
       </>
     );
   }
@@ -56,7 +62,7 @@ function Values({ line }: { line: SummaryLine }): ReactNode {
   const move = imageMove(line);
   const [old, now] = move
     ? [move.from, move.to]
-    : [before, after].map((it) => (it === undefined ? it : brief(it)));
+    : [before, after].map((it) => (it === undefined ? it : brief(it, topic)));
   // Long values often start alike, so their starts would show no change.
   if (long || old === now) return <Badge tone={toneOf(change)}>{change}</Badge>;
   return (
@@ -84,7 +90,7 @@ function Details({ line, addressOf }: Links & { line: SummaryLine }): ReactNode 
   const rest = change ? line.count - places.length : 0;
   return (
     <div className="summary-details">
-      {(before !== undefined || after !== undefined) && <ChangeRow {...{ path, before, after }} />}
+      {(before !== undefined || after !== undefined) && <ChangeRow {...{ before, after }} />}
       <ul>
         {conflict && <li className="muted">{conflict.reason}</li>}
         {places.map(({ file, resource, path }, index) => (
@@ -119,7 +125,11 @@ function Row({ line, addressOf }: Links & { line: SummaryLine }): ReactNode {
           <Breakable text={where} />
         </span>{' '}
         <span className="what">
-          {path && !imageMove(line) && <code className="muted">{path.replace(POD_SPEC, '')}</code>}{' '}
+          {path && !imageMove(line) && (
+            <code className="muted">
+              <Breakable text={path.replace(POD_SPEC, '')} />
+            </code>
+          )}{' '}
           <Values line={line} /> {line.function && <Badge tone="violet">{line.function}</Badge>}
         </span>
       </button>
@@ -131,8 +141,9 @@ function Row({ line, addressOf }: Links & { line: SummaryLine }): ReactNode {
 function Section(props: Links & { topic: Topic; lines: readonly SummaryLine[] }): ReactNode {
   const { topic, lines, addressOf } = props;
   const [isOpen, setOpen] = useState(false);
-  const rest = isImportant(topic) ? 0 : lines.length - FIRST_LINES;
-  const shown = rest > 1 && !isOpen ? lines.slice(0, FIRST_LINES) : lines;
+  const first = roomOf(topic).lines;
+  const rest = lines.length - first;
+  const shown = rest > 1 && !isOpen ? lines.slice(0, first) : lines;
   return (
     <section className="summary-topic" data-tone={TONES[topic] ?? 'neutral'}>
       <h3>{TOPIC_TITLES[topic]}</h3>

@@ -161,6 +161,9 @@ export function weigh<Given extends Change>(change: Given): Weighed<Given>[] {
   );
   if (isWhole) return change.change === 'added' ? weighNewResource(change, sides[1]) : [{ change }];
   const path = stepsOf(change);
-  const concern = concernAt(kindOf(change), path, sides[1] ?? sides[0]);
+  // A role or binding that moves grants its rights in another namespace.
+  const movesRights =
+    change.path === 'metadata.namespace' && matchOf(BY_KIND, [kindOf(change)]) === 'rbac';
+  const concern = movesRights ? 'rbac' : concernAt(kindOf(change), path, sides[1] ?? sides[0]);
   return concern ? [{ change, concern }] : [{ change }, ...weighBelow(change, path, sides)];
 }

@@ -25,6 +25,7 @@ it.each([
   ['privilege', 'Namespace/a', "metadata.labels['pod-security.kubernetes.io/enforce']", 'baseline'],
   ['rbac', 'ClusterRole/a', 'rules[0].verbs[1]', '*'],
   ['rbac', 'sub: RoleBinding.rbac.authorization.k8s.io/a', 'roleRef.name', 'admin'],
+  ['rbac', 'RoleBinding/kube-system/a', 'metadata.namespace', 'kube-system'],
   ['other', 'ClusterRole/a', "metadata.labels['helm.sh/chart']", 'a-2'],
   ['exposure', 'Service/a', 'spec.type', 'LoadBalancer'],
   ['exposure', 'Ingress/a', "metadata.annotations['nginx.ingress.kubernetes.io/auth-url']", ''],
@@ -82,6 +83,11 @@ it('folds one change over many resources, and keeps apart one that differs', () 
     `other ${POD}.containers[name=a].env[name=B].value 1`,
     'repeated metadata.labels.version 2',
   ]);
+});
+
+it('gives a fold the concern of any of its changes', () => {
+  const moved = (kind) => change(`${kind}/b/a`, 'metadata.namespace', 'a', 'b');
+  expect(told(moved('Job'), moved('Role'))).toEqual(['rbac metadata.namespace 2']);
 });
 
 it("doesn't call masked values alike", () => {

@@ -39,15 +39,19 @@ const MOST_LINES_A_RESOURCE = 5;
 const HOLDER =
   /^.*(?:[cC]ontainers\[[^\]]*\]\.|template\.spec\.|[mM]etadata\.(?=labels|annotations))/;
 
-function likenessOf({ change, concern }: Weighed<Summarized>): unknown {
+function likenessOf({ change }: Weighed<Summarized>): unknown {
   const { path, before, after } = change;
   if (path === undefined) return change;
-  const key = printJson([concern, change.function, path.replace(HOLDER, ''), { before, after }]);
+  const key = printJson([change.function, path.replace(HOLDER, ''), { before, after }]);
   // Two masks look the same whatever they hide.
   return key.includes(MASK) ? change : key;
 }
 
 export const resourceOf = ({ file, resource }: Change): string => JSON.stringify([file, resource]);
+
+/** Every rebase moves the pointer to the upstream, so that comes last. */
+const isPointer = ({ file, path = '' }: Change): boolean =>
+  file === KPTFILE && path.startsWith('upstream');
 
 function sharedStart(paths: readonly FieldPath[]): FieldPath {
   const [first = []] = paths;
@@ -81,13 +85,14 @@ export function summarize<Given extends Summarized>(changes: readonly Given[]): 
 
   const ordinary: Given[] = [];
   const weighed = changes.filter((change) => !isSchemaChange(change)).flatMap(weigh);
-  for (const [{ change, concern }, ...others] of groupBy(weighed, likenessOf).values()) {
+  for (const group of groupBy(weighed, likenessOf).values()) {
+    const [{ change }, ...others] = group;
+    const concern = TOPICS.find((topic) => group.some((each) => each.concern === topic));
     const alike = [change, ...others.map((each) => each.change)] as const;
     if (concern || others.length > 0) folds.push(foldOf(concern ?? 'repeated', true, alike));
     else ordinary.push(change);
   }
-  // The Kptfile's changes are mostly bookkeeping.
-  ordinary.sort((a, b) => Number(a.file === KPTFILE) - Number(b.file === KPTFILE));
+  ordinary.sort((a, b) => Number(isPointer(a)) - Number(isPointer(b)));
   for (const own of groupBy(ordinary, resourceOf).values()) {
     if (own.length > MOST_LINES_A_RESOURCE) folds.push(foldOf('other', false, own));
     else folds.push(...own.map((change) => foldOf('other', true, [change])));
