@@ -25,6 +25,7 @@ import { HoldOutsideChanges1798500040000 } from './1798500040000-hold-outside-ch
 import { AddUploadsAndLiftings1798500040001 } from './1798500040001-add-uploads-and-liftings.js';
 import { VoidDryRuns1798500080000 } from './1798500080000-void-dry-runs.js';
 import { AddBindingReaders1798500080001 } from './1798500080001-add-binding-readers.js';
+import { AddOrphans1798600020000 } from './1798600020000-add-orphans.js';
 import { ShareMerges1798600040000 } from './1798600040000-share-merges.js';
 
 /** A migration that has been released never changes: add another. */
@@ -56,5 +57,6 @@ export const MIGRATIONS = [
   AddPurges1798500060001,
   VoidDryRuns1798500080000,
   AddBindingReaders1798500080001,
+  AddOrphans1798600020000,
   ShareMerges1798600040000,
 ];

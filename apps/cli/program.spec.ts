@@ -51,6 +51,14 @@ describe('help', () => {
   });
 });
 
+it('takes -w wherever it takes --workspace', () => {
+  const options = leaves.flatMap((leaf) => leaf.options.map((option) => ({ leaf, option })));
+  const odd = options.filter(
+    ({ option }) => (option.long === '--workspace') !== (option.short === '-w'),
+  );
+  expect(odd.map(({ leaf }) => pathOf(leaf))).toEqual([]);
+});
+
 it.each([
   [['pu'], ['pull', 'push']],
   [['-o', 'json', 'repo', 'cr'], ['create']],

@@ -36,11 +36,29 @@ export const AuditRecord = z
   .meta({ id: 'AuditRecord' });
 export type AuditRecord = z.infer<typeof AuditRecord>;
 
+/** A grant's target gets the place where it holds, and a token's or a member's gets its user. */
+export function describeTarget({
+  action,
+  target,
+  repository,
+  package: path,
+  detail,
+}: AuditRecord): string {
+  const { user } = (detail ?? {}) as { user?: string };
+  if (action.startsWith('grant.'))
+    return `${target} on ${[repository, path].filter(Boolean).join('/') || 'the whole server'}`;
+  if (user && action.startsWith('token.')) return `${target} of ${user}`;
+  return user && action.startsWith('group.member-') ? `${user} in ${target}` : target;
+}
+
 const Instant = z.iso
   .datetime({ offset: true, error: 'must be an RFC 3339 time, such as 2026-01-31T09:00:00Z' })
   .refine((time) => !time.startsWith('0'), 'must be in the year 1000 or later');
 
 export const AuditFilter = z.strictObject({
+  search: text(255)
+    .optional()
+    .describe('Only changes whose caller, target, place or user has this in its name'),
   actor: text(255).optional().describe('Only changes by this caller'),
   action: text(100)
     .optional()

@@ -16,6 +16,7 @@ import { OnConflict, Strategy } from './conflicts.js';
 import { functionCall, ResourceMatch } from './functions.js';
 import { mutation, query } from './operation.js';
 import { Revision, RevisionLink } from './revisions.js';
+import { ResourceCriteria } from './search.js';
 
 const LabelSelector = text(4000).min(1).describe('As in Kubernetes: tier=edge,region in (eu,us)');
 const Test = text(10_000).min(1);
@@ -33,6 +34,9 @@ const PackageSelector = z
       .optional()
       .describe('Each as repo/package, or as its path where a repository is given'),
     where: Test.optional().describe("A CEL test on a package's `resources`"),
+    resources: ResourceCriteria.meta({ id: 'ResourceCriteria' })
+      .optional()
+      .describe('Packages in which this search has hits. A `set` or `function` changes only those'),
   })
   .meta({ id: 'PackageSelector' });
 

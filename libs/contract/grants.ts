@@ -45,6 +45,13 @@ export const grantOperations = {
     summary: 'List the grants that you administer, newest first',
     input: z.strictObject({
       user: SubjectName.optional().describe('Only those to this user'),
+      withGroups: z
+        .boolean()
+        .optional()
+        .describe('With `user` or `search`: also those that reach a user through a group'),
+      search: text(255)
+        .optional()
+        .describe('Only those to a user or a group with this in its name'),
       group: SubjectName.optional().describe('Only those to this group'),
       repository: RepositoryName.optional().describe('Only those in this repository'),
       ...paging,

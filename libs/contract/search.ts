@@ -45,6 +45,7 @@ const SearchPage = pageOf('SearchHits', SearchHit)
   .extend({
     examined: z.int().describe('Published packages that were looked at for this page'),
     untested: z.int().describe('Resources or packages in them that a test failed on'),
+    untestedPackages: z.int().describe('How many of those are whole packages'),
     firstFault: SearchFault.nullable().describe('The first of those, and why'),
   })
   .meta({ id: 'SearchHitPage' });
@@ -73,17 +74,23 @@ export type UpstreamUse = z.infer<typeof UpstreamUse>;
 const given = (maxLength: number, description: string): z.ZodOptional<z.ZodString> =>
   text(maxLength).min(1).optional().describe(description);
 
+/** What a search asks of each resource. A bulk update takes the same, to change just those. */
+export const ResourceCriteria = z.strictObject({
+  kind: given(253, "The resource's kind"),
+  name: given(253, "The resource's name"),
+  namespace: given(253, "The resource's namespace"),
+  resourceLabels: given(4000, "A selector on the resource's own labels"),
+  image: given(1000, 'An image that it runs. With no tag or digest, any version'),
+  override: given(1000, 'The path of a field that it overrides, or * for any'),
+  test: given(10_000, 'A CEL test on each resource, which is `object`'),
+});
+export type ResourceCriteria = z.infer<typeof ResourceCriteria>;
+
 export const searchOperations = {
   searchResources: query({
     summary: 'Find resources in the latest published revisions',
     input: z.strictObject({
-      kind: given(253, "The resource's kind"),
-      name: given(253, "The resource's name"),
-      namespace: given(253, "The resource's namespace"),
-      resourceLabels: given(4000, "A selector on the resource's own labels"),
-      image: given(1000, 'An image that it runs. With no tag or digest, any version'),
-      override: given(1000, 'The path of a field that it overrides, or * for any'),
-      test: given(10_000, 'A CEL test on each resource, which is `object`'),
+      ...ResourceCriteria.shape,
       where: given(10_000, "A CEL test on a package's `resources`, as in a bulk update"),
       ...packageNarrowing,
       limit: paging.limit,

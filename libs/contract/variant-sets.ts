@@ -132,6 +132,38 @@ export const VariantSetKey = z.strictObject({
 });
 export type VariantSetKey = z.infer<typeof VariantSetKey>;
 
+const VariantEffect = z.enum(['create', 'adopt', 'take-back', 'fail', 'orphan', 'delete', 'drop']);
+export type VariantEffect = z.infer<typeof VariantEffect>;
+
+/** What becomes of the packages, as the end of a sentence. */
+export const VARIANT_EFFECTS: Record<VariantEffect, string> = {
+  create: 'will be created',
+  adopt: 'will be adopted',
+  'take-back': 'will be taken back',
+  fail: 'will fail, since the name is taken or you may not edit it',
+  orphan: 'will leave the set, and stay published',
+  delete: 'will leave the set, and be proposed for deletion',
+  drop: "will leave the set unpublished, and the set's untouched drafts be discarded",
+};
+
+const VariantSetPreview = z
+  .object({
+    changes: z.array(
+      z
+        .object({
+          effect: VariantEffect,
+          count: z.int(),
+          packages: z.array(z.string()).describe('The first 100'),
+        })
+        .meta({ id: 'VariantSetChange' }),
+    ),
+    exists: z.boolean().describe('The save would replace a set'),
+    staying: z.int().describe('The packages that are in the set, and stay'),
+    faults: z.array(z.string()).describe('Targets that give no package. With any, none leaves yet'),
+  })
+  .meta({ id: 'VariantSetPreview' });
+export type VariantSetPreview = z.infer<typeof VariantSetPreview>;
+
 export const variantSetOperations = {
   saveVariantSet: mutation({
     summary: 'Create or replace a variant set, which from then on acts with your rights',
@@ -141,6 +173,15 @@ export const variantSetOperations = {
     permission: 'edit',
     http: 'PUT /repositories/:repository/variant-sets/:name',
     cli: 'variants save <repository> <name>',
+  }),
+  previewVariantSet: query({
+    summary: 'Show which packages a save would add to a variant set, and which it would remove',
+    input: VariantSetKey.extend(VariantSetSpec.shape),
+    output: VariantSetPreview,
+    errors: ['NOT_FOUND', 'NOT_PUBLISHED'],
+    permission: 'edit',
+    http: 'POST /repositories/:repository/variant-sets/:name/preview',
+    cli: 'variants preview <repository> <name>',
   }),
   getVariantSet: query({
     summary: 'Show a variant set, and what it last did',

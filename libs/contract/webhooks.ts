@@ -31,6 +31,15 @@ export const Webhook = z
       })
       .meta({ id: 'EventFilter' }),
     paused: z.boolean(),
+    failure: z
+      .string()
+      .nullable()
+      .default(null)
+      .describe('What its latest attempt met with, if that failed'),
+    lacksRepository: z
+      .boolean()
+      .default(false)
+      .describe("Its filter's repository doesn't exist yet"),
     version: CurrentVersion,
     createdAt: Timestamp,
   })

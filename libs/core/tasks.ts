@@ -2,8 +2,11 @@
 import { lookUp } from './bindings/look-up.js';
 import { ExpressionError } from './cel/errors.js';
 import type { Finding } from './findings.js';
-import { distinctChange } from './fleet/distinct-change.js';
-import type { ChangedPackage, DistinctChange } from './fleet/distinct-change.js';
+import {
+  distinctChange,
+  type ChangedPackage,
+  type DistinctChange,
+} from './fleet/distinct-change.js';
 import { moveImage, setField, type FieldEdit, type ImageMove } from './fleet/edits.js';
 import type { Conflict, Place } from './merge/outcome.js';
 import type { FileTree } from './package/files.js';
@@ -23,6 +26,7 @@ import type {
   ResolveInput,
   TaskContext,
 } from './revision/tasks.js';
+import type { Criteria } from './search/criteria.js';
 import type { SearchInput, SearchOutput } from './search/examine.js';
 import { maskFinding } from './secrets/places.js';
 import { withReshape, withWarnings } from './variants/reshape.js';
@@ -63,7 +67,9 @@ interface Reshaping {
 
 interface TestInput {
   readonly files: FileTree;
-  readonly expression: string;
+  readonly expression?: string;
+  /** The package must also have a hit of this search. */
+  readonly criteria?: Criteria;
 }
 
 type Reviewed<Input, Output> = (
@@ -82,7 +88,12 @@ export interface AllTasks extends Omit<EngineTasks, 'clone' | 'merge' | 'resolve
   readonly lookUp: typeof lookUp;
 }
 
-async function test({ files, expression }: TestInput): Promise<TestResult> {
+async function test({ files, expression = 'true', criteria }: TestInput): Promise<TestResult> {
+  if (criteria) {
+    const { searchPackage } = await import('./search/examine.js');
+    const { matches, tested, fault } = searchPackage(criteria, files);
+    if (matches.length === 0) return { passed: false, fault: tested ? undefined : fault?.message };
+  }
   const { packageTest } = await import('./cel/package-test.js');
   try {
     return { passed: packageTest(expression)(files) };
@@ -90,6 +101,13 @@ async function test({ files, expression }: TestInput): Promise<TestResult> {
     if (!(error instanceof ExpressionError)) throw error;
     return { passed: false, fault: error.message };
   }
+}
+
+async function narrowedToHits(input: EvalInput): Promise<EvalInput> {
+  const { within, ...call } = input.function;
+  if (!within) return input;
+  const { selectingHits } = await import('./search/hits.js');
+  return { ...input, function: { ...call, ...selectingHits(input.files, within, call) } };
 }
 
 /** One task examines many packages, so that they share a limit on cost. */
@@ -135,7 +153,7 @@ export function allTasks(engine: EngineTasks): AllTasks {
     lookUp,
     clone: async (input) =>
       withReview(input, await withReshape(engine, input, await engine.clone(input)), 'all'),
-    eval: async (input) => withReview(input, await engine.eval(input), 'all'),
+    eval: async (input) => withReview(input, await engine.eval(await narrowedToHits(input)), 'all'),
     resolve: async (input) =>
       withReview(input, await engine.resolve(input), input.review?.written ?? []),
 
@@ -147,11 +165,13 @@ export function allTasks(engine: EngineTasks): AllTasks {
     async edit({ edit, ...input }) {
       const pkg = readPackage(input.files);
       const schemas = schemasOf([pkg], definitionsOf(input));
+      const within = 'set' in edit ? edit.set.within : undefined;
+      const hits = within && (await import('./search/hits.js')).hitsIn(input.files, within);
       const { files, kept } =
         'reshape' in edit
           ? reshaped(input.files, edit.reshape, input)
           : 'set' in edit
-            ? setField(pkg, edit.set, schemas)
+            ? setField(pkg, edit.set, schemas, hits)
             : { files: writePackage(moveImage(pkg, edit.functionImage)), kept: [] };
       const rendered = await engine.write({ ...input, files, previous: input.files });
       const { places } = changedPaths(readPackage(files), readPackage(rendered.files), schemas);

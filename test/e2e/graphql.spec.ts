@@ -165,6 +165,14 @@ describeWith('postgres', 'GraphQL, over 500 sites', () => {
     ]);
   });
 
+  it('answers three levels of pages that are given no size, with smaller ones', async () => {
+    const { listRepositories } = await ask(
+      '{ listRepositories { nodes { name packages { nodes { revisions { nodes { ref } } } pageInfo { hasNextPage } } } } }',
+    );
+    const { packages } = listRepositories.nodes.find(({ name }) => name === 'sites');
+    expect([packages.nodes.length, packages.pageInfo.hasNextPage]).toEqual([10, true]);
+  });
+
   it('refuses a costly query, though the same text has passed with other variables', async () => {
     const query =
       'query ($n: Int) { listPackages(first: $n) { nodes { revisions(first: $n) { next } } } }';

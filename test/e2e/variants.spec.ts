@@ -26,6 +26,8 @@ beforeAll(async () => {
 it("applies the manual's example from a file", async () => {
   const manual = fs.readFileSync(new URL('../../docs/variant-sets.md', import.meta.url), 'utf8');
   const example = file('webapp.yaml', /```yaml\n(.*?)```/s.exec(manual)![1]!);
+  const tried = await server.cli(['variants', 'apply', '-f', example, '--dry-run']);
+  expect(tried.stdout).toMatch(/4 will be created:?\n +sites\/webapp-eu-test\n/);
   const { code, stdout, stderr } = await server.cli(['variants', 'apply', '-f', example, '--wait']);
   expect([code, stderr]).toEqual([0, '']);
   expect(stdout).toMatch(/counts: +InReview=4\n/);

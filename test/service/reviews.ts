@@ -59,7 +59,10 @@ export function reviewSuite(stemma: Stemma): void {
     };
     const { id, digest } = await open('eu/web', undefined, ['group:asked', 'inbox-stranger']);
     await open('us/web', lead, ['inbox-guard']);
-    await stemma.draft(repository, 'eu/draft');
+    const draft = await stemma.draft(repository, 'eu/draft');
+    await expect(
+      stemma.call('proposeRevision', { id: draft.id, reviewers: ['oidc:newcomer', 'nobody'] }),
+    ).rejects.toThrow(/^reviewers: there is no user nobody/);
 
     expect(await inbox(lead)).toEqual(['eu/web']);
     expect(await inbox(guard)).toEqual(['us/web', 'eu/web']);

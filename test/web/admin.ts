@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { Client } from '#client/client.js';
 import { packageFiles } from '../../bench/support/seed.js';
 import type { Visitor } from '../support/browser.js';
-import { receiver } from '../support/receiver.js';
+import { eventually, receiver } from '../support/receiver.js';
 import { publisher, type Web } from './world.js';
 
 async function submit(
@@ -61,26 +61,38 @@ export function admin({ server, visit }: Web): void {
     await expect(ida.call('whoami', {})).rejects.toMatchObject({ code: 'UNAUTHENTICATED' });
 
     await user.follow('Audit log');
-    await user.fill('Action, or its kind', 'token.revoked');
+    await user.fill('User, target or package', 'ID');
+    await user.sees('ida in crew');
+    await user.page.getByLabel('All actions').selectOption('token.revoked');
     await user.page
       .getByRole('button', { name: 'token.created' })
       .first()
       .waitFor({ state: 'detached' });
     await user.checkAccessibility();
     await user.page.getByRole('button', { name: 'token.revoked' }).first().click();
-    await user.sees('laptop');
+    await user.sees('laptop of ida');
+    await user.open('/admin/roles?user=ida');
+    await user.page.getByRole('row', { name: /group crew Viewer the whole server/ }).waitFor();
   });
 
   it('sets up a repository, a webhook and a cluster, and shows what each answers', async () => {
     const refuser = await receiver((response) => void response.writeHead(401).end('<i>no</i>'));
     const user = await visit();
     await user.signIn(server.token, '/admin/webhooks');
-    await submit(
-      user,
-      'New webhook',
-      { Name: 'ci', URL: refuser.url, Actions: 'none.ever' },
-      'Create',
-    );
+    const hook = {
+      Name: 'ci',
+      URL: refuser.url,
+      Actions: 'repository.rewriten',
+      Repository: 'nowhere',
+    };
+    await submit(user, 'New webhook', hook, 'Create');
+    await user.sees('There is no repository nowhere');
+    await user.fill('Repository', '');
+    user.expectRefusal(400);
+    await user.press('Create');
+    await user.sees(/^There is no action repository.rewriten. A repository has created/);
+    await user.fill('Actions', 'repository.rewritten');
+    await user.press('Create');
     await user.sees(/^whsec_/);
     await user.press('Done');
     await user.follow('ci');
@@ -89,6 +101,8 @@ export function admin({ server, visit }: Web): void {
     await user.sees('<i>no</i>');
     await user.checkAccessibility();
     await user.press('Close');
+    await user.follow('Webhooks');
+    await user.page.getByRole('row', { name: /^ci .*HTTP 401.* Failing$/ }).waitFor();
 
     await user.follow('Repositories');
     await submit(user, 'New repository', { Name: 'ruled' }, 'Create');
@@ -96,6 +110,11 @@ export function admin({ server, visit }: Web): void {
     await submit(user, 'Edit the approval rule', { 'Approve automatically': 'origin ==' }, 'Save');
     await user.page.locator('textarea[aria-invalid=true]').waitFor();
     await user.fill('Approve automatically', 'origin == "rebase"');
+    await user.fill('Approvers', 'group:nobody');
+    user.expectRefusal(400);
+    await user.press('Save');
+    await user.sees(/^There is no group nobody/);
+    await user.fill('Approvers', 'group:oidc:not-signed-in-yet');
     await user.press('Save');
     await submit(
       user,
@@ -139,13 +158,31 @@ export function admin({ server, visit }: Web): void {
     await submit(user, 'Retry', {}, 'Roll out');
     await user.page.getByRole('dialog').waitFor({ state: 'detached' });
     await user.checkAccessibility();
+    await user.follow('Rollouts');
+    await submit(user, 'Start a rollout', { Package: 'rolled/app' }, 'Roll out');
+    await user.page.getByRole('heading', { name: /rolled\/app@v1/ }).waitFor();
     expect((await server.client.call('listRollouts', { repository: 'rolled' })).items).toHaveLength(
-      2,
+      3,
     );
 
     await user.follow('Home');
     await user.sees('Git remotes that fail to sync');
     await user.sees('Waiting rollouts');
+    await user.sees('Its latest attempt failed: HTTP 401');
     await user.checkAccessibility();
+
+    // The CLI waits for a rollout's end, and its exit code tells how that was.
+    const started = async () =>
+      (await server.client.call('listRollouts', { repository: 'rolled' })).items.length;
+    const waited = server.cli(['rollout', 'start', 'rolled/app', '--wait']);
+    await eventually(async () => expect(await started()).toBe(4));
+    await server.client.call('cancelRollout', { id: 'rolled/app' });
+    expect(await waited).toMatchObject({ code: 1, stdout: expect.stringMatching(/: Cancelled/) });
+    const labels = { 'stemma.dev/cluster': 'unknown' };
+    await publisher(server)('rolled/lost', { files: packageFiles('one'), labels });
+    expect(await server.cli(['rollout', 'get', 'rolled/lost'])).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/: Failed/),
+    });
   });
 }

@@ -124,21 +124,42 @@ export function fleets({ server, visit }: Web): void {
     await user.page.getByRole('button', { name: 'Save' }).click();
     await user.page.locator('textarea[aria-invalid=true]').waitFor();
     await user.fill('Targets', '- list: [{repository: sets, package: shop}]');
-    user.expectRefusal(404);
-    await user.press('Save');
+    const save = async (previewed: string) => {
+      await user.press('Save');
+      await user.sees(previewed);
+      await user.press('Save the set');
+    };
+    await save('1 package will be created');
     await user.sees('1 current');
     await user.checkAccessibility();
+    await user.follow('Edit');
+    await user.fill('Targets', '- repositorySelector: tier=egde');
+    await save('1 package will leave the set, and stay published');
+    await user.sees('1 orphaned.');
+    await user.follow('Edit');
+    await user.fill('Targets', '- list: [{repository: sets, package: shop}]');
+    await save('1 package will be taken back');
+    await user.sees('1 taken back.');
+    await user.sees('1 current');
 
-    await user.open('/search?kind=ConfigMap&name=app&repository=sets');
-    await user.follow('Update the 2 packages shown');
-    await user.press('Set a field');
-    await user.fill('Kind', 'ConfigMap');
-    await user.fill('Resource name', 'app');
+    // A namesake of the hits, which the test doesn't find, must stay as it is.
+    const twin = packageFiles('other')[1]!.content.replace('name: app', 'name: twin');
+    const twinned = [...packageFiles('one'), { path: 'twin.yaml', content: twin }];
+    await user.open(`/search?repository=sets&test=object.data.value=='one'`);
+    await user.sees(/^The test failed on \d resources in the 2 packages$/);
+    await user.follow('sets/base');
+    await user.sees('Clone');
+    await publish('sets/pair', { files: twinned });
+    await user.page.goBack();
+    await user.sees('sets/pair');
+    await user.follow('Update all that match');
+    await user.sees('Every hit of this search');
     await user.fill('Field', 'data.value');
     await user.fill('Value', 'three');
     await user.press('Preview');
-    await user.sees('2 packages change like this');
+    await user.sees('3 packages change like this');
     await user.sees('three');
+    expect(await user.page.getByText('twin').count()).toBe(0);
 
     const spec = portSpec(
       { package: 'sets/base', resource: { kind: 'ConfigMap', name: 'app' } },

@@ -1,6 +1,9 @@
 import { expect, it } from 'vitest';
 import { packageFiles } from '../../bench/support/seed.js';
+import { eventually } from '../support/receiver.js';
 import { publisher, type Web } from './world.js';
+
+const LIMIT = 'spec.containers[name=app].resources.limits.memory';
 
 function limited(memory: string) {
   const content = `apiVersion: v1
@@ -77,5 +80,36 @@ export function groups({ server, visit }: Web): void {
     await user.follow(/^3 packages Partly published 2 published, 1 discarded/);
     expect(await waves.getByRole('img', { name: 'Published' }).count()).toBe(1);
     expect(await user.page.getByText('Done', { exact: true }).count()).toBe(0);
+
+    // Undo keeps a draft that was edited, and names the sides of its conflict for what they are.
+    const raise = await client.call('startBulkUpdate', {
+      select: { repository: 'mixed', names: ['a', 'b'] },
+      operation: { set: { select: { kind: 'Pod' }, path: LIMIT, value: '1Gi' } },
+      until: 'Draft',
+      workspace: 'raise',
+    });
+    const { version } = await eventually(() => client.call('getRevision', { id: 'mixed/a@raise' }));
+    await client.call('patchFiles', {
+      id: 'mixed/a@raise',
+      version,
+      files: limited('3Gi').slice(1),
+    });
+    await client.call('proposeRevision', { id: 'mixed/b@raise' });
+    await client.call('approveRevision', { id: 'mixed/b@raise' });
+    await publish('mixed/b', { files: limited('2Gi') });
+    await user.open(`/updates/${raise.id}`);
+    await user.press('Undo');
+    await dialog.getByRole('button', { name: 'Undo' }).click();
+    await user.sees('1 edited by hand, and kept in draft.');
+    expect((await client.call('getRevision', { id: 'mixed/a@raise' })).lifecycle).toBe('Draft');
+    const sides = user.page.locator('.conflict .side');
+    await sides.filter({ hasText: /Before the update.*900Mi/ }).waitFor();
+    await sides.filter({ hasText: /Published now.*2Gi/ }).waitFor();
+
+    await publish('mixed/a', { files: limited('4Gi') });
+    const { id: stale } = await client.call('refreshRevision', { id: 'mixed/a@raise' });
+    await user.open(`/revisions/${stale}/merge`);
+    await sides.filter({ hasText: /Published since.*4Gi/ }).waitFor();
+    await sides.filter({ hasText: /This draft.*3Gi/ }).waitFor();
   });
 }

@@ -3,7 +3,7 @@ import type { TestProvider } from '../support/oidc.js';
 import type { Web } from './world.js';
 
 export function singleSignOn({ server, visit }: Web, provider: TestProvider): void {
-  it('signs in with a code and PKCE, comes back to the link, and renews a refused token', async () => {
+  it('signs in with a code and PKCE, comes back to the link, and renews a token until the user is disabled', async () => {
     provider.redirectUri = `${server.url}/sign-in/callback`;
     provider.rotateKey();
     const user = await visit();
@@ -21,5 +21,28 @@ export function singleSignOn({ server, visit }: Web, provider: TestProvider): vo
     user.expectRefusal(401);
     await user.open('/');
     await user.sees("You can't see any repository yet");
+
+    // A role reaches the open page, though its event is only for admins.
+    await server.client.call('createRepository', { name: 'opened' });
+    await server.client.call('createGrant', {
+      user: 'oidc:visitor',
+      role: 'admin',
+      repository: 'opened',
+    });
+    await user.sees('Waiting for you');
+    await user.follow('Audit log');
+    await user.sees('admin for oidc:visitor on opened');
+
+    // The provider would renew the token for ever, and the server refuses each one.
+    let renewals = 0;
+    user.page.on(
+      'request',
+      (it) => (renewals += Number(!!it.postData()?.includes('refresh_token'))),
+    );
+    for (let call = 0; call < 6; call++) user.expectRefusal(401);
+    await server.client.call('updateUser', { name: 'oidc:visitor', disabled: true });
+    await user.page.getByRole('dialog', { name: 'Your access has ended' }).waitFor();
+    await user.sees("The token's user is disabled.");
+    expect(renewals).toBe(1);
   });
 }

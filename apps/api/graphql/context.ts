@@ -5,6 +5,8 @@ import type { Executor } from '#kernel/operations/executor.js';
 export interface Context {
   readonly request: FastifyRequest;
   readonly executor: Executor;
+  /** It is set where the query fits its cost limit only with smaller default pages. */
+  relationPage?: number;
 }
 
 /** The fields of one execution share the value. Each execution has its own object of variables. */

@@ -23,6 +23,15 @@ it.each([
   expect(() => checkLimits(schema, parse(query), {})).not.toThrow();
 });
 
+it('cuts the default pages of relations only as far as the query needs', () => {
+  const sizeFor = (query: string) => checkLimits(schema, parse(query), {});
+  const three = (fields: string) =>
+    `{ listRepositories { nodes { packages { nodes { revisions { nodes { ${fields} } } } } } } }`;
+  expect(sizeFor(`{ ${nested('')} }`)).toBeUndefined();
+  expect(sizeFor(three('ref lifecycle'))).toBe(10);
+  expect(sizeFor(three('ref upstream { ref } parent { ref }'))).toBe(5);
+});
+
 it.each([
   [
     'page sizes, multiplied',

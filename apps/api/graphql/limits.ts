@@ -40,6 +40,8 @@ export const COST = { field: 1, object: 10, files: 100, operation: 100 };
 
 export const MOST_TOKENS = 10_000;
 const LIMITS = { lines: 100_000, depth: 15, fields: 2000, cost: 300_000, contentMiB: 128 };
+/** A relation that is given no size takes the first of these with which its query fits. */
+const RELATION_PAGES = [Infinity, 10, 5];
 const LARGEST_PAGE = 1000;
 /** A list that isn't paged, such as a revision's conflicts, is taken to be this long. */
 const LIST_LENGTH = 5;
@@ -74,6 +76,7 @@ class CostCounter {
   constructor(
     private readonly schema: GraphQLSchema,
     { definitions }: DocumentNode,
+    private readonly relationPage: number,
   ) {
     this.unused = new Set(definitions.filter((each) => each.kind === Kind.FRAGMENT_DEFINITION));
     this.fragments = new Map([...this.unused].map((each) => [each.name.value, each]));
@@ -124,7 +127,8 @@ class CostCounter {
     }
     const field = fieldAt(parent, node.name.value);
     const { cost = COST.field, pageSize: usual } = field?.extensions ?? {};
-    const pageSize = usual && this.pageSize(node, usual);
+    const pageSize =
+      usual && this.pageSize(node, depth > 1 ? Math.min(usual, this.relationPage) : usual);
     const isList = field && isListType(getNullableType(field.type));
     const inner = this.all(node.selectionSet, { type: getNamedType(field?.type), depth, pageSize });
     const times = isList ? (parent.pageSize ?? LIST_LENGTH) : 1;
@@ -142,25 +146,38 @@ class CostCounter {
   }
 }
 
+function highestCost(
+  schema: GraphQLSchema,
+  document: DocumentNode,
+  variables: Variables | undefined,
+  relationPage: number,
+): number {
+  const counter = new CostCounter(schema, document, relationPage);
+  const costs = document.definitions
+    .filter((definition) => definition.kind === Kind.OPERATION_DEFINITION)
+    .map((operation) => counter.operation(operation, variables));
+  for (const fragment of counter.unused) counter.fragment(fragment, { type: undefined, depth: 0 });
+  return Math.max(0, ...costs);
+}
+
 /**
  * It throws `LIMIT_EXCEEDED`. Call it with no variables before validation, some of whose rules take
- * quadratic or exponential time, and with them before execution.
+ * quadratic or exponential time, and with them before execution. It gives the size to which the
+ * default pages of relations must be cut, if they must.
  */
 export function checkLimits(
   schema: GraphQLSchema,
   document: DocumentNode,
   variables?: Variables,
-): void {
-  const counter = new CostCounter(schema, document);
-  for (const definition of document.definitions) {
-    if (definition.kind !== Kind.OPERATION_DEFINITION) continue;
-    const cost = counter.operation(definition, variables);
-    if (cost <= LIMITS.cost) continue;
-    refuse(
-      `The query costs ${cost}, over the cost limit of ${LIMITS.cost}. Ask for smaller pages or fewer fields.`,
-    );
+): number | undefined {
+  let cost = 0;
+  for (const size of RELATION_PAGES) {
+    cost = highestCost(schema, document, variables, size);
+    if (cost <= LIMITS.cost) return size === Infinity ? undefined : size;
   }
-  for (const fragment of counter.unused) counter.fragment(fragment, { type: undefined, depth: 0 });
+  refuse(
+    `The query costs ${cost}, over the cost limit of ${LIMITS.cost}. Ask for smaller pages or fewer fields.`,
+  );
 }
 
 /** Call it before parsing, which goes by recursion, and keeps comments without counting them. */

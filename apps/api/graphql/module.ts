@@ -48,8 +48,9 @@ export function graphqlModule(): DynamicModule {
           const { variables } = (reply.request.body ?? {}) as { variables?: object | null };
           if (variables) Object.assign(variables, typedVariables(schema, document, variables));
         },
-        preExecution: (schema, document, _context, variables?: Record<string, unknown> | null) =>
-          checkLimits(schema, document, variables ?? {}),
+        preExecution: (schema, document, context, variables?: Record<string, unknown> | null) => {
+          Object.assign(context, { relationPage: checkLimits(schema, document, variables ?? {}) });
+        },
       },
     }),
   });

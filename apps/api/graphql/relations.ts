@@ -87,7 +87,8 @@ function linkField(
     async resolve(source, args, context, info) {
       const key = keyOf(source);
       if (!key) return null;
-      const input = inputOf(args, schema);
+      const isUnsized = 'cursor' in schema.shape && (args.first ?? args.limit ?? null) === null;
+      const input = inputOf(isUnsized ? { ...args, limit: context.relationPage } : args, schema);
       const loaders = loadersOf(info);
       const batch = JSON.stringify([name, input]);
       const loader = loaders.get(batch) ?? createLoader(name, input, context);

@@ -139,6 +139,9 @@ export const EXAMPLES: Readonly<Record<string, readonly Written[]>> = {
   'variants apply': [['Make a package for each target', '-f stores.yaml --wait']],
   'variants import': [['Convert from Porch', '-f packagevariants.yaml --repository sites']],
   'variants import-text': [['Convert from Porch', 'sites --yaml "$(cat packagevariants.yaml)"']],
+  'variants preview': [
+    ['Before a save', 'sites stores --upstream blueprints/webapp --targets @targets.yaml'],
+  ],
   'variants save': [
     ['One set, from flags', 'sites stores --upstream blueprints/webapp --targets @targets.yaml'],
   ],

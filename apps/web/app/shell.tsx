@@ -10,7 +10,9 @@ import { Dialog } from '../ui/dialog.js';
 import { Notice, Problem } from '../ui/problem.js';
 import { Layout } from './layout.js';
 
-function SessionEnded(): ReactNode {
+const ENDED = 'Your access has ended';
+
+function SessionEnded({ reason }: { reason: string }): ReactNode {
   const [isOpen, setOpen] = useState(true);
   const open = (
     <Button size="small" onClick={() => setOpen(true)}>
@@ -19,13 +21,11 @@ function SessionEnded(): ReactNode {
   );
   return (
     <>
-      <Notice tone="warning" title="Your session has ended" action={open} />
+      <Notice tone="warning" title={ENDED} action={open}>
+        <p>{reason}</p>
+      </Notice>
       {isOpen && (
-        <Dialog
-          title="Sign in again"
-          description="Your session has ended."
-          onClose={() => setOpen(false)}
-        >
+        <Dialog title={ENDED} description={reason} onClose={() => setOpen(false)}>
           <SignInForm />
         </Dialog>
       )}
@@ -33,26 +33,31 @@ function SessionEnded(): ReactNode {
   );
 }
 
-function SignIn(): ReactNode {
+function SignIn({ endedBy }: Pick<Session, 'endedBy'>): ReactNode {
   return (
     <Doorway title="Sign in to Stemma">
+      {endedBy && (
+        <Notice tone="warning" title={ENDED}>
+          <p>{endedBy}</p>
+        </Notice>
+      )}
       <SignInForm />
     </Doorway>
   );
 }
 
-function SignedIn({ token, hasEnded }: Session): ReactNode {
+function SignedIn({ token, endedBy }: Session): ReactNode {
   const isLive = useLiveUpdates(token);
   const { data: caller, error, refetch } = useApi('whoami', {});
   if (caller) {
     const offline = <Notice tone="warning" title="Live updates are paused. Reconnecting…" />;
     return (
       <CallerContext value={caller}>
-        <Layout banner={hasEnded ? <SessionEnded /> : !isLive && offline} />
+        <Layout banner={endedBy ? <SessionEnded reason={endedBy} /> : !isLive && offline} />
       </CallerContext>
     );
   }
-  if (hasEnded) return <SignIn />;
+  if (endedBy) return <SignIn endedBy={endedBy} />;
   return (
     error && (
       <Doorway title="Stemma is not answering">

@@ -5,21 +5,22 @@ import { clientFor, session, type Session } from './session.js';
 /** A refresh token may work only once, so calls and tabs that fail together share one renewal. */
 const renewals = new WeakMap<Session, Promise<void>>();
 
-async function renew(ended: Session): Promise<void> {
-  if (ended.refreshToken) await (await import('../sign-in/oidc.js')).renewSession(ended);
-  if (session.get()?.token === ended.token) session.set({ ...ended, hasEnded: true });
+async function renew(ended: Session, reason: string): Promise<void> {
+  const oidc = ended.refreshToken ? await import('../sign-in/oidc.js') : undefined;
+  const endedBy = (await oidc?.renewSession(ended)) ?? reason;
+  if (session.get()?.token === ended.token) session.set({ ...ended, endedBy });
 }
 
 /** Runs `task` as the signed-in user, and once more if their token had to be renewed. */
 export async function asUser<Result>(task: (client: Client) => Promise<Result>): Promise<Result> {
   const used = session.get();
   // Each refused token counts against the limit on failed sign-ins.
-  if (!used || used.hasEnded) throw new ProblemError('UNAUTHENTICATED', 'Sign in again.');
+  if (!used || used.endedBy) throw new ProblemError('UNAUTHENTICATED', 'Sign in again.');
   try {
     return await task(clientFor(used.token));
   } catch (error) {
     if (!isProblem(error, 'UNAUTHENTICATED')) throw error;
-    if (!renewals.has(used)) renewals.set(used, renew(used));
+    if (!renewals.has(used)) renewals.set(used, renew(used, error.message));
     await renewals.get(used);
     const token = session.get()?.token;
     if (token === undefined || token === used.token) throw error;

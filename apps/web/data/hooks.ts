@@ -8,6 +8,7 @@ import {
   type UseQueryResult,
 } from '@tanstack/react-query';
 import { useState } from 'react';
+import { useLocation } from 'react-router';
 import type { Input, OperationName, Output } from '#client/client.js';
 import { refreshQueries } from './cache.js';
 import { call } from './call.js';
@@ -36,6 +37,16 @@ export function useApi<K extends OperationName>(
     ...(isFixed && { staleTime: Infinity }),
     ...(keepPrevious && { placeholderData: keepPreviousData }),
   });
+}
+
+let visits = 0;
+
+/** It is new at each navigation, and at Back too, so an answer that is fixed to it is never old. */
+export function useVisit(): string {
+  const { key } = useLocation();
+  const [visit, setVisit] = useState(() => ({ key, number: ++visits }));
+  if (visit.key !== key) setVisit({ key, number: ++visits });
+  return `visit ${visit.number}`;
 }
 
 /**

@@ -34,12 +34,22 @@ function pacedRefresh(signal: AbortSignal): () => void {
   };
 }
 
+/** Only admins get the events of grants and groups. Anyone else is sent a bookmark. */
+async function haveRightsChanged(): Promise<boolean> {
+  const whoami = { queryKey: ['whoami'] };
+  const known = (): string => JSON.stringify(queries.getQueriesData(whoami));
+  const before = known();
+  await queries.invalidateQueries(whoami);
+  return known() !== before;
+}
+
 async function follow(signal: AbortSignal, setConnected: (is: boolean) => void): Promise<void> {
   const refresh = pacedRefresh(signal);
   let isConnected = false;
   const onBookmark = (): void => {
     // Whatever happened before the watch began.
     if (!isConnected) refresh();
+    else void haveRightsChanged().then((have) => have && refresh());
     setConnected((isConnected = true));
   };
   const onRetry = (): void => setConnected((isConnected = false));

@@ -8,8 +8,8 @@ export interface Session {
   readonly isKept: boolean;
   /** Only some OIDC providers give one. */
   readonly refreshToken?: string;
-  /** The server has stopped taking the token. The screen stays, so that nothing typed is lost. */
-  readonly hasEnded?: boolean;
+  /** Why the server has stopped taking the token. The screen stays, so that nothing typed is lost. */
+  readonly endedBy?: string;
 }
 
 const KEY = 'stemma.session';

@@ -1,9 +1,8 @@
 import './diff.css';
 import { Check, PencilLine } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-
 import type { Input } from '#client/client.js';
-import type { Conflict } from '#contract/conflicts.js';
+import { sideName, type Conflict } from '#contract/conflicts.js';
 import type { Finding } from '#contract/common.js';
 import type { MergeReport } from '#contract/merges.js';
 import { Badge } from '../ui/badge.js';
@@ -25,6 +24,12 @@ const SETTLED = {
   accepted: 'Accepted as it stood',
   policy: 'Settled by the policy',
 };
+
+function settledAs(conflict: Conflict, resolution: keyof typeof SETTLED): string {
+  const isSide = resolution === 'local' || resolution === 'upstream';
+  const name = isSide && sideName(conflict, resolution);
+  return name ? `Took “${name}”` : SETTLED[resolution];
+}
 
 /** Whether the conflict is over a file's own text, or over whole lines of a string. */
 function isText({ resource, path, part, base, upstream, local }: Conflict): boolean {
@@ -130,7 +135,7 @@ export function ConflictCard(props: Props): ReactNode {
           <Badge tone={isFailing ? 'neutral' : 'success'} icon={isFailing ? undefined : Check}>
             {held && (resolution === 'local' || resolution === 'upstream')
               ? 'Settled, then changed'
-              : SETTLED[resolution]}
+              : settledAs(conflict, resolution)}
           </Badge>
         ) : (
           <Badge tone="warning">Open</Badge>
@@ -150,7 +155,7 @@ export function ConflictCard(props: Props): ReactNode {
           {(['base', 'upstream', 'local'] as const).map((side) => (
             <div key={side} className="side" data-stands={stands === side || undefined}>
               <div className="row">
-                <strong className="grow">{sentence(side)}</strong>
+                <strong className="grow">{sideName(conflict, side) ?? sentence(side)}</strong>
                 {side === inDraft && <span className="hint">in the draft now</span>}
               </div>
               <Value conflict={conflict} value={conflict[side]} />
@@ -161,7 +166,7 @@ export function ConflictCard(props: Props): ReactNode {
                   icon={picked === side ? Check : undefined}
                   onClick={() => onResolve({ id, take: side })}
                 >
-                  {isOther
+                  {conflict.merge ? `${isOther ? 'Replace with' : 'Take'} this` : isOther
                     ? `Replace with ${side}`
                     : side === 'upstream'
                       ? 'Take upstream'

@@ -1,8 +1,9 @@
 /** Signing in at the OIDC provider as a public client: the authorization code flow, with PKCE. */
 import * as oauth from 'oauth4webapi';
+import { isProblem } from '#contract/errors.js';
 import { audienceParameters, bearerOf, type OidcClient } from '#contract/web.js';
 import { appRoot, pageSettings } from '../app/page-settings.js';
-import { session, startSession, type Session } from '../data/session.js';
+import { clientFor, session, startSession, type Session } from '../data/session.js';
 
 interface Attempt {
   readonly state: string;
@@ -87,11 +88,27 @@ export async function returnFromProvider(
   return { granted: await exchange(attempt, answer).catch(explain), returnTo: attempt.returnTo };
 }
 
-/** Leaves the session as it is if the provider won't renew it. */
-export async function renewSession({ token, refreshToken = '', isKept }: Session): Promise<void> {
-  const renew = async (): Promise<void> => {
+function refusalOf(token: string): Promise<string | undefined> {
+  return clientFor(token)
+    .call('whoami', {})
+    .then(
+      () => undefined,
+      (error: unknown) => (isProblem(error, 'UNAUTHENTICATED') ? error.message : undefined),
+    );
+}
+
+/**
+ * Leaves the session as it is if the provider won't renew it. It does so too if the server refuses
+ * the new token, as for a disabled user, and then gives the server's reason.
+ */
+export async function renewSession({
+  token,
+  refreshToken = '',
+  isKept,
+}: Session): Promise<string | undefined> {
+  const renew = async (): Promise<string | undefined> => {
     const { settings, server, client, options } = await discover();
-    if (session.get()?.token !== token) return;
+    if (session.get()?.token !== token) return undefined;
     const response = await oauth.refreshTokenGrantRequest(
       server,
       client,
@@ -104,7 +121,10 @@ export async function renewSession({ token, refreshToken = '', isKept }: Session
     );
     const tokens = await oauth.processRefreshTokenResponse(server, client, response);
     const renewed = { refreshToken: tokens.refresh_token ?? refreshToken, isKept };
-    startSession({ token: bearerOf(settings, tokens), ...renewed });
+    const fresh = bearerOf(settings, tokens);
+    const refusal = await refusalOf(fresh);
+    if (refusal === undefined) startSession({ token: fresh, ...renewed });
+    return refusal;
   };
-  await navigator.locks.request(KEY, renew).catch(() => undefined);
+  return navigator.locks.request(KEY, renew).catch(() => undefined);
 }

@@ -38,6 +38,7 @@ const STATES: Partial<Record<Tone, readonly string[]>> = {
   warning: ['DeletionProposed', 'Pending', 'Paused', 'Waiting', 'Held', 'Conflicted', 'conflicted'],
   danger: [
     'Failed',
+    'Failing',
     'failed',
     'Deleted',
     'Deleting',

@@ -1,4 +1,4 @@
-import { Search, type LucideIcon } from 'lucide-react';
+import { Search, X, type LucideIcon } from 'lucide-react';
 import {
   createContext,
   use,
@@ -11,6 +11,7 @@ import {
   type ReactNode,
 } from 'react';
 import { isProblem } from '#contract/errors.js';
+import { Button } from './button.js';
 import { Problem } from './problem.js';
 import { capitalized } from './text.js';
 
@@ -248,6 +249,19 @@ export function SearchFilter(props: FilterProps & { icon?: LucideIcon }): ReactN
         onChange={({ target }) => onChange(target.value)}
       />
     </span>
+  );
+}
+
+/** A filter that a link brought, and that has no field of its own. */
+export function LinkedFilter({ label, value, onChange }: FilterProps): ReactNode {
+  return (
+    value && (
+      <Button icon={X} title="Remove this filter" onClick={() => onChange('')}>
+        <span className="truncate">
+          {label}: {value}
+        </span>
+      </Button>
+    )
   );
 }
 

@@ -11,7 +11,7 @@ export function useRepositories(): UseQueryResult<Output<'listRepositories'>> {
 }
 
 /** One page of names. Where there are more, the user types. */
-function useRepositoryNames(): { names: string[]; isWhole: boolean } {
+export function useRepositoryNames(): { names: string[]; isWhole: boolean } {
   const { data } = useRepositories();
   return { names: data?.items.map(({ name }) => name) ?? [], isWhole: !data?.next };
 }

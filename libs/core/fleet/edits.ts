@@ -14,6 +14,7 @@ import { leftAlone, misnamed } from '../package/sealed-edits.js';
 import { selects } from '../pipeline/selectors.js';
 import { withStringsKept } from '../pipeline/strings.js';
 import type { SchemaRegistry } from '../schema/registry.js';
+import type { Criteria } from '../search/criteria.js';
 import { mapItems, setKey, setString, updateAt } from '../yaml/edit.js';
 import { fromJson, type Json, type JsonObject } from '../yaml/json.js';
 import { textAt, type Node } from '../yaml/node.js';
@@ -25,6 +26,8 @@ export interface FieldEdit {
   readonly path: string;
   /** Without a value, the field is removed. */
   readonly value?: Json;
+  /** Only the resources that this search finds are edited. */
+  readonly within?: Criteria;
 }
 
 export interface ImageMove {
@@ -59,11 +62,13 @@ export function setField(
   pkg: Package,
   edit: FieldEdit,
   schemas: SchemaRegistry,
+  hits?: ReadonlySet<number>,
 ): { files: FileTree; kept: Finding[] } {
   const selector = readSelector(fromJson(edit.select));
   const kept: Finding[] = [];
-  const resources = pkg.resources.map((resource) => {
-    const edited = selects(selector, resource) ? withField(resource, edit, schemas) : resource;
+  const resources = pkg.resources.map((resource, index) => {
+    const isChosen = (hits?.has(index) ?? true) && selects(selector, resource);
+    const edited = isChosen ? withField(resource, edit, schemas) : resource;
     if (keepsSeal(resource, edited.root)) return edited;
     const fault = misnamed(resource, edited.root);
     if (fault) throw refusal('INVALID_PACKAGE', [fault]);

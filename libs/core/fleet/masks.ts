@@ -4,7 +4,10 @@ import { MASK } from '../yaml/masked-text.js';
 import type { GroupChange } from './distinct-change.js';
 
 interface BulkRequest {
-  readonly select: { readonly where?: string };
+  readonly select: {
+    readonly where?: string;
+    readonly resources?: { kind?: string; test?: string };
+  };
   readonly operation: {
     readonly set?: { select: { kind?: string }; path: string; value?: unknown };
     readonly function?: { config?: unknown; configMap?: unknown };
@@ -23,10 +26,10 @@ export function placeOfSet({
 
 const CEL_STRING = /("""|'''|"|')(?:\\.|.)*?\1/gs;
 
-/** A test that reads a Secret's values may spell one out. */
-export function maskTest(test: string): string {
-  if (!/\bstringData\b/.test(test) && !(/\bSecret\b/.test(test) && /\bdata\b/.test(test)))
-    return test;
+/** A test that reads a Secret's values may spell one out. It runs on resources of `kind`. */
+export function maskTest(test: string, kind = ''): string {
+  const meetsSecrets = /^secret$/i.test(kind) || /\bSecret\b/.test(test);
+  if (!/\bstringData\b/.test(test) && !(meetsSecrets && /\bdata\b/.test(test))) return test;
   return test.replace(CEL_STRING, (all) => (/^.Secret.$/.test(all) ? all : `'${MASK}'`));
 }
 
@@ -40,9 +43,17 @@ export function maskAsked<Given extends BulkRequest>(
 ): Given {
   const { select, operation } = asked;
   const { set, function: call } = operation;
+  const { where, resources } = select;
   return {
     ...asked,
-    select: { ...select, where: select.where && maskTest(select.where) },
+    select: {
+      ...select,
+      where: where && maskTest(where),
+      resources: resources && {
+        ...resources,
+        test: resources.test && maskTest(resources.test, resources.kind ?? 'Secret'),
+      },
+    },
     operation: {
       ...operation,
       set: set && maskAt(set, ['value'], readers === 'outsiders' ? ALL : placeOfSet(set)),

@@ -4,7 +4,7 @@
  */
 import type { BindingSummary } from '../bindings/resolve.js';
 import type { SourceReadings } from '../bindings/source.js';
-import type { Explanation, ExplainInput } from '../blame/explain.js';
+import type { ExplainInput, Explanation } from '../blame/explain.js';
 import type { Blame } from '../blame/origins.js';
 import type { Prior } from '../blame/trace.js';
 import type { AddedStep, Admission } from '../control/admission.js';
@@ -12,6 +12,7 @@ import type { AskedInput } from '../control/inputs.js';
 import type { Finding } from '../findings.js';
 import type { Change, Conflict, MergeReport, OnConflict, Place, Side } from '../merge/outcome.js';
 import type { FileTree } from '../package/files.js';
+import type { Criteria } from '../search/criteria.js';
 import type { Json, JsonObject } from '../yaml/json.js';
 
 /** What a package is held to, besides its own files. */
@@ -87,6 +88,8 @@ export interface WriteInput extends TaskContext {
 export interface FunctionCall extends AddedStep {
   /** This file of the package is the function's config. */
   readonly configPath?: string;
+  /** The function gets only the resources that this search finds. */
+  readonly within?: Criteria;
 }
 
 /** Without `previous`, the files are taken to be rendered already. */

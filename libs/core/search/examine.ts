@@ -75,6 +75,10 @@ function examine(criteria: Criteria, files: FileTree, trial: PackageTester): Exa
   }
 }
 
+export function searchPackage(criteria: Criteria, files: FileTree): Verdict {
+  return examine(criteria, files, new PackageTester());
+}
+
 export function examineAll({ contents, packages, criteria, mostCost }: SearchInput): SearchOutput {
   const examined: Examined[] = [];
   let cost = 0;

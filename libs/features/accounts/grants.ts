@@ -1,3 +1,4 @@
+import type { EventOf } from '#contract/actions.js';
 import { ProblemError } from '#contract/errors.js';
 import type { Grant, grantOperations } from '#contract/grants.js';
 import { OIDC_PREFIX } from '#contract/users.js';
@@ -21,7 +22,7 @@ function view(grant: GrantRecord): Grant {
   return { ...grant, createdAt: grant.createdAt.toISOString() };
 }
 
-function report({ record }: Transaction, event: string, grant: GrantRecord): Grant {
+function report({ record }: Transaction, event: EventOf<'grant'>, grant: GrantRecord): Grant {
   const { id, role, user, group, repository, path } = grant;
   const place = { repository: repository ?? undefined, package: path ?? undefined };
   const target = `${role} for ${user ?? `group ${group}`}`;
@@ -69,10 +70,10 @@ export const grantHandlers: Handlers<keyof typeof grantOperations> = {
     return report(context, 'created', grant);
   },
 
-  async listGrants({ user, group, repository, ...page }, { db, caller }) {
-    if (repository) await getRepository(db, repository);
-    const filter = { user, group, repository, within: reachOf(caller, 'administer') };
-    return pageView(await grantStore(db).list(filter, page), view);
+  async listGrants({ limit, cursor, ...asked }, { db, caller }) {
+    if (asked.repository) await getRepository(db, asked.repository);
+    const filter = { ...asked, within: reachOf(caller, 'administer') };
+    return pageView(await grantStore(db).list(filter, { limit, cursor }), view);
   },
 
   async deleteGrant({ id }, context) {

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { EventOf } from '#contract/actions.js';
 import { ProblemError } from '#contract/errors.js';
 import type { Token, tokenOperations } from '#contract/tokens.js';
 import { isId } from '#core/lifecycle/refs.js';
@@ -30,7 +31,7 @@ function view({ hash, narrowing, createdAt, expiresAt, revokedAt, ...token }: To
   };
 }
 
-function entryOf(event: string, token: TokenRecord, more?: object): JournalEntry {
+function entryOf(event: EventOf<'token'>, token: TokenRecord, more?: object): JournalEntry {
   const { id, name, user, parentId, narrowing, expiresAt } = token;
   const detail = { id, user, parentId, ...narrowing, expiresAt, ...more };
   return { action: `token.${event}`, target: name, detail };

@@ -1,4 +1,5 @@
 /** One call takes a lifecycle step for each member of a group that the reviewer was shown. */
+import type { EventOf } from '#contract/actions.js';
 import type { bulkGroupOperations, GroupResult } from '#contract/bulk-groups.js';
 import { ProblemError } from '#contract/errors.js';
 import { packageRef } from '#core/lifecycle/refs.js';
@@ -104,7 +105,7 @@ class GroupCall {
 
 function forGroup(
   take: StepTaker,
-  event: string,
+  event: EventOf<'bulk-update'>,
 ): (shown: ReviewedGroup, context: MutationContext) => Promise<GroupResult> {
   return async (shown, context) => {
     const call = await GroupCall.begin(context, shown);
@@ -134,14 +135,14 @@ function forGroup(
 export const bulkGroupHandlers: Handlers<keyof typeof bulkGroupOperations> = {
   async listBulkGroups({ id, reveal, ...page }, context) {
     const { db } = context;
-    await getUpdate(context, id);
+    const update = await getUpdate(context, id);
     const found = await bulkStore(db).listGroups(id, { within: db.readable }, page);
-    return pageView(found, (group) => groupView(group, reveal));
+    return pageView(found, (group) => groupView(update, group, reveal));
   },
 
   async getBulkGroup({ id, key, reveal }, context) {
-    await getUpdate(context, id);
-    return groupView(await getGroup(context.db, id, key), reveal);
+    const update = await getUpdate(context, id);
+    return groupView(update, await getGroup(context.db, id, key), reveal);
   },
 
   proposeBulkGroup: forGroup(propose, 'group-proposed'),

@@ -1,4 +1,5 @@
 import type { Resolution } from '#core/revision/tasks.js';
+import type { Criteria } from '#core/search/criteria.js';
 import type { Author } from '#kernel/rights/author.js';
 import { defineJob, type Lane } from '#platform/queue/job.js';
 import type { PackageMatch } from './records.js';
@@ -12,7 +13,8 @@ export interface Chunk {
 
 export interface PendingSelection {
   readonly updateId: string;
-  readonly where: string;
+  readonly where?: string;
+  readonly criteria?: Criteria;
   readonly from: PackageMatch[];
 }
 

@@ -6,6 +6,7 @@ import { placeOfSet } from '#core/fleet/masks.js';
 import { versionOf } from '#core/lifecycle/refs.js';
 import { isImageReference, parseImage } from '#core/package/image.js';
 import { parseDuration } from '#core/rollout/duration.js';
+import type { Criteria } from '#core/search/criteria.js';
 import type { Json } from '#core/yaml/json.js';
 import type { Db } from '#kernel/db.js';
 import { checkNesting, invalidInput, refuseMask } from '#platform/input.js';
@@ -13,6 +14,7 @@ import { getPublished } from '#revisions/lookups/lookup.js';
 import { requirementsOf } from '#revisions/lookups/package-filter.js';
 import { newWorkspace } from '#revisions/writes/drafts.js';
 import { readFunctionCall } from '../functions/call.js';
+import { criteriaOf } from '../search/criteria.js';
 import type { TargetOperation, UpdateSettings } from './values.js';
 
 type RequestedOperations = Required<BulkRequest['operation']>;
@@ -56,16 +58,19 @@ async function readRebase(
   };
 }
 
-function readSet({ select, path, value, remove }: RequestedOperations['set']): TitledOperation {
+function readSet(
+  { select, path, value, remove }: RequestedOperations['set'],
+  within?: Criteria,
+): TitledOperation {
   requireOne('operation.set', { value, remove: remove || undefined });
   const states = (part: string | object): boolean => Object.keys(part).length > 0;
-  if (!Object.values(select).some(states)) {
+  if (!within && !Object.values(select).some(states)) {
     throw invalidInput('operation.set.select', 'must say which resources to change');
   }
   parsePath(path);
   refuseMask('operation.set.value', value, placeOfSet({ select, path }));
   return {
-    operation: { kind: 'set', edit: { select, path, value: value as Json | undefined } },
+    operation: { kind: 'set', edit: { select, path, value: value as Json | undefined, within } },
     title: `${remove ? 'Remove' : 'Set'} ${path}`,
   };
 }
@@ -78,27 +83,46 @@ function readFunctionImage(move: RequestedOperations['functionImage']): TitledOp
   return { operation: { kind: 'functionImage', move }, title: `Move to ${move.to}` };
 }
 
-function readFunction(input: RequestedOperations['function']): TitledOperation {
-  const call = readFunctionCall(input);
+function readFunction(input: RequestedOperations['function'], within?: Criteria): TitledOperation {
+  const call = { ...readFunctionCall(input), within };
   refuseMask('operation.function', [input.config, input.configMap], { isSecret: true });
   return { operation: { kind: 'function', call }, title: `Run ${call.image}` };
 }
 
-async function readOperation(db: Db, request: BulkRequest): Promise<TitledOperation> {
+async function readOperation(
+  db: Db,
+  request: BulkRequest,
+  hits?: Criteria,
+): Promise<TitledOperation> {
   const { rebase, function: call, set, functionImage } = request.operation;
   requireOne('operation', { rebase, function: call, set, functionImage });
   checkNesting('operation', request.operation);
-  if (set) return readSet(set);
-  if (call) return readFunction(call);
+  if (set) return readSet(set, hits);
+  if (call) return readFunction(call, hits);
   if (functionImage) return readFunctionImage(functionImage);
   return readRebase(db, rebase ?? {}, request.select);
 }
 
-export async function readRequest(db: Db, request: BulkRequest): Promise<UpdateSettings> {
+export async function readCriteria({
+  resources,
+}: BulkRequest['select']): Promise<Criteria | undefined> {
+  if (!resources) return undefined;
+  if (Object.values(resources).some(Boolean)) return criteriaOf(resources, 'select.resources.');
+  throw invalidInput('select.resources', 'must say which resources to find');
+}
+
+export async function readRequest(
+  db: Db,
+  request: BulkRequest,
+  hits?: Criteria,
+): Promise<UpdateSettings> {
   const { until, workspace = newWorkspace('bulk'), expect, waves = [] } = request;
   const { names, ...select } = request.select;
   if (!Object.values(request.select).some(Boolean)) {
-    throw invalidInput('select', 'give a repository, labelSelector, upstream, names or where');
+    throw invalidInput(
+      'select',
+      'give a repository, labelSelector, upstream, names, where or resources',
+    );
   }
   waves.forEach(({ labelSelector, count, percent, gate }, index) => {
     requireOne(`waves.${index}`, { labelSelector, count, percent });
@@ -109,7 +133,7 @@ export async function readRequest(db: Db, request: BulkRequest): Promise<UpdateS
   });
   await checkTest('select.where', select.where);
   await checkTest('expect', expect);
-  const { operation, title } = await readOperation(db, request);
+  const { operation, title } = await readOperation(db, request, hits);
   return {
     // The names are left out, because each reader may see only some of the targets.
     asked: { select: { ...select, named: names?.length }, operation: request.operation },

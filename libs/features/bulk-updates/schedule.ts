@@ -1,4 +1,5 @@
 /** Everything here runs under the update's lock. */
+import type { EventOf } from '#contract/actions.js';
 import type { Outcome } from '#contract/bulk-updates.js';
 import type { Db } from '#kernel/db.js';
 import { defineHook } from '#kernel/hooks.js';
@@ -42,7 +43,7 @@ export function recount(
 
 export function updateEntry(
   { id, state, progress, actor: createdBy }: UpdateRecord,
-  event: string,
+  event: EventOf<'bulk-update'>,
   detail?: JournalEntry['detail'],
 ): JournalEntry {
   const { counts, wave } = progress;

@@ -19,7 +19,7 @@ import { bulkStore } from './store.js';
 async function selectWhere(
   needs: WriteNeeds,
   update: UpdateRecord,
-  { where, from }: PendingSelection,
+  { where, criteria, from }: PendingSelection,
 ): Promise<TargetSelection> {
   const { db } = needs.storage;
   const caller = await callerNamed(db, update.actor, update.narrowing);
@@ -31,7 +31,7 @@ async function selectWhere(
     const files = byId(await revisionStore(db).files(some.flatMap((it) => it.latestId ?? [])));
     const tasks = some.map(({ latestId }) => {
       const trees = { files: files.get(latestId ?? '')?.manifest ?? [] };
-      return { task: { name: 'test', trees, values: { expression: where } } as const };
+      return { task: { name: 'test', trees, values: { expression: where, criteria } } as const };
     });
     const { outputs } = await runTasks<'test'>({ db, engine: needs.engine }, tasks);
     some.forEach((candidate, index) => {

@@ -13,7 +13,7 @@ import type { PackageMatch } from './records.js';
 import { bulkStore } from './store.js';
 import type { UpdateSettings } from './values.js';
 
-/** It applies all of the selector but `where`, which needs the engine. */
+/** It applies all of the selector but `where` and `resources`, which need the engine. */
 export async function findCandidates(
   db: Db,
   { names, ...narrowing }: BulkRequest['select'],

@@ -4,11 +4,12 @@ import { isPublished } from '#core/lifecycle/steps.js';
 import { defineHook } from '#kernel/hooks.js';
 import type { ActingTransaction, Transaction } from '#kernel/transaction.js';
 import { slices } from '#platform/slices.js';
-import { discardUnpublished } from '#revisions/lifecycle/steps.js';
+import { discardUnpublished, withdrawProposals } from '#revisions/lifecycle/steps.js';
+import type { RevisionRecord } from '#revisions/storage/records.js';
 import { revisionStore } from '#revisions/storage/revisions.js';
 import { newWorkspace } from '#revisions/writes/drafts.js';
 import { createUpdate, fixTargets, NONE_LEFT_OUT, type NewTarget } from './creation.js';
-import type { UpdateRecord } from './records.js';
+import type { ListedTarget, UpdateRecord } from './records.js';
 import { advance, updateEntry, withProgress } from './schedule.js';
 import { checkUndoable } from './steps.js';
 import { bulkStore } from './store.js';
@@ -20,14 +21,22 @@ export interface Reversal {
 
 export const updateUndone = defineHook<[Transaction, undone: UpdateRecord, Reversal]>();
 
-/** It discards the unpublished revisions, and gives the published ones as targets to revert. */
+/**
+ * It discards the unpublished revisions, and gives the published ones as targets to revert. One
+ * that someone has edited is their work too, so it only goes back to draft.
+ */
 async function takeBack(
   transaction: ActingTransaction,
-  ids: readonly string[],
-): Promise<{ discarded: number; targets: NewTarget[] }> {
+  made: readonly ListedTarget[],
+): Promise<{ discarded: number; kept: number; targets: NewTarget[] }> {
+  const ids = made.flatMap(({ revisionId }) => revisionId ?? []);
+  const digests = new Map(made.map(({ revisionId, digest }) => [revisionId, digest]));
   const revisions = await revisionStore(transaction.db).lock(ids);
   const open = revisions.filter(({ lifecycle }) => !isPublished(lifecycle));
-  await discardUnpublished(transaction, open);
+  const isEdited = ({ id, digest }: RevisionRecord): boolean => digest !== digests.get(id);
+  const [edited, untouched] = [open.filter(isEdited), open.filter((it) => !isEdited(it))];
+  await withdrawProposals(transaction, edited);
+  await discardUnpublished(transaction, untouched);
   const order = new Map(ids.map((id, index) => [id, index]));
   const targets = revisions
     .filter(({ lifecycle }) => isPublished(lifecycle))
@@ -35,7 +44,7 @@ async function takeBack(
     .map(({ id, repository, package: name }): NewTarget => {
       return { repository, package: name, operation: { kind: 'revert', revisionId: id } };
     });
-  return { discarded: open.length, targets };
+  return { discarded: untouched.length, kept: edited.length, targets };
 }
 
 /** The caller locks the update. The result is a new update that reverses it. */
@@ -48,12 +57,12 @@ export async function undo(
   const { id, settings } = update;
   const { variantSet } = settings;
   const made = await bulkStore(transaction.db).allTargets(id, {});
-  const ids = made.flatMap(({ revisionId }) => revisionId ?? []);
   const targets: NewTarget[] = [];
-  let discarded = 0;
-  for (const some of slices(ids, 1000)) {
+  let [discarded, kept] = [0, 0];
+  for (const some of slices(made, 1000)) {
     const taken = await takeBack(transaction, some);
     discarded += taken.discarded;
+    kept += taken.kept;
     targets.push(...taken.targets);
   }
   const reverse = await createUpdate(transaction, {
@@ -70,9 +79,14 @@ export async function undo(
   });
   await transaction.db.hooks.call(updateUndone, transaction, update, { id: reverse.id, targets });
   const ended = { ...update, state: 'Cancelled', finishedAt: transaction.now } as const;
-  const undone = withProgress(ended, { undoneBy: reverse.id, waiting: false, message: 'Undone.' });
-  transaction.record([updateEntry(undone, 'undone', { undoneBy: reverse.id, discarded })]);
+  const spared = kept > 0 ? ` ${kept} edited by hand, and kept in draft.` : '';
+  const undone = withProgress(ended, {
+    undoneBy: reverse.id,
+    waiting: false,
+    message: `Undone.${spared}`,
+  });
+  transaction.record([updateEntry(undone, 'undone', { undoneBy: reverse.id, discarded, kept })]);
   await advance(transaction, undone);
-  const note = `${discarded} unpublished discarded, ${targets.length} published to reverse.`;
+  const note = `${discarded} unpublished discarded, ${targets.length} published to reverse.${spared}`;
   return fixTargets(transaction, reverse, { targets, leftOut: NONE_LEFT_OUT, note });
 }

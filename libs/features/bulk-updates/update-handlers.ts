@@ -1,3 +1,4 @@
+import type { EventOf } from '#contract/actions.js';
 import type { BulkUpdate, bulkUpdateOperations } from '#contract/bulk-updates.js';
 import { ProblemError } from '#contract/errors.js';
 import type { Handlers, MutationContext } from '#kernel/operations/handlers.js';
@@ -11,7 +12,7 @@ import { bulkSelectJob } from './jobs.js';
 import { checkMayRelease, checkMayReveal, getUpdate, lockToSteer } from './lookup.js';
 import { startPreviewed } from './previews.js';
 import type { UpdateRecord } from './records.js';
-import { readRequest } from './request.js';
+import { readCriteria, readRequest } from './request.js';
 import { advance, enqueue, recount, updateEntry, withProgress } from './schedule.js';
 import { findCandidates, select } from './selection.js';
 import { checkState } from './steps.js';
@@ -40,7 +41,7 @@ export const bulkUpdateScopes: ScopeFinders<keyof typeof bulkUpdateOperations> =
 async function steer(
   context: MutationContext,
   update: UpdateRecord,
-  event: string,
+  event: EventOf<'bulk-update'>,
   detail?: JournalEntry['detail'],
 ): Promise<BulkUpdate> {
   context.record([updateEntry(update, event, detail)]);
@@ -71,12 +72,13 @@ export const bulkUpdateHandlers: Handlers<keyof typeof bulkUpdateOperations> = {
     if (reachOf(caller, 'edit').length === 0) {
       throw new ProblemError('FORBIDDEN', `${caller.name} needs the role editor on some package.`);
     }
-    const settings = await readRequest(db, request);
+    const criteria = await readCriteria(request.select);
+    const settings = await readRequest(db, request, criteria);
     const from = await findCandidates(db, request.select);
     const update = await createUpdate(context, settings, request.maxFailures);
     const { where } = request.select;
-    if (where !== undefined) {
-      await db.addJob(bulkSelectJob, { updateId: update.id, where, from });
+    if (where !== undefined || criteria) {
+      await db.addJob(bulkSelectJob, { updateId: update.id, where, criteria, from });
       return updateView(context, update);
     }
     const selection = await select(db, caller, settings, from);

@@ -166,7 +166,11 @@ export function revealed(
   const { set, function: call } = asked.operation;
   return {
     ...view,
-    select: { ...(view.select as object), where: asked.select.where },
+    select: {
+      ...(view.select as object),
+      where: asked.select.where,
+      resources: asked.select.resources,
+    },
     operation: { ...(view.operation as object), set, function: call },
     expect,
   };
@@ -187,12 +191,12 @@ export function targetView(target: ListedTarget): BulkTarget {
   };
 }
 
-export function groupView({ change, ...group }: BulkGroupRecord, reveal = false): BulkGroup {
+export function groupView({ settings }: UpdateRecord, { change, ...group }: BulkGroupRecord, reveal = false): BulkGroup {
   const { differences, conflicts, findings } = reveal ? change : maskGroup(change);
   return {
     ...group,
     differences: [...differences],
-    conflicts: [...conflicts],
+    conflicts: conflicts.map((each) => (settings.undoes ? { ...each, merge: 'undo' } : each)),
     findings: [...findings],
   };
 }

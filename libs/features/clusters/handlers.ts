@@ -1,3 +1,4 @@
+import type { EventOf } from '#contract/actions.js';
 import type { Cluster, clusterOperations, ClusterStatus } from '#contract/clusters.js';
 import { ProblemError } from '#contract/errors.js';
 import { packageRef } from '#core/lifecycle/refs.js';
@@ -80,7 +81,11 @@ async function checkNotNamed(
   throw inUse(`The package ${packageRef(pkg)}, or a draft of it,`, cure);
 }
 
-async function report(tx: Transaction, event: string, cluster: ClusterRecord): Promise<Cluster> {
+async function report(
+  tx: Transaction,
+  event: EventOf<'cluster'>,
+  cluster: ClusterRecord,
+): Promise<Cluster> {
   const { name, description, labels, delivery, repositories, server, context } = cluster;
   const detail = { description, labels, delivery, repositories, server, context };
   await tx.db.hooks.call(clusterChanged, tx);

@@ -80,7 +80,7 @@ function changesOf(
   const deletes = result.resources.some(({ unconfirmed }) => unconfirmed)
     ? 'unconfirmed'
     : undefined;
-  const checked = {
+  const checked: StateChange = {
     event: 'checked',
     state: { checks: withDryRunCheck(revision, status, message, now, deletes) },
     detail: { check: { name: DRY_RUN_CHECK, status, message } },

@@ -1,3 +1,4 @@
+import type { EventOf } from '#contract/actions.js';
 import { REMOTE_WEBHOOK_ROUTE, type Remote, type remoteOperations } from '#contract/remotes.js';
 import type { Db } from '#kernel/db.js';
 import type { Handlers } from '#kernel/operations/handlers.js';
@@ -19,7 +20,7 @@ async function getRemote(db: Db, name: string): Promise<Remote> {
   return remoteView(status);
 }
 
-function report({ record }: Transaction, event: string, name: string): void {
+function report({ record }: Transaction, event: EventOf<'repository'>, name: string): void {
   record([{ action: `repository.${event}`, target: name, repository: name }]);
 }
 

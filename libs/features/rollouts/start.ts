@@ -1,6 +1,8 @@
 /** The caller holds the packages' locks, so rollouts begin in the order of publishing. */
 import { randomUUID } from 'node:crypto';
+import type { EventOf } from '#contract/actions.js';
 import { ProblemError } from '#contract/errors.js';
+import type { RolloutState } from '#contract/rollouts.js';
 import { packageRef, type PackageKey } from '#core/lifecycle/refs.js';
 import type { Db } from '#kernel/db.js';
 import type { JournalEntry } from '#kernel/storage/journal.js';
@@ -20,7 +22,7 @@ export function revisionOf(rollout: RolloutHead): string {
 /** By default the event is the state that the rollout has come to. */
 export function rolloutEntry(
   rollout: RolloutHead,
-  event = rollout.state.toLowerCase(),
+  event: EventOf<'rollout'> = rollout.state.toLowerCase() as Lowercase<RolloutState>,
 ): JournalEntry {
   const { id, repository, cluster, state, message } = rollout;
   const detail = { revision: revisionOf(rollout), cluster, state, message };

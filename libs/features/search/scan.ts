@@ -38,6 +38,7 @@ class Scan {
   private readonly hits: { readonly hit: SearchHit; readonly position: SearchPosition }[] = [];
   private examined = 0;
   private untested = 0;
+  private untestedPackages = 0;
   private firstFault: SearchFault | null = null;
 
   constructor(
@@ -66,6 +67,7 @@ class Scan {
     this.examined++;
     this.untested += untested;
     if (fault) {
+      if (fault.resource === undefined) this.untestedPackages++;
       const message = fault.message.slice(0, LONGEST_REASON);
       this.firstFault ??= { ...fault, message, revision: revisionRef(revision) };
     }
@@ -82,6 +84,7 @@ class Scan {
       resourceVersion: this.position.resourceVersion ?? '0',
       examined: this.examined,
       untested: this.untested,
+      untestedPackages: this.untestedPackages,
       firstFault: this.firstFault,
       cursors: () => this.hits.map(({ position }) => writeCursor(position)),
     };

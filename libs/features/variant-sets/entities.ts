@@ -3,6 +3,7 @@ import type { VariantSetSpec, VariantState } from '#contract/variant-sets.js';
 import type { Labels } from '#core/selectors/labels.js';
 import type { Shape } from '#core/variants/shape.js';
 import type { Narrowing } from '#kernel/rights/caller.js';
+import type { RecordOf } from '#platform/database/columns.js';
 import { NAME, VERSION } from '#platform/database/naming.js';
 import type { OwnDraft } from '../bulk-updates/values.js';
 
@@ -86,6 +87,15 @@ export class VariantEntity {
   @Column('json', { nullable: true }) lastTry!: VariantAttempt | null;
 }
 
+/** A set remembers each package that has left it, so that it can take the package back. */
+@Entity('variant_orphans')
+@Index(['setId'])
+export class OrphanEntity {
+  @PrimaryColumn('uuid') @ForeignKey('packages', { onDelete: 'CASCADE' }) packageId!: string;
+  @Column('uuid') @ForeignKey(() => VariantSetEntity, { onDelete: 'CASCADE' }) setId!: string;
+  @Column('json') variant!: RecordOf<VariantEntity, 'setId'>;
+}
+
 /** Each row calls for a reconciliation. Adding one waits for no lock, and one run answers many. */
 @Entity('variant_wakes')
 @Index(['setId'])
@@ -94,4 +104,4 @@ export class VariantWakeEntity {
   @Column('uuid') setId!: string;
 }
 
-export const VARIANT_ENTITIES = [VariantSetEntity, VariantEntity, VariantWakeEntity];
+export const VARIANT_ENTITIES = [VariantSetEntity, VariantEntity, OrphanEntity, VariantWakeEntity];

@@ -8,6 +8,7 @@ import {
 import { describeFinding } from '#core/findings.js';
 import { packageRef } from '#core/lifecycle/refs.js';
 import { convertPorch } from '#core/variants/porch.js';
+import type { Db } from '#kernel/db.js';
 import type { Handlers, MutationContext } from '#kernel/operations/handlers.js';
 import { ANY_CALLER, type ScopeFinder, type ScopeFinders } from '#kernel/operations/scopes.js';
 import { isAuthorOf } from '#kernel/rights/author.js';
@@ -18,9 +19,10 @@ import { checkNesting, invalidInput, notFound, parseInput } from '#platform/inpu
 import { thePath } from '#revisions/lookups/scopes.js';
 import { repositoryStore } from '#revisions/storage/repositories.js';
 import type { SetStatus } from './entities.js';
+import { previewSave } from './preview.js';
 import type { SetRecord } from './records.js';
 import { variantStore } from './store.js';
-import { expand } from './targets.js';
+import { expand, type Expansion } from './targets.js';
 import { setEntry, setRef, setView, variantView } from './views.js';
 
 const NO_STATUS: SetStatus = {
@@ -38,6 +40,7 @@ const itsRepository: ScopeFinder<{ repository: string }> = ({ repository }, db) 
 
 export const variantSetScopes: ScopeFinders<keyof typeof variantSetOperations> = {
   saveVariantSet: itsRepository,
+  previewVariantSet: itsRepository,
   getVariantSet: itsRepository,
   listVariantSets: ANY_CALLER,
   listVariants: itsRepository,
@@ -51,6 +54,13 @@ function present<T>(key: VariantSetKey, set: T | undefined): T {
   throw notFound(`variant set ${setRef(key)}`);
 }
 
+async function checkedExpansion(db: Db, spec: VariantSetSpec): Promise<Expansion> {
+  checkNesting('targets', spec.targets);
+  const expansion = await expand(db, spec);
+  if (expansion.clashes[0]) throw invalidInput('targets', expansion.clashes[0].message);
+  return expansion;
+}
+
 /** With no `earlier` set to replace, the name must be free. */
 async function save(
   { db, actor, narrowing = null, now, record }: MutationContext,
@@ -58,9 +68,7 @@ async function save(
   spec: VariantSetSpec,
   earlier?: SetRecord,
 ): Promise<SetRecord> {
-  checkNesting('targets', spec.targets);
-  const { upstream, clashes } = await expand(db, spec);
-  if (clashes[0]) throw invalidInput('targets', clashes[0].message);
+  const { upstream } = await checkedExpansion(db, spec);
   const version = await nextVersion(db);
   const saved = {
     spec,
@@ -99,6 +107,11 @@ export const variantSetHandlers: Handlers<keyof typeof variantSetOperations> = {
     checkVersion(`The variant set ${setRef(key)}`, earlier, version);
     const set = await save(context, key, spec, earlier);
     return setView({ ...set, reconciling: true }, context.db.readable);
+  },
+
+  async previewVariantSet({ repository, name, ...spec }, context) {
+    const set = await variantStore(context.db).find({ repository, name });
+    return previewSave(context, set?.id, await checkedExpansion(context.db, spec));
   },
 
   getVariantSet: async (key, { db }) =>

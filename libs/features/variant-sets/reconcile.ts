@@ -17,6 +17,7 @@ import { bulkStore } from '../bulk-updates/store.js';
 import { decideVariant, type VariantDecision } from './decide.js';
 import type { SetStatus } from './entities.js';
 import { loadFacts, type VariantFacts } from './facts.js';
+import { rememberOrphans, takeOrphansBack } from './orphans.js';
 import type { SetRecord, VariantRecord } from './records.js';
 import { remove, removeLabels, withdrawDeletions } from './removal.js';
 import { variantStore, type Wake } from './store.js';
@@ -91,6 +92,7 @@ async function storeVariants(
   const gone = [...allFacts].flatMap(([ref, facts]) => (staying.has(ref) ? [] : facts));
   const released = gone.flatMap(({ stored }) => stored ?? []);
   await variantStore(db).deleteVariants(set.id, released);
+  await rememberOrphans(db, set.id, gone);
   await variantStore(db).saveVariants(set.id, changed);
   // Another set may be waiting to adopt them.
   await variantStore(db).wakeFor(released);
@@ -110,6 +112,7 @@ async function act(
 ): Promise<Partial<SetStatus>> {
   const { upstream, targets } = expansion;
   const faults = [...expansion.clashes, ...expansion.faults];
+  const takenBack = await takeOrphansBack(transaction.db, set.id, expansion);
   const allFacts = await loadFacts(transaction.db, set.id, [...targets.values()]);
   const removed = [...allFacts].flatMap(([ref, facts]) => (targets.has(ref) ? [] : facts));
   const returned = [...allFacts].flatMap(([ref, it]) =>
@@ -133,6 +136,7 @@ async function act(
     ...(await remove(transaction, removed, faults.length > 0)),
   ];
   const actions = Object.entries({
+    'taken back': takenBack,
     'sent to a bulk update': started.length,
     'rid of an outdated draft': overtaken.length,
     'no longer to be deleted': returned.length,

@@ -1,3 +1,4 @@
+import type { EventOf } from '#contract/actions.js';
 import type { Variant, VariantSet, VariantSetKey } from '#contract/variant-sets.js';
 import { packageRef } from '#core/lifecycle/refs.js';
 import { enters, type Reach } from '#kernel/rights/caller.js';
@@ -10,7 +11,7 @@ export function setRef({ repository, name }: VariantSetKey): string {
 
 export function setEntry(
   set: VariantSetKey,
-  event: string,
+  event: EventOf<'variant-set'>,
   detail?: JournalEntry['detail'],
 ): JournalEntry {
   return {

@@ -22,6 +22,11 @@ function firstInLine(webhook: string): Sql {
   ) AS first`;
 }
 
+function endOf(state: DeliveryState, direction: Sql): Sql {
+  return sql`(SELECT webhook, state, attempts FROM webhook_deliveries
+    WHERE webhook = w.name AND state = ${state} AND manual = m.manual ORDER BY id ${direction} LIMIT 1)`;
+}
+
 /**
  * A webhook's pending deliveries form a line: the manual ones, then the others, oldest first. While
  * it is paused, only the manual ones are in it.
@@ -43,6 +48,14 @@ export const deliveryStore = defineStore((db) => ({
           SELECT 'Pending', '[]', now(), now(), * FROM ${given} RETURNING id`,
     );
   },
+  /** It gives the attempts of the few deliveries among which each webhook's latest must be. */
+  lastTried: (names: readonly string[]) =>
+    db.rowsFor<Pick<DeliveryRecord, 'webhook' | 'state' | 'attempts'>>(
+      names,
+      sql`SELECT d.* FROM unnest(${names}::text[]) AS w (name), unnest(ARRAY[true, false]) AS m (manual),
+            LATERAL (${endOf('Succeeded', sql`DESC`)} UNION ALL ${endOf('Failed', sql`DESC`)}
+                     UNION ALL ${endOf('Pending', sql`ASC`)}) AS d`,
+    ),
   /** It gives the first in line, if its time has come. */
   due: (webhook: string): Promise<DeliveryRecord | undefined> =>
     db.first(sql`SELECT * FROM ${firstInLine(webhook)} WHERE due_at <= now()`),

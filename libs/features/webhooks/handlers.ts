@@ -1,11 +1,14 @@
+import type { EventOf } from '#contract/actions.js';
 import { ProblemError } from '#contract/errors.js';
 import type { Delivery, Webhook, webhookOperations } from '#contract/webhooks.js';
+import { groupBy } from '#core/group-by.js';
 import { parseJson } from '#json/numbers.js';
 import type { Db } from '#kernel/db.js';
 import { checkFilter } from '#kernel/events/filter.js';
 import type { Handlers } from '#kernel/operations/handlers.js';
 import { advanceVersion, nextVersion } from '#kernel/storage/versions.js';
 import type { Transaction } from '#kernel/transaction.js';
+import { only } from '#platform/attempts.js';
 import { pageView } from '#platform/database/paging.js';
 import { notFound } from '#platform/input.js';
 import { newSigningSecret } from '#platform/secrets.js';
@@ -14,9 +17,32 @@ import { newMessage, type Message } from './messages.js';
 import type { DeliveryRecord, WebhookRecord } from './records.js';
 import { webhookStore } from './store.js';
 
-function view({ filter, createdAt, ...webhook }: WebhookRecord): Webhook {
-  const action = filter.action && [...filter.action];
-  return { ...webhook, filter: { ...filter, action }, createdAt: createdAt.toISOString() };
+function failureIn(
+  tried: readonly Pick<DeliveryRecord, 'state' | 'attempts'>[] = [],
+): string | null {
+  const [latest] = tried
+    .flatMap(({ state, attempts }) => attempts.slice(-1).map((attempt) => ({ ...attempt, state })))
+    .sort((a, b) => b.at.localeCompare(a.at));
+  if (!latest || latest.state === 'Succeeded') return null;
+  return latest.error ?? `HTTP ${latest.status}`;
+}
+
+async function views(db: Db, webhooks: readonly WebhookRecord[]): Promise<Webhook[]> {
+  const names = webhooks.map(({ name }) => name);
+  const tried = groupBy(await deliveryStore(db).lastTried(names), ({ webhook }) => webhook);
+  const named = webhooks.flatMap(({ filter }) => filter.repository ?? []);
+  const present = await webhookStore(db).repositoriesAmong(named);
+  return webhooks.map(({ filter, createdAt, ...webhook }) => ({
+    ...webhook,
+    filter: { ...filter, action: filter.action && [...filter.action] },
+    failure: failureIn(tried.get(webhook.name)),
+    lacksRepository: filter.repository !== undefined && !present.includes(filter.repository),
+    createdAt: createdAt.toISOString(),
+  }));
+}
+
+async function view(db: Db, webhook: WebhookRecord): Promise<Webhook> {
+  return only(await views(db, [webhook]));
 }
 
 function deliveryView({ body, dueAt, attempts, createdAt, ...rest }: DeliveryRecord): Delivery {
@@ -48,18 +74,22 @@ async function getDelivery(db: Db, name: string, id: string): Promise<DeliveryRe
   return delivery;
 }
 
-function report({ record }: Transaction, event: string, webhook: WebhookRecord): Webhook {
+function report(
+  { db, record }: Transaction,
+  event: EventOf<'webhook'>,
+  webhook: WebhookRecord,
+): Promise<Webhook> {
   const { name, url, filter, paused } = webhook;
   // The rest of a URL is often a credential, and events go to other webhooks.
   const detail = { origin: new URL(url).origin, filter, paused };
   record([{ action: `webhook.${event}`, target: name, detail }]);
-  return view(webhook);
+  return view(db, webhook);
 }
 
 async function sendNow(
   { db, record }: Transaction,
   name: string,
-  event: string,
+  event: EventOf<'webhook'>,
   { messageId, action, body }: Message,
 ): Promise<Delivery> {
   const [id = ''] = await deliveryStore(db).add([
@@ -72,25 +102,28 @@ async function sendNow(
 
 export const webhookHandlers: Handlers<keyof typeof webhookOperations> = {
   async createWebhook({ name, url, filter = {}, paused = false }, context) {
-    checkFilter(filter);
+    checkFilter(filter, 'filter.');
     const version = await nextVersion(context.db);
     const webhook = { name, url, filter, paused, version, createdAt: context.now };
     const secret = newSigningSecret();
     if (!(await webhookStore(context.db).insert(webhook, secret))) {
       throw new ProblemError('ALREADY_EXISTS', `The webhook ${name} exists already.`);
     }
-    return { ...report(context, 'created', webhook), secret };
+    return { ...(await report(context, 'created', webhook)), secret };
   },
 
-  getWebhook: async ({ name }, { db }) => view(await get(db, name, 'find')),
+  getWebhook: async ({ name }, { db }) => view(db, await get(db, name, 'find')),
 
-  listWebhooks: async (page, { db }) => pageView(await webhookStore(db).list(page), view),
+  async listWebhooks(request, { db }) {
+    const page = await webhookStore(db).list(request);
+    return { ...page, items: await views(db, page.items) };
+  },
 
   async updateWebhook({ name, version, ...given }, context) {
     const { db } = context;
     const before = await revise(db, name, version);
     const { url = before.url, filter = before.filter, paused = before.paused } = given;
-    checkFilter(filter);
+    checkFilter(given.filter ?? {}, 'filter.');
     const webhook = { ...before, url, filter, paused };
     await webhookStore(db).update(webhook);
     await deliveryStore(db).hasten(name);
@@ -103,7 +136,7 @@ export const webhookHandlers: Handlers<keyof typeof webhookOperations> = {
     await webhookStore(context.db).update(webhook);
     const secret = newSigningSecret();
     await webhookStore(context.db).setSecret(name, secret);
-    return { ...report(context, 'rotated', webhook), secret };
+    return { ...(await report(context, 'rotated', webhook)), secret };
   },
 
   async deleteWebhook({ name, version }, context) {

@@ -40,6 +40,8 @@ export const webhookStore = defineStore((db) => {
     },
     setSecret: (name: string, secret: string) =>
       webhooks.update({ name }, { sealedSecret: secrets.seal(secret, ownerOf(name)) }),
+    repositoriesAmong: (names: readonly string[]): Promise<string[]> =>
+      db.valuesFor(names, sql`SELECT name FROM repositories WHERE name = ANY(${names})`),
     /** It gives the names of the webhooks that have events to take. */
     behind: (): Promise<string[]> =>
       db.values(sql`SELECT name FROM webhooks WHERE position < (SELECT last FROM event_counter)`),

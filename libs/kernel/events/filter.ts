@@ -1,3 +1,4 @@
+import { EVENTS } from '#contract/actions.js';
 import type { Event } from '#contract/events.js';
 import { invalidInput } from '#platform/input.js';
 import type { EventRecord } from '../storage/events.js';
@@ -9,8 +10,22 @@ export interface EventFilter {
   readonly action?: readonly string[];
 }
 
-export function checkFilter({ repository, package: name }: EventFilter): void {
-  if (name && !repository) throw invalidInput('package', 'needs a repository as well');
+function checkAction(action: string, field: string): void {
+  const [kind, event = ''] = action.split('.');
+  const events: readonly string[] | undefined = Object.entries(EVENTS).find(
+    ([each]) => each === kind,
+  )?.[1];
+  if (events && (event === '*' || events.includes(event))) return;
+  const known = events
+    ? `A ${kind} has ${events.join(', ')}`
+    : `The kinds are ${Object.keys(EVENTS).join(', ')}`;
+  throw invalidInput(field, `there is no action ${action}. ${known}`);
+}
+
+/** `at` leads to the filter in its operation's input. */
+export function checkFilter({ repository, package: name, action }: EventFilter, at = ''): void {
+  for (const each of action ?? []) checkAction(each, `${at}action`);
+  if (name && !repository) throw invalidInput(`${at}package`, 'needs a repository as well');
 }
 
 /** The kind of `revision.published` is `revision`. */

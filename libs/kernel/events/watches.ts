@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { WatchInput, type WatchItem } from '#contract/events.js';
 import { parseInput } from '#platform/input.js';
 import { reauthenticate } from '../access/authentication.js';
@@ -73,11 +74,14 @@ export class Watches {
     while (!signal.aborted) {
       const events = await feed.after(position);
       position += events.length;
-      const isBookmarkDue = performance.now() >= bookmarkAt;
+      let isBookmarkDue = performance.now() >= bookmarkAt;
       // This follows the read, so that no event is judged by rights that were gone at its commit.
       if (checkedAt !== feed.accessChanges || isBookmarkDue || msLeft(caller) <= 0) {
         checkedAt = feed.accessChanges;
+        const { grants, groups } = caller;
         caller = await reauthenticate(this.storage.db, caller);
+        // The event is for admins only, but a screen must learn that its user's roles have changed.
+        isBookmarkDue ||= !isDeepStrictEqual([grants, groups], [caller.grants, caller.groups]);
       }
       const shown = events
         .filter((event) => matches(filter, event) && maySee(caller, event))

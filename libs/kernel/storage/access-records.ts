@@ -14,6 +14,9 @@ export interface UserWithAccess extends UserRecord {
 
 export interface GrantFilter {
   readonly user?: string;
+  readonly search?: string;
+  /** A grant to a group counts as one to each of its members. */
+  readonly withGroups?: boolean;
   readonly group?: string;
   readonly repository?: string;
   readonly within: Reach;

@@ -78,12 +78,24 @@ export const groupStore = defineStore((db) => {
   };
 });
 
+function isHeldBy(isUser: (name: Sql) => Sql, withGroups = false): Sql {
+  const isOwn = isUser(sql`grants."user"`);
+  if (!withGroups) return isOwn;
+  return sql`(${isOwn} OR grants."group" IN (
+    SELECT m."group" FROM memberships m WHERE ${isUser(sql`m."user"`)}
+    UNION ALL SELECT json_array_elements_text(provider_groups) FROM users WHERE ${isUser(sql`name`)}))`;
+}
+
 export const grantStore = defineStore((db) => ({
   find: (id: string): Promise<GrantRecord | undefined> =>
     db.repository(GrantEntity).findOne({ id }),
   list(filter: GrantFilter, page: PageRequest): Promise<Page<GrantRecord>> {
+    const { user, search, withGroups } = filter;
+    const isFound = (name: Sql): Sql => sql`strpos(lower(${name}), lower(${search})) > 0`;
     const condition = allOf([
-      matching(filter, ['user', 'group', 'repository']),
+      matching(filter, ['group', 'repository']),
+      user ? isHeldBy((name) => sql`${name} = ${user}`, withGroups) : undefined,
+      search ? sql`(${isFound(sql`"group"`)} OR ${isHeldBy(isFound, withGroups)})` : undefined,
       within(filter.within, sql`repository`, sql`path`),
     ]);
     const select = sql`SELECT * FROM grants WHERE ${condition}`;

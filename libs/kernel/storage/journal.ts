@@ -1,9 +1,10 @@
+import type { JournalAction } from '#contract/actions.js';
 import type { AuditFilter } from '#contract/activity.js';
 import type { PackageKey } from '#core/lifecycle/refs.js';
 import { columnsOf, type RecordOf } from '#platform/database/columns.js';
 import { OPERATIONS_CHANNEL } from '#platform/database/listener.js';
 import { newestFirst, readPage, type Page, type PageRequest } from '#platform/database/paging.js';
-import { allOf, equals, sql, type Sql } from '#platform/database/sql.js';
+import { allOf, equals, inspectable, sql, type Sql } from '#platform/database/sql.js';
 import { defineStore } from '../db.js';
 import type { Author } from '../rights/author.js';
 import { within } from '../rights/reach.js';
@@ -17,7 +18,7 @@ export type AuditEntry = RecordOf<AuditRecordEntity>;
 /** An entry is one change. It becomes an audit record and an event. */
 export interface JournalEntry {
   /** It names the object's kind, and what happened to it: `revision.published`. */
-  readonly action: `${string}.${string}`;
+  readonly action: JournalAction;
   readonly target: string;
   readonly repository?: string;
   readonly package?: string;
@@ -28,7 +29,12 @@ const ENTRY_COLUMNS = columnsOf(EventEntity, 'number', 'at', 'actor');
 
 const NEWEST_FIRST = newestFirst<AuditEntry>('audit', sql`id`, (row) => row.id);
 
+/** The user of a token or a membership is named only in the detail. */
+const SEARCHED = sql`concat_ws(' ', actor, target, repository || coalesce('/' || package, ''),
+  CASE WHEN split_part(action, '.', 1) IN ('token', 'group') THEN ${inspectable(sql`detail`)} ->> 'user' END)`;
+
 function auditCondition({
+  search,
   actor,
   action,
   repository,
@@ -39,6 +45,7 @@ function auditCondition({
   const actionOrKind = action?.includes('.') ? sql`action` : sql`split_part(action, '.', 1)`;
   const area = repository ? [{ repository, path: path ?? null }] : undefined;
   return allOf([
+    search ? sql`strpos(lower(${SEARCHED}), lower(${search})) > 0` : undefined,
     equals(sql`actor`, actor),
     equals(actionOrKind, action),
     within(area, sql`repository`, sql`package`),

@@ -6,10 +6,11 @@ import type { Lifecycle } from '#core/lifecycle/steps.js';
 import type { Handlers, MutationContext } from '#kernel/operations/handlers.js';
 import type { ScopeFinders } from '#kernel/operations/scopes.js';
 import { only } from '#platform/attempts.js';
-import { changeRevisions, lockRevisions } from '../lifecycle/change.js';
+import { changeRevisions, lockRevisions, type StateChange } from '../lifecycle/change.js';
 import type { StepRequest, StepTaker } from '../lifecycle/step.js';
 import * as steps from '../lifecycle/steps.js';
 import { getPublished, getRevision } from '../lookups/lookup.js';
+import { checkPeople } from '../lookups/people.js';
 import { theRevision } from '../lookups/scopes.js';
 import { reviewStore } from '../storage/reviews.js';
 import { revisionView } from '../views/views.js';
@@ -22,7 +23,8 @@ export function single<Request extends StepRequest>(
   take: StepTaker<Request>,
 ): (input: Request, context: MutationContext) => Promise<Revision> {
   return async (input, context) => {
-    const { id } = await getRevision(context.db, input.id);
+    const { id, reviewers } = await getRevision(context.db, input.id);
+    await checkPeople(context.db, 'reviewers', input.reviewers, reviewers);
     return revisionView(only(await take(context, [{ ...input, id }])));
   };
 }
@@ -32,13 +34,18 @@ function deleting(take: StepTaker, from: Lifecycle): ReturnType<typeof single> {
   return async (input, context) => {
     const { db } = context;
     const { id, publishedAt } = await getRevision(db, input.id);
+    await checkPeople(db, 'reviewers', input.reviewers);
     if (publishedAt !== null) {
       await reviewStore(db).holdRules([id]);
       const locked = await lockRevisions(context, [{ id }]);
       const revision = locked.get(id);
       const lifting = revision?.lifecycle === from && (await checkDeletion(context, revision));
       if (lifting) {
-        const change = { event: 'rules-lifted', state: { lifting }, detail: { ...lifting } };
+        const change: StateChange = {
+          event: 'rules-lifted',
+          state: { lifting },
+          detail: { ...lifting },
+        };
         only(await changeRevisions(context, locked, [{ id }], () => change));
       }
     }

@@ -1,3 +1,4 @@
+import type { EventOf } from '#contract/actions.js';
 import { ProblemError } from '#contract/errors.js';
 import type { ParsedInput } from '#contract/operations.js';
 import type { Repository, repositoryOperations } from '#contract/repositories.js';
@@ -11,6 +12,7 @@ import type { Transaction } from '#kernel/transaction.js';
 import { only } from '#platform/attempts.js';
 import { checkLabels, notFound } from '#platform/input.js';
 import { getRepository } from '../lookups/lookup.js';
+import { checkPeople } from '../lookups/people.js';
 import { theRepository } from '../lookups/scopes.js';
 import { amendRule } from '../rules/approval-rule.js';
 import { packageStore } from '../storage/packages.js';
@@ -71,7 +73,7 @@ export async function reviseRepository(
 
 async function report(
   { db, record }: Transaction,
-  event: string,
+  event: EventOf<'repository'>,
   repository: RepositoryRecord,
 ): Promise<Repository> {
   const { name, version, createdAt, ...detail } = repository;
@@ -100,6 +102,7 @@ export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
   ) {
     checkLabels(labels);
     const rule = await amendRule(DEFAULT_APPROVAL_RULE, approval);
+    await checkPeople(context.db, 'approval.approvers', rule.approvers);
     const repository = {
       name,
       description,
@@ -147,6 +150,12 @@ export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
       approval: await amendRule(before.approval, approval),
       policy: amendPolicy(before.policy, policy),
     };
+    await checkPeople(
+      context.db,
+      'approval.approvers',
+      approval?.approvers,
+      before.approval.approvers,
+    );
     await repositoryStore(context.db).update(repository);
     await context.db.hooks.call(repositorySaved, context, { before, after: repository, input });
     return report(context, 'updated', repository);

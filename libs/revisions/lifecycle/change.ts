@@ -1,4 +1,5 @@
 /** Every change to existing revisions locks them, decides for each, stores and journals. */
+import type { EventOf } from '#contract/actions.js';
 import { ProblemError } from '#contract/errors.js';
 import { defineHook } from '#kernel/hooks.js';
 import type { JournalEntry } from '#kernel/storage/journal.js';
@@ -27,7 +28,7 @@ export const revisionsImported = defineHook<[Transaction, readonly RevisionRecor
 
 export interface StateChange {
   /** It says what happened, in the past tense: `published`. */
-  readonly event: string;
+  readonly event: EventOf<'revision'>;
   readonly state: Partial<RevisionState>;
   readonly detail?: JournalEntry['detail'];
   /** A change from outside, such as a check, must not make an author's next write stale. */

@@ -1,10 +1,14 @@
+import type { EventOf } from '#contract/actions.js';
 import { packageRef, revisionRef, type PackageKey } from '#core/lifecycle/refs.js';
 import type { JournalEntry } from '#kernel/storage/journal.js';
 import type { RevisionRecord } from '../storage/records.js';
 
 export function revisionEntry(
   revision: RevisionRecord,
-  { event, detail }: { readonly event: string; readonly detail?: JournalEntry['detail'] },
+  {
+    event,
+    detail,
+  }: { readonly event: EventOf<'revision'>; readonly detail?: JournalEntry['detail'] },
 ): JournalEntry {
   const { id, repository, lifecycle, version, digest } = revision;
   return {
@@ -18,7 +22,7 @@ export function revisionEntry(
 
 export function packageEntry(
   key: PackageKey,
-  event: string,
+  event: EventOf<'package'>,
   detail?: JournalEntry['detail'],
 ): JournalEntry {
   const { repository, package: name } = key;

@@ -8,6 +8,7 @@ import { defineHook } from '#kernel/hooks.js';
 import { reviewTargetOf } from '../rules/proposal.js';
 import type { RevisionRecord } from '../storage/records.js';
 import type { PostedCheck } from '../storage/values.js';
+import type { StateChange } from './change.js';
 import { Settlement } from './settlement.js';
 import { step, type DueStep } from './step.js';
 import { checkDeletionIsMeant, checkNotSelfReview } from './steps.js';
@@ -59,7 +60,7 @@ export const postChecks = step<CheckRequest>(checkMeant, async (transaction, rev
   return (move) => {
     for (const guard of guards) guard(move.revision, move.request.name);
     const { name, status, url, message } = move.request;
-    const posted = {
+    const posted: StateChange = {
       event: 'checked',
       state: { checks: withCheck(move) },
       detail: { check: { name, status, url, message } },

@@ -1,5 +1,6 @@
 /** In the middle of the write path, the engine turns plans into the contents of drafts. */
 import { ProblemError } from '#contract/errors.js';
+import type { Conflict } from '#core/merge/outcome.js';
 import { defineHook } from '#kernel/hooks.js';
 import { itemAt, type Attempt } from '#platform/attempts.js';
 import type { Contents } from '#platform/contents/manifest.js';
@@ -52,11 +53,19 @@ function mergeOf(task: Plan['task'], output: TaskOutput<WriteTaskName>): MergeRe
   return { sides: { ...task.trees, mode: task.values.mode }, report: output.report };
 }
 
+/** Each conflict says which kind of merge it is from, since that decides what its sides are. */
+function conflictsOf({ task, target }: Plan, conflicts: readonly Conflict[]): readonly Conflict[] {
+  if (task.name !== 'merge' || task.values.mode !== 'refresh') return conflicts;
+  const merge = 'origin' in target && target.origin === 'rollback' ? 'undo' : 'refresh';
+  return conflicts.map((conflict) => ({ ...conflict, merge }));
+}
+
 function contentOf(
-  { task, sideIds }: Plan,
+  plan: Plan,
   output: TaskOutput<WriteTaskName>,
   { stamp }: PlanBasis,
 ): DraftContent {
+  const { task, sideIds } = plan;
   const { files: manifest, render, blame } = output;
   const previous = task.name === 'write' || task.name === 'eval' ? task.trees.previous : undefined;
   const lastRendered = 'lastRendered' in output ? output.lastRendered : previous;
@@ -66,7 +75,7 @@ function contentOf(
     blame,
     render: stamp === null ? render : { ...render, admissionStamp: stamp },
     lastRendered: (render.status === 'Failed' && lastRendered) || null,
-    conflicts: 'conflicts' in output ? output.conflicts : undefined,
+    conflicts: 'conflicts' in output ? conflictsOf(plan, output.conflicts) : undefined,
     review: 'review' in output ? output.review : undefined,
     merge: mergeOf(task, output),
     sideIds,

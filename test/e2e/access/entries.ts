@@ -134,7 +134,12 @@ function functionService(world: World) {
 }
 
 function newWebhook(world: World) {
-  return { ...named(world), url: world.server.url, filter: { action: ['none.*'] }, paused: true };
+  return {
+    ...named(world),
+    url: world.server.url,
+    filter: { action: ['repository.rewritten'] },
+    paused: true,
+  };
 }
 
 const webhook = made('createWebhook', newWebhook, 'name');
@@ -323,6 +328,7 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   summarizeUpstreams: ['anyone', none],
 
   saveVariantSet: ['editor', newSet, IN_REPOSITORY],
+  previewVariantSet: ['editor', newSet, IN_REPOSITORY],
   getVariantSet: ['viewer', variantSet, IN_REPOSITORY],
   listVariantSets: ['anyone', none],
   listVariants: ['viewer', variantSet, IN_REPOSITORY],

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { seedFleet } from '../../../bench/fleet/seed.js';
 import { verifySite } from '../../../bench/fleet/verify.js';
-import { problem } from '../harness.js';
+import { configMap, problem } from '../harness.js';
 import { NO_COUNTS, setting, shown, type Fleet } from './support.js';
 
 export function groupSuite(fleet: Fleet): void {
@@ -132,6 +132,36 @@ export function groupSuite(fleet: Fleet): void {
     await expect(
       stemma.call('approveBulkGroup', { ...shown(update, group), version: 99 }),
     ).rejects.toMatchObject(problem('STALE_VERSION'));
+  });
+
+  it("changes only a search's hits, by a field or by a function", async () => {
+    const twin = configMap({ a: 'other' });
+    const content = twin.content.replace('name: settings', 'name: settings\n  namespace: far');
+    const repository = await fleet.of({ miss: { a: 'other' } });
+    await fleet.put(`${repository}/hit`, { a: 'one' }, [{ path: 'twin.yaml', content }]);
+    const select = { repository, resources: { test: `object.data.a == 'one'` } };
+    for (const operation of [
+      { set: { select: {}, path: 'data.b', value: 'new' } },
+      { function: { image: 'set-annotations:v0.1', configMap: { b: 'new' } } },
+    ]) {
+      const update = await fleet.run({ select, operation });
+      expect(await fleet.standing(update)).toEqual({ hit: 'Proposed' });
+      expect(update.leftOut.untested).toBe(0);
+      const draft = `${repository}/hit@${update.workspace}`;
+      expect(await stemma.text(draft)).toContain('b: new');
+      expect(await stemma.text(draft, 'twin.yaml')).toBe(content);
+    }
+    const secret = { kind: 'secret', test: `object.data.key == 'aHVudGVy'` };
+    const masked = await fleet.run({
+      select: { repository, resources: secret },
+      operation: setting('x'),
+    });
+    expect(
+      JSON.stringify([masked, await stemma.call('listAuditRecords', { search: masked.id })]),
+    ).not.toContain('aHVudGVy');
+    await expect(
+      fleet.run({ select: { resources: { test: 'object.' } }, operation: setting('x') }),
+    ).rejects.toMatchObject(problem('INVALID_INPUT', /^select.resources.test/));
   });
 
   it('proposes and rejects a whole group', async () => {

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import type { VariantSet } from '#contract/variant-sets.js';
 import type { Fleet } from '../fleet/support.js';
 import { problem } from '../harness.js';
 import { TestSet, type Group } from './support.js';
@@ -156,6 +157,45 @@ export function membershipSuite(fleet: Fleet): void {
     expect(await set.states()).toEqual({ back: 'Current' });
     const left = await Promise.all(['back', 'gone', 'spared'].map((name) => set.lifecycles(name)));
     expect(left).toEqual([['Published'], [], ['Published']]);
+  });
+
+  it('previews a save, and takes back what it orphaned, with the settings that it gave', async () => {
+    const set = await TestSet.create(fleet);
+    const group = (size: string, names = ['a', 'b']) => set.group(names, { context: { size } });
+    await set.save(group('1'), { until: 'Published' });
+    await set.save([], { until: 'Published' });
+    await fleet.put(set.ref('other'), { a: 'mine' });
+    await fleet.put(set.ref('foreign'), { a: 'mine' });
+    const moved = {
+      repository: set.repository,
+      package: 'b',
+      rebase: { to: set.ref('other'), onConflict: 'upstream' },
+    } as const;
+    await stemma.publish(stemma.call('createRevision', moved));
+
+    const wanted = group('2', ['a', 'b', 'new', 'foreign']);
+    const [{ repository, name }] = (
+      await stemma.call('listVariantSets', { repository: set.repository })
+    ).items as [VariantSet];
+    const preview = await stemma.call('previewVariantSet', {
+      repository,
+      name,
+      upstream: set.ref('base'),
+      targets: [wanted],
+    });
+    expect(preview.changes).toEqual([
+      { effect: 'take-back', count: 1, packages: [set.ref('a')] },
+      { effect: 'fail', count: 2, packages: [set.ref('b'), set.ref('foreign')] },
+      { effect: 'create', count: 1, packages: [set.ref('new')] },
+    ]);
+    await set.save(wanted, { until: 'Published' });
+    expect(await set.states()).toMatchObject({
+      a: 'Current',
+      b: expect.stringMatching(/exists already/),
+      foreign: expect.stringMatching(/exists already/),
+      new: 'Current',
+    });
+    expect(await stemma.text(set.ref('a'), 'package-context.yaml')).toMatch(/size: .2./);
   });
 
   it("doesn't take a new package for the one that it had there", async () => {

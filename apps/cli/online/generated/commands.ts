@@ -6,8 +6,10 @@ import type { Input, OperationName } from '#contract/operations.js';
 import { catalog, isList, type ListName } from '#contract/reflection/catalog.js';
 import { choicesOf, fieldsOf, type Field } from '#contract/reflection/field.js';
 import { fromText } from '#contract/reflection/text.js';
+import type { Rollout } from '#contract/rollouts.js';
 import { commandAt } from '../arguments.js';
 import { targetOf } from '../checkout.js';
+import { givesOutcome, outcomeOf, waitOption } from '../rollout-outcome.js';
 import { online } from '../session.js';
 import { callWithVersion, rememberShown } from '../versions.js';
 import { outputLines } from '../views/views.js';
@@ -82,13 +84,18 @@ function addOperation(program: Command, name: OperationName, operation: Operatio
   for (const option of flags.flatMap(({ options }) => options)) command.addOption(option);
   if (isList(name)) command.option('--all', 'Fetch every page');
   if (isList(name) || words.at(-1) === 'get') command.addOption(watchOption());
+  if (givesOutcome(name)) command.addOption(waitOption());
   command.action(
     online(async (client) => {
       // The server checks the input against the schema that the flags came from.
       const input = await inputOf(name, operation, command);
       await show(client, command, async () => {
         if (isList(name)) return readList(client, command, name, input);
-        const value = await callWithVersion(client, name, input);
+        const answer = await callWithVersion(client, name, input);
+        const { wait } = command.opts<{ wait?: true }>();
+        const value = givesOutcome(name)
+          ? await outcomeOf(client, answer as Rollout, wait)
+          : answer;
         rememberShown(client, name, value);
         return { value, lines: () => outputLines(name, value) };
       });

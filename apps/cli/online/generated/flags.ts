@@ -30,7 +30,10 @@ function flagFor(path: readonly string[], field: Field): Flag {
     const given = field.defaultValue ? `default: ${JSON.stringify(field.defaultValue)}` : undefined;
     const notes = [field.optional ? given : 'required', note].filter(Boolean).join('; ');
     const help = [field.description, notes && `(${notes})`].filter(Boolean).join(' ');
-    return new Option(`--${name} ${value}`.trim(), help).makeOptionMandatory(!field.optional);
+    const short = name === 'workspace' ? '-w, ' : '';
+    return new Option(`${short}--${name} ${value}`.trim(), help).makeOptionMandatory(
+      !field.optional,
+    );
   };
   const flag = (...options: [Option, ...Option[]]): Flag => ({ path, options, isDocument: false });
   const [kind, choices, item] = [kindOf(field), choicesOf(field), itemOf(field, 'input')];

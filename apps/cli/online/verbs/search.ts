@@ -10,11 +10,18 @@ import { faultLines, hitTable } from '../views/search.js';
 type Found = Omit<Output<'searchResources'>, 'next' | 'resourceVersion'>;
 
 async function findAll(client: Client, input: Input<'searchResources'>): Promise<Found> {
-  const found: Found = { items: [], examined: 0, untested: 0, firstFault: null };
+  const found: Found = {
+    items: [],
+    examined: 0,
+    untested: 0,
+    untestedPackages: 0,
+    firstFault: null,
+  };
   for await (const page of client.pages('searchResources', { ...input, limit: 1000 })) {
     found.items.push(...page.items);
     found.examined += page.examined;
     found.untested += page.untested;
+    found.untestedPackages += page.untestedPackages;
     found.firstFault ??= page.firstFault;
   }
   return found;

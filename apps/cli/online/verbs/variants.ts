@@ -11,7 +11,7 @@ import { flagsFor, readDocument, readFlags } from '../generated/flags.js';
 import { online } from '../session.js';
 import type { Members } from '../versioned-kinds.js';
 import { callWithVersion } from '../versions.js';
-import { importLines, variantSetLines } from '../views/variants.js';
+import { importLines, savePreviewLines, variantSetLines } from '../views/variants.js';
 
 const POLL_MS = 200;
 
@@ -25,16 +25,29 @@ async function rested(client: Client, saved: VariantSet): Promise<VariantSet> {
   return set;
 }
 
+interface ApplyOptions {
+  readonly file: string;
+  readonly force?: true;
+  readonly wait?: true;
+  readonly dryRun?: true;
+}
+
 function addApply(program: Command): void {
   const command = commandAt(program, ['variants', 'apply'])
     .description('Create or replace the variant set that a file describes')
     .requiredOption('-f, --file <path>', 'its repository, name, upstream and targets, as YAML')
     .option('--force', 'replace the set even if it has changes that you have not seen')
+    .option('--dry-run', 'show which packages it would add and remove, and save nothing')
     .option('--wait', 'wait until its drafts are made');
   command.action(
     online(async (client) => {
-      const { file, force, wait } = command.opts<{ file: string; force?: true; wait?: true }>();
+      const { file, force, wait, dryRun } = command.opts<ApplyOptions>();
       const written = (await readDocument(`@${file}`, 'file')) ?? {};
+      if (dryRun) {
+        const { version, ...input } = written as Input<'saveVariantSet'>;
+        const preview = await client.call('previewVariantSet', input);
+        return print(command, preview, () => savePreviewLines(preview));
+      }
       const saved = await callWithVersion(client, 'saveVariantSet', written as Members, force);
       const set = wait ? await rested(client, saved) : saved;
       print(command, set, () => variantSetLines(set));

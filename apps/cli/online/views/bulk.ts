@@ -3,7 +3,7 @@ import type { BulkTarget, BulkUpdate } from '#contract/bulk-updates.js';
 import { describeFinding } from '#core/findings.js';
 import { isExactNumber, printJson } from '#json/numbers.js';
 import { indent, table } from '../../output.js';
-import { signed } from './changes.js';
+import { sideLegend, signed } from './changes.js';
 import { cell, listLines, section } from './values.js';
 
 type Difference = BulkGroup['differences'][number];
@@ -136,7 +136,7 @@ function conflictLines(conflict: BulkGroup['conflicts'][number]): string[] {
   );
   return [
     [resource, path, reason].filter(Boolean).join(': '),
-    ...indent([...sides, `${state}; id ${id}`]),
+    ...indent([...sides, ...sideLegend(conflict), `${state}; id ${id}`]),
   ];
 }
 

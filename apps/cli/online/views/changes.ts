@@ -1,5 +1,5 @@
 import type { Output } from '#client/client.js';
-import type { Conflict } from '#contract/conflicts.js';
+import { sideName, type Conflict } from '#contract/conflicts.js';
 import { diffFields, plainChange } from '#core/fields/diff.js';
 import { groupBy } from '#core/group-by.js';
 import type { Change, Place } from '#core/merge/outcome.js';
@@ -120,6 +120,13 @@ function sideLines(conflict: Conflict): string[] {
   });
 }
 
+/** `--take` knows the sides by their usual names, so those stay, and this explains them. */
+export function sideLegend(conflict: Conflict): string[] {
+  if (!conflict.merge) return [];
+  const sides = ['base', 'upstream', 'local'] as const;
+  return [sides.map((side) => `${side} is "${sideName(conflict, side)}"`).join(', ')];
+}
+
 export function conflictLines(conflicts: readonly Conflict[]): string[] {
   return grouped(conflicts, (conflict) => {
     const { id, path, part, reason, took, resolution } = conflict;
@@ -127,6 +134,7 @@ export function conflictLines(conflicts: readonly Conflict[]): string[] {
     return [
       signed(`! ${place && `${place}: `}${reason}`),
       ...indent(indent(changesToRemoved(conflict) ?? sideLines(conflict))),
+      ...indent(indent(sideLegend(conflict))),
       `    ${resolution ? `settled (${resolution})` : `open, the draft holds ${took}`}; id ${id}`,
     ];
   });

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { describeTarget } from '#contract/activity.js';
 import { operations, type OperationName } from '#contract/operations.js';
 import { isList, type Page } from '#contract/reflection/catalog.js';
 import { describeFinding } from '#core/findings.js';
@@ -13,8 +14,8 @@ import {
 } from './bulk.js';
 import { diffLines } from './changes.js';
 import { clusterTable, dryRunLines } from './clusters.js';
-import { functionTable, previewLines } from './functions.js';
 import { blameLines, controlLines } from './fields.js';
+import { functionTable, previewLines } from './functions.js';
 import { purgeLines } from './purges.js';
 import { problemTable, remoteLines, repositoryLines, repositoryTable } from './remotes.js';
 import { reportLines } from './report.js';
@@ -24,7 +25,7 @@ import { rolloutLines } from './rollouts.js';
 import { searchLines, upstreamTable } from './search.js';
 import { wholeSummary } from './summary.js';
 import { listLines, recordLines } from './values.js';
-import { importLines, variantSetLines, variantSetTable } from './variants.js';
+import { importLines, savePreviewLines, variantSetLines, variantSetTable } from './variants.js';
 
 type View = (output: never) => string[];
 
@@ -97,10 +98,16 @@ const VIEWS = new Map([
   view(operations.getRollout, rolloutLines),
   view(operations.listRollouts, columns('id', 'revision', 'cluster', 'state', 'message')),
   view(operations.getVariantSet, variantSetLines),
+  view(operations.previewVariantSet, savePreviewLines),
   view(operations.listVariantSets, ({ items }) => variantSetTable(items)),
   view(operations.importVariantSets, importLines),
   view(operations.listPackages, columns('ref', 'latest', 'upstream', 'outdated', 'labels')),
-  view(operations.listAuditRecords, columns('at', 'actor', 'action', 'target')),
+  view(operations.listAuditRecords, ({ items }) =>
+    listLines(
+      items.map((it) => ({ ...it, target: describeTarget(it) })),
+      ['at', 'actor', 'action', 'target'],
+    ),
+  ),
   view(operations.listWebhookDeliveries, ({ items }) =>
     listLines(
       items.map(({ id, createdAt, action, state, attempts }) => {

@@ -1,27 +1,36 @@
 import { ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { AuditRecord } from '#contract/activity.js';
+import { EVENTS } from '#contract/actions.js';
+import { describeTarget, type AuditRecord } from '#contract/activity.js';
 import { updateAddress } from '#contract/web.js';
 import { useCaller } from '../../data/caller.js';
 import { useFilters } from '../../data/filters.js';
+import { optional } from '../../data/form.js';
 import { usePage } from '../../data/paging.js';
 import { yamlOf } from '../../diff/lines.js';
 import { InfoDialog } from '../../ui/action-dialog.js';
-import { SearchFilter } from '../../ui/fields.js';
+import { LinkedFilter, SearchFilter, SelectFilter, type Option } from '../../ui/fields.js';
 import { openDialog } from '../../ui/opened-dialog.js';
 import { Facts, Page } from '../../ui/page.js';
 import { RepositoryFilter } from '../../ui/repositories.js';
 import { Empty } from '../../ui/states.js';
 import { PagedTable, type Column } from '../../ui/table.js';
-import { Breakable, Copyable, Time } from '../../ui/text.js';
+import { Breakable, Copyable, keyOf, Time } from '../../ui/text.js';
 import { rolloutAddress } from '../rollouts/address.js';
 
-function RecordDialog({ at, actor, action, target, requestId, detail }: AuditRecord): ReactNode {
+function RecordDialog(record: AuditRecord): ReactNode {
+  const { at, actor, action, repository, requestId, detail } = record;
   return (
     <InfoDialog title={action} wide>
       <Facts
-        facts={{ Target: target, By: actor, At: at, Request: <Copyable text={requestId} /> }}
+        facts={{
+          Target: describeTarget(record),
+          In: [repository, record.package].filter(Boolean).join('/'),
+          By: actor,
+          At: at,
+          Request: <Copyable text={requestId} />,
+        }}
       />
       <pre className="well scrolled" tabIndex={0}>
         {yamlOf(detail)}
@@ -36,7 +45,8 @@ const ADDRESSES: Partial<Record<string, (id: string) => string>> = {
   rollout: rolloutAddress,
 };
 
-function Target({ action, target }: AuditRecord): ReactNode {
+function Target(record: AuditRecord): ReactNode {
+  const { action, target } = record;
   const address = ADDRESSES[action.replace(/\..*/, '')];
   return address ? (
     <Link className="mono" to={address(target)}>
@@ -44,7 +54,7 @@ function Target({ action, target }: AuditRecord): ReactNode {
     </Link>
   ) : (
     <span className="anywhere">
-      <Breakable text={target} />
+      <Breakable text={describeTarget(record)} />
     </span>
   );
 }
@@ -93,26 +103,45 @@ function TimeFilter(props: {
   );
 }
 
+const ACTIONS = Object.entries(EVENTS).flatMap(([kind, events]): Option[] => [
+  [kind, `${kind}.*`],
+  ...events.map((event) => `${kind}.${event}`),
+]);
+
 export default function Audit(): ReactNode {
-  const [filters, bind] = useFilters('actor', 'action', 'repository', 'package', 'since', 'until');
-  // An admin of less than the whole server must name their place, so the log opens on it.
+  const [{ place: chosen, ...filters }, bind] = useFilters(
+    'search',
+    'actor',
+    'action',
+    'repository',
+    'place',
+    'since',
+    'until',
+  );
+  // An admin of less than the whole server may read only their own places, one at a time.
   const { admin, roles } = useCaller();
-  const own = admin || filters.repository ? undefined : roles.find(({ role }) => role === 'admin');
-  const input = {
-    ...filters,
-    repository: filters.repository ?? own?.repository ?? undefined,
-    package: filters.package ?? own?.path ?? undefined,
-  };
-  const page = usePage('listAuditRecords', input);
+  const own = roles
+    .filter(({ role }) => role === 'admin')
+    .map(({ repository, path }) => [repository, path].filter(Boolean).join('/'));
+  const place = own.find((each) => each === chosen) ?? own[0] ?? '';
+  const { repository, package: path } = keyOf(place);
+  const within = !admin && { repository: optional(repository), package: optional(path) };
+  const page = usePage('listAuditRecords', { ...filters, ...within });
   return (
     <Page title="Audit log" description="Who changed what, newest first.">
       <div className="toolbar">
-        <SearchFilter label="Action, or its kind" {...bind('action')} />
-        <SearchFilter label="User" {...bind('actor')} />
-        <RepositoryFilter {...bind('repository')} value={input.repository} />
-        {input.repository && (
-          <SearchFilter label="Package or folder" {...bind('package')} value={input.package} />
+        <SearchFilter label="User, target or package" {...bind('search')} />
+        <SelectFilter label="All actions" options={ACTIONS} {...bind('action')} />
+        {admin ? (
+          <RepositoryFilter {...bind('repository')} />
+        ) : (
+          <SelectFilter
+            label={own[0] ?? 'No place'}
+            options={[...new Set(own)].slice(1)}
+            {...bind('place')}
+          />
         )}
+        <LinkedFilter label="By" {...bind('actor')} />
       </div>
       <div className="toolbar">
         <TimeFilter label="From" {...bind('since')} />

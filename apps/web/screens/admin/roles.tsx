@@ -7,7 +7,7 @@ import { optional, useFields } from '../../data/form.js';
 import { usePage } from '../../data/paging.js';
 import { ActionDialog, confirmAction } from '../../ui/action-dialog.js';
 import { Button } from '../../ui/button.js';
-import { SearchFilter, SelectField, TextField } from '../../ui/fields.js';
+import { LinkedFilter, SearchFilter, SelectField, TextField } from '../../ui/fields.js';
 import { Page } from '../../ui/page.js';
 import { RepositoryField, RepositoryFilter } from '../../ui/repositories.js';
 import { Empty } from '../../ui/states.js';
@@ -80,7 +80,7 @@ function placeOf({ repository, path }: Grant): string {
 const confirmRemoval = (grant: Grant): void =>
   confirmAction({
     title: 'Take the role away?',
-    description: `${grant.user ?? grant.group} loses ${grant.role} on ${placeOf(grant)}, at once.`,
+    description: `${grant.user ?? `Each member of ${grant.group}`} loses ${grant.role} on ${placeOf(grant)}, at once.`,
     submit: 'Take away',
     danger: true,
     done: 'Taken away',
@@ -109,18 +109,19 @@ const COLUMNS: Column<Grant>[] = [
 ];
 
 export default function Roles(): ReactNode {
-  const [filters, bind] = useFilters('user', 'group', 'repository');
-  const page = usePage('listGrants', filters);
+  const [filters, bind] = useFilters('search', 'user', 'group', 'repository');
+  const page = usePage('listGrants', { ...filters, withGroups: true });
   return (
     <Page
       title="Roles"
-      description="Grants only add up: none takes anything away."
+      description="Grants only add up. A user also holds those of their groups."
       actions={<NewButton dialog={<NewGrant {...filters} />}>Grant a role</NewButton>}
     >
       <div className="toolbar">
-        <SearchFilter label="User" {...bind('user')} />
-        <SearchFilter label="Group" {...bind('group')} />
+        <SearchFilter label="User or group" {...bind('search')} />
         <RepositoryFilter {...bind('repository')} />
+        <LinkedFilter label="User" {...bind('user')} />
+        <LinkedFilter label="Group" {...bind('group')} />
       </div>
       <PagedTable
         label="Grants"

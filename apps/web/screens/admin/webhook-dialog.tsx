@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import type { Webhook } from '#contract/webhooks.js';
-import { listOf, optional, useFields } from '../../data/form.js';
+import { listOf, optional, refusal, useFields } from '../../data/form.js';
 import { ActionDialog, showSecret } from '../../ui/action-dialog.js';
 import { TextField } from '../../ui/fields.js';
-import { RepositoryField } from '../../ui/repositories.js';
+import { RepositoryField, useRepositoryNames } from '../../ui/repositories.js';
 
 export function eventsOf({ filter: { repository, package: path, action } }: Webhook): string {
   const place = [repository, path].filter(Boolean).join('/');
@@ -23,18 +23,21 @@ export function WebhookDialog({ webhook }: { webhook?: Webhook }): ReactNode {
     package: optional(values.package),
     action: optional(values.action) ? listOf(values.action) : undefined,
   };
+  // The API takes a repository that is yet to be made, but in a form that is a slip.
+  const { names, isWhole } = useRepositoryNames();
+  const isUnknown =
+    isWhole && ![...names, webhook?.filter.repository, undefined].includes(filter.repository);
   return (
     <ActionDialog
       title={webhook ? `Edit ${webhook.name}` : 'New webhook'}
       submit={webhook ? 'Save' : 'Create'}
       done={webhook && 'Saved'}
       operation={webhook ? 'updateWebhook' : 'createWebhook'}
-      input={() => ({
-        name: values.name,
-        version: webhook?.version,
-        url: values.url.trim(),
-        filter,
-      })}
+      input={() => {
+        if (isUnknown)
+          throw refusal('filter.repository', `there is no repository ${filter.repository}`);
+        return { name: values.name, version: webhook?.version, url: values.url.trim(), filter };
+      }}
       onDone={(saved) => 'secret' in saved && showSecret('The signing secret', saved.secret)}
     >
       {!webhook && <TextField label="Name" required {...bind('name')} />}

@@ -14,12 +14,13 @@ import { SelectFilter } from '../../ui/fields.js';
 import { Menu, MenuItem } from '../../ui/menu.js';
 import { openDialog } from '../../ui/opened-dialog.js';
 import { Facts, Page, type Crumb } from '../../ui/page.js';
-import { Problem } from '../../ui/problem.js';
+import { Notice, Problem } from '../../ui/problem.js';
 import { Empty, Loaded, LoadedPage } from '../../ui/states.js';
 import { PagedTable, type Column } from '../../ui/table.js';
 import { None, Time } from '../../ui/text.js';
 import { toast } from '../../ui/toast.js';
 import { eventsOf, WebhookDialog } from './webhook-dialog.js';
+import { troubleOf, WebhookStatus } from './webhook-standing.js';
 
 const CRUMBS: Crumb[] = [['Webhooks', '/admin/webhooks']];
 const STATES = Delivery.shape.state.options;
@@ -179,11 +180,12 @@ function WebhookPage({ webhook }: { webhook: Webhook }): ReactNode {
     <Page
       title={name}
       crumbs={CRUMBS}
-      badges={<Status state={paused ? 'Paused' : 'Active'} />}
+      badges={<WebhookStatus {...webhook} />}
       description={`${eventsOf(webhook)}, to ${url}`}
       actions={actions}
     >
       <Problem error={ping.error ?? update.error} />
+      {troubleOf(webhook) && <Notice tone="warning" title={troubleOf(webhook)} />}
       <Deliveries name={name} />
     </Page>
   );
@@ -192,7 +194,7 @@ function WebhookPage({ webhook }: { webhook: Webhook }): ReactNode {
 export default function WebhookScreen(): ReactNode {
   const { name = '' } = useParams();
   return (
-    <LoadedPage query={useApi('getWebhook', { name })} title={name} crumbs={CRUMBS}>
+    <LoadedPage query={useApi('getWebhook', { name }, POLLED)} title={name} crumbs={CRUMBS}>
       {(webhook) => <WebhookPage webhook={webhook} />}
     </LoadedPage>
   );

@@ -16,6 +16,7 @@ import {
   BrokenBindings,
   BrokenVariantSets,
   FailedRemotes,
+  FailingWebhooks,
   RECENT_UPDATES,
   Rollouts,
   StuckUpdates,
@@ -100,6 +101,7 @@ function Panels(): ReactNode {
         <Rollouts state="Failed" />
         <Rollouts state="Waiting" />
         <FailedRemotes />
+        <FailingWebhooks />
         <BrokenBindings />
         <BrokenVariantSets />
         <Panel

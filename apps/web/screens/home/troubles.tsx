@@ -3,11 +3,13 @@ import type { ReactNode } from 'react';
 import type { BulkUpdate } from '#contract/bulk-updates.js';
 import type { VariantSet } from '#contract/variant-sets.js';
 import { updateAddress } from '#contract/web.js';
+import { useCaller } from '../../data/caller.js';
 import { useApi } from '../../data/hooks.js';
 import { Badge, Status, toneOf } from '../../ui/badge.js';
 import { useRepositories } from '../../ui/repositories.js';
 import { Breakable, count } from '../../ui/text.js';
 import { repositoryAddress } from '../admin/address.js';
+import { troubleOf, webhookAddress } from '../admin/webhook-standing.js';
 import { rolloutAddress } from '../rollouts/address.js';
 import { UpdateStatus } from '../updates/standing.js';
 import { setAddress, SetTroubles } from '../variant-sets/standing.js';
@@ -107,6 +109,24 @@ export function BrokenVariantSets(): ReactNode {
             <SetTroubles set={set} />
             {!!set.counts.Failed && <Badge tone="danger">{set.counts.Failed} failed</Badge>}
           </>
+        ))
+      }
+    />
+  );
+}
+
+export function FailingWebhooks(): ReactNode {
+  return (
+    <Panel
+      title="Webhooks that fail"
+      all="/admin/webhooks"
+      query={useApi('listWebhooks', useCaller().admin ? { limit: 100 } : undefined, {
+        pollMs: 15_000,
+      })}
+      keep={({ paused, failure }) => !paused && failure !== null}
+      rows={(webhooks) =>
+        webhooks.map((webhook) => (
+          <Entry to={webhookAddress(webhook.name)} name={webhook.name} about={troubleOf(webhook)} />
         ))
       }
     />

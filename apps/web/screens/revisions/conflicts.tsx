@@ -2,7 +2,7 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import type { Finding } from '#contract/common.js';
-import type { Conflict } from '#contract/conflicts.js';
+import { sideName, type Conflict } from '#contract/conflicts.js';
 import type { MergeReport } from '#contract/merges.js';
 import type { Revision } from '#contract/revisions.js';
 import { revisionAddress } from '#contract/web.js';
@@ -86,7 +86,8 @@ export function Conflicts({ report, isRevealed }: Props): ReactNode {
         disabled={busy}
         onClick={() => send(untouched.map(({ id }) => ({ id, take })))}
       >
-        {label} for {edited > 0 ? `the other ${untouched.length}` : 'all'}
+        {open[0]?.merge ? `Take “${sideName(open[0], take)}”` : label} for{' '}
+        {edited > 0 ? `the other ${untouched.length}` : 'all'}
       </Button>
     );
   const lastId = resolve.variables?.resolutions[0]?.id;

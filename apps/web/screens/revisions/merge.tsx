@@ -1,4 +1,5 @@
 import { useState, type ReactNode } from 'react';
+import { sideName } from '#contract/conflicts.js';
 import type { MergeReport } from '#contract/merges.js';
 import { useApi } from '../../data/hooks.js';
 import { ChangeBox, ChangeRow } from '../../diff/changes.js';
@@ -46,11 +47,13 @@ function Changes({
 
 function Taken({ changes, reveal }: { changes: readonly Change[]; reveal: boolean }): ReactNode {
   const summary = useSummary('merge', reveal);
+  const [conflict] = useViewing().revision.conflicts;
+  const side = conflict?.merge ? `“${sideName(conflict, 'upstream')}”` : 'upstream';
   if (summary.page.query.isLoading) return <Loading />;
   return (
     <>
       <SummaryCard {...summary} />
-      <Changes title="Taken from upstream" changes={changes} folded={summary.isShown} />
+      <Changes title={`Taken from ${side}`} changes={changes} folded={summary.isShown} />
     </>
   );
 }

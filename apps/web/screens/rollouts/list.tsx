@@ -13,6 +13,7 @@ import { Empty } from '../../ui/states.js';
 import { PagedTable, type Column } from '../../ui/table.js';
 import { None, Time } from '../../ui/text.js';
 import { rolloutAddress } from './address.js';
+import { StartRollout } from './start.js';
 
 const STATES = Rollout.shape.state.options;
 
@@ -40,7 +41,11 @@ export default function RolloutList(): ReactNode {
   const latest = earlier ? undefined : true;
   const page = usePage('listRollouts', { repository, cluster, state, latest }, { pollMs: 5000 });
   return (
-    <Page title="Rollouts" description="What is published, on its way to clusters.">
+    <Page
+      title="Rollouts"
+      description="What is published, on its way to clusters."
+      actions={<StartRollout />}
+    >
       <div className="toolbar">
         <SearchFilter label="Cluster" {...bind('cluster')} />
         <RepositoryFilter {...bind('repository')} />

@@ -1,10 +1,12 @@
 import './search.css';
 import { Layers, ScanSearch } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link, useLocation } from 'react-router';
-import type { SearchHit } from '#contract/search.js';
+import { Link } from 'react-router';
+import type { Output } from '#contract/operations.js';
+import { describeFault, type SearchHit } from '#contract/search.js';
 import { useOffers } from '../../data/caller.js';
 import { useFilters } from '../../data/filters.js';
+import { useVisit } from '../../data/hooks.js';
 import { usePage } from '../../data/paging.js';
 import { LinkButton } from '../../ui/button.js';
 import { FieldFilter } from '../../ui/fields.js';
@@ -62,23 +64,39 @@ const OVERRIDES: Column<SearchHit> = {
   secondary: true,
 };
 
+function Untested(props: Output<'searchResources'> & { isWhole: boolean }): ReactNode {
+  const { examined, untested, untestedPackages, firstFault, isWhole } = props;
+  if (!firstFault) return null;
+  const resources = untested - untestedPackages;
+  const packages = `${count(examined, 'package')}${isWhole ? '' : ' of this page'}`;
+  const title = [
+    untestedPackages > 0 &&
+      `${untestedPackages.toLocaleString('en')} of the ${packages} could not be searched`,
+    resources > 0 && `The test failed on ${count(resources, 'resource')} in the ${packages}`,
+  ];
+  return (
+    <Notice tone="warning" title={title.filter(Boolean).join('. ')}>
+      <p className="anywhere">The first is {describeFault(firstFault)}</p>
+      {resources > 0 && (
+        <p>
+          They count as no match. Give a kind, or guard optional fields with <code>has()</code>.
+        </p>
+      )}
+    </Notice>
+  );
+}
+
 export default function ResourceSearch(): ReactNode {
   const [filters, bind] = useFilters(...NAMES, 'repository');
   const isAsked = NAMES.some((name) => filters[name]);
   // Reading files is costly, so a result doesn't follow every event.
   const page = usePage('searchResources', isAsked ? filters : undefined, {
-    fixedTo: useLocation().key,
+    fixedTo: useVisit(),
   });
-  const { next, examined = 0, untested = 0, firstFault } = page.query.data ?? {};
-  const found = [...new Set(page.query.data?.items.map((hit) => hit.package))];
-  // A bulk update can select by this test itself, and so reach the other pages too.
-  const isByWhere = NAMES.every((name) => name === 'where' || !filters[name]);
-  const select = isByWhere
-    ? { where: filters.where, repository: filters.repository }
-    : { names: found.join('\n') };
-  const update = useOffers('startBulkUpdate') && isAsked && found.length > 0 && (
-    <LinkButton icon={Layers} to={newUpdateAddress(select)}>
-      {isByWhere ? 'Update all that match' : `Update the ${count(found.length, 'package')} shown`}
+  const { next, examined = 0, items = [] } = page.query.data ?? {};
+  const update = useOffers('startBulkUpdate') && isAsked && items.length > 0 && (
+    <LinkButton icon={Layers} to={newUpdateAddress(filters)}>
+      Update all that match
     </LinkButton>
   );
   const empty = next ? (
@@ -106,10 +124,8 @@ export default function ResourceSearch(): ReactNode {
           <FieldFilter key={name} {...CRITERIA[name]} {...bind(name)} />
         ))}
       </div>
-      {isAsked && firstFault && (
-        <Notice tone="warning" title={`${count(untested, 'package')} could not be searched`}>
-          {firstFault.revision}: {firstFault.message}
-        </Notice>
+      {isAsked && page.query.data && (
+        <Untested {...page.query.data} isWhole={!next && !page.paging.first} />
       )}
       {isAsked ? (
         <PagedTable

@@ -2,13 +2,16 @@ import './updates.css';
 import { Eye } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useNavigate, useSearchParams } from 'react-router';
+import type { ResourceCriteria } from '#contract/search.js';
 import { updateAddress } from '#contract/web.js';
 import { call } from '../../data/call.js';
 import { useFields } from '../../data/form.js';
 import { useApi, useTask } from '../../data/hooks.js';
+import { Labels } from '../../ui/badge.js';
 import { Button, LinkButton } from '../../ui/button.js';
 import { Form, TextArea, TextField } from '../../ui/fields.js';
 import { Page } from '../../ui/page.js';
+import { Notice } from '../../ui/problem.js';
 import { RepositoryField } from '../../ui/repositories.js';
 import { OperationFields } from './operation-fields.js';
 import { formAt, keepForm, requestOf } from './request.js';
@@ -23,6 +26,25 @@ function Step(props: { title: string; about: string; children: ReactNode }): Rea
       </div>
       <div className="card padded stack">{props.children}</div>
     </section>
+  );
+}
+
+function Searched(props: {
+  value: ResourceCriteria | undefined;
+  onChange: (value: undefined) => void;
+}): ReactNode {
+  const drop = (
+    <Button size="small" onClick={() => props.onChange(undefined)}>
+      Drop the search
+    </Button>
+  );
+  return (
+    props.value && (
+      <Notice title="Every hit of this search" action={drop}>
+        <Labels labels={props.value} />
+        <p>A field that you set, or a function that you run, reaches no other resource.</p>
+      </Notice>
+    )
   );
 }
 
@@ -49,6 +71,7 @@ export default function NewUpdate(): ReactNode {
     >
       <Form onSubmit={() => preview.mutate()} error={preview.error}>
         <Step title="Packages" about="A package must match all that you give. Give at least one.">
+          <Searched {...bind('resources')} />
           <div className="columns">
             <TextField
               label="Upstream"

@@ -1,5 +1,6 @@
 /** The form of a bulk update as it is typed, and the request that it stands for. */
 import type { BulkRequest } from '#contract/bulk-updates.js';
+import { ResourceCriteria } from '#contract/search.js';
 import { labelsOf, listOf, numberOf, optional, yamlValue } from '../../data/form.js';
 
 type Operation = Required<BulkRequest['operation']>;
@@ -21,6 +22,7 @@ const BLANK = {
   upstream: '',
   names: '',
   where: '',
+  resources: undefined as ResourceCriteria | undefined,
   operation: 'rebase' as keyof Operation,
   to: '',
   onConflict: 'local',
@@ -101,6 +103,7 @@ export function requestOf(form: UpdateForm): BulkRequest {
       upstream: optional(form.upstream),
       names: optional(form.names) ? listOf(form.names) : undefined,
       where: optional(form.where),
+      resources: form.resources,
     },
     operation: operationOf(form),
     until: 'Preview',
@@ -127,5 +130,10 @@ export function formAt(search: URLSearchParams): UpdateForm {
   const given = ['repository', 'labelSelector', 'upstream', 'names', 'where'].map(
     (field) => [field, search.get(field) ?? ''] as const,
   );
-  return keptForm(search.get('preview')) ?? { ...BLANK, ...Object.fromEntries(given) };
+  const criteria = [...search].filter(([name]) => Object.hasOwn(ResourceCriteria.shape, name));
+  const searched = criteria.length > 0 && {
+    resources: Object.fromEntries(criteria),
+    operation: 'set' as const,
+  };
+  return keptForm(search.get('preview')) ?? { ...BLANK, ...Object.fromEntries(given), ...searched };
 }

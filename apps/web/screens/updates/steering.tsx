@@ -65,7 +65,7 @@ function UndoDialog({ update }: Props): ReactNode {
   return (
     <ActionDialog
       title="Undo the update?"
-      description="It stops, and its unpublished revisions are discarded. A new update reverses each published one, and keeps later edits."
+      description="It stops, and its unpublished revisions are discarded, but one that someone has edited stays as a draft. A new update reverses each published one, and keeps later edits."
       submit="Undo"
       danger
       operation="undoBulkUpdate"

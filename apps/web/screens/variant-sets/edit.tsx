@@ -1,18 +1,20 @@
 import type { ReactNode } from 'react';
-import { useLocation, useNavigate, useParams } from 'react-router';
-import { isProblem } from '#contract/errors.js';
+import { useNavigate, useParams } from 'react-router';
 import type { VariantSet, VariantSetSpec } from '#contract/variant-sets.js';
 import { NO_VERSION } from '#contract/versions.js';
 import { call } from '../../data/call.js';
 import { refusal, useFields, yamlValue } from '../../data/form.js';
-import { useApi, useTask } from '../../data/hooks.js';
+import { useApi, useTask, useVisit } from '../../data/hooks.js';
 import { yamlOf } from '../../diff/lines.js';
+import { confirmAction } from '../../ui/action-dialog.js';
 import { Button, LinkButton } from '../../ui/button.js';
 import { Form, TextArea, TextField } from '../../ui/fields.js';
 import { Card, Page, type Crumb } from '../../ui/page.js';
 import { RepositoryField } from '../../ui/repositories.js';
 import { LoadedPage } from '../../ui/states.js';
+import { count } from '../../ui/text.js';
 import { UntilField } from '../../ui/until.js';
+import { SavePreview } from './preview.js';
 import { setAddress } from './standing.js';
 
 const CRUMBS: Crumb[] = [['Variant sets', '/variant-sets']];
@@ -37,16 +39,25 @@ function SetForm({ set }: { set?: VariantSet }): ReactNode {
     until: spec?.until ?? 'Proposed',
     targets: spec ? yamlOf(spec.targets) : EXAMPLE,
   });
-  const save = useTask(
-    async () => {
-      const targets = yamlValue<VariantSetSpec['targets']>('targets', values.targets) ?? [];
-      return call('saveVariantSet', { ...values, targets }).catch((error: unknown) => {
-        if (set || !isProblem(error, 'STALE_VERSION')) throw error;
-        throw refusal('name', `${values.repository} has a set of this name already`);
-      });
-    },
-    (saved) => navigate(setAddress(saved)),
-  );
+  // A save that adds or removes no package needs no second look.
+  const save = useTask(async () => {
+    const targets = yamlValue<VariantSetSpec['targets']>('targets', values.targets) ?? [];
+    const { version, ...wanted } = { ...values, targets };
+    const preview = await call('previewVariantSet', wanted);
+    if (!set && preview.exists)
+      throw refusal('name', `${wanted.repository} has a set of this name already`);
+    if (preview.changes.length + preview.faults.length === 0)
+      return navigate(setAddress(await call('saveVariantSet', { ...wanted, version })));
+    confirmAction({
+      title: `Save ${wanted.name}?`,
+      description: set && `${count(preview.staying, 'package')} will stay in the set.`,
+      submit: 'Save the set',
+      operation: 'saveVariantSet',
+      input: () => ({ ...wanted, version }),
+      onDone: (saved) => navigate(setAddress(saved)),
+      children: <SavePreview {...preview} />,
+    });
+  });
   return (
     <Page
       title={set ? `Edit ${set.name}` : 'New variant set'}
@@ -94,7 +105,7 @@ export default function EditVariantSet(): ReactNode {
   const { repository, name } = useParams();
   const query = useApi('getVariantSet', repository && name ? { repository, name } : undefined, {
     // A form starts from the set as it is now, never from an earlier answer.
-    fixedTo: useLocation().key,
+    fixedTo: useVisit(),
   });
   if (!name) return <SetForm />;
   return (

@@ -1,0 +1,35 @@
+import type { ReactNode } from 'react';
+import {
+  VARIANT_EFFECTS,
+  type VariantEffect,
+  type VariantSetPreview,
+} from '#contract/variant-sets.js';
+import { Notice } from '../../ui/problem.js';
+import { count } from '../../ui/text.js';
+
+const NAMES_SHOWN = 8;
+const HARMLESS: readonly VariantEffect[] = ['create', 'adopt', 'take-back'];
+
+export function SavePreview({ changes, faults }: VariantSetPreview): ReactNode {
+  return (
+    <>
+      {changes.map(({ effect, count: size, packages }) => (
+        <Notice
+          key={effect}
+          tone={HARMLESS.includes(effect) ? 'info' : 'warning'}
+          title={`${count(size, 'package')} ${VARIANT_EFFECTS[effect]}`}
+        >
+          <p className="anywhere">
+            {packages.slice(0, NAMES_SHOWN).join(', ')}
+            {size > NAMES_SHOWN && ` and ${(size - NAMES_SHOWN).toLocaleString('en')} more`}
+          </p>
+        </Notice>
+      ))}
+      {faults.length > 0 && (
+        <Notice tone="warning" title="Some targets give no package. Until they do, none leaves">
+          <p>{faults[0]}</p>
+        </Notice>
+      )}
+    </>
+  );
+}
