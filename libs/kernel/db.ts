@@ -13,6 +13,8 @@ export interface SharedByDbs {
   readonly hooks: Hooks;
   /** A hash's content never changes, so nothing in it goes stale. */
   readonly blobCache: LRUCache<string, Uint8Array>;
+  /** Parts have a cache of their own, since the large contents that they make would push them out. */
+  readonly partCache: LRUCache<string, Uint8Array>;
 }
 
 interface DbOptions {
@@ -34,6 +36,7 @@ export class Db extends Session {
   readonly secrets: SecretBox;
   readonly hooks: Hooks;
   readonly blobCache: SharedByDbs['blobCache'];
+  readonly partCache: SharedByDbs['partCache'];
   /** Lookups and lists find only this: everything, or in a handler what its caller may read. */
   readonly readable: Reach;
 
@@ -42,7 +45,8 @@ export class Db extends Session {
     private readonly options: DbOptions = {},
   ) {
     super(shared.dataSource, options.transaction);
-    ({ secrets: this.secrets, hooks: this.hooks, blobCache: this.blobCache } = shared);
+    ({ secrets: this.secrets, hooks: this.hooks } = shared);
+    ({ blobCache: this.blobCache, partCache: this.partCache } = shared);
     this.readable = options.readable ?? EVERYWHERE;
   }
 

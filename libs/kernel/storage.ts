@@ -1,5 +1,4 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { LRUCache } from 'lru-cache';
 import type { Database } from '#platform/database/connections.js';
 import { FullDisk } from '#platform/database/full-disk.js';
 import { Listener } from '#platform/database/listener.js';
@@ -8,6 +7,7 @@ import type { SecretBox } from '#platform/secrets.js';
 import { DATABASE, SECRETS } from '#platform/tokens.js';
 import { Db, type SharedByDbs } from './db.js';
 import { Hooks } from './hooks.js';
+import { contentCache } from './storage/content-rows.js';
 import { NEW_EVENTS } from './storage/journal.js';
 
 /** Storage opens transactions, and tells of what other transactions commit. */
@@ -24,11 +24,8 @@ export class Storage {
     @Inject(Listener) private readonly listener: Listener,
     @Inject(FullDisk) private readonly disk: FullDisk,
   ) {
-    const blobCache = new LRUCache<string, Uint8Array>({
-      maxSize: 64 * 2 ** 20,
-      sizeCalculation: (bytes) => bytes.length + 256,
-    });
-    this.shared = { dataSource, secrets, hooks, blobCache };
+    const caches = { blobCache: contentCache(64), partCache: contentCache(32) };
+    this.shared = { dataSource, secrets, hooks, ...caches };
     this.db = new Db(this.shared);
   }
 

@@ -5,6 +5,7 @@ import { textOf, withoutText } from '#core/secrets/copies.js';
 import type { Db } from '#kernel/db.js';
 import type { Handlers } from '#kernel/operations/handlers.js';
 import { blobStore } from '#kernel/storage/blobs.js';
+import { partStore } from '#kernel/storage/parts.js';
 import type { Transaction } from '#kernel/transaction.js';
 import { describeFile, type Manifest, type ManifestEntry } from '#platform/contents/manifest.js';
 import { invalidInput } from '#platform/input.js';
@@ -70,6 +71,7 @@ async function purge(transaction: Transaction, found: FoundCopies): Promise<void
   for (const some of slices(ids, REPORTS_AT_ONCE))
     for (const hash of await mergeStore(db).rewriteReports(some, scrub)) quoting.add(hash);
   await purgeStore(db).forget([...hashes, ...(await purgeStore(db).unused([...quoting]))]);
+  await partStore(db).deleteUnusedNow();
 }
 
 export const purgeHandlers: Handlers<keyof typeof purgeOperations> = {

@@ -2,15 +2,24 @@
 
 import { Column, Entity, ForeignKey, Generated, Index, PrimaryColumn, Unique } from 'typeorm';
 import type { Problem } from '#contract/common.js';
+import type { Outline } from '#platform/contents/parts.js';
 import { NAME } from '#platform/database/naming.js';
 import type { Author } from '../rights/author.js';
 import type { Narrowing } from '../rights/caller.js';
 import { NamesContents } from './content-holders.js';
 
 @Entity('blobs')
-export class BlobEntity {
+export class BlobEntity implements Outline {
   @PrimaryColumn(NAME) hash!: string;
   @Column('bytea') bytes!: Buffer;
+  @Column('bytea', { nullable: true }) parts!: Buffer | null;
+}
+
+@Entity('blob_parts')
+export class BlobPartEntity {
+  @PrimaryColumn(NAME) hash!: string;
+  @Column('bytea') bytes!: Buffer;
+  @Column('timestamptz', { nullable: true }) unusedSince!: Date | null;
 }
 
 @Entity('unused_blobs')
@@ -45,12 +54,13 @@ export class OperationEntity implements Author {
 }
 
 @Entity('uploads')
-export class UploadEntity {
+export class UploadEntity implements Outline {
   @PrimaryColumn('uuid')
   @ForeignKey(() => OperationEntity, { onDelete: 'CASCADE' })
   operationId!: string;
   @PrimaryColumn(NAME) hash!: string;
   @Column('bytea') bytes!: Buffer;
+  @Column('bytea', { nullable: true }) parts!: Buffer | null;
 }
 
 abstract class JournalColumns {
@@ -89,6 +99,7 @@ export class EventCounterEntity {
 
 export const KERNEL_ENTITIES = [
   BlobEntity,
+  BlobPartEntity,
   UnusedBlobEntity,
   PurgedContentEntity,
   OperationEntity,

@@ -6,8 +6,9 @@ import type { RecordOf } from '#platform/database/columns.js';
 import { OPERATIONS_CHANNEL } from '#platform/database/listener.js';
 import { sql } from '#platform/database/sql.js';
 import { defineStore } from '../db.js';
-import { contentRows, readContents } from './blobs.js';
+import { outlineRows, readContents } from './content-rows.js';
 import { OperationEntity } from './entities.js';
+import { partStore } from './parts.js';
 
 export type OperationRecord = RecordOf<OperationEntity>;
 
@@ -24,13 +25,14 @@ export const operationStore = defineStore((db) => {
     async insert(operation: OperationRecord, uploads?: Contents) {
       await operations.insert(operation);
       if (!uploads?.size) return;
+      const outlines = await partStore(db).outlineWithStored(uploads);
       await db.run(
-        sql`INSERT INTO uploads (operation_id, hash, bytes)
-            SELECT ${operation.id}::uuid, * FROM (${contentRows(uploads)}) AS contents`,
+        sql`INSERT INTO uploads (operation_id, hash, bytes, parts)
+            SELECT ${operation.id}::uuid, * FROM (${outlineRows(outlines)}) AS contents`,
       );
     },
     uploads: (id: string): Promise<Contents> =>
-      readContents(db, sql`SELECT hash, bytes FROM uploads WHERE operation_id = ${id}`),
+      readContents(db, sql`SELECT hash, bytes, parts FROM uploads WHERE operation_id = ${id}`),
     /** It gives false if the operation is no longer pending: another run of its job was first. */
     lockPending: (id: string) =>
       db.hasRows(sql`SELECT FROM operations WHERE id = ${id} AND state = 'Pending' FOR UPDATE`),

@@ -1,16 +1,21 @@
 /** Every hash, digest and commit id is that of what is stored under it. */
 import { revisionRef, type RevisionName } from '#core/lifecycle/refs.js';
 import { usedContents } from '#kernel/storage/content-holders.js';
+import { contentCache, readParts } from '#kernel/storage/content-rows.js';
 import type { BlobEntity } from '#kernel/storage/entities.js';
 import { commitOf } from '#platform/contents/git-objects.js';
 import { describeFile, digestOf } from '#platform/contents/manifest.js';
+import { assemble } from '#platform/contents/parts.js';
 import { selecting, type DataFault } from '#platform/database/data-checks.js';
 import type { Session } from '#platform/database/session.js';
 import { sql, type Sql } from '#platform/database/sql.js';
 import type { RevisionEntity } from '#revisions/storage/entities.js';
 import { scan, type Table } from '../tables.js';
 
-const BLOBS: Table = { name: 'blobs', columns: [{ name: 'bytes', type: 'bytea' }] };
+const BLOBS: Table = {
+  name: 'blobs',
+  columns: ['bytes', 'parts'].map((name) => ({ name, type: 'bytea' })),
+};
 const REVISIONS: Table = { name: 'revisions', columns: [{ name: 'manifest', type: 'json' }] };
 
 type StoredRevision = RevisionName &
@@ -50,8 +55,15 @@ const missingContents = (db: Session): Sql =>
 
 export async function* checkContents(db: Session): AsyncGenerator<DataFault> {
   const measures: Measures = new Map();
-  for await (const blobs of scan<BlobEntity>(db, BLOBS, sql`hash, bytes`)) {
-    for (const { hash, bytes } of blobs) {
+  const partCache = contentCache(32);
+  for await (const blobs of scan<BlobEntity>(db, BLOBS, sql`hash, bytes, parts`)) {
+    for (const { hash, ...outline } of blobs) {
+      // A batch of small rows may stand for gigabytes, so they are put together one at a time.
+      const bytes = assemble(outline, await readParts(db, partCache, [outline]));
+      if (!bytes) {
+        yield { subject: `content ${hash}`, message: 'A part of it is missing.' };
+        continue;
+      }
       const found = describeFile('', { bytes, executable: false });
       measures.set(hash, found.hash === hash ? measureOf(found) : null);
       if (found.hash !== hash)
