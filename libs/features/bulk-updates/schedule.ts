@@ -19,9 +19,16 @@ export const healthWanted = defineHook<[db: Db, updateId: string, inMs: number]>
 export const updateStopped = defineHook<[Db, UpdateRecord]>();
 
 /** A chunk is large enough to share each statement's cost, and too small to hold a lock for long. */
-export const CHUNK_SIZE = 50;
+export const CHUNK_SIZE = { least: 50, most: 100 };
+/** Chunks grow only once there are this many for the threads to share. */
+const ENOUGH_CHUNKS = 10;
 
-export function enqueue(db: Db, work: Chunk, size = CHUNK_SIZE): Promise<void> {
+function chunkSizeFor({ positions }: Chunk): number {
+  const share = Math.ceil(positions.length / ENOUGH_CHUNKS);
+  return Math.min(Math.max(share, CHUNK_SIZE.least), CHUNK_SIZE.most);
+}
+
+export function enqueue(db: Db, work: Chunk, size = chunkSizeFor(work)): Promise<void> {
   const chunks = slices(work.positions, size).map((positions) => ({ ...work, positions }));
   return bulkStore(db).enqueue(chunks);
 }

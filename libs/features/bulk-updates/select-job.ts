@@ -27,7 +27,7 @@ async function selectWhere(
   const matches: PackageMatch[] = [];
   const faults: string[] = [];
   const published = from.filter(({ latestId }) => latestId !== null);
-  for (const some of slices(published, CHUNK_SIZE)) {
+  for (const some of slices(published, CHUNK_SIZE.most)) {
     const files = byId(await revisionStore(db).files(some.flatMap((it) => it.latestId ?? [])));
     const tasks = some.map(({ latestId }) => {
       const trees = { files: files.get(latestId ?? '')?.manifest ?? [] };

@@ -19,6 +19,8 @@ import {
 const COMPILER_FLAGS = [
   '--max-inlined-bytecode-size-cumulative=60',
   '--no-turbo-inline-array-builtins',
+  // Each thread compiles for itself, so only the hottest functions repay it. Later Nodes lack the flag.
+  ...(process.versions.node.startsWith('20.') ? ['--interrupt-budget=1000000'] : []),
 ];
 /** A batch's parses need room to die young. A single write's are kept for the next one anyway. */
 const YOUNG_HEAP_MEBIBYTES: Record<Priority, number> = { bulk: 96, interactive: 24 };
@@ -82,6 +84,7 @@ export class EngineWorker {
     // The import name always means the built file.
     const file = createRequire(import.meta.url).resolve('#platform/engine/thread.js');
     this.thread = new Worker(file, {
+      workerData: meantFor,
       resourceLimits: {
         maxOldGenerationSizeMb: settings.threadHeapMebibytes,
         maxYoungGenerationSizeMb: YOUNG_HEAP_MEBIBYTES[meantFor],
