@@ -110,32 +110,47 @@ describeOnADatabase("the engine's pool", (kind) => {
     expect((await fleet.rested(update)).counts.changed).toBe(2);
   });
 
-  it('reads a file that batches share once, and copies it to a thread once', async () => {
-    const { storage, engines } = stemma.service;
-    const large = { path: 'notes.txt', content: 'a line\n'.repeat(100_000) };
-    const { id } = await fleet.put(`${await stemma.repository()}/large`, { a: 'one' }, [large]);
-    const files = (await revisionStore(storage.db).files([id]))[0]!.manifest;
-    const { hash, size } = files.find(({ path }) => path === large.path)!;
-    const task = { name: 'test', trees: { files }, values: { expression: 'true' } } as const;
-    const run = vi.spyOn(engines.bulk, 'run');
-    onTestFinished(() => run.mockRestore());
-    storage.db.blobCache.clear();
-    const before = await metric(stemma, 'engine_sent_bytes');
-    const batches = [1, 2, 3].map(() =>
-      runTasks<'test'>({ db: storage.db, engine: engines.bulk }, [{ task }]),
-    );
-    for (const { outputs } of await Promise.all(batches))
-      expect(outputs).toEqual([{ passed: true }]);
-    expect(new Set(run.mock.calls.map(([{ contents }]) => contents.get(hash))).size).toBe(1);
-    expect(((await metric(stemma, 'engine_sent_bytes')) - before) / size).toBeCloseTo(1, 1);
-  });
-
   it('fails only the package that runs out of memory', async () => {
     const source = `all = []
 while any([it.get("data", {}).get("a") == "wait" for it in ctx.resource_list["items"]]):
   all.append([len(all)] * 100000)`;
     const greedy = { image: 'starlark', configMap: { source } };
     await expectToFailAlone(fleet, greedy, /96 MiB \(STEMMA_THREAD_HEAP_MIB\)/);
+  });
+});
+
+describeOnADatabase("the engine's threads", (kind) => {
+  const stemma = useStemma(kind, { STEMMA_THREADS: '2' });
+
+  it.each([
+    ['small files to each thread once', 1, 2],
+    ['large files to one thread', 6, 1],
+  ])('read what batches share once, and copy %s', async (_, count, copies) => {
+    const { storage, engines } = stemma.service;
+    const notes = Array.from({ length: count }, (_, at) => ({
+      path: `${at}.txt`,
+      content: `line ${count} ${at}\n`.repeat(100_000),
+    }));
+    const { id } = await new Fleet(stemma).put(
+      `${await stemma.repository()}/a`,
+      { a: 'one' },
+      notes,
+    );
+    const files = (await revisionStore(storage.db).files([id]))[0]!.manifest;
+    const { hash, size } = files[0]!;
+    const task = { name: 'test', trees: { files }, values: { expression: 'true' } } as const;
+    const run = vi.spyOn(engines.bulk, 'run');
+    onTestFinished(() => run.mockRestore());
+    storage.db.blobCache.clear();
+    const before = await metric(stemma, 'engine_sent_bytes');
+    const batches = [1, 2, 3, 4].map(() =>
+      runTasks<'test'>({ db: storage.db, engine: engines.bulk }, [{ task }]),
+    );
+    for (const { outputs } of await Promise.all(batches))
+      expect(outputs).toEqual([{ passed: true }]);
+    expect(new Set(run.mock.calls.map(([{ contents }]) => contents.get(hash))).size).toBe(1);
+    const sent = (await metric(stemma, 'engine_sent_bytes')) - before;
+    expect(sent / (size * count)).toBeCloseTo(copies, 1);
   });
 });
 

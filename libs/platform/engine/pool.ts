@@ -11,6 +11,13 @@ const TURN_MS = 2000;
 /** No bulk work runs at this place, so that a write waits for no slow package. */
 const RESERVED = 0;
 
+const MIB = 2 ** 20;
+/**
+ * Each thread parses a fleet's files for itself, and holds some forty times their size. Where they
+ * are large, a second thread joins in only once the first has worked several times as long as a parse takes.
+ */
+const JOINING = { freeBytes: 4 * MIB, msPerByte: 2500 / MIB };
+
 const PRIORITIES: readonly Priority[] = ['interactive', 'bulk'];
 
 /** A thread starts when it is first needed, so an API that only reads has none. */
@@ -60,7 +67,7 @@ export class ThreadPool {
   private workerAt(place: number): EngineWorker {
     const meantFor = place === RESERVED ? 'interactive' : 'bulk';
     return (this.workers[place] ??= new EngineWorker(meantFor, this.settings, {
-      answered: () => this.dispatch(),
+      progressed: () => this.dispatch(),
       sent: (bytes) => this.metrics.sentBytes.inc(bytes),
       ended: (unfinished, error) => this.replace(place, unfinished, error),
     }));
@@ -93,14 +100,30 @@ export class ThreadPool {
 
   /** An idle thread also takes over work that was handed to a busy one. */
   private takeFor(place: number): Work | undefined {
-    const interactive = this.withdraw('interactive') ?? this.queues.interactive.shift();
+    const interactive =
+      this.withdraw(({ priority }) => priority === 'interactive') ??
+      this.queues.interactive.shift();
     if (interactive || place === RESERVED) return interactive;
-    return this.queues.bulk.shift() ?? this.withdraw('bulk');
+    const worker = this.workers[place];
+    return this.nextBulkFor(worker) ?? this.withdraw((work) => this.suits(worker, work));
   }
 
-  private withdraw(priority: Priority): Work | undefined {
+  private nextBulkFor(worker: EngineWorker | undefined): Work | undefined {
+    const at = this.queues.bulk.findIndex((work) => this.suits(worker, work));
+    return at < 0 ? undefined : this.queues.bulk.splice(at, 1)[0];
+  }
+
+  private suits(worker: EngineWorker | undefined, work: Work): boolean {
+    const own = worker?.heldBytes(work) ?? 0;
+    return this.workers.every((other) => {
+      const lead = (other?.heldBytes(work) ?? 0) - own;
+      return !other || lead <= JOINING.freeBytes || other.bulkMs > lead * JOINING.msPerByte;
+    });
+  }
+
+  private withdraw(isWanted: (work: Work) => boolean): Work | undefined {
     for (const worker of this.workers) {
-      const work = worker?.withdraw(priority);
+      const work = worker?.withdraw(isWanted);
       if (work) return work;
     }
     return undefined;
@@ -113,7 +136,7 @@ export class ThreadPool {
   private handAhead(worker: EngineWorker): void {
     const interactive = worker.load('interactive') === 0 && this.queues.interactive.shift();
     if (interactive) worker.assign(interactive);
-    const bulk = worker.load('bulk') === 1 && this.queues.bulk.shift();
+    const bulk = worker.load('bulk') === 1 && this.nextBulkFor(worker);
     if (bulk) worker.assign(bulk);
   }
 }

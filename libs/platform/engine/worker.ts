@@ -28,6 +28,8 @@ const YOUNG_HEAP_MEBIBYTES: Record<Priority, number> = { bulk: 96, interactive: 
 const FULL_YOUNG_HEAP = `--min-semi-space-size=${YOUNG_HEAP_MEBIBYTES.bulk / 3}`;
 
 const CHECK_EVERY_MS = 500;
+/** A shorter pause in bulk work is taken for a commit within one update. */
+const REST_MS = 5000;
 
 export interface Work {
   readonly batch: ThreadBatch;
@@ -48,7 +50,8 @@ export class LimitBroken extends Error {
 }
 
 export interface WorkerEvents {
-  answered(): void;
+  /** The thread has answered, or time has passed while it works. */
+  progressed(): void;
   /** The thread's end was no fault of this work, which is still to do. */
   ended(unfinished: Work[], error: unknown): void;
   sent(bytes: number): void;
@@ -71,6 +74,7 @@ export class EngineWorker {
   private readonly held = new Map<Priority, ReadonlySet<string>>();
   private readonly watch: NodeJS.Timeout;
   private lastId = 0;
+  private readonly bulkWork = { began: 0, lastAnswered: -Infinity };
   private seen?: Position & { readonly since: number };
   private overdue?: Position;
   private error: unknown = new Error('an engine thread exited');
@@ -107,8 +111,23 @@ export class EngineWorker {
     return all.filter(({ work }) => !priority || work.priority === priority).length;
   }
 
+  /** It tells how long the thread has done bulk work without a rest. */
+  get bulkMs(): number {
+    const { began, lastAnswered } = this.bulkWork;
+    const now = performance.now();
+    return this.load() === 0 && now - lastAnswered > REST_MS ? 0 : now - began;
+  }
+
+  heldBytes({ batch, priority }: Work): number {
+    const held = this.held.get(priority);
+    let sum = 0;
+    for (const [hash, bytes] of batch.contents) if (held?.has(hash)) sum += bytes.length;
+    return sum;
+  }
+
   assign(work: Work): void {
     const { batch, priority, turnMs } = work;
+    if (priority === 'bulk' && this.bulkMs === 0) this.bulkWork.began = performance.now();
     const [id, progress] = [++this.lastId, new Progress()];
     const contents = this.unlessHeld(batch.contents, priority);
     const order: Order = { ...batch, id, priority, turnMs, contents, progress: progress.buffer };
@@ -124,9 +143,9 @@ export class EngineWorker {
   }
 
   /** It takes back work that waits behind other work on this thread. */
-  withdraw(priority: Priority): Work | undefined {
+  withdraw(isWanted: (work: Work) => boolean): Work | undefined {
     for (const [id, { work, progress }] of [...this.assigned].slice(1)) {
-      if (work.priority !== priority || !progress.withdraw()) continue;
+      if (!isWanted(work) || !progress.withdraw()) continue;
       this.assigned.delete(id);
       return work;
     }
@@ -146,9 +165,10 @@ export class EngineWorker {
     const work = this.assigned.get(answer.id)?.work;
     this.assigned.delete(answer.id);
     if (this.assigned.size === 0) this.thread.unref();
+    if (work?.priority === 'bulk') this.bulkWork.lastAnswered = performance.now();
     if ('reply' in answer) work?.resolve(answer.reply);
     else work?.reject(answer.fault);
-    this.events.answered();
+    this.events.progressed();
   }
 
   /** An interactive order may have started inside a bulk one. */
@@ -169,6 +189,7 @@ export class EngineWorker {
       this.overdue ??= position;
       void this.end();
     }
+    if (position) this.events.progressed();
   }
 
   private brokenLimit(): string | undefined {
