@@ -6,7 +6,7 @@ import { contentsIn, digestOf, type Contents } from '#platform/contents/manifest
 import type { ProposalNote } from '#revisions/lifecycle/step.js';
 import { commitDrafts, type CommitOptions } from '#revisions/writes/commit.js';
 import type { Chunk } from './jobs.js';
-import type { TargetState, UpdateRecord } from './records.js';
+import type { ResultState, UpdateRecord } from './records.js';
 import { refused, type TargetResult } from './results.js';
 import { advance, enqueue, failuresLeft, recount, withProgress } from './schedule.js';
 import { bulkStore } from './store.js';
@@ -54,7 +54,7 @@ function stageOf(
   return outcome === 'conflicted' ? 'aside' : 'open';
 }
 
-function stateOf(result: TargetResult, { settings, progress }: UpdateRecord): TargetState {
+function stateOf(result: TargetResult, settings: UpdateSettings): ResultState {
   const { target, outcome, reason, draft, revision, preview = null } = result;
   const stage = stageOf(result, settings);
   const state = { ...target, stage, outcome, reason: reason?.toProblem() ?? null, preview };
@@ -65,16 +65,34 @@ function stateOf(result: TargetResult, { settings, progress }: UpdateRecord): Ta
     digest: revision?.digest ?? digestOf(draft.manifest),
     groupKey: draft.review.key,
     placeholders: draft.review.values,
-    joined: progress.version,
+    joined: null,
   };
 }
 
+/** With no waves and no cascade, every pending target is queued already. */
+function goesOnAsItIs(update: UpdateRecord): boolean {
+  const { settings, progress } = update;
+  const isScheduled = settings.cascade || settings.waves.length > 0;
+  return !isScheduled && progress.counts.pending > 0 && failuresLeft(update) >= 0;
+}
+
+function stillOpen(update: UpdateRecord | undefined, chunk: Chunk): UpdateRecord {
+  if (!update || (!chunk.resolving && update.state !== 'Running')) throw new UpdateStopped();
+  return update;
+}
+
+/** Only this part of a commit holds the update's lock, unless it has a limit on failures. */
 async function saveResults(
   transaction: ActingTransaction,
-  before: UpdateRecord,
+  chunk: Chunk,
+  settings: UpdateSettings,
   results: TargetResult[],
 ): Promise<void> {
   const bulk = bulkStore(transaction.db);
+  const reviews = results.flatMap(({ draft }) => draft?.review ?? []);
+  const groups = new Map(reviews.map(({ key, change }) => [key, change]));
+  const states = results.map((result) => stateOf(result, settings));
+  const before = stillOpen(await bulk.saveResults(chunk.updateId, states, groups), chunk);
   const update = withProgress(before, {
     version: before.progress.version + 1,
     counts: results.reduce(
@@ -82,10 +100,7 @@ async function saveResults(
       before.progress.counts,
     ),
   });
-  const reviews = results.flatMap(({ draft }) => draft?.review ?? []);
-  await bulk.addGroups(update.id, new Map(reviews.map(({ key, change }) => [key, change])));
-  const states = results.map((result) => stateOf(result, update));
-  await bulk.saveTargets(update.id, states);
+  if (!chunk.resolving && goesOnAsItIs(update)) return bulk.save(update);
   const targets = results.map(({ target }) => target);
   // A resolution is refused for a draft that was published or discarded meanwhile.
   const resolved = targets.flatMap(({ stage, position }) =>
@@ -114,11 +129,6 @@ export async function commitChunk(
   computed: ChunkResults,
 ): Promise<void> {
   const { db } = transaction;
-  const lockUpdate = async (): Promise<UpdateRecord> => {
-    const update = await bulkStore(db).lock(id);
-    if (!update || (!chunk.resolving && update.state !== 'Running')) throw new UpdateStopped();
-    return update;
-  };
   const stage = chunk.resolving ? 'resolving' : 'queued';
   const open = new Set(await bulkStore(db).lockTargets(id, chunk.positions, stage));
   const due = computed.results.filter(({ target }) => open.has(target.position));
@@ -126,7 +136,7 @@ export async function commitChunk(
   let results = due;
   // Chunks commit side by side, unless they must stop at an exact number of failures.
   if (progress.maxFailures !== null) {
-    const update = await lockUpdate();
+    const update = stillOpen(await bulkStore(db).lock(id), chunk);
     if (!chunk.resolving) results = withinLimit(results, update);
   }
   if (settings.until === 'Preview') {
@@ -139,5 +149,5 @@ export async function commitChunk(
   const marked = results.filter(({ outcome }) => outcome !== 'pending');
   const again = due.filter((result) => !marked.includes(result));
   await enqueue(db, { ...chunk, positions: again.map(({ target }) => target.position) });
-  await saveResults(transaction, await lockUpdate(), marked);
+  await saveResults(transaction, chunk, settings, marked);
 }

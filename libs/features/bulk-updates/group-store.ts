@@ -1,9 +1,7 @@
-import type { GroupChange } from '#core/fleet/distinct-change.js';
 import { defineStore } from '#kernel/db.js';
 import type { Reach } from '#kernel/rights/caller.js';
 import { readPage, type Order, type PageRequest } from '#platform/database/paging.js';
 import { sql, type Sql } from '#platform/database/sql.js';
-import { BulkGroupEntity } from './entities.js';
 import type { BulkGroupRecord } from './records.js';
 import { targetCondition } from './target-store.js';
 
@@ -47,10 +45,6 @@ function groupsOf(id: string, condition: Sql): Sql {
 }
 
 export const bulkGroupStore = defineStore((db) => ({
-  addGroups(updateId: string, groups: ReadonlyMap<string, GroupChange>) {
-    const rows = [...groups].map(([key, change]) => ({ updateId, key, change }));
-    return db.repository(BulkGroupEntity).insertMany(rows, { onConflict: 'skip' });
-  },
   /** Each group is counted over its members within reach. */
   listGroups: (id: string, filter: { within: Reach; group?: string }, page: PageRequest) =>
     readPage<BulkGroupRecord>(db, groupsOf(id, targetCondition(id, filter)), LARGEST_FIRST, page),

@@ -16,6 +16,8 @@ export type TargetDefinition = RecordOf<
   'updateId' | Exclude<keyof TargetState, 'position'>
 >;
 
+export type ResultState = Omit<TargetState, 'joined'> & { readonly joined: number | null };
+
 export interface TargetRecord extends TargetDefinition, TargetState {
   /** This is its package's latest published revision. */
   readonly latestId: string | null;

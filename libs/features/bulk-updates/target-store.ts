@@ -1,19 +1,22 @@
+import type { GroupChange } from '#core/fleet/distinct-change.js';
 import { defineStore } from '#kernel/db.js';
 import type { Reach } from '#kernel/rights/caller.js';
 import { within } from '#kernel/rights/reach.js';
 import { columnList, columnsOf } from '#platform/database/columns.js';
 import { readPage, type Order, type Page, type PageRequest } from '#platform/database/paging.js';
-import { allOf, equals, sql, type Sql } from '#platform/database/sql.js';
+import { allOf, equals, inspectable, sql, type Sql } from '#platform/database/sql.js';
 import { nameOfRevision } from '#revisions/storage/names.js';
-import { BulkTargetEntity, TargetStateColumns } from './entities.js';
+import { BulkGroupEntity, BulkTargetEntity, TargetStateColumns } from './entities.js';
 import type {
   ListedTarget,
   PreviewedTarget,
+  ResultState,
   TargetCount,
-  TargetFilter,
   TargetDefinition,
+  TargetFilter,
   TargetRecord,
   TargetState,
+  UpdateRecord,
 } from './records.js';
 import type { TargetStage } from './values.js';
 
@@ -86,15 +89,31 @@ export const targetStore = defineStore((db) => ({
     );
     return rows.filter((row) => row.stage === stage).map(({ position }) => position);
   },
-  async saveTargets(id: string, targets: readonly TargetState[]) {
-    const { given, assignments } = db
-      .repository(BulkTargetEntity)
-      .batch(columnsOf(TargetStateColumns), targets);
+  /**
+   * It locks the update, stores the targets and their groups, and gives the update as it was. A
+   * target whose `joined` is null joins at the update's next version.
+   */
+  saveResults(
+    id: string,
+    targets: readonly ResultState[],
+    groups: ReadonlyMap<string, GroupChange>,
+  ): Promise<UpdateRecord | undefined> {
+    const repository = db.repository(BulkTargetEntity);
+    const { given } = repository.batch(columnsOf(TargetStateColumns), targets as TargetState[]);
+    const { assignments } = repository.batch(columnsOf(TargetStateColumns, 'joined'), []);
+    const changes = [...groups].map(([key, change]) => ({ key, change }));
+    const added = db.repository(BulkGroupEntity).batch(['key', 'change'], changes);
     const positions = targets.map(({ position }) => position);
-    await db.runFor(
-      targets,
-      sql`UPDATE bulk_targets t SET ${assignments} FROM ${given}
-          WHERE ${isAt(id, positions)} AND t.position = given.position`,
+    const version = sql`(SELECT (${inspectable(sql`progress`)} -> 'version')::int FROM locked)`;
+    return db.first(
+      sql`WITH locked AS MATERIALIZED (SELECT * FROM bulk_updates WHERE id = ${id} FOR NO KEY UPDATE),
+          grouped AS (
+            INSERT INTO bulk_groups (update_id, ${added.columns})
+            SELECT locked.id, given.* FROM locked, ${added.given} ON CONFLICT DO NOTHING),
+          saved AS (
+            UPDATE bulk_targets t SET ${assignments}, joined = coalesce(given.joined, ${version} + 1)
+            FROM ${given} WHERE ${isAt(id, positions)} AND t.position = given.position)
+          SELECT * FROM locked`,
     );
   },
   listTargets: (id: string, filter: TargetFilter, page: PageRequest): Promise<Page<ListedTarget>> =>

@@ -11,6 +11,7 @@ import { runnerFor } from '../functions/available.js';
 import { takeFunctionRuns, tallied } from './function-runs.js';
 import { giveWay, Inbox, type MayStart } from './inbox.js';
 import type { ThreadBatch, ThreadReply } from './orders.js';
+import { SharedReviews } from './shared-reviews.js';
 import { treesOf, type Batch } from './tasks.js';
 import { manifestFor, TaskTrees, worthKeeping } from './trees.js';
 
@@ -65,12 +66,16 @@ async function runTask(
 async function runBatch(batch: ThreadBatch, mayStart: MayStart): Promise<ThreadReply> {
   const made = new Map<string, Uint8Array>();
   const outputs: ThreadReply['outputs'] = [];
+  const reviews = new SharedReviews();
   const keeps = worthKeeping(batch.tasks);
   for (const each of batch.tasks) {
     if (!(await mayStart(outputs.length, made))) break;
     try {
       const trees = new TaskTrees(batch.contents, each.ancestors ?? [], keeps);
-      outputs.push({ kind: 'output', output: await runTask(batch, each, trees, made) });
+      outputs.push({
+        kind: 'output',
+        output: reviews.share(await runTask(batch, each, trees, made)),
+      });
     } catch (error) {
       const refusal = refusalIn(error);
       if (refusal) outputs.push({ kind: 'refusal', refusal: refusal.toProblem() });

@@ -55,7 +55,7 @@ export type RevisionState = RecordOf<StateColumns>;
 export type RevisionIdentity = RecordOf<HeadColumns, keyof StateColumns>;
 export type RevisionFiles = Picked<'id' | 'manifest' | 'lastRendered' | 'blame'>;
 export type StoredFiles = RevisionFiles &
-  Picked<'repository' | 'number' | 'version' | 'digest' | 'upstreamId'>;
+  Picked<'repository' | 'packageId' | 'number' | 'version' | 'digest' | 'upstreamId'>;
 export type Ancestor = Picked<'id' | 'number' | 'packageId' | 'manifest'>;
 export type WorkspaceKey = Picked<'packageId' | 'workspace'>;
 

@@ -117,6 +117,27 @@ function get(db: Db, ids: readonly string[]): Promise<RevisionRecord[]> {
   return db.rowsFor(ids, sql`${selectRevisions(db)} WHERE r.id = ANY(${ids})`);
 }
 
+function filesAndLines(
+  db: Db,
+  ids: readonly string[],
+  lines: readonly string[],
+): Promise<StoredFiles[]> {
+  const ancestors = sql`|| ARRAY(${withChains(lines)} SELECT id FROM chain)`;
+  return db.rowsFor(
+    [...ids, ...lines],
+    sql`SELECT id, repository, package_id, number, version, digest, upstream_id, manifest,
+          last_rendered, blame
+        FROM revisions WHERE id = ANY(${ids}::uuid[] ${lines.length > 0 ? ancestors : sql``})`,
+  );
+}
+
+/** It gives that revision, its upstream, and so on, as far as they are among the files. */
+export function lineIn(files: ReadonlyMap<string, StoredFiles>, id: string): StoredFiles[] {
+  const found = files.get(id);
+  if (!found) return [];
+  return found.upstreamId === null ? [found] : [found, ...lineIn(files, found.upstreamId)];
+}
+
 export type RevisionStore = ReturnType<typeof revisionStore>;
 
 /** Its lists hold only what `db.readable` covers. */
@@ -164,22 +185,14 @@ export const revisionStore = defineStore((db) => ({
       page,
     ),
   /** The files come with the version and the digest that go with them. */
-  files: (ids: readonly string[]): Promise<StoredFiles[]> =>
-    db.rowsFor(
-      ids,
-      sql`SELECT id, repository, number, version, digest, upstream_id, manifest, last_rendered, blame
-          FROM revisions WHERE id = ANY(${ids})`,
-    ),
+  files: (ids: readonly string[]): Promise<StoredFiles[]> => filesAndLines(db, ids, []),
+  /** It also gives the files of each of `lines`, of its upstream, and so on. */
+  filesAndLines: (ids: readonly string[], lines: readonly string[]): Promise<StoredFiles[]> =>
+    filesAndLines(db, ids, lines),
   /** For each id it gives that revision, its upstream, and so on. */
   async ancestry(ids: readonly string[]): Promise<Map<string, Ancestor[]>> {
-    const rows = await db.rowsFor<Ancestor & { start: string }>(
-      ids,
-      sql`${withChains(ids)} SELECT chain.start, r.id, r.number, r.package_id, r.manifest
-          FROM chain JOIN revisions r ON r.id = chain.id ORDER BY chain.depth`,
-    );
-    const chains = new Map<string, Ancestor[]>(ids.map((id) => [id, []]));
-    for (const { start, ...ancestor } of rows) chains.get(start)?.push(ancestor);
-    return chains;
+    const files = byId(await filesAndLines(db, [], ids));
+    return new Map(ids.map((id) => [id, lineIn(files, id)]));
   },
   /** It gives a downstream or an unpublished child of each that has one. No other can appear after it. */
   async dependants(ids: readonly string[]): Promise<Map<string, RevisionRecord>> {

@@ -1,11 +1,12 @@
 import { revisionRef } from '#core/lifecycle/refs.js';
 import type { Db } from '#kernel/db.js';
+import { byId } from '#platform/attempts.js';
 import type { Manifest } from '#platform/contents/manifest.js';
 import { distinct } from '#platform/distinct.js';
 import { notFound } from '#platform/input.js';
 import { mergeStore } from '../storage/merges.js';
 import type { Ancestor, MergeRecord, RevisionRecord, StoredFiles } from '../storage/records.js';
-import { revisionStore } from '../storage/revisions.js';
+import { lineIn, revisionStore } from '../storage/revisions.js';
 
 type Ids = readonly (string | null | undefined)[];
 
@@ -24,12 +25,13 @@ export class Snapshot {
   constructor(readonly db: Db) {}
 
   async load(needs: readonly SnapshotNeeds[]): Promise<void> {
-    const revisions = revisionStore(this.db);
     const missing = (part: keyof SnapshotNeeds): string[] =>
       distinct(needs.flatMap((each) => each[part])).filter((id) => !this[part].has(id));
-    for (const each of await revisions.files(missing('files'))) this.files.set(each.id, each);
-    for (const [id, line] of await revisions.ancestry(missing('ancestry')))
-      this.ancestry.set(id, line);
+    const lines = missing('ancestry');
+    const read = byId(await revisionStore(this.db).filesAndLines(missing('files'), lines));
+    // A plan may stand on files that were read before, so those stay.
+    for (const [id, files] of read) if (!this.files.has(id)) this.files.set(id, files);
+    for (const id of lines) this.ancestry.set(id, lineIn(read, id));
     for (const each of await mergeStore(this.db).get(missing('merges')))
       this.merges.set(each.id, each);
   }
