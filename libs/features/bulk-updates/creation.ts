@@ -3,10 +3,10 @@ import { maskAsked } from '#core/fleet/masks.js';
 import type { PackageKey } from '#core/lifecycle/refs.js';
 import type { Transaction } from '#kernel/transaction.js';
 import type { UpdateRecord } from './records.js';
-import { advance, updateEntry, withProgress } from './schedule.js';
+import { advance, enqueue, updateEntry, withProgress } from './schedule.js';
 import { soakOf } from './soak.js';
 import { bulkStore } from './store.js';
-import type { BulkProgress, TargetOperation, UpdateSettings } from './values.js';
+import type { BulkProgress, TargetOperation, TargetStage, UpdateSettings } from './values.js';
 
 export interface NewTarget extends PackageKey {
   /** The default is the update's operation. */
@@ -87,9 +87,13 @@ export async function fixTargets(
 ): Promise<UpdateRecord> {
   const { targets, leftOut } = selection;
   const followed = new Set(targets.map(({ parent }) => parent));
-  await bulkStore(transaction.db).addTargets(
-    update.id,
-    targets.map(({ repository, package: name, operation = null, wave = 1, parent = null }, at) => ({
+  // The first targets are stored as queued, which spares the schedule a second write of each.
+  const stageOf = (wave: number, parent: number | null): TargetStage => {
+    if (parent !== null) return 'blocked';
+    return wave === 1 && update.state === 'Running' ? 'queued' : 'waiting';
+  };
+  const rows = targets.map(
+    ({ repository, package: name, operation = null, wave = 1, parent = null }, at) => ({
       position: at,
       repository,
       package: name,
@@ -97,8 +101,8 @@ export async function fixTargets(
       wave,
       parent,
       isFollowed: followed.has(at),
-      stage: parent === null ? 'waiting' : 'blocked',
-      outcome: 'pending',
+      stage: stageOf(wave, parent),
+      outcome: 'pending' as const,
       reason: null,
       revisionId: null,
       digest: null,
@@ -106,8 +110,11 @@ export async function fixTargets(
       placeholders: {},
       joined: 0,
       preview: null,
-    })),
+    }),
   );
+  await bulkStore(transaction.db).addTargets(update.id, rows);
+  const positions = rows.flatMap(({ stage, position }) => (stage === 'queued' ? position : []));
+  await enqueue(transaction.db, { updateId: update.id, positions });
   const counts = { ...update.progress.counts, total: targets.length, pending: targets.length };
   const waves = wavesOf(update.settings, targets);
   const fixed = { isSelecting: false, message: null, counts, leftOut, waves };

@@ -79,12 +79,14 @@ export const scheduleStore = defineStore((db) => ({
       sql`SELECT update_id, array_agg(position) AS positions FROM bulk_targets
           WHERE revision_id = ANY(${ids}) AND stage IN ('open', 'aside') GROUP BY update_id`,
     ),
-  /** An update's first chunks go before another's later ones. */
+  /** An update's first chunks go before another's later ones. One call wakes the workers once. */
   enqueue: (chunks: readonly Chunk[]) =>
     db.runFor(
       chunks,
-      sql`SELECT FROM unnest(${chunks.map((chunk) => JSON.stringify(chunk))}::json[])
-            WITH ORDINALITY AS given (payload, place),
-            graphile_worker.add_job(${bulkChunkJob.name}, payload, priority => least(place, ${LOWEST_PRIORITY})::int)`,
+      sql`SELECT FROM graphile_worker.add_jobs(ARRAY(
+            SELECT (${bulkChunkJob.name}, payload, NULL, NULL, NULL, NULL, least(place, ${LOWEST_PRIORITY}), NULL)
+              ::graphile_worker.job_spec
+            FROM unnest(${chunks.map((chunk) => JSON.stringify(chunk))}::json[])
+              WITH ORDINALITY AS given (payload, place)))`,
     ),
 }));

@@ -68,8 +68,6 @@ type PlacedDraft = Placed<Placement & DraftContent & { readonly id: string }>;
 function recordOf(draft: PlacedDraft, { actor, now }: Transaction): RevisionRecord {
   const { id, packageId, repository, workspace, labels, origin, parentId, upstreamId } = draft;
   return {
-    ...UNREVIEWED,
-    ...draft.surroundings,
     id,
     packageId,
     repository,
@@ -87,7 +85,6 @@ function recordOf(draft: PlacedDraft, { actor, now }: Transaction): RevisionReco
     digest: digestOf(draft.manifest),
     render: draft.render,
     conflicts: draft.conflicts ?? [],
-    edited: draft.edited ?? false,
     authors: [actor],
     source: null,
     commit: null,
@@ -95,6 +92,9 @@ function recordOf(draft: PlacedDraft, { actor, now }: Transaction): RevisionReco
     updatedAt: now,
     publishedAt: null,
     publishedBy: null,
+    ...draft.surroundings,
+    ...UNREVIEWED,
+    edited: draft.edited ?? false,
   };
 }
 
