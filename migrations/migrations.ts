@@ -27,6 +27,7 @@ import { VoidDryRuns1798500080000 } from './1798500080000-void-dry-runs.js';
 import { AddBindingReaders1798500080001 } from './1798500080001-add-binding-readers.js';
 import { AddOrphans1798600020000 } from './1798600020000-add-orphans.js';
 import { ShareMerges1798600040000 } from './1798600040000-share-merges.js';
+import { ShareGroupChanges1798600040001 } from './1798600040001-share-group-changes.js';
 import { AddBlobParts1798600060000 } from './1798600060000-add-blob-parts.js';
 
 /** A migration that has been released never changes: add another. */
@@ -60,5 +61,6 @@ export const MIGRATIONS = [
   AddBindingReaders1798500080001,
   AddOrphans1798600020000,
   ShareMerges1798600040000,
+  ShareGroupChanges1798600040001,
   AddBlobParts1798600060000,
 ];

@@ -145,7 +145,7 @@ describeWith(['postgres', 'git'], 'a purge', () => {
     );
   });
 
-  it('takes a value out of a long report that two rebases share', async () => {
+  it('takes a value out of the long report and the group that two rebases share', async () => {
     const files = (password: string, word: string) => [
       kptfile(),
       secretFile({ password, note: word.repeat(300) }),
@@ -154,17 +154,25 @@ describeWith(['postgres', 'git'], 'a purge', () => {
     const sites = ['sites/long-a', 'sites/long-b'];
     for (const site of sites) await publish(site, { clone: { upstream: 'blueprints/long' } });
     await publish('blueprints/long', { files: files('mended', 'wide') });
-    for (const site of sites) await publish(site, { rebase: {} });
+    const { id } = await call('startBulkUpdate', {
+      select: { names: sites },
+      operation: { rebase: {} },
+      until: 'Published',
+    });
+    await expect.poll(async () => (await call('getBulkUpdate', { id })).state).toBe('Done');
     const password = async () =>
       (await call('getMergeReport', { id: 'sites/long-b', reveal: true })).fromUpstream.find(
         ({ path }) => path === 'stringData.password',
       );
     expect(await password()).toMatchObject({ before: 'opensesame', after: 'mended' });
-    expect(await holders('opensesame')).not.toContain('merges');
+    expect(await holders('opensesame')).toEqual(['blobs']);
+    const groups = async () => (await call('listBulkGroups', { id })).items;
+    const { differences } = (await groups())[0]!;
 
     await purge({ package: 'blueprints/long', path: 'secret.yaml', holding: 'opensesame' });
     expect(await holders('opensesame')).toEqual([]);
     expect(await password()).toMatchObject({ before: '(purged)', after: 'mended' });
+    expect((await groups())[0]!.differences).toHaveLength(differences.length);
   });
 
   it('takes only what holds a text, a bulk update that set it included', async () => {

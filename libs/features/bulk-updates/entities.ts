@@ -6,6 +6,7 @@ import type { Author } from '#kernel/rights/author.js';
 import type { Narrowing } from '#kernel/rights/caller.js';
 import { NamesContents } from '#kernel/storage/content-holders.js';
 import { NAME } from '#platform/database/naming.js';
+import type { Section } from '#revisions/storage/sections.js';
 import type {
   PreviewResult,
   BulkProgress,
@@ -65,7 +66,9 @@ export class BulkTargetEntity extends TargetStateColumns {
 export class BulkGroupEntity {
   @PrimaryColumn('uuid') @ForeignKey(() => BulkUpdateEntity) updateId!: string;
   @PrimaryColumn(NAME) key!: string;
+  /** It holds the entries that are in no section. */
   @Column('json') change!: GroupChange;
+  @Column('json', { default: [] }) @NamesContents() sections!: readonly Section[];
 }
 
 export const BULK_ENTITIES = [BulkUpdateEntity, BulkTargetEntity, BulkGroupEntity];

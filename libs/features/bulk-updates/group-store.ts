@@ -1,13 +1,23 @@
-import { defineStore } from '#kernel/db.js';
+import type { GroupChange } from '#core/fleet/distinct-change.js';
+import { defineStore, type Db } from '#kernel/db.js';
 import type { Reach } from '#kernel/rights/caller.js';
-import { readPage, type Order, type PageRequest } from '#platform/database/paging.js';
+import { known } from '#platform/attempts.js';
+import {
+  pageView,
+  readPage,
+  type Order,
+  type Page,
+  type PageRequest,
+} from '#platform/database/paging.js';
 import { sql, type Sql } from '#platform/database/sql.js';
+import { SectionJoiner } from '#revisions/storage/sections.js';
+import { BulkGroupEntity } from './entities.js';
 import type { BulkGroupRecord } from './records.js';
 import { targetCondition } from './target-store.js';
 
 const EXAMPLES = 5;
 
-const LARGEST_FIRST: Order<BulkGroupRecord> = {
+const LARGEST_FIRST: Order<Omit<BulkGroupRecord, 'change'>> = {
   name: 'bulk-groups',
   by: sql`g.size DESC, g.key`,
   keyOf: ({ size, key }) => `${size}-${key}`,
@@ -32,7 +42,7 @@ function groupsOf(id: string, condition: Sql): Sql {
     WITH members AS MATERIALIZED (
       SELECT t.group_key, t.joined, ${MEMBER_STATE} AS state FROM bulk_targets t
       WHERE ${condition} AND t.group_key IS NOT NULL)
-    SELECT g.*, (SELECT change FROM bulk_groups WHERE update_id = ${id} AND key = g.key) AS change,
+    SELECT g.*,
       (SELECT json_agg(json_build_object('package', repository || '/' || package, 'values', placeholders))
        FROM (SELECT * FROM bulk_targets t WHERE ${condition} AND t.group_key = g.key
              ORDER BY t.position LIMIT ${EXAMPLES}) AS first) AS examples
@@ -44,8 +54,38 @@ function groupsOf(id: string, condition: Sql): Sql {
     WHERE true`;
 }
 
+async function changesOf(
+  db: Db,
+  updateId: string,
+  keys: readonly string[],
+): Promise<Map<string, GroupChange>> {
+  const groups = await db.repository(BulkGroupEntity).find({ updateId, key: keys });
+  const joiner = await SectionJoiner.load(db, groups);
+  return new Map(
+    groups.map(({ key, change: rest, sections }) => [key, joiner.join({ rest, sections })]),
+  );
+}
+
 export const bulkGroupStore = defineStore((db) => ({
+  /** It gives the changes of these groups, by key. */
+  changesOf: (updateId: string, keys: readonly string[]) => changesOf(db, updateId, keys),
   /** Each group is counted over its members within reach. */
-  listGroups: (id: string, filter: { within: Reach; group?: string }, page: PageRequest) =>
-    readPage<BulkGroupRecord>(db, groupsOf(id, targetCondition(id, filter)), LARGEST_FIRST, page),
+  async listGroups(
+    id: string,
+    filter: { within: Reach; group?: string },
+    request: PageRequest,
+  ): Promise<Page<BulkGroupRecord>> {
+    const page = await readPage(
+      db,
+      groupsOf(id, targetCondition(id, filter)),
+      LARGEST_FIRST,
+      request,
+    );
+    const changes = await changesOf(
+      db,
+      id,
+      page.items.map(({ key }) => key),
+    );
+    return pageView(page, (group) => ({ ...group, change: known(changes, group.key) }));
+  },
 }));

@@ -68,6 +68,19 @@ export class ChunkSources {
     return { repository, package: name, workspace: this.settings.workspace, labels };
   }
 
+  private async loadPreviews(db: Db, id: string, targets: readonly TargetRecord[]): Promise<void> {
+    const shown = await bulkStore(db).shown(
+      id,
+      targets.map(({ position }) => position),
+    );
+    const changes = await bulkStore(db).changesOf(id, distinct(shown.map((it) => it.groupKey)));
+    for (const each of shown)
+      this.previews.set(each.position, {
+        ...each,
+        change: changes.get(each.groupKey ?? '') ?? null,
+      });
+  }
+
   private async loadPublished(
     db: Db,
     updateId: string,
@@ -75,10 +88,7 @@ export class ChunkSources {
   ): Promise<void> {
     const parents = await bulkStore(db).targets(updateId, distinct(targets.map((it) => it.parent)));
     this.parents = new Map(parents.map((parent) => [parent.position, parent]));
-    const { previewed } = this.settings;
-    const positions = targets.map(({ position }) => position);
-    const shown = previewed ? await bulkStore(db).shown(previewed.id, positions) : [];
-    this.previews = new Map(shown.map((each) => [each.position, each]));
+    if (this.settings.previewed) await this.loadPreviews(db, this.settings.previewed.id, targets);
     const operations = targets.map((target) => this.operationOf(target));
     const upstreams = distinct([
       ...parents.map(({ revisionId, latestId }) => revisionId ?? latestId),

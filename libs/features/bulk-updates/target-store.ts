@@ -2,10 +2,12 @@ import type { GroupChange } from '#core/fleet/distinct-change.js';
 import { defineStore } from '#kernel/db.js';
 import type { Reach } from '#kernel/rights/caller.js';
 import { within } from '#kernel/rights/reach.js';
+import { blobStore } from '#kernel/storage/blobs.js';
 import { columnList, columnsOf } from '#platform/database/columns.js';
 import { readPage, type Order, type Page, type PageRequest } from '#platform/database/paging.js';
 import { allOf, equals, inspectable, sql, type Sql } from '#platform/database/sql.js';
 import { nameOfRevision } from '#revisions/storage/names.js';
+import { SectionSplitter } from '#revisions/storage/sections.js';
 import { BulkGroupEntity, BulkTargetEntity, TargetStateColumns } from './entities.js';
 import type {
   ListedTarget,
@@ -69,12 +71,10 @@ export const targetStore = defineStore((db) => ({
                        WHERE repository = t.repository AND name = t.package) AS latest_id
           FROM bulk_targets t WHERE ${isAt(id, positions)} ORDER BY t.position`,
     ),
-  shown: (id: string, positions: readonly number[]): Promise<PreviewedTarget[]> =>
+  shown: (id: string, positions: readonly number[]): Promise<Omit<PreviewedTarget, 'change'>[]> =>
     db.rowsFor(
       positions,
-      sql`SELECT position, outcome, digest, group_key,
-            (SELECT change FROM bulk_groups WHERE update_id = t.update_id AND key = t.group_key)
-          FROM bulk_targets t WHERE ${isAt(id, positions)}`,
+      sql`SELECT position, outcome, digest, group_key FROM bulk_targets t WHERE ${isAt(id, positions)}`,
     ),
   /** It gives the positions of those that are still at the stage. */
   async lockTargets(
@@ -93,7 +93,7 @@ export const targetStore = defineStore((db) => ({
    * It locks the update, stores the targets and their groups, and gives the update as it was. A
    * target whose `joined` is null joins at the update's next version.
    */
-  saveResults(
+  async saveResults(
     id: string,
     targets: readonly ResultState[],
     groups: ReadonlyMap<string, GroupChange>,
@@ -101,8 +101,13 @@ export const targetStore = defineStore((db) => ({
     const repository = db.repository(BulkTargetEntity);
     const { given } = repository.batch(columnsOf(TargetStateColumns), targets as TargetState[]);
     const { assignments } = repository.batch(columnsOf(TargetStateColumns, 'joined'), []);
-    const changes = [...groups].map(([key, change]) => ({ key, change }));
-    const added = db.repository(BulkGroupEntity).batch(['key', 'change'], changes);
+    const splitter = new SectionSplitter();
+    const changes = [...groups].map(([key, change]) => {
+      const { rest, sections } = splitter.split(change);
+      return { key, change: rest, sections };
+    });
+    await blobStore(db).write(splitter.contents);
+    const added = db.repository(BulkGroupEntity).batch(['key', 'change', 'sections'], changes);
     const positions = targets.map(({ position }) => position);
     const version = sql`(SELECT (${inspectable(sql`progress`)} -> 'version')::int FROM locked)`;
     return db.first(

@@ -12,7 +12,6 @@ import { invalidInput } from '#platform/input.js';
 import { slices } from '#platform/slices.js';
 import { packageEntry } from '#revisions/lifecycle/entries.js';
 import { isNeeded } from '#revisions/rules/purged.js';
-import { mergeStore } from '#revisions/storage/merges.js';
 import { MANIFESTS_AT_ONCE } from '../serving/advance.js';
 import { rewriteMain } from '../serving/rewrite.js';
 import { servingStore } from '../serving/store.js';
@@ -20,8 +19,6 @@ import { contentsOf, findCopies, type FoundCopies } from './finding.js';
 import { purgeRevisions } from './revisions.js';
 import { scrubbing } from './scrubbing.js';
 import { purgeStore } from './store.js';
-
-const REPORTS_AT_ONCE = 50;
 
 /** A file that its package needs stays, without the text. The result maps old hashes to new files. */
 async function storeRemnants(
@@ -65,12 +62,9 @@ async function purge(transaction: Transaction, found: FoundCopies): Promise<void
       record([{ action: 'repository.rewritten', target: repository, repository, detail: heads }]);
   }
   await purgeStore(db).rewriteInputs(ids, packages, without);
-  await purgeStore(db).rewriteReports(ids, packages, scrub);
+  const quoting = await purgeStore(db).rewriteReports(ids, packages, scrub);
   await purgeStore(db).rewriteUpdates(packages, scrubbing(values));
-  const quoting = new Set<string>();
-  for (const some of slices(ids, REPORTS_AT_ONCE))
-    for (const hash of await mergeStore(db).rewriteReports(some, scrub)) quoting.add(hash);
-  await purgeStore(db).forget([...hashes, ...(await purgeStore(db).unused([...quoting]))]);
+  await purgeStore(db).forget([...hashes, ...(await purgeStore(db).unused(quoting))]);
   await partStore(db).deleteUnusedNow();
 }
 

@@ -1,11 +1,15 @@
 import type { PackageKey, RevisionName } from '#core/lifecycle/refs.js';
 import { defineStore, type Db } from '#kernel/db.js';
+import { blobStore } from '#kernel/storage/blobs.js';
 import { usedContents } from '#kernel/storage/content-holders.js';
 import type { Manifest } from '#platform/contents/manifest.js';
+import { jsonArray } from '#platform/database/json-array.js';
 import { join, raw, sql, type Sql } from '#platform/database/sql.js';
+import { slices } from '#platform/slices.js';
 import { manifestOfSide, SIDE_NAMES } from '#revisions/storage/merges.js';
 import { nameOfRevision } from '#revisions/storage/names.js';
 import { namesOneOf } from '#revisions/storage/packages.js';
+import { SectionJoiner, SectionSplitter, type Split } from '#revisions/storage/sections.js';
 import type { UpdateSettings } from '../bulk-updates/values.js';
 
 /** A use is a file in some stored manifest. */
@@ -21,6 +25,8 @@ export interface FileUse extends PackageKey {
 
 /** It gives a JSON value without what was purged. */
 export type Rewrite = <Value>(value: Value) => Value;
+
+const SPLITS_AT_ONCE = 20;
 
 const SIDES = SIDE_NAMES.map((side) => sql`(false, ${manifestOfSide(side)})`);
 
@@ -73,6 +79,37 @@ async function rewriteJson<Value>(
   );
 }
 
+/** It does the same for a column whose row has `sections`, and gives the hashes that those had. */
+async function rewriteSplit(
+  db: Db,
+  holder: string,
+  condition: Sql,
+  rewrite: Rewrite,
+): Promise<Set<string>> {
+  const [table, column] = holder.split('.').map(raw) as [Sql, Sql];
+  const former = new Set<string>();
+  const all = await db.values<string>(
+    sql`SELECT ctid::text FROM ${table} WHERE ${condition} FOR UPDATE`,
+  );
+  for (const places of slices(all, SPLITS_AT_ONCE)) {
+    const rows = await db.rows<Split<object> & { place: string }>(
+      sql`SELECT ctid::text AS place, ${column} AS rest, sections FROM ${table}
+          WHERE ctid = ANY(${places}::tid[])`,
+    );
+    for (const { hash } of rows.flatMap(({ sections }) => sections)) former.add(hash);
+    const [joiner, splitter] = [await SectionJoiner.load(db, rows), new SectionSplitter()];
+    const splits = rows.map((row) => splitter.split(rewrite(joiner.join(row))));
+    await blobStore(db).write(splitter.contents);
+    await db.run(
+      sql`UPDATE ${table} SET ${column} = given.rest, sections = given.sections
+          FROM unnest(${rows.map(({ place }) => place)}::tid[], ${jsonArray(splits.map(({ rest }) => rest))}::json[],
+            ${jsonArray(splits.map(({ sections }) => sections))}::json[]) AS given (place, rest, sections)
+          WHERE ${table}.ctid = given.place`,
+    );
+  }
+  return former;
+}
+
 export const purgeStore = defineStore((db) => ({
   /** Until the transaction ends, nobody else changes a revision. */
   lock: () => db.run(sql`LOCK TABLE packages, revisions IN EXCLUSIVE MODE`),
@@ -113,14 +150,22 @@ export const purgeStore = defineStore((db) => ({
       (preview) => ({ ...preview, manifests: preview.manifests.map(rewrite) }),
     );
   },
-  /** It rewrites what dry runs, operations and bulk updates have reported of them. */
-  async rewriteReports(ids: readonly string[], packages: readonly PackageKey[], rewrite: Rewrite) {
+  /**
+   * It rewrites what merges, dry runs, operations and bulk updates have reported of them, and gives
+   * the hashes of the sections that those had.
+   */
+  async rewriteReports(
+    ids: readonly string[],
+    packages: readonly PackageKey[],
+    rewrite: Rewrite,
+  ): Promise<string[]> {
     const [ofRevisions, ofPackages] = [sql`id = ANY(${ids})`, namesOneOf(packages)];
     const ofMembers = sql`(update_id, key) IN (
       SELECT update_id, group_key FROM bulk_targets WHERE ${ofPackages})`;
+    const ofMerges = await rewriteSplit(db, 'merges.report', ofRevisions, rewrite);
+    const ofGroups = await rewriteSplit(db, 'bulk_groups.change', ofMembers, rewrite);
     await rewriteJson(db, 'dry_runs.result', ofRevisions, rewrite);
     await rewriteJson(db, 'rollouts.report', sql`revision_id = ANY(${ids})`, rewrite);
-    await rewriteJson(db, 'bulk_groups.change', ofMembers, rewrite);
     await rewriteJson(db, 'bulk_targets.reason', ofPackages, rewrite);
     await rewriteJson(
       db,
@@ -141,6 +186,7 @@ export const purgeStore = defineStore((db) => ({
       sql`UPDATE bulk_targets t SET digest = r.digest FROM revisions r
           WHERE r.id = t.revision_id AND r.id = ANY(${ids}) AND r.number IS NOT NULL AND NOT r.edited`,
     );
+    return [...ofMerges, ...ofGroups];
   },
   /** It rewrites the operations of bulk updates over these packages, and cancels each that changes. */
   rewriteUpdates: (packages: readonly PackageKey[], rewrite: Rewrite) =>

@@ -11,7 +11,7 @@ import { BlobEntity } from '#kernel/storage/entities.js';
 import type { Manifest } from '#platform/contents/manifest.js';
 import { NAME, VERSION } from '#platform/database/naming.js';
 import type { Stored } from '#platform/engine/tasks.js';
-import type { ReportSection } from './report-sections.js';
+import type { Section } from './sections.js';
 import type {
   Approval,
   ImportSource,
@@ -147,7 +147,7 @@ export class MergeEntity {
   @Column('json') @NamesContents() sides!: Partial<Stored<MergeSides>>;
   /** It holds the entries that are in no section. */
   @Column('json') report!: MergeReport;
-  @Column('json', { default: [] }) @NamesContents() sections!: readonly ReportSection[];
+  @Column('json', { default: [] }) @NamesContents() sections!: readonly Section[];
 }
 
 @Entity('definitions')

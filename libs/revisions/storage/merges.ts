@@ -4,7 +4,7 @@ import { blobStore } from '#kernel/storage/blobs.js';
 import { join, raw, sql, type Sql } from '#platform/database/sql.js';
 import { MergeEntity } from './entities.js';
 import type { MergeRecord, SideIds } from './records.js';
-import { joinReport, ReportSplitter, type SplitReport } from './report-sections.js';
+import { SectionJoiner, SectionSplitter, type Split } from './sections.js';
 
 export const SIDE_NAMES = ['base', 'upstream', 'local'] as const;
 type SideName = (typeof SIDE_NAMES)[number];
@@ -29,46 +29,32 @@ export interface NewMerge extends MergeRecord {
 export const mergeStore = defineStore((db) => ({
   /** It gives those that exist, in any order. */
   async get(ids: readonly string[]): Promise<(MergeRecord & { id: string })[]> {
-    const rows = await db.rowsFor<MergeRecord & SplitReport & { id: string }>(
+    const rows = await db.rowsFor<Pick<NewMerge, 'id' | 'sides'> & Split<MergeReport>>(
       ids,
-      sql`SELECT id, ${sidesFrom(manifestOfSide)} AS sides, report, sections
+      sql`SELECT id, ${sidesFrom(manifestOfSide)} AS sides, report AS rest, sections
           FROM merges m WHERE id = ANY(${ids})`,
     );
-    const hashes = new Set(rows.flatMap(({ sections }) => sections.map(({ hash }) => hash)));
-    const contents = await blobStore(db).read(hashes);
-    return rows.map((row) => ({ id: row.id, sides: row.sides, report: joinReport(row, contents) }));
+    const joiner = await SectionJoiner.load(db, rows);
+    return rows.map((row) => ({ id: row.id, sides: row.sides, report: joiner.join(row) }));
   },
   /** The revisions that `sideIds` name must be held. */
   async save(merges: readonly NewMerge[]) {
-    const splitter = new ReportSplitter();
+    const splitter = new SectionSplitter();
     const rows = merges.map(({ id, sides, sideIds = {}, report }) => {
       const own = SIDE_NAMES.filter((side) => !sideIds[side]).map((side) => [side, sides[side]]);
+      const { rest, sections } = splitter.split(report);
       return {
         id,
         baseId: sideIds.base ?? null,
         upstreamId: sideIds.upstream ?? null,
         localId: sideIds.local ?? null,
         sides: { mode: sides.mode, ...Object.fromEntries(own) } as MergeEntity['sides'],
-        ...splitter.split(report),
+        report: rest,
+        sections,
       };
     });
     await blobStore(db).write(splitter.contents);
     await db.repository(MergeEntity).insertMany(rows, { onConflict: 'replace' });
-  },
-  /** It gives the hashes of the sections that these reports had, and no longer have. */
-  async rewriteReports(
-    ids: readonly string[],
-    rewrite: (report: MergeReport) => MergeReport,
-  ): Promise<string[]> {
-    const merges = db.repository(MergeEntity);
-    const before = (await merges.values('sections', { id: ids })).flat();
-    const splitter = new ReportSplitter();
-    const rows = (await mergeStore(db).get(ids)).map(({ id, report }) => {
-      return { id, ...splitter.split(rewrite(report)) };
-    });
-    await blobStore(db).write(splitter.contents);
-    await merges.updateMany(['id', 'report', 'sections'], rows);
-    return before.map(({ hash }) => hash).filter((hash) => !splitter.contents.has(hash));
   },
   /** These revisions are about to be deleted, so the merges that name them take their manifests. */
   release(ids: readonly string[]) {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { joinReport, ReportSplitter } from './report-sections.js';
+import { SectionJoiner, SectionSplitter } from './sections.js';
 
 const entry = fc.record(
   {
@@ -9,7 +9,7 @@ const entry = fc.record(
     change: fc.constant('changed' as const),
     after: fc.constantFrom('short', `nul \0 \ud800 ${'long'.repeat(300)}`, { hash: 'none' }),
   },
-  { requiredKeys: ['file', 'change'], noNullPrototype: true },
+  { requiredKeys: ['change'], noNullPrototype: true },
 );
 
 it('joins what it has split, whichever entries the reports of a batch share', () => {
@@ -18,23 +18,24 @@ it('joins what it has split, whichever entries the reports of a batch share', ()
     .chain((all) => fc.array(fc.subarray(all), { minLength: 1, maxLength: 4 }));
   fc.assert(
     fc.property(batches, (lists) => {
-      const splitter = new ReportSplitter();
+      const splitter = new SectionSplitter();
       for (const fromUpstream of lists) {
         const fromFunctions = fromUpstream.map((each) => ({ ...each, function: 'f' })).reverse();
         const report = { fromUpstream, fromFunctions, masked: [], notes: [] };
         const stored = JSON.parse(JSON.stringify(splitter.split(report)));
-        expect(joinReport(stored, splitter.contents)).toStrictEqual(report);
+        const joined = new SectionJoiner(splitter.contents).join(stored);
+        expect(JSON.stringify(joined)).toBe(JSON.stringify(report));
       }
     }),
   );
 });
 
 it('makes one section of the same changes to resources of different names', () => {
-  const splitter = new ReportSplitter();
+  const splitter = new SectionSplitter();
   for (const resource of ['ConfigMap/one/a', 'ConfigMap/two/a']) {
     const change = { file: 'a', resource, change: 'added' as const, after: 'long'.repeat(300) };
     const whole = { fromUpstream: [change], fromFunctions: [], masked: [], notes: [] };
-    expect(splitter.split(whole).report.fromUpstream).toEqual([]);
+    expect(splitter.split(whole).rest.fromUpstream).toEqual([]);
   }
   expect(splitter.contents.size).toBe(1);
 });
