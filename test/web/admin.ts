@@ -122,7 +122,7 @@ export function admin({ server, visit }: Web): void {
       { Mutators: '- { image: "set-labels:v0.2", configMap: { a: b } }' },
       'Save',
     );
-    await submit(user, 'Tie to a remote', { URL: `${refuser.url}/repo.git` }, 'Save');
+    await submit(user, 'Tie to a remote', { URL: ` ${refuser.url}/repo.git ` }, 'Save');
     await user.sees('Credential refused');
     await user.checkAccessibility();
     expect(await server.client.call('getRepository', { name: 'ruled' })).toMatchObject({

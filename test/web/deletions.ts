@@ -37,6 +37,12 @@ export function deletions({ server, visit }: Web): void {
     expect((await runCli(['diff', ref], environment)).stdout).toMatch(
       /pruned +PersistentVolumeClaim\S+data: it holds data.*revision confirm-deletions/s,
     );
+    // The yes of the change's own author counts only where the rule allows that.
+    await client.call('updateRepository', { name, approval: { allowSelf: false } });
+    await user.page
+      .getByRole('button', { name: 'Confirm deletions' })
+      .waitFor({ state: 'detached' });
+    await client.call('updateRepository', { name, approval: { allowSelf: true } });
     await user.press('Confirm deletions');
     await user.sees(`Delete 1 object in ${name}?`);
     await user.checkAccessibility();

@@ -109,6 +109,18 @@ function Value({ conflict, value }: { conflict: Conflict; value: unknown }): Rea
   );
 }
 
+function Standing({ conflict, held, faults }: Props): ReactNode {
+  const { resolution } = conflict;
+  if (!resolution) return <Badge tone="warning">Open</Badge>;
+  if (faults?.length) return <Badge tone="danger">Fails the render</Badge>;
+  const isChanged = held && (resolution === 'local' || resolution === 'upstream');
+  return (
+    <Badge tone="success" icon={Check}>
+      {isChanged ? 'Settled, then changed' : settledAs(conflict, resolution)}
+    </Badge>
+  );
+}
+
 export function ConflictCard(props: Props): ReactNode {
   const { conflict, busy, picked, held, onKeep, faults = [] } = props;
   const { id, file, resource, path, part, reason, took, resolution } = conflict;
@@ -118,8 +130,7 @@ export function ConflictCard(props: Props): ReactNode {
   const [typingAt, setTypingAt] = useState<string>();
   const inDraft = held ? held.side : resolution === 'value' ? null : took;
   const isOther = held?.side === null;
-  const isFailing = faults.length > 0;
-  const stands = picked ?? (resolution && !isFailing ? inDraft : undefined);
+  const stands = picked ?? (resolution && faults.length === 0 ? inDraft : undefined);
   return (
     <section
       className="card conflict"
@@ -130,16 +141,7 @@ export function ConflictCard(props: Props): ReactNode {
           <strong>{resource ?? file}</strong>
           {resource && <span className="muted">{file}</span>}
         </div>
-        {isFailing && <Badge tone="danger">Fails the render</Badge>}
-        {resolution ? (
-          <Badge tone={isFailing ? 'neutral' : 'success'} icon={isFailing ? undefined : Check}>
-            {held && (resolution === 'local' || resolution === 'upstream')
-              ? 'Settled, then changed'
-              : settledAs(conflict, resolution)}
-          </Badge>
-        ) : (
-          <Badge tone="warning">Open</Badge>
-        )}
+        <Standing {...props} />
       </div>
       <div className="padded stack">
         <div>
@@ -150,33 +152,6 @@ export function ConflictCard(props: Props): ReactNode {
             </p>
           )}
           <p className="muted">{capitalized(reason)}</p>
-        </div>
-        <div className="sides">
-          {(['base', 'upstream', 'local'] as const).map((side) => (
-            <div key={side} className="side" data-stands={stands === side || undefined}>
-              <div className="row">
-                <strong className="grow">{sideName(conflict, side) ?? sentence(side)}</strong>
-                {side === inDraft && <span className="hint">in the draft now</span>}
-              </div>
-              <Value conflict={conflict} value={conflict[side]} />
-              {onResolve && side !== 'base' && !(resolution && side === inDraft) && (
-                <Button
-                  size="small"
-                  disabled={busy}
-                  icon={picked === side ? Check : undefined}
-                  onClick={() => onResolve({ id, take: side })}
-                >
-                  {conflict.merge ? `${isOther ? 'Replace with' : 'Take'} this` : isOther
-                    ? `Replace with ${side}`
-                    : side === 'upstream'
-                      ? 'Take upstream'
-                      : inDraft === side
-                        ? 'Keep local'
-                        : 'Take local'}
-                </Button>
-              )}
-            </div>
-          ))}
         </div>
         {isOther && (
           <div className="side" data-stands={stands === null || undefined}>
@@ -192,6 +167,35 @@ export function ConflictCard(props: Props): ReactNode {
           </div>
         )}
         <Findings findings={faults} />
+        <div className="sides">
+          {(['base', 'upstream', 'local'] as const).map((side) => (
+            <div key={side} className="side" data-stands={stands === side || undefined}>
+              <div className="row">
+                <strong className="grow">{sideName(conflict, side) ?? sentence(side)}</strong>
+                {side === inDraft && <span className="hint">in the draft now</span>}
+              </div>
+              <Value conflict={conflict} value={conflict[side]} />
+              {onResolve && side !== 'base' && !(resolution && side === inDraft) && (
+                <Button
+                  size="small"
+                  disabled={busy}
+                  icon={picked === side ? Check : undefined}
+                  onClick={() => onResolve({ id, take: side })}
+                >
+                  {conflict.merge
+                    ? `${isOther ? 'Replace with' : 'Take'} this`
+                    : isOther
+                      ? `Replace with ${side}`
+                      : side === 'upstream'
+                        ? 'Take upstream'
+                        : inDraft === side
+                          ? 'Keep local'
+                          : 'Take local'}
+                </Button>
+              )}
+            </div>
+          ))}
+        </div>
         {onResolve &&
           (typingAt === state ? (
             <OtherValue {...props} onCancel={() => setTypingAt(undefined)} />

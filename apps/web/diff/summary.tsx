@@ -48,8 +48,7 @@ function Values({ line }: { line: SummaryLine }): ReactNode {
   if (conflict) {
     return (
       <>
-        {conflict.part}{' '}
-        {conflict.resolution && <Badge tone="success">settled: {conflict.resolution}</Badge>}
+        {conflict.part} {conflict.resolution && <Badge>settled: {conflict.resolution}</Badge>}
         {(['upstream', 'local'] as const).map((side) => (
           <span key={side} className="contested">
             <span className="muted">{side}</span> <code>{brief(conflict[side], topic)}</code>

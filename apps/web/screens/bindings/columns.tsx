@@ -61,15 +61,12 @@ export const BINDING_COLUMNS: Column<Binding>[] = [
     cell: (binding) => (
       <>
         <PackageLink to={binding.package} />
-        <span className="hint">
+        <p className="hint">
           {binding.name}, in {binding.file}
-        </span>
+        </p>
+        <State {...binding} />
       </>
     ),
-  },
-  {
-    header: 'State',
-    cell: (binding) => <State {...binding} />,
   },
   {
     header: 'Sources and values',

@@ -8,19 +8,16 @@ import { FormDialog } from '../../ui/dialog.js';
 import { Notice } from '../../ui/problem.js';
 import { keyOf, splitRef } from '../../ui/text.js';
 import { filesAddress } from '../revisions/addresses.js';
-import { OpenDraftsNotice, useMayDraft, useOpenDrafts } from './open-drafts.js';
+import { OpenDraftsNotice, useOpenDrafts } from './open-drafts.js';
 
 /** Starts a draft from a published revision. It asks first only where there is something to know. */
 export function EditButton({ source }: { source: RevisionLink }): ReactNode {
   const [packageRef, name] = splitRef(source.ref);
   const navigate = useNavigate();
-  const mayDraft = useMayDraft(packageRef);
   const open = useOpenDrafts(packageRef);
   const pkg = useApi('getPackage', { ref: packageRef });
   const [isAsking, setAsking] = useState(false);
   const edit = useAction('createRevision', ({ id }) => navigate(filesAddress(id)));
-  if (!mayDraft) return null;
-
   const latest = pkg.data?.latest;
   const later = latest && latest.id !== source.id ? splitRef(latest.ref)[1] : undefined;
   const start = (): void => edit.mutate({ ...keyOf(packageRef), copy: { revision: source.id } });

@@ -1,12 +1,11 @@
 /** A new draft often repeats one that is open already, so what starts one names those. */
-import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Revision } from '#contract/revisions.js';
 import { useOffers } from '../../data/caller.js';
 import { useApi } from '../../data/hooks.js';
 import { Notice } from '../../ui/problem.js';
-import { RevisionState, RevisionSummary } from '../../ui/revisions.js';
-import { keyOf, Time } from '../../ui/text.js';
+import { RevisionState, summaryOf } from '../../ui/revisions.js';
+import { keyOf, RevisionRef, Time } from '../../ui/text.js';
 
 const MOST_SHOWN = 3;
 
@@ -28,7 +27,7 @@ export interface OpenDrafts {
 
 export function useOpenDrafts(packageRef: string): OpenDrafts {
   const input = { ...keyOf(packageRef), limit: MOST_SHOWN };
-  const pages: UseQueryResult<{ items: Revision[]; next: string | null }>[] = [
+  const pages = [
     useApi('listRevisions', { ...input, lifecycle: 'Draft' }),
     useApi('listRevisions', { ...input, lifecycle: 'Proposed' }),
   ];
@@ -46,12 +45,14 @@ export function OpenDraftsNotice({ drafts, isPartial }: OpenDrafts): ReactNode {
   return (
     <Notice tone="warning" title={title}>
       {drafts.map((draft) => (
-        <div key={draft.id} className="row">
-          <RevisionSummary revision={draft} short />
-          <span className="hint">
-            {draft.authors.join(', ')}, <Time at={draft.updatedAt} />
-          </span>
-          <RevisionState revision={draft} />
+        <div key={draft.id}>
+          <div className="row">
+            <RevisionRef to={draft} short />
+            <RevisionState revision={draft} />
+          </div>
+          <p className="hint">
+            {summaryOf(draft)} by {draft.authors.join(', ')}, <Time at={draft.updatedAt} />
+          </p>
         </div>
       ))}
       <p>{isPartial && "The package's page lists more. "}A new draft holds none of this work.</p>

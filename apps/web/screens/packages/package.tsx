@@ -77,7 +77,7 @@ function PackagePage({ pkg }: { pkg: Package }): ReactNode {
           Clone
         </Button>
       )}
-      <EditButton source={latest} />
+      {mayEdit && <EditButton source={latest} />}
       {mayEdit && upstream && mayReadUpstream && (
         <Button
           kind={outdated ? 'primary' : 'plain'}

@@ -29,6 +29,7 @@ import { toast } from '../../ui/toast.js';
 import { useEdits } from '../editor/edits.js';
 import { CloneDialog } from '../packages/clone.js';
 import { EditButton } from '../packages/edit.js';
+import { useMayDraft } from '../packages/open-drafts.js';
 import type { Viewing } from './viewing.js';
 
 interface Given {
@@ -259,6 +260,7 @@ export function Steps(viewing: Viewing): ReactNode {
     revision.actions.includes(name) ? step : [],
   );
   const inMenu = offered.filter(({ place }) => place === 'menu');
+  const mayEdit = useMayDraft(splitRef(revision.ref)[0]) && revision.lifecycle === 'Published';
   const mayClone = useOffers('createRevision') && revision.publishedAt !== null;
   return (
     <>
@@ -267,7 +269,7 @@ export function Steps(viewing: Viewing): ReactNode {
           Clone
         </Button>
       )}
-      {revision.publishedAt && <EditButton source={revision} />}
+      {mayEdit && <EditButton source={revision} />}
       {offered.map(
         (step) =>
           step.place !== 'menu' && (
