@@ -53,3 +53,51 @@ export function memoise<K extends object, V>(compute: (key: K) => V): (key: K) =
     return value;
   };
 }
+
+type Table = Pick<WeakMap<object, Branch>, 'get'> & { set(key: object, branch: Branch): unknown };
+
+interface Branch {
+  byObject?: Table;
+  byValue?: Table;
+  result?: { readonly value: unknown };
+}
+
+/**
+ * Remembers a result for each list of keys. The first key holds the memo, and none keeps another
+ * alive. Keys that aren't objects are never forgotten, so they must come from a small set.
+ */
+export class KeysMemo<V> {
+  private readonly roots = new Memo<object, Branch>();
+
+  private branchAt([first, ...others]: readonly [object, ...unknown[]]): Branch {
+    let branch = this.roots.get(first);
+    if (!branch) this.roots.set(first, (branch = {}));
+    for (const key of others) {
+      const isObject = (typeof key === 'object' && key !== null) || typeof key === 'function';
+      const table: Table = isObject
+        ? (branch.byObject ??= new WeakMap())
+        : (branch.byValue ??= new Map());
+      let next = table.get(key as object);
+      if (!next) table.set(key as object, (next = {}));
+      branch = next;
+    }
+    return branch;
+  }
+
+  /** `isKept` is asked after `compute`, and may refuse a result that the keys don't explain. */
+  obtain(keys: readonly [object, ...unknown[]], compute: () => V, isKept?: () => boolean): V {
+    const branch = this.branchAt(keys);
+    if (branch.result) return branch.result.value as V;
+    const value = compute();
+    if (isKept?.() ?? true) branch.result = { value };
+    return value;
+  }
+}
+
+/** Does as `memoise` does, for a function of several arguments. */
+export function memoiseAll<Keys extends readonly [object, ...unknown[]], V>(
+  compute: (...keys: Keys) => V,
+): (...keys: Keys) => V {
+  const known = new KeysMemo<V>();
+  return (...keys) => known.obtain(keys, () => compute(...keys));
+}

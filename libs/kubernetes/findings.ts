@@ -31,7 +31,7 @@ export function locateField({ resource: { root } }: Manifest, field: string): Lo
 function fieldPlace(manifest: Manifest, field: string): Pick<Finding, 'path' | 'line'> {
   const found = locateField(manifest, field);
   if (!found?.slot) return { path: field.replace(/^\./, '') };
-  return { path: formatPath(found.path), line: lineOf(found.slot) };
+  return { path: formatPath(found.path), line: lineOf(found.slot, manifest.resource.frame) };
 }
 
 /** Each field at fault gets a finding. The code spells the reason, as in `CLUSTER_FORBIDDEN`. */

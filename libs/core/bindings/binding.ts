@@ -6,12 +6,25 @@ import { Memo } from '../memoise.js';
 import { joinPath } from '../package/files.js';
 import { readSelector, type Selector } from '../package/kptfile.js';
 import { owningFolder, type Package } from '../package/package.js';
-import { isLocalConfig, isStemmaKind, LOCAL_CONFIG, nameOf } from '../package/resource.js';
-import type { Resource } from '../package/resource.js';
+import {
+  isLocalConfig,
+  isStemmaKind,
+  LOCAL_CONFIG,
+  nameOf,
+  type Resource,
+} from '../package/resource.js';
 import { headPlaceOf, schemaFindings } from '../package/schema-findings.js';
 import { ANY, array, BOOLEAN, object, ownKind, SELECTOR, STRING } from '../schema/own-kinds.js';
-import { entryAt, mapOf, nodeAt, slotsOf, textAt } from '../yaml/node.js';
-import type { MapNode, Node, Slot } from '../yaml/node.js';
+import {
+  entryAt,
+  mapOf,
+  nodeAt,
+  slotsOf,
+  textAt,
+  type MapNode,
+  type Node,
+  type Slot,
+} from '../yaml/node.js';
 import { lineOf } from '../yaml/origin.js';
 import { namesSecret, type SourceRef } from './source.js';
 
@@ -94,7 +107,11 @@ class Decoder {
     const slots: readonly Slot[] = slotsOf(nodeAt(this.resource.root, 'spec', key));
     return slots.flatMap((slot, index) => {
       const path = `spec.${key}[${index}]`;
-      return read(slot.value, { ...headPlaceOf(this.resource), line: lineOf(slot), path });
+      return read(slot.value, {
+        ...headPlaceOf(this.resource),
+        line: lineOf(slot, this.resource.frame),
+        path,
+      });
     });
   }
 
@@ -116,7 +133,7 @@ class Decoder {
 
   patch(node: Node, place: FindingPlace, sources: readonly BindingSource[]): Patch[] {
     const at = (side: string, key: string): FindingPlace => {
-      const line = lineOf(entryAt(nodeAt(node, side), key)) ?? place.line;
+      const line = lineOf(entryAt(nodeAt(node, side), key), this.resource.frame) ?? place.line;
       return { ...place, line, path: `${place.path}.${side}.${key}` };
     };
     const name = textAt(node, 'from', 'source');

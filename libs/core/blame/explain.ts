@@ -23,8 +23,10 @@ import {
   readBlame,
   rearrangersOf,
   UPSTREAM,
+  type Blame,
+  type Origin,
+  type Origins,
 } from './origins.js';
-import type { Blame, Origin, Origins } from './origins.js';
 import { ownersOf, type ResourceLeaf } from './owners.js';
 import { sourcesIn, type Prior } from './trace.js';
 
@@ -166,7 +168,7 @@ export async function explain(
         ? originOfStep(owner.step, owner.control)
         : originOf(stored(index), field);
       const source = isCurrentUpstream(origin) ? sourceOf(ancestors, field) : undefined;
-      const [path, line] = [formatPath(field.path), lineOf(field.slot)];
+      const [path, line] = [formatPath(field.path), lineOf(field.slot, resource.frame)];
       return { path, line, value: valueOf(field.slot.value), origin, source, control };
     });
     const rearranged = rearrangementsAround(stored(index), fields);

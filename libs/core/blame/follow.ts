@@ -2,17 +2,25 @@
 import { inverted } from '../fields/align.js';
 import { pairValues } from '../fields/likeness.js';
 import { keyedItems, keyNames } from '../fields/lists.js';
+import { KeysMemo } from '../memoise.js';
 import { fieldSchema, type Schema } from '../schema/schema.js';
+import { isWholeBlock } from '../yaml/blocks.js';
 import { sameValue } from '../yaml/equality.js';
 import { nodeAt, slotsOf, type ListNode, type MapNode, type Node } from '../yaml/node.js';
-import { isCurrentUpstream, originsAt, rearrangersOf } from './origins.js';
-import type { Address, Origin, Origins } from './origins.js';
+import {
+  isCurrentUpstream,
+  originsAt,
+  rearrangersOf,
+  type Address,
+  type Origin,
+  type Origins,
+} from './origins.js';
 
 export interface ValueSource {
   readonly node: Node;
   readonly origins: Origins;
   /** The source's upstream, if it isn't the result's, is named for values that no other source has. */
-  readonly formerUpstream?: Origin;
+  readonly formerUpstream?: string;
 }
 
 /** The origin of a value that no source holds, given that of the one which it replaced. */
@@ -52,11 +60,13 @@ function inner(
   return { node, origins: originsAt(origins, address), formerUpstream };
 }
 
-function pinned(origins: Origins, upstream: Origin | undefined): Origins {
-  if (!upstream) return origins;
-  const origin = isCurrentUpstream(origins.origin) ? upstream : origins.origin;
+function pinned(origins: Origins, revision: string | undefined): Origins {
+  if (!revision) return origins;
+  const origin: Origin = isCurrentUpstream(origins.origin)
+    ? { kind: 'upstream', revision }
+    : origins.origin;
   const below = [...(origins.below ?? [])].map(
-    ([key, own]) => [key, pinned(own, upstream)] as const,
+    ([key, own]) => [key, pinned(own, revision)] as const,
   );
   return below.length > 0 ? { origin, below: new Map(below) } : { origin };
 }
@@ -89,7 +99,8 @@ function followInside(
         const earlier = nodeAt(source.node, key);
         if (earlier) own.push(inner(source, earlier, key));
       }
-      note(key, follow(value, own, fieldSchema(schema, key), fallback));
+      const followValue = isWholeBlock(own[0]?.node) ? followShared : follow;
+      note(key, followValue(value, own, fieldSchema(schema, key), fallback));
     }
   } else {
     const lists = sources.flatMap((source) => {
@@ -114,6 +125,21 @@ function followInside(
     .slice(0, MOST_REARRANGERS)
     .forEach((each, index) => note(-1 - index, { origin: each }));
   return below ? { origin, below } : { origin };
+}
+
+const followed = new KeysMemo<Origins>();
+
+/** Does as `follow` does, for a resource or a block: the sites of a fleet ask the same of most. */
+export function followShared(
+  node: Node,
+  sources: readonly ValueSource[],
+  schema: Schema | undefined,
+  fallback: Fallback,
+): Origins {
+  const keys = sources.flatMap((each) => [each.origins, each.node, each.formerUpstream]);
+  return followed.obtain([node, fallback, schema, ...keys], () =>
+    follow(node, sources, schema, fallback),
+  );
 }
 
 /** Descends only where the value differs from the first source's, so an edit costs its own size. */

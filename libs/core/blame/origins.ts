@@ -1,5 +1,6 @@
 /** Where values came from, and how that is stored: a default, and the exceptions to it. */
 import type { Control } from '../control/policy.js';
+import { memoise } from '../memoise.js';
 import type { Package } from '../package/package.js';
 import type { Step } from '../pipeline/step.js';
 import { documentPlaces } from './by-document.js';
@@ -59,8 +60,11 @@ export interface Origins {
   readonly below?: ReadonlyMap<Address, Origins>;
 }
 
+/** Each origin has one such object, so that what follows from it can be remembered. */
+const throughout = memoise((origin: Origin): Origins => ({ origin }));
+
 export function originsAt(origins: Origins, address: Address): Origins {
-  return origins.below ? (origins.below.get(address) ?? { origin: origins.origin }) : origins;
+  return origins.below ? (origins.below.get(address) ?? throughout(origins.origin)) : origins;
 }
 
 /** Returns whoever took something out of this map or list, or reordered it, the latest first. */
@@ -152,10 +156,11 @@ interface OriginsBuilder {
 
 /** Gives the origins of the resource at each place. */
 export function readBlame(
-  { origins, byResource, exceptions }: Blame,
+  { origins: stored, byResource, exceptions }: Blame,
   pkg: Package,
 ): (resource: number) => Origins {
-  const plain = { origin: origins[0] ?? NEW_EDIT };
+  const origins = stored.map((origin) => (isCurrentUpstream(origin) ? UPSTREAM : origin));
+  const plain = throughout(origins[0] ?? NEW_EDIT);
   const roots: (OriginsBuilder | undefined)[] = [];
   for (const [number, place, resources] of exceptions) {
     for (const resource of resources) {

@@ -10,9 +10,8 @@ import type { Resource } from '../package/resource.js';
 import { schemaOf } from '../package/schemas.js';
 import type { MapNode } from '../yaml/node.js';
 import { blamedContent } from './content.js';
-import { follow, type Fallback, type ValueSource } from './follow.js';
-import { NEW_EDIT, originOfStep, readBlame, toBlame } from './origins.js';
-import type { Blame, Origin, Origins } from './origins.js';
+import { follow, followShared, type Fallback, type ValueSource } from './follow.js';
+import { NEW_EDIT, originOfStep, readBlame, toBlame, type Blame, type Origins } from './origins.js';
 
 /** A revision that values may have come from. */
 export interface Prior {
@@ -33,6 +32,8 @@ export interface BlameInput {
   readonly fallback?: Fallback;
 }
 
+const asNewEdit: Fallback = () => NEW_EDIT;
+
 interface PriorIndex {
   readonly places: ReadonlyMap<Resource | undefined, number>;
   readonly originsOf: (place: number) => Origins;
@@ -51,8 +52,6 @@ export function sourcesIn(
 ): (id: number) => ValueSource[] {
   const { resources, folders } = readPackage(prior.files);
   const { places, originsOf } = indexOf(prior);
-  const revision = prior.formerUpstream;
-  const former: Origin | undefined = revision ? { kind: 'upstream', revision } : undefined;
 
   let matched: Map<Resource, Resource> | undefined;
   const match = (): Map<Resource, Resource> => {
@@ -76,7 +75,7 @@ export function sourcesIn(
     if (!form || place === undefined) return [];
     // Most of a fleet's resources are the same in the old upstream and the new.
     const isUnmoved = sides?.base !== undefined && sides.base === sides.upstream;
-    const formerUpstream = isUnmoved ? undefined : former;
+    const formerUpstream = isUnmoved ? undefined : prior.formerUpstream;
     return [{ node: blamedContent(form), origins: originsOf(place), formerUpstream }];
   };
 }
@@ -95,7 +94,7 @@ function untouchedIn(prior: Prior | undefined): (resource: Resource) => Origins 
 function throughSteps(
   outcome: ControlledOutcome,
   submitted: readonly Origins[],
-): Map<MapNode | undefined, Origins | undefined> {
+): (resource: Resource) => Origins | undefined {
   const byId = new Map(submitted.entries());
   const byRoot = new Map<MapNode | undefined, Origins | undefined>();
   for (const { step, changes } of outcome.steps) {
@@ -112,13 +111,14 @@ function throughSteps(
       byRoot.set(after.root, followed);
     }
   }
-  outcome.finalForms.forEach((final, id) => byRoot.set(final?.root, byId.get(id)));
-  return byRoot;
+  // Two resources with the same text share their root, so only those that a step made go by it.
+  const finals = new Map(outcome.finalForms.map((final, id) => [final, byId.get(id)]));
+  return (resource) => finals.get(resource) ?? byRoot.get(resource.root);
 }
 
 /** `files` must be the outcome as it was written. */
 export function traceBlame(making: BlameInput, outcome: ControlledOutcome, files: FileTree): Blame {
-  const { priors, submitted, fallback = (): Origin => NEW_EDIT } = making;
+  const { priors, submitted, fallback = asNewEdit } = making;
   const originsInFirst = untouchedIn(priors[0]);
   const finders = priors.map((prior) => sourcesIn(prior, making));
   const before = submitted.resources.map((resource, id) => {
@@ -126,7 +126,7 @@ export function traceBlame(making: BlameInput, outcome: ControlledOutcome, files
     if (untouched) return untouched;
     const sources: ValueSource[] = [];
     for (const find of finders) sources.push(...find(id));
-    return follow(
+    return followShared(
       blamedContent(resource),
       sources,
       schemaOf(resource.root, outcome.schemas),
@@ -144,8 +144,9 @@ export function traceBlame(making: BlameInput, outcome: ControlledOutcome, files
   const after = throughSteps(isUndone ? { ...outcome, steps: [] } : outcome, before);
   const waiting = groupByFile(outcome.package.resources.toReversed());
   return toBlame(
-    readPackage(files).resources.map(
-      ({ file }) => after.get(waiting.get(file)?.pop()?.root) ?? { origin: fallback(undefined) },
-    ),
+    readPackage(files).resources.map(({ file }) => {
+      const final = waiting.get(file)?.pop();
+      return (final && after(final)) ?? { origin: fallback(undefined) };
+    }),
   );
 }

@@ -55,7 +55,7 @@ export function sequenceOf({ path, before, after }: FieldChange): FieldPath | un
 /** The differences between the last rendered content and what was submitted. */
 export class SubmittedEdits implements Edits {
   readonly isEmpty = false;
-  private readonly changes = new Map<number, FieldChange[]>();
+  private readonly changes = new Map<number, readonly FieldChange[]>();
   private pairs: { earlier: Map<Resource, Resource>; deleted: Set<string> } | undefined;
 
   constructor(

@@ -29,11 +29,11 @@ export function findingAt(
   const schema = schemaOf(resource.root, schemas);
   const nearest = path
     .map((_, index) => slotAt(resource.root, path.slice(0, index + 1), schema))
-    .findLast(lineOf);
+    .findLast((slot) => lineOf(slot, resource.frame));
   const place = {
     function: step.name,
     file: resource.file,
-    line: lineOf(nearest),
+    line: lineOf(nearest, resource.frame),
     resource: describeResource(resource.root),
   };
   return path.length > 0 ? { ...place, path: formatPath(path) } : place;

@@ -53,7 +53,7 @@ export function inputFaults(
       severity,
       code: 'INVALID_CONTEXT',
       file: context?.file ?? CONTEXT_FILE,
-      line: lineOf(entryAt(data, input.key)),
+      line: lineOf(entryAt(data, input.key), context?.frame),
       resource: context && describeResource(context.root),
       path: formatPath(['data', input.key]),
       message: `the input ${input.key} ${reason}${input.description ? ` (${input.description})` : ''}`,

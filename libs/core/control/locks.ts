@@ -126,7 +126,7 @@ function fieldViolations(
           severity: 'error',
           code: 'LOCKED_FIELD',
           file: holder.file,
-          line: lineOf(slotAt(root, path, schema) ?? slot),
+          line: lineOf(slotAt(root, path, schema) ?? slot, holder.frame),
           resource: describeResource(holder.root),
           path: formatPath(path),
           message: `${describeLock(lock)}: this must be ${showValue(before, original, path)}, and is ${showValue(after, holder, path)}. Only the upstream package can change it`,

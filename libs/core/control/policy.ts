@@ -9,8 +9,7 @@ import { describeResource, isStemmaKind, type Resource } from '../package/resour
 import { schemaErrors } from '../package/schema-findings.js';
 import { ANY, array, BOOLEAN, object, ownKind, SELECTOR, STRING } from '../schema/own-kinds.js';
 import { compilePattern } from '../schema/patterns.js';
-import { isTrueAt, mapOf, nodeAt, slotsOf, textAt, textsAt } from '../yaml/node.js';
-import type { MapNode, Node } from '../yaml/node.js';
+import { isTrueAt, mapOf, nodeAt, slotsOf, textAt, textsAt, type Node } from '../yaml/node.js';
 import { lineOf } from '../yaml/origin.js';
 
 export type Control = 'hard' | 'soft';
@@ -107,7 +106,7 @@ function decode(resource: Resource): Rules | Finding[] {
     slotsOf(nodeAt(resource.root, 'spec', list)).map((slot, index) => {
       const place = {
         file: resource.file,
-        line: lineOf(slot),
+        line: lineOf(slot, resource.frame),
         resource: describeResource(resource.root),
       };
       const path = `spec.${list}[${index}]`;
@@ -145,16 +144,16 @@ function decode(resource: Resource): Rules | Finding[] {
   return faults.length > 0 ? faults : rules;
 }
 
-const decoded = new Memo<MapNode, Rules>();
+const decoded = new Memo<Resource, Rules>();
 
 /** Throws `POLICY_VIOLATION` for a policy that can't be read: a rule that is ignored is worse than none. */
 export function policiesOf(pkg: Pick<Package, 'resources' | 'folders'>): Policy[] {
   return pkg.resources
     .filter(({ root }) => isStemmaKind(root, 'PackagePolicy'))
     .map((resource) => {
-      const rules = decoded.get(resource.root) ?? decode(resource);
+      const rules = decoded.get(resource) ?? decode(resource);
       if (Array.isArray(rules)) throw refusal('POLICY_VIOLATION', rules);
-      decoded.set(resource.root, rules);
+      decoded.set(resource, rules);
       const { functions, locks, inputs } = rules;
       return {
         functions,

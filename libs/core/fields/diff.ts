@@ -1,7 +1,9 @@
+import { memoise, memoiseAll } from '../memoise.js';
 import { fieldSchema, type Schema } from '../schema/schema.js';
+import { isWholeBlock } from '../yaml/blocks.js';
 import { sameValue } from '../yaml/equality.js';
 import { toJson, type Json } from '../yaml/json.js';
-import { entryAt, type ListNode, type Node } from '../yaml/node.js';
+import { entryAt, type ListNode, type MapNode, type Node } from '../yaml/node.js';
 import { inverted } from './align.js';
 import { pairValues } from './likeness.js';
 import { keyedItems } from './lists.js';
@@ -16,20 +18,42 @@ export interface FieldChange {
   readonly isReorder?: true;
 }
 
-/** The values that differ. Shared nodes are skipped, so an edit costs only its own size. */
+/**
+ * The values that differ. Shared nodes are skipped, so an edit costs only its own size. Two maps are
+ * compared once: the report, the changed paths and the review key of every site get the same changes.
+ */
 export function diffFields(
   before: Node | undefined,
   after: Node | undefined,
   schema: Schema | undefined,
   path: FieldPath = [],
-  changes: FieldChange[] = [],
+): readonly FieldChange[] {
+  if (before === after) return [];
+  return before?.kind === 'map' && after?.kind === 'map' && path.length === 0
+    ? mapChanges(before, after, schema)
+    : addChanges(before, after, schema, path, []);
+}
+
+const mapChanges = memoiseAll(
+  (before: MapNode, after: MapNode, schema: Schema | undefined, ...path: string[]) =>
+    addChanges(before, after, schema, path, []),
+);
+
+function addChanges(
+  before: Node | undefined,
+  after: Node | undefined,
+  schema: Schema | undefined,
+  path: FieldPath,
+  changes: FieldChange[],
 ): FieldChange[] {
-  if (before === after) return changes;
   if (before?.kind === 'map' && after?.kind === 'map') {
     for (const { key, value } of after.entries) {
       const old = entryAt(before, key)?.value;
-      if (!sameValue(old, value))
-        diffFields(old, value, fieldSchema(schema, key), [...path, key], changes);
+      if (path.length === 0 && old !== value && isWholeBlock(old) && value.kind === 'map') {
+        for (const change of mapChanges(old, value, fieldSchema(schema, key), key))
+          changes.push(change);
+      } else if (!sameValue(old, value))
+        addChanges(old, value, fieldSchema(schema, key), [...path, key], changes);
     }
     for (const { key, value } of before.entries) {
       if (!entryAt(after, key))
@@ -61,7 +85,7 @@ function diffKeyed(
     const was = before.items[old]?.value;
     const is = after.items[index]?.value;
     if (!sameValue(was, is))
-      diffFields(was, is, schema?.items, [...path, { kind: 'keys', keys }], changes);
+      addChanges(was, is, schema?.items, [...path, { kind: 'keys', keys }], changes);
   });
   for (const index of left.values()) {
     const keys = olds[index]?.keys ?? [];
@@ -89,7 +113,7 @@ function diffSequence(
   news.forEach((value, index) => {
     const old = olds[sources[index] ?? -1];
     if (!sameValue(old, value))
-      diffFields(old, value, schema?.items, [...path, { kind: 'index', index }], changes);
+      addChanges(old, value, schema?.items, [...path, { kind: 'index', index }], changes);
   });
   olds.forEach((value, index) => {
     if (pairing[index] === -1)
@@ -109,11 +133,9 @@ export function changeKind(before: unknown, after: unknown): PlainChange['change
 }
 
 /** A change as reports hold it. */
-export function plainChange({ path, before, after }: FieldChange): PlainChange {
-  return {
-    path: formatPath(path),
-    change: changeKind(before, after),
-    ...(before && { before: toJson(before) }),
-    ...(after && { after: toJson(after) }),
-  };
-}
+export const plainChange = memoise(({ path, before, after }: FieldChange): PlainChange => ({
+  path: formatPath(path),
+  change: changeKind(before, after),
+  ...(before && { before: toJson(before) }),
+  ...(after && { after: toJson(after) }),
+}));

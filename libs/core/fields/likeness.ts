@@ -67,6 +67,8 @@ export function likeness(a: Node, b: Node): number {
 
 /** Pairs equal values, and then those that are most alike. */
 export function pairValues(olds: readonly Node[], news: readonly Node[]): Pairing {
+  // These would pair however unlike they are, and judging that would read all of both.
+  if (olds.length === 1 && news.length === 1) return Int32Array.of(0);
   return pairChanged(pairEqual(olds.map(valueKey), news.map(valueKey)), news.length, (a, b) =>
     olds[a] && news[b] ? likeness(olds[a], news[b]) : 0,
   );

@@ -5,6 +5,7 @@ import { placedComments } from '../fields/comments.js';
 import { diffFields, type FieldChange } from '../fields/diff.js';
 import { keyedItems } from '../fields/lists.js';
 import { formatPath } from '../fields/path.js';
+import { Memo } from '../memoise.js';
 import { withoutBookkeeping } from '../merge/bookkeeping.js';
 import { fileValue } from '../merge/other-files.js';
 import type { PackageFile } from '../package/files.js';
@@ -13,7 +14,7 @@ import type { Resource } from '../package/resource.js';
 import type { Schema } from '../schema/schema.js';
 import type { Json } from '../yaml/json.js';
 import { isString, type Node } from '../yaml/node.js';
-import type { Masked } from './placeholders.js';
+import type { Masked, Placeholders, ReplaceableNodes } from './placeholders.js';
 
 export interface Difference {
   readonly kind:
@@ -98,14 +99,25 @@ function describeField(
   return [{ ...valueDifference(kind, before && mask(before), after && mask(after)), ...at }];
 }
 
+/** A change that holds none of a package's own values reads the same in every package that has it. */
+const sharedDescriptions = new Memo<FieldChange, MarkedDifference[]>();
+
 export function fieldDifferences(
   before: Resource,
   after: Resource,
   schema: Schema | undefined,
-  mask: (node: Node) => Masked,
+  placeholders: Placeholders,
+  open: ReplaceableNodes,
 ): MarkedDifference[] {
-  const changes = diffFields(before.root, after.root, schema);
-  return changes.flatMap((change) => describeField(change, schema, mask));
+  const describe = (change: FieldChange): MarkedDifference[] =>
+    describeField(change, schema, (node) => placeholders.mask(node, open));
+  return diffFields(before.root, after.root, schema).flatMap((change) => {
+    if (placeholders.areIn(change.before) || placeholders.areIn(change.after))
+      return describe(change);
+    let described = sharedDescriptions.get(change);
+    if (!described) sharedDescriptions.set(change, (described = describe(change)));
+    return described;
+  });
 }
 
 function commentsOf(resource: Resource | undefined): string[] {

@@ -1,8 +1,9 @@
 /** The key under which packages that changed alike are reviewed together. */
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { valueAt } from '../fields/access.js';
 import { parsePath } from '../fields/path.js';
 import type { Finding } from '../findings.js';
+import { Memo } from '../memoise.js';
 import { candidatesOf, Matching, type Candidate } from '../merge/match.js';
 import type { Conflict, Place } from '../merge/outcome.js';
 import { sameBytes, sameFile, type FileTree } from '../package/files.js';
@@ -23,7 +24,7 @@ import {
   type Difference,
   type MarkedDifference,
 } from './differences.js';
-import { ALL_OPEN, Placeholders, type Masked, type ReplaceableNodes } from './placeholders.js';
+import { ALL_OPEN, Placeholders, type ReplaceableNodes } from './placeholders.js';
 
 /** What all the members of a group have in common. */
 export interface GroupChange {
@@ -64,13 +65,49 @@ function addTree(node: Node | undefined, nodes: Set<Node>): void {
   for (const { value } of slotsOf(node)) addTree(value, nodes);
 }
 
+const KINDS_WITH_VALUES: readonly Difference['kind'][] = [
+  'resource',
+  'field',
+  'item',
+  'lines',
+  'file',
+];
+
+interface KeyedDifference {
+  readonly shown: Difference;
+  readonly order: string;
+  readonly digest: string;
+}
+
+const lastKeyed = new Memo<MarkedDifference, KeyedDifference>();
+
+/** A difference that many packages share is hashed once. */
+function keyed(
+  difference: MarkedDifference,
+  { file, resource }: Pick<Difference, 'file' | 'resource'>,
+  isSecret: boolean,
+): KeyedDifference {
+  let known = lastKeyed.get(difference);
+  if (known && known.shown.resource === resource && Boolean(known.shown.isSecret) === isSecret)
+    return known;
+  const { marks, ...plain } = difference;
+  const shown = { ...(file ? { file } : { resource }), ...plain, ...(isSecret && { isSecret }) };
+  const order = [file, resource, plain.path].join('\0');
+  lastKeyed.set(difference, (known = { shown, order, digest: digestOf([shown, marks]) }));
+  return known;
+}
+
+function digestOf(value: unknown): string {
+  return hash('sha256', JSON.stringify(value)).slice(0, 32);
+}
+
 class Comparison {
   readonly placeholders: Placeholders;
   private readonly before: Package;
   private readonly after: Package;
   private readonly schemas: SchemaRegistry;
   private readonly secrets: PackageSecrets;
-  private readonly found: MarkedDifference[] = [];
+  private readonly found: KeyedDifference[] = [];
   /** The files whose new bytes a change to one of their resources accounts for. */
   private readonly explained = new Set<string>();
 
@@ -82,7 +119,7 @@ class Comparison {
     this.placeholders = new Placeholders(input.package, this.after, this.secrets);
   }
 
-  differences(): MarkedDifference[] {
+  differences(): KeyedDifference[] {
     const { before, after } = this.input;
     const paths = new Set([...after.keys(), ...before.keys()]);
     for (const path of paths) if (sameFile(before.get(path), after.get(path))) paths.delete(path);
@@ -98,7 +135,7 @@ class Comparison {
     for (const old of olds) if (!kept.has(old)) this.noteRemoval(old);
     const [held, holds] = [olds, news].map((all) => new Set(all.map((it) => it.resource.file)));
     for (const path of paths) this.compareFile(path, held?.has(path), holds?.has(path));
-    return sortedBy(this.found, ({ file, resource, path }) => [file, resource, path].join('\0'));
+    return sortedBy(this.found, ({ order }) => order);
   }
 
   /** Turns the name that a report gives a resource into the one that its blueprint knows. */
@@ -130,15 +167,13 @@ class Comparison {
       resource: describeResource(candidate.resource.root),
     };
     for (const difference of differences) {
-      this.found.push({ resource, ...this.flagged(difference, { ...own, path: difference.path }) });
+      const isSecret = this.isSecret(difference, { ...own, path: difference.path });
+      this.found.push(keyed(difference, { resource }, isSecret));
     }
   }
 
-  private flagged(difference: MarkedDifference, place: Place): MarkedDifference {
-    const holdsValues = ['resource', 'field', 'item', 'lines', 'file'].includes(difference.kind);
-    return holdsValues && this.secrets.hides(place)
-      ? { ...difference, isSecret: true }
-      : difference;
+  private isSecret({ kind }: Difference, place: Place): boolean {
+    return KINDS_WITH_VALUES.includes(kind) && this.secrets.hides(place);
   }
 
   /** Goes by file and kind, since a later function may have renamed the resource. */
@@ -160,10 +195,10 @@ class Comparison {
   private compareResource(old: Candidate | undefined, now: Candidate): void {
     const [before, after] = [old?.resource, now.resource];
     const open = this.writtenIn(before, after);
-    const mask = (node: Node): Masked => this.placeholders.mask(node, open);
+    const { placeholders } = this;
     const values = before
-      ? fieldDifferences(before, after, schemaOf(after.root, this.schemas), mask)
-      : [valueDifference('resource', undefined, mask(after.root))];
+      ? fieldDifferences(before, after, schemaOf(after.root, this.schemas), placeholders, open)
+      : [valueDifference('resource', undefined, placeholders.mask(after.root, open))];
     const moves: MarkedDifference[] =
       before && before.file !== after.file
         ? [{ kind: 'location', removed: before.file, added: after.file }]
@@ -189,7 +224,7 @@ class Comparison {
       differences.push({ kind: 'executable', added: now.executable });
     }
     for (const difference of differences)
-      this.found.push({ file, ...this.flagged(difference, { file }) });
+      this.found.push(keyed(difference, { file }, this.isSecret(difference, { file })));
   }
 }
 
@@ -213,7 +248,7 @@ function sharedFinding(finding: Finding, comparison: Comparison): Finding {
 
 export function distinctChange(input: ChangedPackage): DistinctChange {
   const comparison = new Comparison(input);
-  const marked = comparison.differences();
+  const differences = comparison.differences();
   const conflicts = sortedBy(
     input.conflicts.map((conflict) => sharedConflict(conflict, comparison)),
     ({ id }) => id,
@@ -224,10 +259,9 @@ export function distinctChange(input: ChangedPackage): DistinctChange {
       .map((finding) => sharedFinding(finding, comparison)),
     (finding) => JSON.stringify(finding),
   );
-  const whole = JSON.stringify([marked, conflicts, findings]);
   return {
-    key: createHash('sha256').update(whole).digest('hex').slice(0, 32),
-    change: { differences: marked.map(({ marks, ...shown }) => shown), conflicts, findings },
+    key: digestOf([differences.map(({ digest }) => digest), conflicts, findings]),
+    change: { differences: differences.map(({ shown }) => shown), conflicts, findings },
     values: Object.fromEntries(comparison.placeholders.used),
   };
 }

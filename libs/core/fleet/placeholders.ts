@@ -1,11 +1,13 @@
 /** A package's own values, which differ from copy to copy without making its change a different one. */
 import { contextOf } from '../control/inputs.js';
+import { memoise } from '../memoise.js';
 import { baseName } from '../package/files.js';
 import type { Package } from '../package/package.js';
 import type { PackageSecrets } from '../secrets/package.js';
+import { isWholeBlock } from '../yaml/blocks.js';
 import { toJson, type Json } from '../yaml/json.js';
 import { MASK } from '../yaml/masked-text.js';
-import { nodeAt, textAt, type Node } from '../yaml/node.js';
+import { nodeAt, slotsOf, textAt, type Node } from '../yaml/node.js';
 
 /** The nodes in which an own value may give way to its placeholder. */
 export type ReplaceableNodes = Pick<ReadonlySet<Node>, 'has'>;
@@ -17,6 +19,23 @@ export interface Masked {
   /** Says which scalars are placeholders, so that no text can pass for one. */
   readonly marks: readonly string[];
 }
+
+/** The scalars' texts in a value, and the value as it reads where none is a package's own. */
+interface PlainValue {
+  readonly texts: ReadonlySet<string>;
+  readonly scalars: number;
+  readonly value: Json;
+}
+
+const plainValueOf = memoise((node: Node): PlainValue => {
+  const texts: string[] = [];
+  const visit = (each: Node): void => {
+    if (each.kind === 'scalar') texts.push(each.text);
+    else for (const { value } of slotsOf(each)) visit(value);
+  };
+  visit(node);
+  return { texts: new Set(texts), scalars: texts.length, value: toJson(node) };
+});
 
 export class Placeholders {
   /** The value of each placeholder that was given out. */
@@ -52,10 +71,22 @@ export class Placeholders {
     );
   }
 
+  /** Tells whether any scalar in a value is one of the package's own. */
+  areIn(node: Node | undefined): boolean {
+    if (!node || node.kind === 'scalar') return node !== undefined && this.names.has(node.text);
+    const { texts } = plainValueOf(node);
+    for (const text of this.names.keys()) if (texts.has(text)) return true;
+    return false;
+  }
+
   mask(root: Node, open: ReplaceableNodes): Masked {
     const marks: string[] = [];
     let position = 0;
     const convert = (node: Node, isAboveOpen: boolean): Json => {
+      if (isWholeBlock(node) && !this.areIn(node)) {
+        position += plainValueOf(node).scalars;
+        return plainValueOf(node).value;
+      }
       const isOpen = isAboveOpen || open.has(node);
       if (node.kind === 'list') return node.items.map(({ value }) => convert(value, isOpen));
       if (node.kind === 'map') {

@@ -118,7 +118,7 @@ const loaded = new Map<BuiltInFunction, KrmFunction>();
 
 function withCheckedConfig(run: KrmFunction, schema: JsonObject | undefined): KrmFunction {
   return (input) => {
-    if (schema && input.config) checkKnownFields(input.config, schema);
+    if (schema) checkKnownFields(input, schema);
     return run(input);
   };
 }

@@ -10,7 +10,7 @@ import { hasPlainKind, sealIn } from '../package/seal.js';
 import { missingField } from '../pipeline/resource-check.js';
 import { NEW_FRAME, type YamlDocument } from '../yaml/document.js';
 import { itemsAt } from '../yaml/node.js';
-import { lineAt } from '../yaml/origin.js';
+import { firstLineOf } from '../yaml/origin.js';
 import { parseYaml } from '../yaml/parse.js';
 import { Hooks } from './hooks.js';
 
@@ -25,7 +25,7 @@ function unwrapped(file: string, document: YamlDocument, isItem = false): Manife
     return itemsAt(root, 'items').flatMap((item) =>
       unwrapped(file, { root: item, frame: NEW_FRAME }, true),
     );
-  const line = root.origin && lineAt(root.origin.source, root.origin.start);
+  const line = firstLineOf(document);
   // A copy is printed from its nodes, and so without a repeated key, which kustomize and kpt refuse.
   const read = isItem ? copyOf(root) : root.origin?.linked ? { ...root } : root;
   return [{ file, line, root: read, frame: { ...frame, separator: '' } }];

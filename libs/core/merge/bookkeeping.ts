@@ -1,5 +1,5 @@
 /** Identity marks and overrides sit in a resource, but are never a change and never a conflict. */
-import { memoise } from '../memoise.js';
+import { memoise, memoiseAll } from '../memoise.js';
 import { hasMarkComment, IDENTIFIER, OLDER_IDENTIFIER } from '../package/marks.js';
 import { OVERRIDES } from '../package/overrides.js';
 import { putEntry, setKey, withComments, withEntries, withValue } from '../yaml/edit.js';
@@ -44,8 +44,13 @@ function reinsert(map: MapNode, added: Entry, original: MapNode): MapNode {
 
 /** Gives an edited copy of `withoutBookkeeping(original)` what was taken out, in its old places. */
 export function withBookkeepingOf(original: MapNode, root: MapNode): MapNode {
+  return root === withoutBookkeeping(original) ? original : restored(root, original);
+}
+
+const restored = memoiseAll(restore);
+
+function restore(root: MapNode, original: MapNode): MapNode {
   const plain = withoutBookkeeping(original);
-  if (root === plain) return original;
   const [old, metadata] = [entryAt(original, 'metadata'), entryAt(root, 'metadata')];
   if (plain === original || old?.value.kind !== 'map' || metadata?.value.kind !== 'map')
     return root;

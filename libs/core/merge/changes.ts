@@ -1,5 +1,6 @@
 /** What a merge did to local. */
 import { changeKind, diffFields, plainChange, type FieldChange } from '../fields/diff.js';
+import { Memo } from '../memoise.js';
 import { sameFile } from '../package/files.js';
 import type { Package } from '../package/package.js';
 import { describeResource, type Resource } from '../package/resource.js';
@@ -14,27 +15,33 @@ export function resourceChanges(
   before: Resource,
   after: Resource,
   schema: Schema | undefined,
-): FieldChange[] {
+): readonly FieldChange[] {
   if (before.root === after.root) return [];
   return diffFields(withoutBookkeeping(before.root), withoutBookkeeping(after.root), schema);
 }
+
+const reported = new Memo<readonly FieldChange[], readonly Change[]>();
 
 /** A resource's changes as reports hold them. One that came or went is a single change, with no value. */
 function describeChanges(
   before: Resource | undefined,
   after: Resource | undefined,
   schema: Schema | undefined,
-): Change[] {
+  final: Resource | undefined,
+): readonly Change[] {
   const shown = after ?? before;
   if (!shown || before === after) return [];
   const { file } = shown;
-  const resource = describeResource(shown.root);
+  const resource = describeResource((final ?? shown).root);
   if (!before || !after) return [{ file, resource, change: changeKind(before, after) }];
-  return resourceChanges(before, after, schema).map((change) => ({
-    file,
-    resource,
-    ...plainChange(change),
-  }));
+  const changes = resourceChanges(before, after, schema);
+  // Sites that share a resource get the very same entries, which are then stored once.
+  let entries = reported.get(changes);
+  if (entries?.[0]?.resource !== resource || entries[0].file !== file) {
+    entries = changes.map((change) => ({ file, resource, ...plainChange(change) }));
+    reported.set(changes, entries);
+  }
+  return entries;
 }
 
 /** `renamed` gives what later steps made of a result, so that a report calls it by one name. */
@@ -48,10 +55,8 @@ export function changesFromUpstream(
   for (const [merge, result] of outcome.resources) {
     const own = merge.sides.local;
     if (own) accounted.add(own.file);
-    for (const change of describeChanges(own, result, merge.schema)) {
-      const final = renamed?.(merge);
-      changes.push(final ? { ...change, resource: describeResource(final.root) } : change);
-    }
+    for (const change of describeChanges(own, result, merge.schema, renamed?.(merge)))
+      changes.push(change);
   }
   const gone = [...local.files.keys()].filter((path) => !accounted.has(path));
   for (const file of [...outcome.otherFiles, ...gone]) {

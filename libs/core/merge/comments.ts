@@ -76,7 +76,7 @@ export function mergeFrame(
     );
   const [separator, above, below] = [merge('separator'), merge('above'), merge('below')];
   const isSame = separator === local.separator && above === local.above && below === local.below;
-  return isSame ? local : { source: local.source, separator, above, below };
+  return isSame ? local : { source: local.source, block: local.block, separator, above, below };
 }
 
 export function frameComments({ separator, above, below }: Frame): string {

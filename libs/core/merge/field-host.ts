@@ -1,7 +1,7 @@
 /** What the merge of fields asks of the resource, file or string that holds them. */
 import type { FieldPath, PathStep } from '../fields/path.js';
 import { fieldSchema, type Schema } from '../schema/schema.js';
-import type { Node } from '../yaml/node.js';
+import type { MapNode, Node } from '../yaml/node.js';
 import type { Three } from './sides.js';
 
 /** Holds the list items of all sides whose key a step writes, each with the path that it writes. */
@@ -63,6 +63,8 @@ export interface FieldHost {
   /** Reports that `renderedAt` could change the result, though nothing is in conflict. */
   wantRendering?(): void;
   keyChanged?(from: FieldPath, to: FieldPath): void;
+  /** May give what `merge` gave for the same maps in an earlier merge. */
+  reusing?(maps: Three<MapNode>, field: Field, merge: () => MapNode): MapNode;
 }
 
 /** Serves a merge that is only a step of another: local's side stands, and nothing is recorded. */

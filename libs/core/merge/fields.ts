@@ -1,8 +1,19 @@
 /** The three-way merge of fields. The result is local's nodes wherever they stand. */
 import { withEntries, withValue } from '../yaml/edit.js';
 import { sameContent, sameSlotContent, sameValue } from '../yaml/equality.js';
-import { entryAt, isNull, isString, listOf, mapOf, slotsOf } from '../yaml/node.js';
-import type { Entry, ListNode, MapNode, Node, Slot } from '../yaml/node.js';
+import {
+  entryAt,
+  isNull,
+  isString,
+  listOf,
+  mapOf,
+  slotsOf,
+  type Entry,
+  type ListNode,
+  type MapNode,
+  type Node,
+  type Slot,
+} from '../yaml/node.js';
 import { addsComments, withMergedComments } from './comments.js';
 import { withDistinctContainers } from './duplicates.js';
 import { entryField, SILENT_HOST, type Field, type FieldHost, type Values } from './field-host.js';
@@ -93,8 +104,11 @@ export class FieldMerge {
   }
 
   map(base: MapNode | undefined, upstream: MapNode, local: MapNode, field: Field): MapNode {
-    const merged = this.entries(base, upstream, local, field);
-    return withDistinctContainers(this.host, merged, { upstream, local }, field);
+    const merge = (): MapNode => {
+      const merged = this.entries(base, upstream, local, field);
+      return withDistinctContainers(this.host, merged, { upstream, local }, field);
+    };
+    return (base && this.host.reusing?.({ base, upstream, local }, field, merge)) ?? merge();
   }
 
   private entries(

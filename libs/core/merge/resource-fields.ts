@@ -2,15 +2,22 @@
 import { locate, putAt, valueAt, type Located } from '../fields/access.js';
 import type { FieldChange } from '../fields/diff.js';
 import { formatPath, overlaps, startsWith, type FieldPath } from '../fields/path.js';
+import { KeysMemo } from '../memoise.js';
 import { overrideLines, overridesOf } from '../package/overrides.js';
 import { isKptfile } from '../package/resource.js';
+import { isWholeBlock } from '../yaml/blocks.js';
 import { setKey } from '../yaml/edit.js';
 import { sameContent, sameValue } from '../yaml/equality.js';
 import { item, nodeAt, type MapNode, type Node } from '../yaml/node.js';
 import { withoutBookkeeping } from './bookkeeping.js';
 import { addsComments } from './comments.js';
-import { rootField } from './field-host.js';
-import type { WrittenKeys, Field, FieldHost, Values } from './field-host.js';
+import {
+  rootField,
+  type Field,
+  type FieldHost,
+  type Values,
+  type WrittenKeys,
+} from './field-host.js';
 import { FieldMerge } from './fields.js';
 import { functionWrote } from './function-values.js';
 import { chosenValue } from './ledger.js';
@@ -18,6 +25,7 @@ import { LOCKED, withLockedValues } from './locks.js';
 import type { Matched } from './matched.js';
 import type { ChangedKey } from './override-lines.js';
 import { POINTER_KEYS } from './owned-fields.js';
+import type { Three } from './sides.js';
 
 /** The lists whose items grant access: a blend of two could allow what neither did. */
 const RULE_LISTS: ReadonlyMap<string, readonly string[]> = new Map([
@@ -30,10 +38,15 @@ const RULE_LISTS: ReadonlyMap<string, readonly string[]> = new Map([
 const hasIndex = (path: FieldPath): boolean =>
   path.some((step) => typeof step === 'object' && step.kind === 'index');
 
+const quietMerges = new KeysMemo<{ readonly merged: MapNode; readonly wantsRendering: boolean }>();
+
 export class ResourceFields implements FieldHost {
   /** Upstream's changes that gave way to an override, each from local's value to upstream's. */
   readonly heldByOverrides: FieldChange[] = [];
   changedKeys: ChangedKey[] = [];
+  /** Counts the conflicts, notes and changed keys, even those that a function's value settles. */
+  private events = 0;
+  private wishesForRendering = 0;
 
   constructor(private readonly matched: Matched) {}
 
@@ -130,7 +143,25 @@ export class ResourceFields implements FieldHost {
     return functionWrote(withoutBookkeeping(rendered), path, schema, before, local);
   }
 
+  /** A resource or a block that merges with no event does so alike in every package that holds it. */
+  reusing({ base, upstream, local }: Three<MapNode>, field: Field, merge: () => MapNode): MapNode {
+    const { path, schema } = field;
+    const isShared = path.length === 0 || (path.length === 1 && isWholeBlock(local));
+    if (!isShared || this.writtenKeys?.size || this.isKptfile) return merge();
+    const { sides, setting } = this.matched;
+    const rendered = sides.base && setting.options.rendering?.(sides.base);
+    const { events, wishesForRendering } = this;
+    const { merged, wantsRendering } = quietMerges.obtain(
+      [local, base, upstream, schema, path[0], this.ruleLists, !rendered, this.renderedAt(path)],
+      () => ({ merged: merge(), wantsRendering: this.wishesForRendering > wishesForRendering }),
+      () => this.events === events,
+    );
+    if (wantsRendering) this.wantRendering();
+    return merged;
+  }
+
   clash(field: Field, reason: string, values: Values): Node | undefined {
+    this.events++;
     const { path } = field;
     const isWhole = field.part === undefined;
     if (isWhole && !hasIndex(path) && this.isFunctionValue(path, values)) return values.upstream;
@@ -151,14 +182,17 @@ export class ResourceFields implements FieldHost {
   }
 
   wantRendering(): void {
+    this.wishesForRendering++;
     this.matched.setting.ledger.wantsRendering = true;
   }
 
   note(path: FieldPath, message: string): void {
+    this.events++;
     this.matched.note(path, message);
   }
 
   keyChanged(from: FieldPath, to: FieldPath): void {
+    this.events++;
     this.changedKeys.push([from, to]);
   }
 
@@ -167,9 +201,13 @@ export class ResourceFields implements FieldHost {
     return local !== undefined && isKptfile(local);
   }
 
+  private get ruleLists(): readonly string[] | undefined {
+    return RULE_LISTS.get(this.matched.match.local?.own.kind ?? '');
+  }
+
   isAtomic(path: FieldPath): boolean {
     if (this.isKptfile) return POINTER_KEYS.includes(formatPath(path));
-    const lists = RULE_LISTS.get(this.matched.match.local?.own.kind ?? '');
+    const lists = this.ruleLists;
     return (
       lists !== undefined &&
       typeof path.at(-1) === 'object' &&

@@ -1,4 +1,5 @@
 /** Puts merged resources into files: whose layout each file keeps, and the order of its documents. */
+import { KeysMemo } from '../memoise.js';
 import { sameBytes, type FileTree, type PackageFile } from '../package/files.js';
 import { groupByFile, withOuterText, writeResources, yamlOf } from '../package/package.js';
 import { withRoot, type Resource } from '../package/resource.js';
@@ -11,6 +12,8 @@ import { withExecutable, type Files } from './other-files.js';
 import type { Side } from './outcome.js';
 import type { ResourceMerge } from './resource.js';
 import { eachSide, type Three } from './sides.js';
+
+const differsOnlyInMarks = new KeysMemo<boolean>();
 
 export class ResourceFiles {
   private readonly documents: Three<Map<string, Resource[]>>;
@@ -59,7 +62,9 @@ export class ResourceFiles {
         resources.map((each) => withRoot(each, withoutBookkeeping(each.root))),
         file,
       );
-    return sameBytes(unmarked(base, before), unmarked(local, now));
+    return differsOnlyInMarks.obtain([local, base, path], () =>
+      sameBytes(unmarked(base, before), unmarked(local, now)),
+    );
   }
 
   private mergesIn(side: keyof Three<unknown>, path: string): ResourceMerge[] {

@@ -3,8 +3,19 @@ import { refusal } from '../errors.js';
 import { Memo, memoise } from '../memoise.js';
 import { compilePattern } from '../schema/patterns.js';
 import { fromJson } from '../yaml/json.js';
-import { entry, entryAt, itemsAt, mapOf, nodeAt, scalar, slotsOf, textAt } from '../yaml/node.js';
-import type { MapNode, Node, Slot } from '../yaml/node.js';
+import {
+  entry,
+  entryAt,
+  itemsAt,
+  mapOf,
+  nodeAt,
+  scalar,
+  slotsOf,
+  textAt,
+  type MapNode,
+  type Node,
+  type Slot,
+} from '../yaml/node.js';
 import { lineOf } from '../yaml/origin.js';
 import { isImageReference, isTagOrRange } from './image.js';
 import { shapeFaults, type KptfileFault } from './kptfile-shape.js';
@@ -57,7 +68,7 @@ export function decodeKptfile({ file, root }: Resource): Kptfile {
   // Each check takes for granted what the one before it established.
   for (const check of [typeFaults, shapeFaults, contentFaults]) {
     const findings = check(root).map(({ message, path, slot }) => {
-      return { severity: 'error', file, line: lineOf(slot), path, message } as const;
+      return { severity: 'error', file, line: lineOf(slot, undefined), path, message } as const;
     });
     if (findings.length > 0) throw refusal('INVALID_PACKAGE', findings);
   }
@@ -168,6 +179,6 @@ const readEntry = memoise((slot: Slot): PipelineEntry => {
     when: text('when')?.trim() || undefined,
     selectors: itemsAt(slot.value, 'selectors').map(readSelector),
     exclude: itemsAt(slot.value, 'exclude').map(readSelector),
-    line: lineOf(slot),
+    line: lineOf(slot, undefined),
   };
 });

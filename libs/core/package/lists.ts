@@ -3,8 +3,18 @@ import { groupBy } from '../group-by.js';
 import type { Frame, Wrapper, YamlDocument } from '../yaml/document.js';
 import { setKey, withComments, withItems, withValue } from '../yaml/edit.js';
 import { commentsIn } from '../yaml/lines.js';
-import { isNull, item, itemsAt, listOf, nodeAt, textAt } from '../yaml/node.js';
-import type { MapNode, Node, Slot } from '../yaml/node.js';
+import {
+  isNull,
+  item,
+  itemsAt,
+  listOf,
+  nodeAt,
+  textAt,
+  type MapNode,
+  type Node,
+  type PlacedBlock,
+  type Slot,
+} from '../yaml/node.js';
 import { lineBreakOf } from '../yaml/text.js';
 import { isNamed, nameOf, type Resource } from './resource.js';
 
@@ -28,6 +38,13 @@ export interface Unwrapped {
   readonly wrappers: readonly Wrapper[];
 }
 
+/** An item is a block of its own, or else a part of its List's. */
+function blockOfItem({ origin, value }: Slot, list: Frame): PlacedBlock | undefined {
+  const own = value.origin;
+  if (!origin || !own || !list.block || own.source === origin.source) return list.block;
+  return { source: own.source, start: list.block.start + origin.valueStart - own.start };
+}
+
 /** A file's documents, with the items of each List in its place. */
 export function unwrapped(file: string, written: readonly YamlDocument[]): Unwrapped {
   const [documents, wrappers]: [YamlDocument[], Wrapper[]] = [[], []];
@@ -43,7 +60,8 @@ export function unwrapped(file: string, written: readonly YamlDocument[]): Unwra
     for (const slot of items?.kind === 'list' ? items.items : []) {
       const [above, below] = [lines(joined(slot.above, slot.inline)), lines(slot.below)];
       const within = { wrapper, slot };
-      visit({ root: slot.value, frame: { source, separator: '', above, below, within } });
+      const block = blockOfItem(slot, frame);
+      visit({ root: slot.value, frame: { source, block, separator: '', above, below, within } });
     }
   };
   written.forEach(visit);

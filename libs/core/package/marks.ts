@@ -1,9 +1,16 @@
 /** Identity marks: how a copy remembers which upstream resource it is. The forms are kpt's. */
-import { memoise } from '../memoise.js';
+import { memoise, memoiseAll } from '../memoise.js';
 import { putEntry, updateAt, withComments } from '../yaml/edit.js';
 import { entryAt, scalar, type MapNode } from '../yaml/node.js';
-import { annotationOf, isKptfile, isNamed, knownName, nameOf, withRoot } from './resource.js';
-import type { Resource } from './resource.js';
+import {
+  annotationOf,
+  isKptfile,
+  isNamed,
+  knownName,
+  nameOf,
+  withRoot,
+  type Resource,
+} from './resource.js';
 import { isSealed, sealIn } from './seal.js';
 
 export const IDENTIFIER = 'internal.kpt.dev/upstream-identifier';
@@ -80,10 +87,17 @@ const marksFor = memoise((upstream: MapNode): Marks => {
 /** Marks `root` as a copy of `upstream`. Marks that already say so stay, and a sealed root gets none. */
 export function markAsCopyOf(root: MapNode, upstream: MapNode): MapNode {
   if (sealIn(root)) return root;
-  const { identity, identifier, comment } = marksFor(upstream);
-  const written = annotationOf(root, IDENTIFIER);
-  if (written === identifier && entryAt(root, 'metadata')?.inline === comment) return root;
-  const present = fullForm(written);
+  const marks = marksFor(upstream);
+  const isMarked =
+    annotationOf(root, IDENTIFIER) === marks.identifier &&
+    entryAt(root, 'metadata')?.inline === marks.comment;
+  return isMarked ? root : withMarks(root, marks);
+}
+
+const withMarks = memoiseAll(addMarks);
+
+function addMarks(root: MapNode, { identity, identifier, comment }: Marks): MapNode {
+  const present = fullForm(annotationOf(root, IDENTIFIER));
   const isCurrent = present !== undefined && formatIdentity(present) === identity;
   const path = ['metadata', 'annotations', IDENTIFIER];
   const annotated = isCurrent ? root : updateAt(root, path, () => scalar(identifier, 'single'));

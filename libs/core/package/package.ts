@@ -4,7 +4,7 @@ import { groupBy } from '../group-by.js';
 import { LIMITS } from '../limits.js';
 import { Memo, memoise } from '../memoise.js';
 import type { ParsedYaml, Wrapper, YamlFile } from '../yaml/document.js';
-import { lineAt } from '../yaml/origin.js';
+import { firstLineOf } from '../yaml/origin.js';
 import { parseLeniently } from '../yaml/parse.js';
 import { printNode, printYaml, type PrintedFile } from '../yaml/print.js';
 import { PLAIN_TEXT } from '../yaml/text.js';
@@ -50,7 +50,7 @@ function remember(file: PackageFile, path: string, yaml: ParsedYaml): ParsedFile
     if (root.kind === 'map')
       resources.push({ file: path, root, frame: seal ? { ...frame, seal } : frame });
     else {
-      const line = root.origin && lineAt(root.origin.source, root.origin.start);
+      const line = firstLineOf({ root, frame });
       const message = `the ${frame.within ? 'item' : 'document'} is a ${root.kind}, not a resource with apiVersion, kind and metadata.name`;
       strays.push({ severity: 'error', file: path, line, message });
     }
@@ -169,18 +169,39 @@ export function layoutWarnings(files: FileTree): (Finding & { readonly file: str
 
 const NEW_FILE: YamlFile = { form: PLAIN_TEXT, preamble: '', documents: [], trailer: '' };
 
+function areSame(ours: readonly Resource[], theirs: readonly Resource[]): boolean {
+  const isSame = ({ root, frame }: Resource, at: number): boolean =>
+    root === theirs[at]?.root && frame === theirs[at].frame;
+  return ours.length === theirs.length && ours.every(isSame);
+}
+
+/** The sites of a fleet mostly make the same file of one layout, so the last one made is kept. */
+const lastWrites = new Memo<
+  PackageFile,
+  { path: string; resources: readonly Resource[]; file: PackageFile }
+>();
+
 /** The file that holds these resources, laid out like `layout`. It is `layout` itself if none changed. */
 export function writeResources(
   path: string,
   resources: readonly Resource[],
   layout: PackageFile | undefined,
 ): PackageFile {
-  const old = layout && parseFile(path, layout);
-  const isSame = (resource: Resource, index: number): boolean =>
-    resource.root === old?.resources[index]?.root && resource.frame === old.resources[index].frame;
-  if (layout && resources.length === old?.resources.length && resources.every(isSame))
-    return layout;
+  if (!layout) return printResources(path, resources, undefined);
+  if (areSame(resources, parseFile(path, layout).resources)) return layout;
+  const last = lastWrites.get(layout);
+  if (last?.path === path && areSame(resources, last.resources)) return last.file;
+  const file = printResources(path, resources, layout);
+  lastWrites.set(layout, { path, resources, file });
+  return file;
+}
 
+function printResources(
+  path: string,
+  resources: readonly Resource[],
+  layout: PackageFile | undefined,
+): PackageFile {
+  const old = layout && parseFile(path, layout);
   const documents = wrapped(path, resources, old?.wrappers ?? []);
   const printed = printYaml({ ...(old?.yaml ?? NEW_FILE), documents }, path);
   if (layout && Buffer.compare(printed.bytes, layout.bytes) === 0) return layout;

@@ -26,14 +26,18 @@ export function schemaFindings(resource: Resource, schemas: SchemaRegistry): Fin
     const byPosition = positionalPath(steps);
     const [found] = count < LOCATED_FAULTS ? locate(root, byPosition, schema) : [];
     const place = headPlaceOf(resource);
-    const line = lineOf(found?.slot) ?? place.line;
+    const line = lineOf(found?.slot, resource.frame) ?? place.line;
     const path = formatPath(found?.path ?? byPosition) || undefined;
     return { severity: 'error', code, message, ...place, line, path };
   });
 }
 
-export function headPlaceOf({ file, root }: Resource): Pick<Finding, 'file' | 'line' | 'resource'> {
-  return { file, line: lineOf(root.entries[0]), resource: describeResource(root) };
+export function headPlaceOf({
+  file,
+  root,
+  frame,
+}: Resource): Pick<Finding, 'file' | 'line' | 'resource'> {
+  return { file, line: lineOf(root.entries[0], frame), resource: describeResource(root) };
 }
 
 /** For Stemma's own kinds, a version that has no schema is an error too. */

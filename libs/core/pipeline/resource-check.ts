@@ -18,6 +18,6 @@ export function checkResource(resource: Resource): void {
   const missing = missingField(resource);
   if (!missing) return;
   const message = `a resource needs ${missing}; list a file that holds none in .krmignore`;
-  const line = lineOf(resource.root.entries[0]);
+  const line = lineOf(resource.root.entries[0], resource.frame);
   throw new FunctionError('INVALID_RESOURCE', message, { ...placeOf(resource), line });
 }

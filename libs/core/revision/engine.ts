@@ -1,6 +1,7 @@
 import { summarizeBindings, withValues } from '../bindings/resolve.js';
 import { withoutPointer } from '../blame/content.js';
 import { explain } from '../blame/explain.js';
+import type { Fallback } from '../blame/follow.js';
 import { UPSTREAM, wholly } from '../blame/origins.js';
 import { traceBlame, type BlameInput, type Prior } from '../blame/trace.js';
 import { NO_EDITS } from '../control/edits.js';
@@ -50,6 +51,9 @@ async function conclude(
 /** Each tree gets one object, so that blame indexes a blueprint once for a whole fleet. */
 const asUpstream = memoise((files: FileTree): Prior => ({ files, blame: wholly(UPSTREAM) }));
 
+/** What a rebase takes whole from neither side is a blend, or a default of upstream's policy. */
+const asBlend: Fallback = (replaced) => replaced ?? UPSTREAM;
+
 /** A render that failed never came to check the overrides, so they count as new. */
 function previousOf({ previous, followsFailure }: WriteInput): Package | undefined {
   const pkg = previous && readPackage(previous);
@@ -96,12 +100,11 @@ export function engineTasks(functions: FunctionRunner): EngineTasks {
       const { detail, conflicts, report, ...finished } = await rebasePackage(input, governance);
       const { render: outcome, merged: submitted, merges } = detail;
       const { priors = [] } = input;
-      // What a rebase takes whole from neither side is a blend, or a default of upstream's policy.
       const sources: Pick<BlameInput, 'priors' | 'fallback'> =
         input.mode === 'rebase'
           ? {
               priors: [...priors.slice(0, 1), asUpstream(input.upstream)],
-              fallback: (replaced) => replaced ?? UPSTREAM,
+              fallback: asBlend,
             }
           : { priors };
       const work = { governance, outcome, submitted, merges, ...sources };

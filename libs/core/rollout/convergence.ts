@@ -86,9 +86,9 @@ export function isConvergence(root: MapNode): boolean {
 type Steps = readonly (string | number)[];
 type ReportFault = (message: string, ...below: Steps) => undefined;
 
-function placeAt({ file, root }: Resource, steps: Steps): FindingPlace {
+function placeAt({ file, root, frame }: Resource, steps: Steps): FindingPlace {
   const path = positionalPath(steps);
-  const line = lineOf(locate(root, path, undefined)[0]?.slot ?? root.entries[0]);
+  const line = lineOf(locate(root, path, undefined)[0]?.slot ?? root.entries[0], frame);
   return { file, line, resource: describeResource(root), path: formatPath(path) };
 }
 

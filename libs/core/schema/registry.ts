@@ -1,10 +1,16 @@
 import { approximate } from '#json/numbers.js';
-import { memoise } from '../memoise.js';
+import { memoiseAll } from '../memoise.js';
 import { toJson, type JsonObject } from '../yaml/json.js';
-import { textAt, type MapNode } from '../yaml/node.js';
+import { nodeAt, textAt, type MapNode, type Node } from '../yaml/node.js';
 import { CLUSTER_SCOPED, KINDS, TYPES } from './kubernetes.generated.js';
-import { asList, asObject, asString, EMBEDDED_RESOURCE, readSchema } from './openapi.js';
-import type { Dialect } from './openapi.js';
+import {
+  asList,
+  asObject,
+  asString,
+  EMBEDDED_RESOURCE,
+  readSchema,
+  type Dialect,
+} from './openapi.js';
 import type { Schema } from './schema.js';
 
 export type Scope = 'namespaced' | 'cluster';
@@ -149,12 +155,17 @@ export const builtInSchemas: SchemaRegistry = new Registry((group, kind) => {
   return [versions];
 }, builtInScope);
 
-const definedVersions = memoise(readVersions);
+/** Copies of a CRD that differ in their labels share its `spec`, and so its schemas. */
+function definedVersions(root: MapNode): Versions {
+  const isBeta = textAt(root, 'apiVersion') === 'apiextensions.k8s.io/v1beta1';
+  return versionsOf(nodeAt(root, 'spec') ?? root, isBeta);
+}
+
+const versionsOf = memoiseAll(readVersions);
 
 /** Also reads v1beta1, where one schema may serve all versions and pruning is off by default. */
-function readVersions(root: MapNode): Versions {
-  const spec = asObject(asObject(approximate(toJson(root)))?.spec) ?? {};
-  const isBeta = textAt(root, 'apiVersion') === 'apiextensions.k8s.io/v1beta1';
+function readVersions(node: Node, isBeta: boolean): Versions {
+  const spec = asObject(approximate(toJson(node))) ?? {};
   const dialect = (spec.preserveUnknownFields ?? isBeta) === true ? LENIENT : STRICT;
   const listed = asList(spec.versions) ?? [{ name: spec.version ?? null }];
   const storedFirst = listed

@@ -1,7 +1,15 @@
 /** The one walk of a resource against its schema. */
-import { Memo } from '../memoise.js';
-import { entryAt, isNull, isString, slotsOf } from '../yaml/node.js';
-import type { ListNode, MapNode, Node } from '../yaml/node.js';
+import { memoiseAll } from '../memoise.js';
+import { isWholeBlock } from '../yaml/blocks.js';
+import {
+  entryAt,
+  isNull,
+  isString,
+  slotsOf,
+  type ListNode,
+  type MapNode,
+  type Node,
+} from '../yaml/node.js';
 import { constraintFault } from './constraints.js';
 import { withDefaults } from './defaults.js';
 import type { Constraints, Schema } from './schema.js';
@@ -16,16 +24,13 @@ export interface Violation {
 }
 
 // A fleet's sites share most of their resources, and a rebase leaves most of them untouched.
-const verdicts = new Memo<MapNode, { schema: Schema; violations: readonly Violation[] }>();
-
-export function violationsOf(root: MapNode, schema: Schema): readonly Violation[] {
-  const known = verdicts.get(root);
-  if (known?.schema === schema) return known.violations;
-  const walk = new Walk([], false);
-  walk.visit(root, schema);
-  verdicts.set(root, { schema, violations: walk.violations });
-  return walk.violations;
-}
+export const violationsOf = memoiseAll(
+  (node: Node, schema: Schema, ...keys: string[]): readonly Violation[] => {
+    const walk = new Walk(keys, false);
+    walk.visit(node, schema);
+    return walk.violations;
+  },
+);
 
 const FLUX_VARIABLE = /\$\{[A-Za-z_]\w*[}:=#%/^,-]/;
 const RESOURCE_FIELDS = ['apiVersion', 'kind'];
@@ -64,6 +69,8 @@ class Walk {
       const field = properties?.get(key) ?? additionalProperties;
       this.steps.push(key);
       if (!field) this.visitUnknown(key, schema);
+      else if (this.steps.length === 1 && !this.isPartial && isWholeBlock(value))
+        for (const each of violationsOf(value, field, key)) this.violations.push(each);
       // The server reads a null field as one that was left out.
       else if (!isNull(value)) this.visit(value, field);
       this.steps.pop();

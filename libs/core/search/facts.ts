@@ -2,6 +2,7 @@
 import { overrideLines } from '../package/overrides.js';
 import { isKptfile, isLocalConfig, knownName, nameOf, type Resource } from '../package/resource.js';
 import type { Labels } from '../selectors/labels.js';
+import type { Frame } from '../yaml/document.js';
 import { entryAt, nodeAt, textAt, type Node } from '../yaml/node.js';
 import { lineOf } from '../yaml/origin.js';
 
@@ -36,16 +37,16 @@ const NOT_SPECIFICATION =
   /^(metadata|status|stringData|labels|annotations|selector|(match|pod)Labels|nodeSelector)$/;
 
 /** By shape and not by kind, since a custom workload keeps its containers where it likes. */
-function imagesIn(node: Node): ImageUse[] {
+function imagesIn(node: Node, frame: Frame): ImageUse[] {
   if (node.kind === 'scalar') return [];
-  if (node.kind === 'list') return node.items.flatMap(({ value }) => imagesIn(value));
+  if (node.kind === 'list') return node.items.flatMap(({ value }) => imagesIn(value, frame));
   if (textAt(node, 'kind') === 'Secret' && textAt(node, 'apiVersion') === 'v1') return [];
   const below = node.entries.flatMap(({ key, value }) =>
-    NOT_SPECIFICATION.test(key) ? [] : imagesIn(value),
+    NOT_SPECIFICATION.test(key) ? [] : imagesIn(value, frame),
   );
   const image = textAt(node, 'image');
   if (!image) return below;
-  const line = lineOf(entryAt(node, 'image')) ?? 1;
+  const line = lineOf(entryAt(node, 'image'), frame) ?? 1;
   return [{ image, container: textAt(node, 'name'), line }, ...below];
 }
 
@@ -56,19 +57,19 @@ function labelsOf(root: Node): Labels {
 }
 
 export function factsOf(resource: Resource): ResourceFacts {
-  const { file, root } = resource;
+  const { file, root, frame } = resource;
   const { apiVersion, group, kind, namespace } = nameOf(root);
   const runsNothing =
     isKptfile(resource) || isLocalConfig(root) || KINDS_THAT_RUN_NOTHING.has(`${group}/${kind}`);
   return {
     file,
-    line: lineOf(root.entries[0]) ?? 1,
+    line: lineOf(root.entries[0], frame) ?? 1,
     apiVersion,
     kind,
     namespace,
     name: knownName(root),
     labels: labelsOf(root),
-    images: runsNothing ? [] : imagesIn(root),
+    images: runsNothing ? [] : imagesIn(root, frame),
     overrides: overrideLines(root),
   };
 }

@@ -1,18 +1,19 @@
 /** Keeps Secrets' values out of what others say: functions, programs, an API server. */
+import { memoise } from '../memoise.js';
 import { MASK } from '../yaml/masked-text.js';
-import type { Node } from '../yaml/node.js';
-import { secretsIn } from './values.js';
+import type { Node, Scalar } from '../yaml/node.js';
+import { secretsOfObject } from './values.js';
 
 /** A value shorter than this is looked for only as a whole word, or it would blot out the message. */
 export const SHORT = 6;
 
 /** A value as a message may quote it: plain or in base64, escaped, or a line at a time. */
-function spellings(value: string): string[] {
+const spellings = memoise(({ text: value }: Scalar): string[] => {
   return [value, Buffer.from(value, 'base64').toString(), Buffer.from(value).toString('base64')]
     .flatMap((text) => [text, ...text.split('\n').map((line) => line.trim())])
     .flatMap((text) => [text, JSON.stringify(text).slice(1, -1)])
     .filter(Boolean);
-}
+});
 
 function maskWord(text: string, word: string): string {
   const literal = word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
@@ -21,7 +22,7 @@ function maskWord(text: string, word: string): string {
 
 /** Gives a message without the values of the Secrets among these objects. */
 export function messageMask(objects: readonly (Node | undefined)[]): (message: string) => string {
-  const values = objects.flatMap((each) => secretsIn(each)).flatMap(({ text }) => spellings(text));
+  const values = objects.flatMap((each) => (each ? secretsOfObject(each) : [])).flatMap(spellings);
   const longestFirst = [...new Set(values)].sort((a, b) => b.length - a.length);
   return (message) =>
     longestFirst.reduce(

@@ -7,17 +7,28 @@ import { fileValue } from '../merge/other-files.js';
 import type { Place } from '../merge/outcome.js';
 import { folderOf, type FileTree } from '../package/files.js';
 import { groupByFile, readPackage } from '../package/package.js';
-import { isKptfile, isLocalConfig, isPackageContext, nameOf } from '../package/resource.js';
-import type { Resource } from '../package/resource.js';
+import {
+  isKptfile,
+  isLocalConfig,
+  isPackageContext,
+  nameOf,
+  type Resource,
+} from '../package/resource.js';
+import { isWholeBlock } from '../yaml/blocks.js';
+import type { Frame } from '../yaml/document.js';
 import { MASK, maskManifests } from '../yaml/masked-text.js';
 import { itemsAt, nodeAt, slotsOf, type MapNode, type Node, type Scalar } from '../yaml/node.js';
+import { startIn } from '../yaml/origin.js';
 import { SHORT } from './messages.js';
 import { locationOf, type Flagged } from './places.js';
-import { embedsSecret, scalarsIn, secretsIn } from './values.js';
+import { embedsSecret, scalarsIn, secretsIn, secretsOfObject } from './values.js';
 
 const byFile = memoise((files: FileTree) => groupByFile(readPackage(files).resources));
-const embedsSecrets = memoise((root: MapNode) => scalarsIn(root).some(embedsSecret));
-const ownSecrets = memoise((root: MapNode) => secretsIn(root));
+const embedsSecrets = memoise((map: MapNode): boolean =>
+  map.entries.some(({ value }) =>
+    isWholeBlock(value) ? embedsSecrets(value) : scalarsIn(value).some(embedsSecret),
+  ),
+);
 
 /** The strings that a package hands to its functions. */
 function settingsOf(resource: Resource): Scalar[] {
@@ -41,7 +52,7 @@ function generatorFilesOf({ file, root }: Resource): string[] {
 /** A setting is a Secret's value too, once a function has put it into one. */
 const secretsOf = memoise((files: FileTree): Scalar[] => {
   const { resources } = readPackage(files);
-  const own = resources.flatMap(({ root }) => ownSecrets(root));
+  const own = resources.flatMap(({ root }) => secretsOfObject(root));
   if (own.length === 0) return own;
   const texts = own.flatMap(({ text }) => [text, Buffer.from(text, 'base64').toString()]);
   const isCopied = ({ text }: Scalar): boolean =>
@@ -77,7 +88,9 @@ export class PackageSecrets {
     if (this.generatorFiles.has(path)) return maskEachLine(text);
     const roots = byFile(files).get(path);
     if (!roots) return maskManifests(text);
-    const spans = roots.flatMap(({ root }) => this.spansIn(root)).sort((a, b) => a.start - b.start);
+    const spans = roots
+      .flatMap(({ root, frame }) => this.spansIn(root, frame))
+      .sort((a, b) => a.start - b.start);
     let [shown, at] = ['', 0];
     for (const { node, start, end } of spans) {
       // An alias to a map leads to text that is masked already.
@@ -89,20 +102,24 @@ export class PackageSecrets {
     return shown + text.slice(at);
   }
 
-  private spansIn(holder: Node): { node: Scalar; start: number; end: number }[] {
+  private spansIn(holder: Node, frame: Frame): { node: Scalar; start: number; end: number }[] {
     return slotsOf(holder).flatMap(({ value: node, origin }) => {
-      if (node.kind !== 'scalar') return this.spansIn(node);
-      const isMasked = origin && (this.has(node) || embedsSecret(node));
-      return isMasked ? { node, start: origin.valueStart, end: origin.valueEnd } : [];
+      if (node.kind !== 'scalar') return this.spansIn(node, frame);
+      if (!origin || !(this.has(node) || embedsSecret(node))) return [];
+      const start = startIn(frame, origin.source) ?? 0;
+      return { node, start: start + origin.valueStart, end: start + origin.valueEnd };
     });
   }
 
   /** A file's resources that hold a Secret's value anywhere but in a Secret's own fields. */
   private suspectsIn(file: string): Resource[] {
-    const isSuspect = ({ root }: Resource): boolean => {
+    const isSuspect = (resource: Resource): boolean => {
+      const { root } = resource;
       if (embedsSecrets(root)) return true;
-      const told = nameOf(root).kind === 'Secret' ? ownSecrets(root).length : 0;
-      return this.scalars.size > 0 && scalarsIn(root).filter((it) => this.has(it)).length > told;
+      if (secretsOfObject(root).length === 0)
+        return settingsOf(resource).some((it) => this.has(it));
+      const told = nameOf(root).kind === 'Secret' ? secretsOfObject(root).length : 0;
+      return scalarsIn(root).filter((it) => this.has(it)).length > told;
     };
     const found =
       this.suspects.get(file) ??

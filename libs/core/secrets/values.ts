@@ -1,9 +1,11 @@
 /** Which values are a Secret's, and what is shown in their place. */
 import { plainChange, type FieldChange, type PlainChange } from '../fields/diff.js';
+import { memoise, memoiseAll } from '../memoise.js';
+import { isWholeBlock } from '../yaml/blocks.js';
 import { sameValue } from '../yaml/equality.js';
 import { toJson, type Json } from '../yaml/json.js';
 import { MASK, maskManifests } from '../yaml/masked-text.js';
-import { nodeAt, slotsOf, textAt, type Node, type Scalar } from '../yaml/node.js';
+import { nodeAt, slotsOf, textAt, type MapNode, type Node, type Scalar } from '../yaml/node.js';
 export const SECRET_FIELDS = ['data', 'stringData'];
 /** kubectl keeps a copy of the whole object in this annotation. */
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
@@ -27,23 +29,33 @@ function isSecretLocation({ kind, keys }: ValueLocation): boolean {
   return SECRET_FIELDS.includes(first) || (second === 'annotations' && third === LAST_APPLIED);
 }
 
-export function scalarsIn(node: Node | undefined): Scalar[] {
-  if (node?.kind === 'scalar') return node.value === null ? [] : [node];
-  return slotsOf(node).flatMap(({ value }) => scalarsIn(value));
+export function scalarsIn(node: Node | undefined, found: Scalar[] = []): Scalar[] {
+  if (node?.kind !== 'scalar') for (const { value } of slotsOf(node)) scalarsIn(value, found);
+  else if (node.value !== null) found.push(node);
+  return found;
 }
 
 /** Finds the values of every Secret in a node: in a `List`, a template or a function's config too. */
 export function secretsIn(node: Node | undefined, site = NOWHERE, found: Scalar[] = []): Scalar[] {
-  if (isSecretLocation(site)) for (const each of scalarsIn(node)) found.push(each);
+  if (isSecretLocation(site)) scalarsIn(node, found);
   else if (node?.kind === 'list') for (const { value } of node.items) secretsIn(value, site, found);
   else if (node?.kind === 'map') {
     const own = textAt(node, 'kind');
     const { kind, keys } = own === undefined ? site : { kind: own, keys: [] };
-    for (const { key, value } of node.entries)
-      secretsIn(value, { kind, keys: [...keys, key] }, found);
+    for (const { key, value } of node.entries) {
+      if (keys.length > 0 || !isWholeBlock(value))
+        secretsIn(value, { kind, keys: [...keys, key] }, found);
+      else for (const each of secretsInBlock(value, kind, key)) found.push(each);
+    }
   }
   return found;
 }
+
+const secretsInBlock = memoiseAll((block: MapNode, kind: string, key: string): readonly Scalar[] =>
+  secretsIn(block, { kind, keys: [key] }),
+);
+
+export const secretsOfObject = memoise((root: Node): readonly Scalar[] => secretsIn(root));
 
 export function embedsSecret({ text }: Scalar): boolean {
   return maskManifests(text) !== text;

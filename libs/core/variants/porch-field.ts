@@ -106,14 +106,17 @@ export class PorchField {
       return new Map(
         node.items.map((it, at) => [
           `${at}`,
-          new PorchField(it.value, `${path}[${at}]`, lineOf(it)),
+          new PorchField(it.value, `${path}[${at}]`, lineOf(it, undefined)),
         ]),
       );
     }
     const entries = node?.kind === 'map' ? node.entries : [];
     const prefix = path && `${path}.`;
     return new Map(
-      entries.map((it) => [it.key, new PorchField(it.value, prefix + it.key, lineOf(it))]),
+      entries.map((it) => [
+        it.key,
+        new PorchField(it.value, prefix + it.key, lineOf(it, undefined)),
+      ]),
     );
   }
 }

@@ -1,11 +1,13 @@
 import type { Finding } from '../findings.js';
-import type { MapNode, Node, Slot, SourceText } from './node.js';
+import type { MapNode, Node, PlacedBlock, Slot, SourceText } from './node.js';
 import type { TextForm } from './text.js';
 
 /** The text around a document's root, as written. */
 export interface Frame {
   /** The document keeps the layout of this text. A new document has none. */
   readonly source: SourceText | undefined;
+  /** The root's offsets count from this part of `source`, where it is a block. */
+  readonly block?: PlacedBlock;
   /** The `---` before it, with any empty documents; `''` for a file's first. */
   readonly separator: string;
   readonly above: string;

@@ -5,12 +5,27 @@ import { refusal, type EngineError, type EngineErrorCode } from '../errors.js';
 import { LIMITS } from '../limits.js';
 import { sameValue } from './equality.js';
 import { explained, invisibleLead, oddBreak, TAB_AS_INDENT } from './faults.js';
-import { blockSlot, flowSlot, writtenList, writtenMap, writtenScalar } from './layout.js';
-import type { SlotStart, WrittenValue } from './layout.js';
+import {
+  blockSlot,
+  flowSlot,
+  writtenList,
+  writtenMap,
+  writtenScalar,
+  type SlotStart,
+  type WrittenValue,
+} from './layout.js';
 import { isWhite, lineBreakAt, lineStart, nextLine, skipSpaces, skipTrivia } from './lines.js';
 import { withoutLine } from './masked-text.js';
-import { entry, scalar, slotsOf } from './node.js';
-import type { Entry, Node, Properties, ScalarStyle, SourceText } from './node.js';
+import {
+  entry,
+  scalar,
+  slotsOf,
+  type Entry,
+  type Node,
+  type Properties,
+  type ScalarStyle,
+  type SourceText,
+} from './node.js';
 import { lineAt, lineOf } from './origin.js';
 import { plainScalar } from './scalar-types.js';
 import type { Tally } from './tally.js';
@@ -189,7 +204,7 @@ class Converter {
       const earlier = seen.get(each.key);
       if (!earlier) seen.set(each.key, each);
       else if (!sameValue(earlier.value, each.value)) {
-        const reason = `the key ${JSON.stringify(each.key)} is repeated (first on line ${lineOf(earlier)}) with another value`;
+        const reason = `the key ${JSON.stringify(each.key)} is repeated (first on line ${lineOf(earlier, undefined)}) with another value`;
         throw this.fault(each.origin?.keyStart ?? start, reason);
       }
     }

@@ -158,6 +158,13 @@ export function textsAt(node: Node | undefined, key: string): string[] {
 export interface SourceText {
   /** Always ends with a line break, whether or not the file did. */
   readonly text: string;
+  /** These parts of it were read from texts of their own: see `blocks.ts`. */
+  readonly blocks?: readonly PlacedBlock[];
+}
+
+export interface PlacedBlock {
+  readonly source: SourceText;
+  readonly start: number;
 }
 
 /** Where a parsed node stood in its text. Only `yaml/` reads these offsets. */

@@ -2,8 +2,17 @@
 import { sameContent, sameValue } from './equality.js';
 import { mergedEntries } from './layout.js';
 import { splitLines } from './lines.js';
-import { entryAt } from './node.js';
-import type { Entry, MapNode, Node, Slot, SlotOrigin, SourceText } from './node.js';
+import {
+  entryAt,
+  type Entry,
+  type MapNode,
+  type Node,
+  type NodeOrigin,
+  type Slot,
+  type SlotOrigin,
+  type SourceText,
+} from './node.js';
+import { isPartOf } from './origin.js';
 
 export interface FileStyle {
   /** How far a nested map's keys stand from its own key. */
@@ -36,7 +45,7 @@ export class Output {
 
   constructor(
     /** The text whose bytes are kept. Slots from any other are laid out by `fileStyle`. */
-    readonly home: SourceText | undefined,
+    private readonly home: SourceText | undefined,
     readonly fileStyle: FileStyle,
     readonly allowsComments: boolean,
   ) {}
@@ -58,7 +67,11 @@ export class Output {
 
   homeOrigin(slot: Slot, inFlow: boolean): SlotOrigin | undefined {
     const { origin } = slot;
-    return origin && origin.source === this.home && origin.inFlow === inFlow ? origin : undefined;
+    return origin?.inFlow === inFlow && this.isHome(origin) ? origin : undefined;
+  }
+
+  isHome(origin: SlotOrigin | NodeOrigin | undefined): boolean {
+    return origin !== undefined && isPartOf(origin.source, this.home);
   }
 
   /** Whole blank and comment lines, kept from becoming part of a block scalar above them. */
@@ -130,11 +143,11 @@ export class Output {
     const { origin, value } = slot;
     if (!origin?.properties) return print('', true);
     const { alias, anchor, tag } = origin.properties;
-    const hasRoom = origin.source === this.home || (anchor !== undefined && this.isFree(anchor));
+    const hasRoom = this.isHome(origin) || (anchor !== undefined && this.isFree(anchor));
     const keptAnchor = hasRoom && this.expanding === 0 ? anchor : undefined;
     // `!!str` and its like would change what a new value means; a custom tag is the user's.
     const isCustom = tag !== undefined && /^![^!<]/.test(tag);
-    const keptTag = isCustom || (origin.source === this.home && value === origin.parsed?.value);
+    const keptTag = isCustom || (this.isHome(origin) && value === origin.parsed?.value);
     const properties = (keptAnchor ? ` &${keptAnchor}` : '') + (keptTag && tag ? ` ${tag}` : '');
     this.expanding += Number(alias !== undefined);
     print(properties, alias === undefined && keptAnchor === anchor && (keptTag || !tag));

@@ -1,8 +1,15 @@
 /** Block maps and lists: a slot that is as it was parsed is copied, and any other is rebuilt. */
 import { isBlockStyle } from './layout.js';
 import { commentsIn } from './lines.js';
-import { slotsOf } from './node.js';
-import type { Entry, ListNode, MapNode, Node, Slot, SlotOrigin } from './node.js';
+import {
+  slotsOf,
+  type Entry,
+  type ListNode,
+  type MapNode,
+  type Node,
+  type Slot,
+  type SlotOrigin,
+} from './node.js';
 import type { Output } from './output.js';
 import { printInline, writtenKey } from './print-flow.js';
 import { blockScalar, keyText, type BlockScalar } from './print-scalar.js';
@@ -239,7 +246,7 @@ function nestedStep(out: Output, slot: Slot, value: MapNode | ListNode, isEntry:
   const wasAlike = isBlockCollection(previous) && previous.kind === value.kind;
   const own =
     wasAlike && origin && previous.origin ? previous.origin.column - origin.column : undefined;
-  if (!isEntry) return origin?.source === out.home && own !== undefined && own >= 2 ? own : 2;
-  if (origin?.source === out.home && own !== undefined) return own;
+  if (!isEntry) return out.isHome(origin) && own !== undefined && own >= 2 ? own : 2;
+  if (out.isHome(origin) && own !== undefined) return own;
   return value.kind === 'map' ? out.fileStyle.mapStep : (out.fileStyle.listStep ?? own ?? 0);
 }

@@ -1,11 +1,17 @@
 /** The one way from nodes to text: edits are spliced in, and every other byte stays. */
 import { EngineError, refusal } from '../errors.js';
-import { NEW_FRAME, type ParsedYaml, type YamlDocument, type YamlFile } from './document.js';
+import {
+  NEW_FRAME,
+  type Frame,
+  type ParsedYaml,
+  type YamlDocument,
+  type YamlFile,
+} from './document.js';
 import { sameValue } from './equality.js';
 import { commentsIn, withLineBreak } from './lines.js';
-import { scalar, slotsOf, type Node, type Slot } from './node.js';
+import { scalar, slotsOf, type Node, type NodeOrigin, type Slot, type SourceText } from './node.js';
 import { Output, type FileStyle } from './output.js';
-import { parseLeniently, parseYaml } from './parse.js';
+import { parseLeniently } from './parse.js';
 import { isBlockCollection, printBlock } from './print-block.js';
 import { printInline } from './print-flow.js';
 import { encodeText, lineBreakOf, PLAIN_TEXT } from './text.js';
@@ -22,9 +28,18 @@ function indentationOf(node: Node | undefined, kind: 'map' | 'list'): number | u
   return undefined;
 }
 
+/** The text whose bytes a document keeps. */
+function homeOf({ block, source }: Frame): SourceText | undefined {
+  return block?.source ?? source;
+}
+
+function ownOrigin({ root: { origin }, frame }: YamlDocument): NodeOrigin | undefined {
+  return origin?.source === homeOf(frame) ? origin : undefined;
+}
+
 function fileStyleOf(document: YamlDocument, file: YamlFile, isJson: boolean): FileStyle {
   const { source } = document.frame;
-  const own = document.root.origin?.source === source ? document.root.origin?.parsed : undefined;
+  const own = ownOrigin(document)?.parsed;
   const step = (kind: 'map' | 'list'): number | undefined => {
     let found = indentationOf(own, kind);
     // A few neighbours are enough, and keep a file of thousands of documents linear.
@@ -46,12 +61,12 @@ function fileStyleOf(document: YamlDocument, file: YamlFile, isJson: boolean): F
 
 function printDocument(document: YamlDocument, file: YamlFile, isJson: boolean): string {
   const { root, frame } = document;
-  const origin = root.origin?.source === frame.source ? root.origin : undefined;
+  const origin = ownOrigin(document);
   if (origin?.parsed === root && !(isJson && isBlockCollection(root))) {
     const text = frame.above + origin.source.text.slice(origin.start, origin.end) + frame.below;
-    return inLineBreaksOf(file, text, origin.source.text);
+    return inLineBreaksOf(file, text, frame.source?.text);
   }
-  const out = new Output(frame.source, fileStyleOf(document, file, isJson), !isJson);
+  const out = new Output(homeOf(frame), fileStyleOf(document, file, isJson), !isJson);
   const wasInline = origin !== undefined && !isBlockCollection(origin.parsed);
   if (!isJson || wasInline) out.write(frame.above);
   if (isBlockCollection(root) && !out.fileStyle.json) {
@@ -122,7 +137,8 @@ export interface PrintedFile {
 function printChecked(file: YamlFile, path: string): PrintedFile | string {
   const bytes = encodeText({ text: splicedText(file, path.endsWith('.json')), form: file.form });
   try {
-    const parsed = (file.misleading ? parseLeniently : parseYaml)(bytes, path);
+    const parsed = parseLeniently(bytes, path);
+    if (parsed.misleading && !file.misleading) return parsed.misleading.message;
     const isFaithful =
       parsed.documents.length === file.documents.length &&
       parsed.documents.every(({ root }, index) => sameValue(root, file.documents[index]?.root));
@@ -144,7 +160,7 @@ export function printYaml(file: YamlFile, path: string): PrintedFile {
   const onlyComments = (text: string): string =>
     commentsIn(text) && commentsIn(text) + file.form.lineBreak;
   const documents = file.documents.map(({ root, frame }) =>
-    root.origin?.parsed === root && root.origin.source === frame.source
+    ownOrigin({ root, frame })?.parsed === root
       ? { root, frame }
       : {
           root: withoutLayout(root),

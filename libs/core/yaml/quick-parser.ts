@@ -5,26 +5,40 @@
  * the same result.
  */
 import { LIMITS } from '../limits.js';
-import { blockSlot, flowSlot, writtenList, writtenMap, writtenScalar } from './layout.js';
-import type { SlotStart, WrittenValue } from './layout.js';
+import { BlockTable, endOfBlock, SMALLEST_SHARED_VALUE, type Block } from './blocks.js';
+import {
+  blockSlot,
+  flowSlot,
+  writtenList,
+  writtenMap,
+  writtenScalar,
+  type SlotStart,
+  type WrittenValue,
+} from './layout.js';
 import { HASH, isBreak, isWhite, lineStart, nextLine, SPACE } from './lines.js';
-import type { Entry, SourceText } from './node.js';
+import type { Entry, PlacedBlock, SourceText } from './node.js';
 import { quickBlockScalar, quickPlain, quickQuoted, UNUSUAL } from './quick-scalars.js';
 import type { Tally } from './tally.js';
 
 const DASH = 45;
 // Tabs, lone carriage returns and the like each have rules of their own.
 // eslint-disable-next-line no-control-regex
-const UNUSUAL_CHARACTER = /[\0-\t\v\f\x0e-\x1f\x7f-\x9f\u2028\u2029\ufeff]|\r(?!\n)/;
+export const UNUSUAL_CHARACTER = /[\0-\t\v\f\x0e-\x1f\x7f-\x9f\u2028\u2029\ufeff]|\r(?!\n)/;
 const PLAIN_KEY = /[\w$/][^\s:#]{0,500}(?::[^\s:#]{1,100}){0,4}:(?=[ \t\r\n])/y;
 const QUOTED_KEY = /(?:"[^"\\\n]{0,500}"|'[^'\n]{0,500}'):(?=[ \t\r\n])/y;
 const FLOW_WORD = /(?:[\w$/.*]|-(?=[\w-]))(?:[\w$/.*=@+-]|:(?=[\w/])| +(?=[\w$/]))*/y;
 const SEPARATOR = /---(?: +#.*| *)\r?\n/y;
 const SMALL_MAP = 16;
 
+const [ITEMS, VALUES] = [new BlockTable(), new BlockTable()];
+/** A List's item stands in the document's map and its list, and the item's values one deeper. */
+const [ITEM_DEPTH, VALUE_DEPTH] = [2, 3];
+
 class QuickParser {
   private readonly text: string;
-  private depth = 0;
+  private readonly rootDepth: number;
+  /** The key of the outermost map's entry that is being read. */
+  private rootKey = '';
   /** `seek` sets these to the first character of the next line with content, and its column. */
   private next = 0;
   private column = 0;
@@ -32,7 +46,11 @@ class QuickParser {
   constructor(
     private readonly source: SourceText,
     private readonly tally: Tally,
+    /** Given a block, the parser makes blocks of its large values and its items. */
+    private readonly block?: Block,
+    private depth = 0,
   ) {
+    this.rootDepth = depth + 1;
     this.text = source.text;
   }
 
@@ -104,6 +122,7 @@ class QuickParser {
       const quote = Number(this.text[keyStart] === '"' || this.text[keyStart] === "'");
       const key = this.text.slice(keyStart + quote, markEnd - 1 - quote);
       const slot = this.slotStart(key, start, keyStart, markEnd);
+      if (this.depth === this.rootDepth) this.rootKey = key;
       const made = blockSlot(
         this.source,
         slot,
@@ -140,7 +159,7 @@ class QuickParser {
     const at = this.skipSpaces(markEnd);
     const code = this.text.charCodeAt(at);
     if (code === HASH || isBreak(code)) return this.valueBelow(markEnd, column, inList);
-    if (inList && this.keyEnd(at) > 0) return this.map(at, at, column + 1 + at - markEnd);
+    if (inList && this.keyEnd(at) > 0) return this.itemMap(at, column + 1 + at - markEnd);
     switch (this.text[at]) {
       case '|':
       case '>':
@@ -161,8 +180,32 @@ class QuickParser {
     this.seek(start);
     const isNested = this.column > column || (this.column === column && !inList);
     if (isNested && this.isDash(this.next)) return this.list(start, this.next, this.column);
-    if (this.column > column) return this.map(start, this.next, this.column);
+    if (this.column > column) return this.nestedMap(start, this.next, this.column);
     return writtenScalar(this.source, '', 'plain', markEnd, markEnd);
+  }
+
+  /** Reads a map that starts on the line of its dash. */
+  private itemMap(key: number, column: number): WrittenValue {
+    const { block, tally } = this;
+    if (!block || this.rootDepth !== 1 || this.depth !== ITEM_DEPTH || this.rootKey !== 'items')
+      return this.map(key, key, column);
+    return ITEMS.place(block, [key - column, endOfBlock(this.text, key, column)], tally, (item) =>
+      new QuickParser(item, tally, item, ITEM_DEPTH).map(column, column, column),
+    );
+  }
+
+  private nestedMap(start: number, key: number, column: number): WrittenValue {
+    const { block, tally, text } = this;
+    if (!block || this.depth !== this.rootDepth) return this.map(start, key, column);
+    const end = endOfBlock(text, key, column);
+    // A block that stood twice in one resource could not tell which line it is on.
+    const isRepeat = ({ source }: PlacedBlock): boolean =>
+      source.text.length === end - start && text.startsWith(source.text, start);
+    if (end - start < SMALLEST_SHARED_VALUE || block.blocks.some(isRepeat))
+      return this.map(start, key, column);
+    return VALUES.place(block, [start, end], tally, (value) =>
+      new QuickParser(value, tally, undefined, VALUE_DEPTH).map(0, key - start, column),
+    );
   }
 
   private endingLine(value: WrittenValue): WrittenValue {
@@ -223,10 +266,14 @@ function unique(entries: readonly Entry[]): readonly Entry[] {
 }
 
 /** The root of each document, or nothing where the text needs the full parser. */
-export function parseQuickly(source: SourceText, tally: Tally): WrittenValue[] | undefined {
+export function parseQuickly(
+  source: SourceText,
+  tally: Tally,
+  block?: Block,
+): WrittenValue[] | undefined {
   if (UNUSUAL_CHARACTER.test(source.text)) return undefined;
   try {
-    return new QuickParser(source, tally).roots();
+    return new QuickParser(source, tally, block).roots();
   } catch (error) {
     // A regular expression can run out of stack on a line of megabytes.
     if (error === UNUSUAL || error instanceof RangeError) return undefined;

@@ -22,13 +22,13 @@ const sizeOf = ({ bytes }: PackageFile): number => bytes.length + 256;
 // fleet's shared files stay in them. The counts are for small files, whose parses are the most out
 // of proportion.
 const files = new LRUCache<string, PackageFile>({
-  max: 500,
-  maxSize: 4 * 2 ** 20,
+  max: 30000,
+  maxSize: 32 * 2 ** 20,
   sizeCalculation: sizeOf,
 });
 const sharedTrees = new LRUCache<string, FileTree>({
   max: 32,
-  maxSize: 2 * 2 ** 20,
+  maxSize: 32 * 2 ** 20,
   sizeCalculation: (tree) => [...tree.values()].reduce((sum, file) => sum + sizeOf(file), 256),
 });
 const descriptions = new Memo<PackageFile, ManifestEntry>();

@@ -5,8 +5,12 @@ import type { VariableValues } from '../../cel/expression.js';
 import { listValue, nodeValue } from '../../cel/values.js';
 import { isError, type Finding, type FindingPlace } from '../../findings.js';
 import { isKptfile, isLocalConfig } from '../../package/resource.js';
-import { FunctionError, placeOf } from '../../pipeline/function.js';
-import type { FunctionInput, FunctionOutput } from '../../pipeline/function.js';
+import {
+  FunctionError,
+  placeOf,
+  type FunctionInput,
+  type FunctionOutput,
+} from '../../pipeline/function.js';
 import { mapOf, nodeAt } from '../../yaml/node.js';
 import { lineOf } from '../../yaml/origin.js';
 import { rulesOf, type CelRule, type RuleVariable } from './rules.js';
@@ -29,7 +33,7 @@ export function cel({ resources, config }: FunctionInput): FunctionOutput {
     return subjects.flatMap((resource) =>
       judge(rule, { ...shared, object: nodeValue(resource.root) }, budget, () => ({
         ...placeOf(resource, rule.path),
-        line: lineOf(resource.root.entries[0]),
+        line: lineOf(resource.root.entries[0], resource.frame),
       })),
     );
   });

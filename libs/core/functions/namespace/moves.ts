@@ -31,6 +31,8 @@ function secretsGrantedBy(role: MapNode): string[] {
 export class Moves {
   /** The namespaces that the placed resources have been in. */
   readonly vacated = new Set<string>();
+  /** It is the same for the sites of a fleet, which all come from one blueprint's namespaces. */
+  readonly vacatedKey: string;
   /** These vacated namespaces were made by the package itself, which has renamed them. */
   private readonly renamed = new Set<string>();
   /** These vacated namespaces were a Helm release's. A chart seldom prints its Namespace. */
@@ -62,6 +64,7 @@ export class Moves {
           this.granted.add(`${former}/${secret}`);
       }
     }
+    this.vacatedKey = JSON.stringify([...this.vacated]);
   }
 
   /** Tells whether this is a former name of the package's own Namespace. */

@@ -1,6 +1,8 @@
 /** Finds the references in a resource by their shape, so that those of custom kinds follow too. */
+import { memoiseAll } from '../../memoise.js';
 import { nameOf } from '../../package/resource.js';
 import { isDefinition } from '../../schema/registry.js';
+import { isWholeBlock } from '../../yaml/blocks.js';
 import { mapItems, mapValues, stringLike } from '../../yaml/edit.js';
 import { textAt, textsAt, type MapNode, type Node, type Scalar } from '../../yaml/node.js';
 import { dotted, type Trail } from '../shared/edit.js';
@@ -49,6 +51,17 @@ function holdsNamespace(map: MapNode, key: string): boolean {
   return key === NAME_LABEL || key === 'matchNames' || /namespaces?$/i.test(meaning);
 }
 
+/** Without a reference by shape, only a text that names a vacated namespace can change or be reported. */
+const mayRefer = memoiseAll((map: MapNode, vacatedKey: string): boolean => {
+  const vacated = JSON.parse(vacatedKey) as string[];
+  const refers = (node: Node): boolean => {
+    if (node.kind === 'scalar') return vacated.some((namespace) => node.text.includes(namespace));
+    if (node.kind === 'list') return node.items.some(({ value }) => refers(value));
+    return node.entries.some(({ key, value }) => referenceAt(node, key, '') || refers(value));
+  };
+  return refers(map);
+});
+
 /** The resource's own `metadata.name` and `metadata.namespace` are left to the caller. */
 export function withReferencesFollowing(
   root: MapNode,
@@ -84,6 +97,7 @@ export function withReferencesFollowing(
 
   function inValue(node: Node, map: MapNode, key: string, owner: string): Node {
     if (node.kind === 'scalar') return inScalar(node, map, key, owner);
+    if (isWholeBlock(node) && !mayRefer(node, moves.vacatedKey)) return node;
     if (node.kind === 'map') return inMap(node, key);
     return mapItems(node, (each, at) => below(at, () => inValue(each, map, key, owner)));
   }
