@@ -60,7 +60,7 @@ const ORDERS = {
     'control rollout',
     'blame fleet imports',
     'revision',
-    'variants',
+    'variants stencils',
     'tasks.ts',
   ],
   'libs/starlark': ['values', 'syntax runtime', 'builtins', 'eval modules', 'program.ts'],

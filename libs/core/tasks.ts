@@ -29,6 +29,7 @@ import type {
 import type { Criteria } from './search/criteria.js';
 import type { SearchInput, SearchOutput } from './search/examine.js';
 import { maskFinding } from './secrets/places.js';
+import { mergeInFleet } from './stencils/fleet.js';
 import { withReshape, withWarnings } from './variants/reshape.js';
 import { reshaped, type Reshape } from './variants/shape.js';
 
@@ -144,7 +145,15 @@ function maskedWarnings({ report }: Merged): Finding[] {
   });
 }
 
+export function fullMerge(engine: EngineTasks): AllTasks['merge'] {
+  return async (input) => {
+    const merged = await withReshape(engine, input, await engine.merge(input));
+    return withReview(input, merged, merged.report.fromFunctions, maskedWarnings(merged));
+  };
+}
+
 export function allTasks(engine: EngineTasks): AllTasks {
+  const mergeInFull = fullMerge(engine);
   return {
     ...engine,
     test,
@@ -157,9 +166,11 @@ export function allTasks(engine: EngineTasks): AllTasks {
     resolve: async (input) =>
       withReview(input, await engine.resolve(input), input.review?.written ?? []),
 
-    async merge(input) {
-      const merged = await withReshape(engine, input, await engine.merge(input));
-      return withReview(input, merged, merged.report.fromFunctions, maskedWarnings(merged));
+    merge({ review, ...input }) {
+      // A test or a variant set's change may read any value, and a lone rebase has no review.
+      if (!review || review.expect !== undefined || input.reshape)
+        return mergeInFull({ ...input, review });
+      return mergeInFleet({ ...input, review }, mergeInFull);
     },
 
     async edit({ edit, ...input }) {

@@ -3,6 +3,7 @@ import { memoise } from '../memoise.js';
 import { valueKey } from '../yaml/equality.js';
 import { slotsOf, textAt, type Node } from '../yaml/node.js';
 import { pairChanged, pairEqual, type Pairing } from './align.js';
+import { refuseStandIns } from './stand-ins.js';
 
 type Leaves = ReadonlyMap<string, string>;
 
@@ -46,6 +47,8 @@ export function agreement(a: Node, b: Node, ignored: readonly string[]): Agreeme
 
 /** The share of two texts that is their common start and end. */
 export function textLikeness(a: string, b: string): number {
+  refuseStandIns(a);
+  refuseStandIns(b);
   const shorter = Math.min(a.length, b.length);
   let [start, end] = [0, 0];
   while (start < shorter && a[start] === b[start]) start++;

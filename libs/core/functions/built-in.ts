@@ -1,6 +1,6 @@
 /** The functions that run in process. Each is loaded when a package first uses it. */
 import { catalogName } from '../package/image.js';
-import type { FunctionRunner, KrmFunction } from '../pipeline/function.js';
+import type { FunctionRunner, KrmFunction, StepEntry } from '../pipeline/function.js';
 import type { JsonObject } from '../yaml/json.js';
 import * as schemas from './config-schemas.js';
 import { checkKnownFields } from './shared/known-fields.js';
@@ -9,23 +9,34 @@ export interface BuiltInFunction {
   readonly summary: string;
   /** This JSON Schema covers the whole config resource. A function with no config has none. */
   readonly configSchema?: JsonObject;
+  /**
+   * A function that has this only copies and compares words, but for those that it matches. So its
+   * result for one site holds for another, with the other's words put in.
+   */
+  readonly heededWords?: RegExp;
   readonly load: () => Promise<KrmFunction>;
 }
+
+const NO_WORDS = /$^/;
 
 const FUNCTIONS: Record<string, BuiltInFunction> = {
   'set-namespace': {
     summary: 'Moves resources, and references to them, into a namespace.',
     configSchema: schemas.SET_NAMESPACE,
+    heededWords:
+      /^(kube-|default$|svc$|system$)|namespace|service|secret|certificate|config-?map|claim|inject-ca/,
     load: async () => (await import('./namespace/set-namespace.js')).setNamespace,
   },
   'set-labels': {
     summary: 'Adds labels to resources, pod templates and selectors.',
     configSchema: schemas.SET_LABELS,
+    heededWords: NO_WORDS,
     load: async () => (await import('./set-labels.js')).setLabels,
   },
   'set-annotations': {
     summary: 'Adds annotations to resources and pod templates.',
     configSchema: schemas.SET_ANNOTATIONS,
+    heededWords: NO_WORDS,
     load: async () => (await import('./set-annotations.js')).setAnnotations,
   },
   'set-image': {
@@ -108,6 +119,7 @@ const FUNCTIONS: Record<string, BuiltInFunction> = {
   },
   'no-op': {
     summary: 'Changes nothing.',
+    heededWords: NO_WORDS,
     load: () => Promise.resolve(() => ({})),
   },
 };
@@ -131,9 +143,13 @@ function loadOnCall(builtIn: BuiltInFunction): KrmFunction {
   };
 }
 
+export function builtInFor({ image }: Pick<StepEntry, 'image'>): BuiltInFunction | undefined {
+  return image === undefined ? undefined : CATALOG.get(catalogName(image) ?? '');
+}
+
 export const builtInFunctions: FunctionRunner = {
-  find({ image }) {
-    const builtIn = image === undefined ? undefined : CATALOG.get(catalogName(image) ?? '');
+  find(step) {
+    const builtIn = builtInFor(step);
     return builtIn && (loaded.get(builtIn) ?? loadOnCall(builtIn));
   },
 };

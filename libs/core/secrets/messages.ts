@@ -8,7 +8,7 @@ import { secretsOfObject } from './values.js';
 export const SHORT = 6;
 
 /** A value as a message may quote it: plain or in base64, escaped, or a line at a time. */
-const spellings = memoise(({ text: value }: Scalar): string[] => {
+export const spellings = memoise(({ text: value }: Scalar): string[] => {
   return [value, Buffer.from(value, 'base64').toString(), Buffer.from(value).toString('base64')]
     .flatMap((text) => [text, ...text.split('\n').map((line) => line.trim())])
     .flatMap((text) => [text, JSON.stringify(text).slice(1, -1)])

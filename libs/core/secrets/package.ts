@@ -78,6 +78,10 @@ export class PackageSecrets {
     this.generatorFiles = new Set(resources.flatMap(generatorFilesOf));
   }
 
+  get values(): Scalar[] {
+    return this.trees.flatMap(secretsOf);
+  }
+
   has(node: Node): boolean {
     return this.scalars.has(node);
   }

@@ -1,0 +1,12 @@
+/** A stand-in takes the place of a site's own word, in a merge whose result is to hold for any such word. */
+import { randomBytes } from 'node:crypto';
+
+/** Nobody can know it, so no package holds it. */
+export const STAND_IN_MARK = `blank${randomBytes(20).toString('hex')}`;
+
+/** The result would depend on how a stand-in is spelt, so it holds for no other word. */
+export class StandInRead extends Error {}
+
+export function refuseStandIns(text: string): void {
+  if (text.includes(STAND_IN_MARK)) throw new StandInRead();
+}

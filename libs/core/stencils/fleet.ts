@@ -1,0 +1,184 @@
+/**
+ * The fast path of a bulk rebase. Most sites differ only in words and numbers that a rebase just
+ * carries along: a name, a host, a replica count. Those are a site's blanks, and the sites that fit
+ * one pattern share one merge.
+ *
+ * The first site gives the pattern. The second takes the full path twice, with its own values and
+ * with stand-ins, and the two results must agree. Each later site has its values checked and filled
+ * in. Anything else takes the full path.
+ */
+import { inheritanceFrom } from '../control/inheritance.js';
+import { EngineError } from '../errors.js';
+import { StandInRead } from '../fields/stand-ins.js';
+import { KeysMemo } from '../memoise.js';
+import { readSides } from '../merge/merge.js';
+import { baseName } from '../package/files.js';
+import { schemasOf } from '../package/schemas.js';
+import { definitionsOf } from '../revision/governance.js';
+import { PackageSecrets } from '../secrets/package.js';
+import { findBlanks, type Blank, type Blanks } from './blanks.js';
+import { valuesIn, type Extents } from './pattern.js';
+import {
+  sameResult,
+  stencilOf,
+  unsignedBlame,
+  withStandIns,
+  type ReviewedInput,
+  type ReviewedMerge,
+  type Stencil,
+} from './stencil.js';
+import { heededWords } from './steps.js';
+import { wordsOfTree } from './words.js';
+
+/** A fleet whose sites never fit each other's patterns stops looking for them after so many. */
+const FIRST_PATTERNS = 24;
+const MOST_PATTERNS = 200;
+const MOST_PATTERN_BYTES = 16 * 2 ** 20;
+
+const EXTENTS = { word: /^[\w-]+/, number: /^\d+/ };
+
+interface Shape<Output> extends Blanks {
+  readonly extents: Extents;
+  /** The prior blame without its signatures, and the package's name where that is no blank. */
+  readonly blame: string;
+  readonly name: string | undefined;
+  stencil?: Stencil<Output> | 'none';
+}
+
+interface Site {
+  readonly input: ReviewedInput;
+  readonly name: string;
+  readonly blame: string;
+}
+
+function valuesOf(shape: Shape<unknown>, { input, name, blame }: Site): string[] | undefined {
+  if (shape.blame !== blame || (shape.name ?? name) !== name) return undefined;
+  const values = valuesIn(input.local, shape.pattern, shape.extents);
+  const isNamed = (blank: Blank, at: number): boolean =>
+    blank.kind === 'number' || blank.isPackageName === (values?.[at] === name);
+  return values && shape.blanks.every(isNamed) ? values : undefined;
+}
+
+function blanksOf({ input, name }: Site): Blanks | undefined {
+  const sides = readSides(input);
+  const heeded = heededWords([sides.local, sides.upstream], input.admission);
+  if (!heeded) return undefined;
+  const taken = [input.base, input.upstream, ...input.ancestors].map(wordsOfTree);
+  return findBlanks({
+    sides,
+    name,
+    schemas: schemasOf([sides.upstream, sides.local, sides.base], definitionsOf(input)),
+    secrets: new PackageSecrets([input.local]),
+    inputs: inheritanceFrom(input.ancestors).inputs.map(({ key }) => key),
+    isTaken: (word) =>
+      taken.some((words) => words.has(word)) || heeded.some((each) => each.test(word)),
+  });
+}
+
+/** The sites that one update moves from one base to one upstream. */
+class Fleet<Input extends ReviewedInput, Output extends ReviewedMerge> {
+  private readonly shapes: Shape<Output>[] = [];
+  private readonly held = new WeakSet<Uint8Array>();
+  private heldBytes = 0;
+  private credit = FIRST_PATTERNS;
+
+  async merge(input: Input, inFull: (input: Input) => Promise<Output>): Promise<Output> {
+    const priors = input.priors?.map(({ blame, formerUpstream }) => [
+      unsignedBlame(blame),
+      formerUpstream,
+    ]);
+    const site = {
+      input,
+      name: baseName(input.review.package),
+      blame: JSON.stringify(priors ?? []),
+    };
+    for (const shape of this.shapes) {
+      const values = valuesOf(shape, site);
+      if (!values) continue;
+      const { stencil } = shape;
+      if (stencil === 'none' || (stencil && !stencil.admits(values))) return inFull(input);
+      if (stencil) {
+        this.credit++;
+        return stencil.fill(values, input);
+      }
+      const output = await inFull(input);
+      shape.stencil ??= await this.proven(shape, values, input, output, inFull);
+      return output;
+    }
+    const output = await inFull(input);
+    if (output.render.status === 'Succeeded') this.learn(site);
+    return output;
+  }
+
+  /** Gives nothing where this site can't be the witness, so that a later one may. */
+  private async proven(
+    shape: Shape<Output>,
+    values: readonly string[],
+    input: Input,
+    output: Output,
+    inFull: (input: Input) => Promise<Output>,
+  ): Promise<Shape<Output>['stencil']> {
+    const generic = withStandIns(input, shape);
+    try {
+      const stencil = stencilOf(generic, await inFull(generic), shape.blanks);
+      if (stencil && !stencil.admits(values) && this.credit-- > 0) return undefined;
+      return stencil?.admits(values) && sameResult(stencil.fill(values, input), output)
+        ? stencil
+        : 'none';
+    } catch (error) {
+      if (error instanceof StandInRead || error instanceof EngineError) return 'none';
+      throw error;
+    }
+  }
+
+  private learn(site: Site): void {
+    const isFull = this.shapes.length >= MOST_PATTERNS || this.heldBytes > MOST_PATTERN_BYTES;
+    if (isFull || this.credit <= 0) return;
+    this.credit--;
+    const found = blanksOf(site);
+    if (!found) return;
+    for (const [path, { bytes }] of site.input.local) {
+      const isShared = !found.pattern.get(path)?.gaps.length && this.held.has(bytes);
+      if (!isShared) this.heldBytes += bytes.length;
+      this.held.add(bytes);
+    }
+    const isNameBlank = found.blanks.some((blank) => blank.kind === 'word' && blank.isPackageName);
+    const extents = found.blanks.map(({ kind }) => EXTENTS[kind]);
+    this.shapes.push({
+      ...found,
+      extents,
+      blame: site.blame,
+      name: isNameBlank ? undefined : site.name,
+    });
+  }
+}
+
+const fleets = new KeysMemo<object>();
+
+/** Gives what `inFull` gives. A fleet is remembered for as long as its upstream's tree is. */
+export function mergeInFleet<Input extends ReviewedInput, Output extends ReviewedMerge>(
+  input: Input,
+  inFull: (input: Input) => Promise<Output>,
+): Promise<Output> {
+  const {
+    base,
+    upstream,
+    local,
+    baseline,
+    ancestors,
+    priors = [],
+    definitions,
+    review,
+    ...rest
+  } = input;
+  const isPlainRebase =
+    input.mode === 'rebase' &&
+    baseline === local &&
+    priors.length <= 1 &&
+    priors.every(({ files }) => files === local) &&
+    !Object.values(rest).some((value) => value instanceof Map);
+  if (!isPlainRebase) return inFull(input);
+  const keys = [upstream, base, definitions, JSON.stringify(rest), ...ancestors] as const;
+  const fleet = fleets.obtain(keys, () => new Fleet()) as Fleet<Input, Output>;
+  return fleet.merge(input, inFull);
+}

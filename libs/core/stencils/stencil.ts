@@ -1,0 +1,201 @@
+/** One merge, made with stand-ins in a site's blanks, whose result holds for every site that fits. */
+import { isDeepStrictEqual } from 'node:util';
+import type { Blame, Origin } from '../blame/origins.js';
+import { STAND_IN_MARK } from '../fields/stand-ins.js';
+import type { DistinctChange } from '../fleet/distinct-change.js';
+import { sameFile, type FileTree, type PackageFile } from '../package/files.js';
+import { readPackage } from '../package/package.js';
+import { schemasOf } from '../package/schemas.js';
+import { definitionsOf } from '../revision/governance.js';
+import type { Merged, MergeInput } from '../revision/tasks.js';
+import type { SchemaRegistry } from '../schema/registry.js';
+import type { Schema } from '../schema/schema.js';
+import { SHORT, spellings } from '../secrets/messages.js';
+import { PackageSecrets } from '../secrets/package.js';
+import { isWholeBlock } from '../yaml/blocks.js';
+import { sameValue } from '../yaml/equality.js';
+import type { Node } from '../yaml/node.js';
+import { plainScalar } from '../yaml/scalar-types.js';
+import { fits, type Blank, type Blanks } from './blanks.js';
+import { StandIns } from './filling.js';
+import { bufferOf, filledFile } from './pattern.js';
+import { scalarPlaces } from './places.js';
+import { heededWords } from './steps.js';
+import { isPlainWord, NUMBER, readableWords, wordsOfTree } from './words.js';
+
+export type ReviewedInput = MergeInput & { readonly review: { readonly package: string } };
+export type ReviewedMerge = Merged & { readonly review?: DistinctChange };
+
+type Check = (values: readonly string[]) => boolean;
+
+const isSigned = (origin: Origin): boolean => origin.kind === 'edit' && origin.by !== undefined;
+
+/** A merge only passes on who made an edit and when, so those are blanks too. */
+export function unsignedBlame(blame: Blame): Blame {
+  const texts = blame.origins.map((origin) => JSON.stringify(origin));
+  const origins = blame.origins.map((origin, at): Origin =>
+    isSigned(origin) ? { kind: 'edit', by: String(texts.indexOf(texts[at] ?? '')) } : origin,
+  );
+  return { ...blame, origins };
+}
+
+function resigned(blame: Blame, prior: Blame | undefined): Blame {
+  const origins = blame.origins.map((origin) =>
+    origin.kind === 'edit' && isSigned(origin)
+      ? (prior?.origins[Number(origin.by)] ?? origin)
+      : origin,
+  );
+  return { ...blame, origins };
+}
+
+export function withStandIns<Input extends ReviewedInput>(
+  input: Input,
+  { blanks, pattern }: Blanks,
+): Input {
+  const standIns = blanks.map(({ standIn }) => standIn);
+  const local = new Map(
+    [...input.local].map(([path, file]) => {
+      const own = pattern.get(path);
+      return [path, own?.gaps.length ? filledFile(own, standIns) : file];
+    }),
+  );
+  const name = blanks.find((blank) => blank.kind === 'word' && blank.isPackageName)?.standIn;
+  return {
+    ...input,
+    local,
+    baseline: local,
+    priors: input.priors?.map((prior) => ({
+      ...prior,
+      files: local,
+      blame: unsignedBlame(prior.blame),
+    })),
+    review: { ...input.review, package: name ?? input.review.package },
+  };
+}
+
+/** The values must be as valid as their stand-ins were. Gives nothing where that can't be checked. */
+function schemaChecks(
+  files: FileTree,
+  schemas: SchemaRegistry,
+  standIns: StandIns,
+): Map<string, Check> | undefined {
+  const checks = new Map<string, Check>();
+  const schemaIds = new Map<Schema | undefined, number>();
+  const holdsStandIn = (node: Node): boolean =>
+    node.kind === 'scalar'
+      ? standIns.areIn(node.text)
+      : !isWholeBlock(node) || standIns.areIn(node.origin?.source.text ?? '');
+  for (const resource of readPackage(files).resources) {
+    for (const place of scalarPlaces(resource, schemas, [], holdsStandIn)) {
+      const { node, schema } = place;
+      if (place.isEntangled || !fits(node, node.text, place)) return undefined;
+      if (!schemaIds.has(schema)) schemaIds.set(schema, schemaIds.size);
+      const fill = standIns.textFiller(node.text);
+      checks.set(`${schemaIds.get(schema)} ${node.style} ${node.text}`, (values) =>
+        fits(node, fill(values), { schema }),
+      );
+    }
+  }
+  return checks;
+}
+
+/** The words that stand beside the blanks, which no blank may then be. */
+function wordsBeside(input: ReviewedInput, output: ReviewedMerge): ReadonlySet<string>[] {
+  const { render, conflicts, report, review } = output;
+  const told = JSON.stringify([
+    input.admission,
+    render,
+    conflicts,
+    report.notes,
+    report.masked,
+    review?.change.findings,
+  ]);
+  return [wordsOfTree(input.local), wordsOfTree(output.files), readableWords(told)];
+}
+
+/** Only a number that is carried along is a blank: it is in the files once, and in no report. */
+function carriesNumbers({ files, ...reports }: ReviewedMerge, blanks: readonly Blank[]): boolean {
+  const numbers = blanks.filter(({ kind }) => kind === 'number');
+  if (numbers.length === 0) return true;
+  const told = JSON.stringify(reports);
+  return numbers.every(({ standIn }) => {
+    const holders = [...files.values()].map(bufferOf).filter((bytes) => bytes.includes(standIn));
+    const isOnce =
+      holders.length === 1 && holders[0]?.indexOf(standIn) === holders[0]?.lastIndexOf(standIn);
+    return isOnce && !told.includes(standIn);
+  });
+}
+
+/** A stand-in that became a part of a longer word could spell, for some site, a word that is taken. */
+function keepsWordsApart(files: FileTree, blanks: readonly Blank[]): boolean {
+  const isApart = (word: string): boolean =>
+    !word.includes(STAND_IN_MARK) || blanks.some(({ standIn }) => standIn === word);
+  return [...wordsOfTree(files)].every(isApart);
+}
+
+export interface Stencil<Output> {
+  /** Tells whether these values can't make the merge go another way than it did with the stand-ins. */
+  admits(values: readonly string[]): boolean;
+  fill(values: readonly string[], input: ReviewedInput): Output;
+}
+
+/** `input` holds the stand-ins, and `output` is its result. Gives nothing where that is theirs alone. */
+export function stencilOf<Output extends ReviewedMerge>(
+  input: ReviewedInput,
+  output: Output,
+  blanks: readonly Blank[],
+): Stencil<Output> | undefined {
+  const standIns = new StandIns(blanks);
+  const { files, blame, ...reports } = output;
+  const trees = [input.base, input.upstream, input.local, files];
+  const packages = [input.local, files].map(readPackage);
+  const heeded = heededWords(packages, input.admission);
+  // The review's key is a hash, in which nothing can be filled in.
+  const sharesKey = !standIns.dataFiller(output.review?.change);
+  if (!heeded || !sharesKey || output.render.status !== 'Succeeded') return undefined;
+  if (!carriesNumbers(output, blanks) || !keepsWordsApart(files, blanks)) return undefined;
+  const schemas = schemasOf(packages.toReversed(), definitionsOf(input));
+  const [before, after] = [input.local, files].map((tree) => schemaChecks(tree, schemas, standIns));
+  if (!before || !after) return undefined;
+
+  const checks = [...before.values(), ...after.values()];
+  const taken = [
+    ...[input.base, input.upstream, ...input.ancestors].map(wordsOfTree),
+    ...wordsBeside(input, output),
+  ];
+  const secrets = [...new Set(new PackageSecrets(trees).values.flatMap(spellings))];
+  const isOwnWord = (word: string): boolean =>
+    isPlainWord(word) &&
+    !taken.some((words) => words.has(word)) &&
+    !heeded.some((pattern) => pattern.test(word)) &&
+    !secrets.some(
+      (secret) => secret.includes(word) || (secret.length >= SHORT && word.includes(secret)),
+    );
+  const fillFiles = standIns.treeFiller(files, input.local);
+  const fillReports = standIns.dataFiller(reports) ?? ((): typeof reports => reports);
+  return {
+    admits: (values) =>
+      blanks.every((blank, at) => {
+        const value = values[at] ?? '';
+        return blank.kind === 'word'
+          ? isOwnWord(value) && values.indexOf(value) === at
+          : NUMBER.test(value) && !sameValue(plainScalar(value + blank.unit), blank.base);
+      }) && checks.every((check) => check(values)),
+    fill: (values, { local, priors }) =>
+      ({
+        ...fillReports(values),
+        files: fillFiles(values, local),
+        blame: resigned(blame, priors?.[0]?.blame),
+      }) as Output,
+  };
+}
+
+export function sameResult(
+  { files, ...rest }: ReviewedMerge,
+  { files: others, ...otherRest }: ReviewedMerge,
+): boolean {
+  const isSame = ([path, file]: [string, PackageFile]): boolean => sameFile(file, others.get(path));
+  return (
+    files.size === others.size && [...files].every(isSame) && isDeepStrictEqual(rest, otherRest)
+  );
+}

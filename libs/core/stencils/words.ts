@@ -1,0 +1,55 @@
+/** The words of packages, and which of them a site may call its own. */
+import { memoise } from '../memoise.js';
+import type { FileTree, PackageFile } from '../package/files.js';
+import { withoutSuffix } from '../package/name-hash.js';
+import { resolvePlain } from '../yaml/scalar-types.js';
+import { decodeText } from '../yaml/text.js';
+import { STAND_IN_MARK } from '../fields/stand-ins.js';
+
+export const WORD = /[\w-]+/g;
+export const NUMBER = /^(0|[1-9]\d{0,8})$/;
+
+const DNS_LABEL = /^[a-z]([a-z\d-]*[a-z\d])?$/;
+/** In double quotes, these spell a word that the bytes don't show. */
+const ESCAPE = /\\(?:x([\da-f]{2})|u([\da-f]{4})|U([\da-f]{8})|\r?\n[ \t]*|.)/gi;
+
+export function wordsIn(text: string): string[] {
+  return text.match(WORD) ?? [];
+}
+
+function unescaped(text: string): string {
+  return text.replace(ESCAPE, (escape, byte?: string, unit?: string, point?: string) => {
+    const code = parseInt(byte ?? unit ?? point ?? '20', 16);
+    return escape.includes('\n') ? '' : code < 128 ? String.fromCharCode(code) : ' ';
+  });
+}
+
+/** Gives a text's words, both as they are written and as a parser may read them. */
+export function readableWords(text: string): Set<string> {
+  const words = new Set(wordsIn(text));
+  if (text.includes('\\')) for (const word of wordsIn(unescaped(text))) words.add(word);
+  return words;
+}
+
+export const wordsOfFile = memoise(({ bytes }: PackageFile): ReadonlySet<string> =>
+  readableWords(decodeText(bytes)?.text ?? ''),
+);
+
+export const wordsOfTree = memoise((files: FileTree): ReadonlySet<string> => {
+  const words = new Set([...files.keys()].flatMap(wordsIn));
+  for (const file of files.values()) for (const word of wordsOfFile(file)) words.add(word);
+  return words;
+});
+
+/**
+ * Tells whether a word is a string in every format, and no hashed name. It is no longer than its
+ * stand-in either, so it fits wherever that did.
+ */
+export function isPlainWord(word: string): boolean {
+  return (
+    word.length <= STAND_IN_MARK.length &&
+    DNS_LABEL.test(word) &&
+    [word, `.${word}`].every((text) => resolvePlain(text) === text) &&
+    withoutSuffix(word) === word
+  );
+}
