@@ -3,6 +3,7 @@ import type { Finding, FindingPlace, Severity } from '../findings.js';
 import type { PipelineEntry } from '../package/kptfile.js';
 import { describeResource, type Resource } from '../package/resource.js';
 import type { SchemaRegistry } from '../schema/registry.js';
+import type { Frame } from '../yaml/document.js';
 import type { MapNode } from '../yaml/node.js';
 
 /** A resource as a function returns it. It holds none of the bookkeeping annotations. */
@@ -40,6 +41,8 @@ export interface FunctionInput {
   readonly resources: readonly PipelineResource[];
   /** The whole config resource; inline config comes as a ConfigMap named `function-input`. */
   readonly config: MapNode | undefined;
+  /** A config that is one of the package's resources has a frame, which tells its lines. */
+  readonly configFrame?: Frame;
   readonly step: StepEntry;
   readonly schemas: SchemaRegistry;
   /** The resources of the revision that the package was made from, where that is known. */

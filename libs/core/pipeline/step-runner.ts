@@ -73,7 +73,7 @@ export class StepRunner {
     try {
       const selected = (this.options.select ?? selectResources)(step, before);
       this.checkInput(step, selected);
-      const output = await this.call(step, selected, config?.root ?? step.config, before);
+      const output = await this.call(step, selected, config, before);
       const told = discreet(resultsOf(output), step, before, output.resources);
       for (const result of told) results.push({ ...result, function: step.name });
       if (!output.failed) {
@@ -111,16 +111,20 @@ export class StepRunner {
   private call(
     step: Step,
     resources: readonly PipelineResource[],
-    config: MapNode | undefined,
+    configResource: Resource | undefined,
     all: readonly PipelineResource[],
   ): FunctionOutput | Promise<FunctionOutput> {
+    const { root: config = step.config, frame: configFrame } = configResource ?? {};
     const call: KrmFunction = (input) => {
       if (step.configRef && !config) throw configRefFault(step, all);
       const run = step.run ?? this.options.functions.find(step);
       if (run) return run(input);
       throw new FunctionError('FUNCTION_UNAVAILABLE', howToProvide(step));
     };
-    return onlyWhen(step.when, call)({ resources, config, step, schemas: this.options.schemas });
+    return onlyWhen(
+      step.when,
+      call,
+    )({ resources, config, configFrame, step, schemas: this.options.schemas });
   }
 
   private accept(mutation: Mutation, follow: typeof asEdited): readonly PipelineResource[] {

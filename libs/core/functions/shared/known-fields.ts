@@ -35,7 +35,7 @@ function check(
 }
 
 /** `schema` is the function's. Only its forms in `fn.kpt.dev` are held to their fields. */
-export function checkKnownFields({ config, resources }: FunctionInput, schema: JsonObject): void {
+export function checkKnownFields({ config, configFrame }: FunctionInput, schema: JsonObject): void {
   if (!config || textAt(config, 'apiVersion') !== TYPED_CONFIG) return;
   const isItsForm = (form: Json): boolean => {
     const { apiVersion, kind } = asObject(asObject(form)?.properties) ?? {};
@@ -44,6 +44,5 @@ export function checkKnownFields({ config, resources }: FunctionInput, schema: J
       asObject(kind)?.const === textAt(config, 'kind')
     );
   };
-  const { frame } = resources.find(({ root }) => root === config) ?? {};
-  check(config, asObject((asList(schema.anyOf) ?? [schema]).find(isItsForm)), '', frame);
+  check(config, asObject((asList(schema.anyOf) ?? [schema]).find(isItsForm)), '', configFrame);
 }
