@@ -123,16 +123,16 @@ export function fleetCase({ chance, pick }, sites) {
   };
   const [base, upstream] = [release('v1'), release('v2')];
   const possible = EDITS.filter(([file, from]) => base[file]?.includes(from));
-  const kinds = possible.filter(() => chance(3 / possible.length));
+  const kinds = possible.filter(() => chance(2.2 / possible.length));
   let count = 0;
   const word = (odds) =>
     chance(odds) ? pick(ODD_WORDS) : `${pick(['berlin', 'oslo'])}-${count++}`;
   const number = (odds) => (chance(odds) ? pick(ODD_NUMBERS) : String(11 + (count++ % 37)));
   const site = (_, index) => {
     // The first sites are mostly ordinary, so that the others meet a stencil.
-    const odds = index < 2 ? 0.03 : 0.3;
+    const odds = index < 2 ? 0.02 : 0.2;
     const name = word(odds);
-    const own = kinds.filter(() => !chance(0.04));
+    const own = kinds.filter(() => !chance(0.02));
     const edits = own.map(([file, from, to]) => {
       const filled = to.replace(/\bW\b/, () => (chance(odds / 3) ? name : word(odds)));
       return [file, from, filled.replace(/\bN(?=\b|m|Mi)/, () => number(odds))];

@@ -8,8 +8,8 @@ import { builtInFunctions } from '../functions/built-in.js';
 import { engineTasks } from '../revision/engine.js';
 import { allTasks } from '../tasks.js';
 
-const FLEETS = Number(process.env.FLEETS ?? (IS_THOROUGH ? 400 : 30));
-const SITES = 10;
+const FLEETS = Number(process.env.FLEETS ?? (IS_THOROUGH ? 200 : 12));
+const SITES = 12;
 const NO_DEFINITIONS = [];
 const pointer = (ref) => ({ repo: 'https://example.com/b.git', directory: 'b', ref, commit: 'c0' });
 

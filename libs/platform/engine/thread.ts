@@ -13,7 +13,7 @@ import { giveWay, Inbox, type MayStart } from './inbox.js';
 import type { ThreadBatch, ThreadReply } from './orders.js';
 import { SharedReviews } from './shared-reviews.js';
 import { treesOf, type Batch } from './tasks.js';
-import { manifestFor, TaskTrees, worthKeeping } from './trees.js';
+import { TaskTrees } from './trees.js';
 
 /** A set keeps its objects while it stays the same, so that they are compiled once. */
 const definitionSets = new LRUCache<string, readonly JsonObject[]>({ max: 8 });
@@ -58,7 +58,7 @@ async function runTask(
   return Object.fromEntries(
     Object.entries(output).map(([name, value]) => [
       name,
-      value instanceof Map ? manifestFor(value as FileTree, batch.contents, made) : value,
+      value instanceof Map ? trees.manifestFor(value as FileTree, made) : value,
     ]),
   );
 }
@@ -67,11 +67,11 @@ async function runBatch(batch: ThreadBatch, mayStart: MayStart): Promise<ThreadR
   const made = new Map<string, Uint8Array>();
   const outputs: ThreadReply['outputs'] = [];
   const reviews = new SharedReviews();
-  const keeps = worthKeeping(batch.tasks);
+  const use = batch.tasks.length > 1 ? 'batch' : 'single';
   for (const each of batch.tasks) {
     if (!(await mayStart(outputs.length, made))) break;
     try {
-      const trees = new TaskTrees(batch.contents, each.ancestors ?? [], keeps);
+      const trees = new TaskTrees(batch.contents, each.ancestors ?? [], use);
       outputs.push({
         kind: 'output',
         output: reviews.share(await runTask(batch, each, trees, made)),

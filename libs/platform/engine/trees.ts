@@ -1,128 +1,149 @@
 /** Manifests become file trees here. The engine caches by object, so objects are used again. */
-import { LRUCache } from 'lru-cache';
 import { Memo } from '#core/memoise.js';
 import type { FileTree, PackageFile } from '#core/package/files.js';
 import { known } from '../attempts.js';
 import {
   describeFile,
-  digestOf,
-  hashesOf,
   manifestOf,
   type Contents,
   type Manifest,
   type ManifestEntry,
 } from '../contents/manifest.js';
-import { treesOf, type Batch } from './tasks.js';
 
 const SHARED_TREES = ['base', 'upstream'];
+const MIB = 2 ** 20;
+/** A small file's parse is out of proportion to its text. */
+const BYTES_A_FILE = 512;
 
-const sizeOf = ({ bytes }: PackageFile): number => bytes.length + 256;
-
-// A parse is many times the size of its text. So these small caches bound a thread's memory, and a
-// fleet's shared files stay in them. The counts are for small files, whose parses are the most out
-// of proportion.
-const files = new LRUCache<string, PackageFile>({
-  max: 30000,
-  maxSize: 32 * 2 ** 20,
-  sizeCalculation: sizeOf,
-});
-const sharedTrees = new LRUCache<string, FileTree>({
-  max: 32,
-  maxSize: 32 * 2 ** 20,
-  sizeCalculation: (tree) => [...tree.values()].reduce((sum, file) => sum + sizeOf(file), 256),
-});
-const descriptions = new Memo<PackageFile, ManifestEntry>();
-const digests = new Memo<Manifest, string>();
+interface KeptTree {
+  readonly manifest: Manifest;
+  readonly files: FileTree;
+  readonly size: number;
+  byKey?: ReadonlyMap<string, PackageFile>;
+}
 
 function keyOf({ hash, executable }: ManifestEntry): string {
   return executable ? `${hash}x` : hash;
 }
 
-type Keeps = (hash: string) => boolean;
+function isSameManifest(a: Manifest, b: Manifest): boolean {
+  const isSame = ({ hash, path, executable }: ManifestEntry, at: number): boolean =>
+    hash === b[at]?.hash && path === b[at].path && executable === b[at].executable;
+  return a === b || (a.length === b.length && a.every(isSame));
+}
 
-const KEEP_ALL: Keeps = () => true;
+/** The trees that were used last. A parse is many times the size of its text, so these bound a thread's memory. */
+class Shelf {
+  /** The latest comes first. */
+  private trees: KeptTree[] = [];
 
-/**
- * It tells which of the packages' own files to keep for later tasks. In a fleet most are read once,
- * and keeping their parses costs more in garbage collection than reading them did.
- */
-export function worthKeeping(tasks: Batch['tasks']): Keeps {
-  if (tasks.length === 1) return KEEP_ALL;
-  const users = new Map<string, number>();
-  for (const { task } of tasks) {
-    const own = [...treesOf(task)].filter(([name]) => !SHARED_TREES.includes(name));
-    for (const hash of hashesOf(own.map(([, manifest]) => manifest)))
-      users.set(hash, (users.get(hash) ?? 0) + 1);
+  constructor(private readonly limits: { readonly trees: number; readonly bytes: number }) {}
+
+  tree(manifest: Manifest): KeptTree | undefined {
+    return this.trees.find((each) => isSameManifest(each.manifest, manifest));
   }
-  return (hash) => (users.get(hash) ?? 0) > 1;
+
+  file(key: string): PackageFile | undefined {
+    for (const tree of this.trees) {
+      tree.byKey ??= new Map(tree.manifest.map((it) => [keyOf(it), known(tree.files, it.path)]));
+      const file = tree.byKey.get(key);
+      if (file) return file;
+    }
+    return undefined;
+  }
+
+  keep(tree: KeptTree): void {
+    let bytes = 0;
+    this.trees = [tree, ...this.trees.filter((each) => each !== tree)].filter(
+      ({ size }, at) => at < this.limits.trees && (bytes += size) <= this.limits.bytes,
+    );
+  }
+}
+
+const SHELVES = {
+  /** Many packages stand on each of these. */
+  shared: new Shelf({ trees: 32, bytes: 24 * MIB }),
+  /** A person's next write starts from one of these. */
+  single: new Shelf({ trees: 32, bytes: 16 * MIB }),
+  /** The next site has most files of these. Keeping more would cost more in garbage collection than it saves. */
+  batch: new Shelf({ trees: 4, bytes: 24 * MIB }),
+};
+const ALL_SHELVES = Object.values(SHELVES);
+
+const descriptions = new Memo<PackageFile, ManifestEntry>();
+
+function kept(manifest: Manifest, files: FileTree): KeptTree {
+  return {
+    manifest,
+    files,
+    size: manifest.reduce((sum, { size }) => sum + size + BYTES_A_FILE, 0),
+  };
+}
+
+function firstOn<T>(find: (shelf: Shelf) => T | undefined): T | undefined {
+  for (const shelf of ALL_SHELVES) {
+    const found = find(shelf);
+    if (found) return found;
+  }
+  return undefined;
 }
 
 /** In one task's trees, each content is one object, however large, and so is each manifest. */
 export class TaskTrees {
   /** These are the same objects from task to task, so that their policy is read once. */
   readonly ancestors: readonly FileTree[];
-  private readonly used = new Map<string, PackageFile>();
-  private readonly trees = new Map<Manifest, FileTree>();
+  private readonly own = new Shelf({ trees: Infinity, bytes: Infinity });
 
   constructor(
     private readonly contents: Contents,
     ancestors: readonly Manifest[],
-    private readonly keeps: Keeps,
+    private readonly use: 'single' | 'batch',
   ) {
-    this.ancestors = ancestors.map((manifest) => this.shared(manifest));
+    this.ancestors = ancestors.map((manifest) => this.treeOf(manifest, SHELVES.shared));
   }
 
   of(manifest: Manifest): FileTree {
-    let tree = this.trees.get(manifest);
-    if (!tree) this.trees.set(manifest, (tree = this.make(manifest, this.keeps)));
-    return tree;
+    return this.treeOf(manifest, SHELVES[this.use]);
   }
 
   named(name: string, manifest: Manifest): FileTree {
-    return SHARED_TREES.includes(name) ? this.shared(manifest) : this.of(manifest);
+    return this.treeOf(manifest, SHELVES[SHARED_TREES.includes(name) ? 'shared' : this.use]);
   }
 
-  /** Many packages stand on such a tree, so it is cached whole. */
-  private shared(manifest: Manifest): FileTree {
-    const digest = digests.get(manifest) ?? digestOf(manifest);
-    digests.set(manifest, digest);
-    const tree = sharedTrees.get(digest) ?? this.make(manifest, KEEP_ALL);
-    sharedTrees.set(digest, tree);
-    this.trees.set(manifest, tree);
-    for (const entry of manifest) {
-      if (!this.used.has(keyOf(entry))) this.used.set(keyOf(entry), known(tree, entry.path));
-    }
-    return tree;
+  /** It adds to `made` the contents that weren't given. */
+  manifestFor(files: FileTree, made: Map<string, Uint8Array>): Manifest {
+    const entries = [...files].map(([path, file]) => {
+      let entry = descriptions.get(file);
+      if (entry?.path !== path)
+        descriptions.set(file, (entry = entry ? { ...entry, path } : describeFile(path, file)));
+      // The bytes are copied out of any larger buffer, all of which would travel with them.
+      if (!this.contents.has(entry.hash) && !made.has(entry.hash))
+        made.set(entry.hash, new Uint8Array(file.bytes));
+      return entry;
+    });
+    const manifest = manifestOf(entries);
+    if (this.use === 'single' && !SHELVES.single.tree(manifest))
+      SHELVES.single.keep(kept(manifest, files));
+    return manifest;
   }
 
-  private make(manifest: Manifest, keeps: Keeps): FileTree {
-    return new Map(manifest.map((entry) => [entry.path, this.file(entry, keeps)]));
+  private treeOf(manifest: Manifest, shelf: Shelf): FileTree {
+    const tree =
+      this.own.tree(manifest) ??
+      firstOn((each) => each.tree(manifest)) ??
+      kept(manifest, new Map(manifest.map((entry) => [entry.path, this.file(entry)])));
+    this.own.keep(tree);
+    shelf.keep(tree);
+    return tree.files;
   }
 
-  private file(entry: ManifestEntry, keeps: Keeps): PackageFile {
+  private file(entry: ManifestEntry): PackageFile {
     const key = keyOf(entry);
-    let file = this.used.get(key) ?? files.get(key);
+    let file = this.own.file(key) ?? firstOn((shelf) => shelf.file(key));
     if (!file) {
       file = { bytes: known(this.contents, entry.hash), executable: entry.executable };
-      if (keeps(entry.hash)) files.set(key, file);
       descriptions.set(file, entry);
     }
-    this.used.set(key, file);
     return file;
   }
-}
-
-/** It adds to `made` the contents that weren't given. */
-export function manifestFor(
-  tree: FileTree,
-  given: Contents,
-  made: Map<string, Uint8Array>,
-): Manifest {
-  const entries = [...tree].map(([path, file]) => {
-    const entry = { ...(descriptions.get(file) ?? describeFile(path, file)), path };
-    // The bytes are copied out of any larger buffer, all of which would travel with them.
-    if (!given.has(entry.hash)) made.set(entry.hash, new Uint8Array(file.bytes));
-    return entry;
-  });
-  return manifestOf(entries);
 }
