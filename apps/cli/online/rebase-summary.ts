@@ -3,8 +3,7 @@ import type { MergeReport } from '#contract/merges.js';
 import type { Revision } from '#contract/revisions.js';
 import type { Change, Place } from '#core/merge/outcome.js';
 import { KPTFILE } from '#core/package/files.js';
-import { changesOf } from '#core/revision/diff-changes.js';
-import type { FileDiff } from '#core/revision/tasks.js';
+import { servedChanges } from './views/changes.js';
 import { isShort, reportLines } from './views/report.js';
 
 interface RebaseSummary {
@@ -29,7 +28,7 @@ export async function summarizeRebase(client: Client, revision: Revision): Promi
   ]);
   const toldElsewhere = new Set([...report.conflicts, ...report.fromFunctions].map(keyOf));
   const files = diff.files.filter(({ marksOnly }) => !marksOnly);
-  const kept = changesOf(files as FileDiff[]).filter(
+  const kept = servedChanges(files).filter(
     (change) => !isBookkeeping(change) && !toldElsewhere.has(keyOf(change)),
   );
   return { revision, kept, report };

@@ -79,6 +79,12 @@ export function describeChange(item: Omit<PlacedChange, 'file'>, width?: number)
   return signed(`${sign} ${at(item, value)}`);
 }
 
+/** The contract calls a value unknown, where the engine knows that it is JSON. */
+export function servedChanges(files: Diff['files']): Change[] {
+  const known = files as FileDiff[];
+  return changesOf(known);
+}
+
 export function changeLines(changes: readonly PlacedChange[]): string[] {
   return grouped(changes, (change) => [describeChange(change)]);
 }
@@ -158,7 +164,7 @@ export function patchLines({
 
 /** Text is the default, since a reviewer must see comments, scripts and long values too. */
 export function fileLines(files: Diff['files'], byField = false): string[] {
-  return byField ? changeLines(changesOf(files as FileDiff[])) : files.flatMap(patchLines);
+  return byField ? changeLines(servedChanges(files)) : files.flatMap(patchLines);
 }
 
 export function diffHeading(diff: Diff): string[] {

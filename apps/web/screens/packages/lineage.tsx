@@ -104,7 +104,7 @@ function Copies({ use }: { use: RevisionUse }): ReactNode {
   const query = useApi('listPackages', { upstream: revision.ref, limit }, { keepPrevious: true });
   const pile = (rest: number): ReactNode => (
     <span className="node pile">
-      <strong>{rest > 0 ? `${number(rest)} more` : 'No more'}</strong>
+      <strong>{rest > 0 ? `${number(rest)} more` : `${downstreams} in all`}</strong>
       <span className="row">
         <button type="button" aria-expanded={isUnfolded} onClick={() => setUnfolded(!isUnfolded)}>
           {isUnfolded ? 'Fold' : `Show ${Math.min(downstreams, COPIES.unfolded) - COPIES.folded}`}
