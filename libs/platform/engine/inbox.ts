@@ -1,5 +1,4 @@
 /** An engine thread runs one task at a time, and lets interactive orders in between bulk tasks. */
-import { constants, getPriority, setPriority } from 'node:os';
 import { receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
 import { known } from '../attempts.js';
 import type { Contents } from '../contents/manifest.js';
@@ -24,17 +23,6 @@ function sizeOf(contents: Contents): number {
   let size = 0;
   for (const bytes of contents.values()) size += bytes.length;
   return size;
-}
-
-/** Bulk threads fill every core, so they leave the CPU to whatever a write waits for. */
-export function giveWay(): void {
-  const low = constants.priority.PRIORITY_BELOW_NORMAL;
-  try {
-    // Elsewhere a priority is the whole process's.
-    if (process.platform === 'linux' && getPriority() < low) setPriority(low);
-  } catch {
-    // A sandbox may forbid it, and the thread works as well without.
-  }
 }
 
 export class Inbox {

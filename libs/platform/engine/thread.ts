@@ -1,5 +1,5 @@
 /** This runs on an engine thread, and never touches the database. */
-import { parentPort, workerData } from 'node:worker_threads';
+import { parentPort } from 'node:worker_threads';
 import { LRUCache } from 'lru-cache';
 import { SourcesWanted } from '#core/bindings/source.js';
 import type { FileTree } from '#core/package/files.js';
@@ -9,7 +9,7 @@ import type { JsonObject } from '#core/yaml/json.js';
 import { known, refusalIn } from '../attempts.js';
 import { runnerFor } from '../functions/available.js';
 import { takeFunctionRuns, tallied } from './function-runs.js';
-import { giveWay, Inbox, type MayStart } from './inbox.js';
+import { Inbox, type MayStart } from './inbox.js';
 import type { ThreadBatch, ThreadReply } from './orders.js';
 import { SharedReviews } from './shared-reviews.js';
 import { treesOf, type Batch } from './tasks.js';
@@ -87,5 +87,4 @@ async function runBatch(batch: ThreadBatch, mayStart: MayStart): Promise<ThreadR
   return { outputs, contents: made, functionRuns: takeFunctionRuns() };
 }
 
-if (workerData === 'bulk') giveWay();
 if (parentPort) new Inbox(parentPort, runBatch).open();

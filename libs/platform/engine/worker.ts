@@ -88,7 +88,6 @@ export class EngineWorker {
     // The import name always means the built file.
     const file = createRequire(import.meta.url).resolve('#platform/engine/thread.js');
     this.thread = new Worker(file, {
-      workerData: meantFor,
       resourceLimits: {
         maxOldGenerationSizeMb: settings.threadHeapMebibytes,
         maxYoungGenerationSizeMb: YOUNG_HEAP_MEBIBYTES[meantFor],
