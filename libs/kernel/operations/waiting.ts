@@ -36,7 +36,7 @@ export async function waitForOperation(
 ): Promise<OperationRecord> {
   if (started.state !== 'Pending' || limitMs === 0) return started;
   const read = async (): Promise<OperationRecord> =>
-    (await operationStore(storage.db).find(started.id)) ?? started;
+    (await operationStore(storage.db).findFinished(started.id)) ?? started;
   return waitUntil(storage, started.id, limitMs, read, ({ state }) => state !== 'Pending');
 }
 

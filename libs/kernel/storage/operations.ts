@@ -16,6 +16,9 @@ export const operationStore = defineStore((db) => {
   const operations = db.repository(OperationEntity);
   return {
     find: (id: string): Promise<OperationRecord | undefined> => operations.findOne({ id }),
+    /** A pending operation holds its plan, which may be megabytes that no waiter needs. */
+    findFinished: (id: string): Promise<OperationRecord | undefined> =>
+      operations.findOne({ id, state: Not('Pending') }),
     /** It waits for any other transaction that has claimed the key, then gives what was stored. */
     async claimKey(actor: string, key: string): Promise<OperationRecord | undefined> {
       await db.run(sql`SELECT pg_advisory_xact_lock(hashtext(${actor}), hashtext(${key}))`);

@@ -12,6 +12,7 @@ import { covers } from '#kernel/rights/caller.js';
 import { eventStore } from '#kernel/storage/events.js';
 import { byId, known } from '#platform/attempts.js';
 import type { Page } from '#platform/database/paging.js';
+import type { TaskRun } from '#platform/engine/tasks.js';
 import { badCursor } from '#platform/input.js';
 import { getFiles, getRevision } from '../lookups/lookup.js';
 import { theRevision } from '../lookups/scopes.js';
@@ -28,11 +29,11 @@ interface Explained extends Omit<Page<unknown>, 'items'> {
 }
 
 /** The list stops before the first ancestor that the caller may not read. */
-async function readableAncestors(db: Db, chain: readonly string[]): Promise<StoredFiles[]> {
-  const records = byId(await revisionStore(db).get(chain));
-  const files = byId(await revisionStore(db).files(chain));
-  const end = chain.findIndex((id) => !covers(db.readable, records.get(id) ?? {}));
-  return chain.slice(0, end < 0 ? undefined : end).flatMap((id) => files.get(id) ?? []);
+async function readablePriors(db: Db, chain: readonly StoredFiles[]): Promise<TaskRun['priors']> {
+  const records = byId(await revisionStore(db).get(chain.map(({ id }) => id)));
+  const end = chain.findIndex(({ id }) => !covers(db.readable, records.get(id) ?? {}));
+  const readable = chain.slice(0, end < 0 ? undefined : end);
+  return readable.map(({ manifest, blame }) => ({ files: manifest, blame }));
 }
 
 async function explained(
@@ -56,11 +57,10 @@ async function explained(
   const admission = (await admissionStore(db).of([repository])).get(repository)?.admission;
   const filter = { file, resource, path };
   const values = { admission, blame: stored.blame, filter, from: Number(from), limit, reveal };
-  const priors = await readableAncestors(db, ids);
   const { resources, next } = await runTask<'explain'>(context, {
     task: { name: 'explain', trees: { files: stored.manifest }, values },
     ancestors: chain.map(({ manifest }) => manifest),
-    priors: priors.map((each) => ({ files: each.manifest, blame: each.blame })),
+    priors: await readablePriors(db, chain),
   });
   return {
     resources,

@@ -20,7 +20,6 @@ import { HeadColumns, RevisionEntity, StateColumns } from './entities.js';
 import { mergeStore } from './merges.js';
 import { nameOfRevision } from './names.js';
 import type {
-  Ancestor,
   RevisionFiles,
   RevisionFilter,
   RevisionIdentity,
@@ -190,7 +189,7 @@ export const revisionStore = defineStore((db) => ({
   filesAndLines: (ids: readonly string[], lines: readonly string[]): Promise<StoredFiles[]> =>
     filesAndLines(db, ids, lines),
   /** For each id it gives that revision, its upstream, and so on. */
-  async ancestry(ids: readonly string[]): Promise<Map<string, Ancestor[]>> {
+  async ancestry(ids: readonly string[]): Promise<Map<string, StoredFiles[]>> {
     const files = byId(await filesAndLines(db, [], ids));
     return new Map(ids.map((id) => [id, lineIn(files, id)]));
   },
