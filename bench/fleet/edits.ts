@@ -55,7 +55,11 @@ export function chooseEdits(from: readonly Located[], to: readonly Located[]): E
   const pairs = pairsOf(from, to);
   const chosen = new Map<Pair, Edit>();
   const edits: Edit[] = [];
-  const choose = (path: FieldPath, valueFor: Edit['valueFor'], fits: (pair: Pair) => boolean) => {
+  const choose = (
+    path: FieldPath,
+    valueFor: Edit['valueFor'],
+    fits: (pair: Pair) => boolean,
+  ): void => {
     const fitting = pairs.filter(fits);
     const pair = fitting.find((each) => !chosen.has(each)) ?? fitting[0];
     if (!pair) return;

@@ -4,6 +4,7 @@
  * bytes back: these rules decide only how much is shared, and may change.
  */
 import { crc32 } from 'node:zlib';
+import { LRUCache } from 'lru-cache';
 import { sha256, type Contents } from './manifest.js';
 
 /** A content is its own bytes, with parts set into them. */
@@ -32,61 +33,100 @@ const JOINED_BYTES = { least: 4 * 1024, more: 12 * 1024 };
 /** Less than this, such as the metadata beside a dashboard, costs less in the outline than as a row. */
 const PART_BYTES = 1024;
 
-/** A line may start a document, a top-level key or item, an item's key, or an indented item's key. */
-const RANK = { document: 0, unindented: 1, indented: 2, twiceIndented: 3, other: 4 };
-const [NEWLINE, SPACE, DASH] = [0x0a, 0x20, 0x2d];
+/** A line may start a top-level key or item, an item's key, or an indented item's key. */
+const RANK = { unindented: 0, indented: 1, twiceIndented: 2, other: 3 };
+const [NEWLINE, SPACE] = [0x0a, 0x20];
+const NEW_DOCUMENT = Buffer.from('\n---');
 
-interface Lines {
-  /** It ends with the content's length. */
-  readonly starts: readonly number[];
-  readonly ranks: readonly number[];
+/** A span is a stretch without its bytes. */
+interface Span {
+  readonly length: number;
+  readonly hash?: string;
+}
+
+/** The sites of a fleet share most of a file's large documents, so each is cut once. */
+const spansByDocument = new LRUCache<string, readonly Span[]>({
+  maxSize: 20_000,
+  sizeCalculation: (spans) => spans.length,
+});
+
+/** It takes a content's sections in order, and joins the small ones. */
+class Cutter {
+  readonly spans: Span[] = [];
+  private last = 0;
+
+  constructor(private readonly bytes: Buffer) {}
+
+  cutAt(offset: number): void {
+    const length = offset - this.last;
+    if (length >= PART_BYTES)
+      this.add({ length, hash: sha256(this.bytes.subarray(this.last, offset)) });
+    else if (length > 0) this.add({ length });
+  }
+
+  add(span: Span): void {
+    this.spans.push(span);
+    this.last += span.length;
+  }
+
+  take(from: number, to: number, cutWithin: () => void): void {
+    if (to - from > SECTION_BYTES) {
+      this.cutAt(from);
+      cutWithin();
+      this.cutAt(to);
+    } else if (to - this.last >= JOINED_BYTES.least && this.isCutAfter(from, to)) this.cutAt(to);
+  }
+
+  /** The chance grows with the section's size. A line repeats often, so the text before it counts too. */
+  private isCutAfter(from: number, to: number): boolean {
+    const start = Math.max(0, Math.min(from, to - 256));
+    const text = new Uint8Array(this.bytes.buffer, this.bytes.byteOffset + start, to - start);
+    return crc32(text) % JOINED_BYTES.more < to - from;
+  }
 }
 
 function rankAt(bytes: Uint8Array, at: number): number {
   if (bytes[at] === NEWLINE) return RANK.other;
-  if (bytes[at] === DASH && bytes[at + 1] === DASH) return RANK.document;
   if (bytes[at] !== SPACE) return RANK.unindented;
   if (bytes[at + 2] !== SPACE) return RANK.indented;
   return bytes[at + 4] === SPACE ? RANK.other : RANK.twiceIndented;
 }
 
-function linesOf(bytes: Buffer): Lines {
+function cutDocument(bytes: Buffer): Span[] {
   const starts = [0];
-  for (let end; (end = bytes.indexOf(NEWLINE, starts.at(-1)) + 1) > 0;) starts.push(end);
-  if (starts.at(-1) !== bytes.length) starts.push(bytes.length);
-  return { starts, ranks: starts.map((at) => rankAt(bytes, at)) };
-}
-
-/** It gives the offset at which each stretch ends. */
-function cutsOf(bytes: Buffer): number[] {
-  const { starts, ranks } = linesOf(bytes);
-  const cuts: number[] = [];
-  let last = 0;
-  const cutAt = (offset: number): void => {
-    if (offset > last) cuts.push((last = offset));
-  };
+  for (let at = 0; at < bytes.length; starts.push(at))
+    at = bytes.indexOf(NEWLINE, at) + 1 || bytes.length;
+  const ranks = starts.map((at) => rankAt(bytes, at));
+  const cutter = new Cutter(bytes);
   const cutLines = (first: number, end: number, rank: number): void => {
-    for (let line = first, next; line < end; line = next) {
-      next = line + 1;
-      while (next < end && (ranks[next] ?? 0) > rank) next++;
-      const [from, to] = [starts[line] ?? 0, starts[next] ?? 0];
-      if (to - from > SECTION_BYTES) {
-        cutAt(from);
-        if (rank < RANK.other) cutLines(line, next, rank + 1);
-        cutAt(to);
-      } else if (to - last >= JOINED_BYTES.least && isCutAfter(bytes, from, to)) cutAt(to);
+    for (let line = first; line < end;) {
+      const start = line++;
+      while (line < end && (ranks[line] ?? 0) > rank) line++;
+      cutter.take(starts[start] ?? 0, starts[line] ?? 0, () => {
+        if (rank < RANK.other) cutLines(start, line, rank + 1);
+      });
     }
   };
-  cutLines(0, starts.length - 1, RANK.document);
-  cutAt(bytes.length);
-  return cuts;
+  cutLines(0, starts.length - 1, RANK.unindented);
+  cutter.cutAt(bytes.length);
+  return cutter.spans;
 }
 
-/** The chance grows with the section's size. A line repeats often, so the text before it counts too. */
-function isCutAfter(bytes: Buffer, from: number, to: number): boolean {
-  const start = Math.max(0, Math.min(from, to - 256));
-  const text = new Uint8Array(bytes.buffer, bytes.byteOffset + start, to - start);
-  return crc32(text) % JOINED_BYTES.more < to - from;
+function cutFile(bytes: Buffer): Span[] {
+  const cutter = new Cutter(bytes);
+  for (let end = 0; end < bytes.length;) {
+    const start = end;
+    end = bytes.indexOf(NEW_DOCUMENT, start) + 1 || bytes.length;
+    cutter.take(start, end, () => {
+      const document = bytes.subarray(start, end);
+      const hash = sha256(document);
+      const spans = spansByDocument.get(hash) ?? cutDocument(document);
+      spansByDocument.set(hash, spans);
+      for (const span of spans) cutter.add(span);
+    });
+  }
+  cutter.cutAt(bytes.length);
+  return cutter.spans;
 }
 
 function bufferOf({ buffer, byteOffset, length }: Uint8Array): Buffer {
@@ -94,12 +134,10 @@ function bufferOf({ buffer, byteOffset, length }: Uint8Array): Buffer {
 }
 
 export function stretchesOf(content: Uint8Array): Stretch[] {
-  const cuts = content.length < LARGE_BYTES ? [] : cutsOf(bufferOf(content));
-  if (cuts.length < 2) return [{ bytes: content }];
-  return cuts.map((end, index) => {
-    const bytes = content.subarray(cuts[index - 1] ?? 0, end);
-    return bytes.length < PART_BYTES ? { bytes } : { bytes, hash: sha256(bytes) };
-  });
+  const spans = content.length < LARGE_BYTES ? [] : cutFile(bufferOf(content));
+  if (spans.length < 2) return [{ bytes: content }];
+  let end = 0;
+  return spans.map(({ length, hash }) => ({ bytes: content.subarray(end, (end += length)), hash }));
 }
 
 /** It names the stretches that are stored as parts, and holds the others itself. */
