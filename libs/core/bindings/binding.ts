@@ -5,6 +5,7 @@ import type { Finding, FindingPlace } from '../findings.js';
 import { Memo } from '../memoise.js';
 import { joinPath } from '../package/files.js';
 import { readSelector, type Selector } from '../package/kptfile.js';
+import { notableAmong } from '../package/notable.js';
 import { owningFolder, type Package } from '../package/package.js';
 import {
   isLocalConfig,
@@ -195,20 +196,19 @@ const decoded = new Memo<Resource, Decoded>();
 const NONE: readonly Binding[] = [];
 
 export function bindingsOf(pkg: Pick<Package, 'resources' | 'folders'>): readonly Binding[] {
-  if (!pkg.resources.some(({ root }) => isBindingResource(root))) return NONE;
+  const resources = notableAmong(pkg.resources).filter(({ root }) => isBindingResource(root));
+  if (resources.length === 0) return NONE;
   const names = new Set<string>();
-  return pkg.resources
-    .filter(({ root }) => isBindingResource(root))
-    .map((resource) => {
-      const folder = owningFolder(pkg.folders, resource.file);
-      const name = joinPath(folder, nameOf(resource.root).name);
-      const own = decoded.get(resource) ?? decode(resource);
-      decoded.set(resource, own);
-      if (names.size < names.add(name).size) return { resource, folder, name, ...own };
-      const decoder = new Decoder(resource);
-      decoder.fault(headPlaceOf(resource), `two bindings have the name "${name}"`);
-      return { resource, folder, name, sources: [], patches: [], faults: decoder.faults };
-    });
+  return resources.map((resource) => {
+    const folder = owningFolder(pkg.folders, resource.file);
+    const name = joinPath(folder, nameOf(resource.root).name);
+    const own = decoded.get(resource) ?? decode(resource);
+    decoded.set(resource, own);
+    if (names.size < names.add(name).size) return { resource, folder, name, ...own };
+    const decoder = new Decoder(resource);
+    decoder.fault(headPlaceOf(resource), `two bindings have the name "${name}"`);
+    return { resource, folder, name, sources: [], patches: [], faults: decoder.faults };
+  });
 }
 
 /** The one resource that a source stands for. A cluster's is in the core group by default. */

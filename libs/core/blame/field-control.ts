@@ -7,6 +7,7 @@ import { locate } from '../fields/access.js';
 import { startsWith, type FieldPath } from '../fields/path.js';
 import { groupBy } from '../group-by.js';
 import { joinPath, KPTFILE } from '../package/files.js';
+import { notableAmong } from '../package/notable.js';
 import { OVERRIDES, overridesOf } from '../package/overrides.js';
 import type { Package } from '../package/package.js';
 import type { Resource } from '../package/resource.js';
@@ -81,7 +82,7 @@ export class FieldControls {
   constructor(pkg: Package, inheritance: Inheritance, schemas: SchemaRegistry) {
     const parts = [...lockedParts(pkg, inheritance, schemas), ...requiredParts(pkg, inheritance)];
     this.fixed = groupBy(parts, ({ resource }) => resource);
-    for (const resource of pkg.resources) {
+    for (const resource of notableAmong(pkg.resources)) {
       const { root } = resource;
       const places = overridesOf(root).flatMap(({ path, fault }) =>
         fault ? [] : locate(root, path, schemaOf(root, schemas)).map((each) => each.path),

@@ -125,23 +125,32 @@ export function toBlame(resources: readonly Origins[]): Blame {
 
   const exceptions = new Map<string, [number, Address[], number[]]>();
   const place: Address[] = [];
-  const visit = (own: Origins, outer: number, resource: number): void => {
+  const visit = (own: Origins, outer: number, lists: number[][]): void => {
     const number = numberOf(own.origin);
     if (number !== outer) {
       let key = String(number);
       for (const address of place)
         key += typeof address === 'number' ? `[${address}` : `.${address.length}.${address}`;
-      if (!exceptions.get(key)?.[2].push(resource))
-        exceptions.set(key, [number, [...place], [resource]]);
+      let exception = exceptions.get(key);
+      if (!exception) exceptions.set(key, (exception = [number, [...place], []]));
+      lists.push(exception[2]);
     }
     if (!own.below) return;
     for (const [address, inner] of own.below) {
       place.push(address);
-      visit(inner, number, resource);
+      visit(inner, number, lists);
       place.pop();
     }
   };
-  resources.forEach((own, resource) => visit(own, 0, resource));
+  const listsOf = new Map<Origins, number[][]>();
+  resources.forEach((own, resource) => {
+    let lists = listsOf.get(own);
+    if (!lists) {
+      listsOf.set(own, (lists = []));
+      visit(own, 0, lists);
+    }
+    for (const list of lists) list.push(resource);
+  });
   return {
     origins,
     ...(exceptions.size > 0 && { byResource: true }),
@@ -154,6 +163,31 @@ interface OriginsBuilder {
   below?: Map<Address, OriginsBuilder>;
 }
 
+/** The resources that have the same exceptions share one list, and so their origins. */
+interface ExceptionList {
+  readonly exception?: Blame['exceptions'][number];
+  readonly earlier?: ExceptionList;
+  origins: Origins | undefined;
+}
+
+function built(last: ExceptionList, origins: readonly Origin[]): Origins {
+  const exceptions: Blame['exceptions'][number][] = [];
+  for (let list: ExceptionList | undefined = last; list?.exception; list = list.earlier)
+    exceptions.push(list.exception);
+  const root: OriginsBuilder = { origin: origins[0] ?? NEW_EDIT };
+  for (const [number, place] of exceptions.reverse()) {
+    let own = root;
+    for (const address of place) {
+      const below = (own.below ??= new Map<Address, OriginsBuilder>());
+      let inner = below.get(address);
+      if (!inner) below.set(address, (inner = { origin: own.origin }));
+      own = inner;
+    }
+    own.origin = origins[number] ?? own.origin;
+  }
+  return root;
+}
+
 /** Gives the origins of the resource at each place. */
 export function readBlame(
   { origins: stored, byResource, exceptions }: Blame,
@@ -161,23 +195,25 @@ export function readBlame(
 ): (resource: number) => Origins {
   const origins = stored.map((origin) => (isCurrentUpstream(origin) ? UPSTREAM : origin));
   const plain = throughout(origins[0] ?? NEW_EDIT);
-  const roots: (OriginsBuilder | undefined)[] = [];
-  for (const [number, place, resources] of exceptions) {
-    for (const resource of resources) {
-      let own: OriginsBuilder = (roots[resource] ??= { origin: plain.origin });
-      for (const address of place) {
-        const below = (own.below ??= new Map<Address, OriginsBuilder>());
-        let inner = below.get(address);
-        if (!inner) below.set(address, (inner = { origin: own.origin }));
-        own = inner;
-      }
-      own.origin = origins[number] ?? own.origin;
+  const none: ExceptionList = { origins: plain };
+  const lists: (ExceptionList | undefined)[] = [];
+  for (const exception of exceptions) {
+    const longer = new Map<ExceptionList, ExceptionList>();
+    for (const resource of exception[2]) {
+      const earlier = lists[resource] ?? none;
+      let list = longer.get(earlier);
+      if (!list) longer.set(earlier, (list = { exception, earlier, origins: undefined }));
+      lists[resource] = list;
     }
   }
-  if (byResource || exceptions.length === 0) return (resource) => roots[resource] ?? plain;
+  const originsOf = (resource: number): Origins => {
+    const list = lists[resource] ?? none;
+    return (list.origins ??= built(list, origins));
+  };
+  if (byResource || exceptions.length === 0) return originsOf;
   const places = documentPlaces(pkg);
   return (resource) => {
     const [document = -1, way = []] = places[resource] ?? [];
-    return way.reduce<Origins>(originsAt, roots[document] ?? plain);
+    return way.reduce<Origins>(originsAt, originsOf(document));
   };
 }

@@ -8,8 +8,9 @@ import { selectionUnder } from '../control/selection.js';
 import { configIn, stepsIn } from '../control/steps.js';
 import { valueAt } from '../fields/access.js';
 import { positionalPath } from '../fields/path.js';
+import { builtInFor } from '../functions/built-in.js';
 import type { Package } from '../package/package.js';
-import { isKptfile } from '../package/resource.js';
+import { isKptfile, type Resource } from '../package/resource.js';
 import { renderPackage, type RenderOptions, type RenderOutcome } from '../pipeline/render.js';
 import type { Step } from '../pipeline/step.js';
 import type { SchemaRegistry } from '../schema/registry.js';
@@ -96,6 +97,29 @@ function triable(
   });
 }
 
+/** Where every mutator is local to a resource, the resources with no field on trial are left out. */
+function trialPackage(
+  pkg: Package,
+  fields: readonly ResourceLeaf[],
+  steps: readonly Step[],
+): { trial: Package; indexOf: (field: ResourceLeaf) => number } {
+  const isLocal = (step: Step): boolean =>
+    !step.run && step.when === undefined && builtInFor(step)?.isLocal === true;
+  if (!steps.every(isLocal)) return { trial: pkg, indexOf: ({ index }) => index };
+  const all = pkg.folders.flatMap((folder) => stepsIn(pkg, folder) ?? []);
+  const wanted = new Set([
+    ...fields.map(({ index }) => pkg.resources[index]),
+    ...all.map(({ configFile }) => configFile),
+    ...steps.map((step) => configIn(pkg, step)),
+  ]);
+  const resources = pkg.resources.filter((each) => wanted.has(each) || isKptfile(each));
+  const places = new Map<Resource | undefined, number>(resources.map((each, at) => [each, at]));
+  return {
+    trial: { ...pkg, resources },
+    indexOf: ({ index }) => places.get(pkg.resources[index]) ?? -1,
+  };
+}
+
 /** Leaves out the fields that no function writes. */
 export async function ownersOf(
   pkg: Package,
@@ -117,12 +141,14 @@ export async function ownersOf(
   const owners = new Map<ResourceLeaf, Ownership>();
   if (mutators.length === 0) return owners;
 
-  const waiting = batchesOf(triable(pkg, fields, mutators));
-  const canRun = (await renderPackage(pkg, options)).status === 'Succeeded';
+  const tried = triable(pkg, fields, mutators);
+  const waiting = batchesOf(tried);
+  const { trial, indexOf } = trialPackage(pkg, tried, mutators);
+  const canRun = (await renderPackage(trial, options)).status === 'Succeeded';
   for (const [run, batch] of waiting.entries()) {
-    const probes = batch.map(probeOf);
+    const probes = batch.map((field, at) => probeOf({ ...field, index: indexOf(field) }, at));
     const mayRun = canRun && run < MOST_RUNS;
-    const outcome = mayRun && (await renderPackage(withProbes(pkg, probes, options), options));
+    const outcome = mayRun && (await renderPackage(withProbes(trial, probes, options), options));
     if (outcome && outcome.status === 'Succeeded') {
       probes.forEach((probe, at) => {
         const writers = writersOf(outcome, probe);

@@ -2,7 +2,7 @@
 import { withRegenerated } from '../control/generated.js';
 import type { ControlledOutcome } from '../control/render.js';
 import { memoise } from '../memoise.js';
-import { earlierForms } from '../merge/match.js';
+import { earlierForms, soleNamesake } from '../merge/match.js';
 import type { ResourceMerge } from '../merge/resource.js';
 import type { FileTree } from '../package/files.js';
 import { groupByFile, readPackage, type Package } from '../package/package.js';
@@ -34,29 +34,26 @@ export interface BlameInput {
 
 const asNewEdit: Fallback = () => NEW_EDIT;
 
-interface PriorIndex {
-  readonly places: ReadonlyMap<Resource | undefined, number>;
-  readonly originsOf: (place: number) => Origins;
-}
+const placesIn = memoise(
+  ({ resources }: Package): ReadonlyMap<Resource | undefined, number> =>
+    new Map(resources.map((each, at) => [each, at])),
+);
 
-const indexOf = memoise((prior: Prior): PriorIndex => {
-  const pkg = readPackage(prior.files);
-  const places = new Map(pkg.resources.map((each, at) => [each, at]));
-  return { places, originsOf: readBlame(prior.blame, pkg) };
-});
+const originsIn = memoise(({ blame, files }: Prior) => readBlame(blame, readPackage(files)));
 
 /** Returns a function that finds a submitted resource's form in a prior revision. */
 export function sourcesIn(
   prior: Prior,
   { submitted, merges }: Pick<BlameInput, 'submitted' | 'merges'>,
 ): (id: number) => ValueSource[] {
-  const { resources, folders } = readPackage(prior.files);
-  const { places, originsOf } = indexOf(prior);
+  const pkg = readPackage(prior.files);
+  const { resources, folders } = pkg;
+  const originsOf = originsIn(prior);
 
   let matched: Map<Resource, Resource> | undefined;
   const match = (): Map<Resource, Resource> => {
     // A resource whose file didn't change is the same object on both sides.
-    const kept = new Set(submitted.resources);
+    const [kept, places] = [new Set(submitted.resources), placesIn(pkg)];
     const [gone, come] = [
       resources.filter((each) => !kept.has(each)),
       submitted.resources.filter((each) => !places.has(each)),
@@ -67,10 +64,14 @@ export function sourcesIn(
     );
   };
   return (id) => {
+    const places = placesIn(pkg);
     const [own, sides] = [submitted.resources[id], merges?.[id]?.sides];
     const form = sides
       ? [sides.local, sides.upstream].find((each) => places.has(each))
-      : own && (places.has(own) ? own : (matched ??= match()).get(own));
+      : own &&
+        (places.has(own)
+          ? own
+          : (soleNamesake(pkg, submitted, own) ?? (matched ??= match()).get(own)));
     const place = places.get(form);
     if (!form || place === undefined) return [];
     // Most of a fleet's resources are the same in the old upstream and the new.
@@ -80,13 +81,23 @@ export function sourcesIn(
   };
 }
 
-/** Finds the origins of a resource that is the very object which a prior revision holds. */
+/** A root that a package holds twice has no one place. */
+const placesByRoot = memoise(({ resources }: Package): ReadonlyMap<MapNode, number | undefined> => {
+  const places = new Map<MapNode, number | undefined>();
+  resources.forEach(({ root }, at) => places.set(root, places.has(root) ? undefined : at));
+  return places;
+});
+
+/** Finds the origins of a resource whose very nodes a prior revision holds, in the same file. */
 function untouchedIn(prior: Prior | undefined): (resource: Resource) => Origins | undefined {
   if (!prior || prior.formerUpstream) return () => undefined;
-  const { places, originsOf } = indexOf(prior);
-  return (resource) => {
-    const place = places.get(resource);
-    return place === undefined ? undefined : originsOf(place);
+  const pkg = readPackage(prior.files);
+  const originsOf = originsIn(prior);
+  return ({ root, file }) => {
+    const place = placesByRoot(pkg).get(root);
+    return place !== undefined && pkg.resources[place]?.file === file
+      ? originsOf(place)
+      : undefined;
   };
 }
 

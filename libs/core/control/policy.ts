@@ -4,6 +4,7 @@ import { parsePath, type FieldPath } from '../fields/path.js';
 import type { Finding } from '../findings.js';
 import { Memo } from '../memoise.js';
 import { readSelector, type Selector } from '../package/kptfile.js';
+import { notableAmong } from '../package/notable.js';
 import { owningFolder, type Package } from '../package/package.js';
 import { describeResource, isStemmaKind, type Resource } from '../package/resource.js';
 import { schemaErrors } from '../package/schema-findings.js';
@@ -148,7 +149,7 @@ const decoded = new Memo<Resource, Rules>();
 
 /** Throws `POLICY_VIOLATION` for a policy that can't be read: a rule that is ignored is worse than none. */
 export function policiesOf(pkg: Pick<Package, 'resources' | 'folders'>): Policy[] {
-  return pkg.resources
+  return notableAmong(pkg.resources)
     .filter(({ root }) => isStemmaKind(root, 'PackagePolicy'))
     .map((resource) => {
       const rules = decoded.get(resource) ?? decode(resource);

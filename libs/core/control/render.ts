@@ -1,5 +1,6 @@
 /** A render under the control policy. */
 import { isError, type Finding } from '../findings.js';
+import { notableAmong } from '../package/notable.js';
 import {
   annotationLines,
   DELETED,
@@ -128,7 +129,9 @@ export async function renderControlled(
 ): Promise<ControlledOutcome> {
   const { inheritance } = governance;
   const policies = policiesOf(pkg);
-  const overriding = pkg.resources.filter(({ root }) => annotationOf(root, OVERRIDES));
+  const overriding = notableAmong(pkg.resources).filter(({ root }) =>
+    annotationOf(root, OVERRIDES),
+  );
   const schemas = schemasOf([pkg], governance.definitions);
   const schedule = new Schedule(pkg, policies, inheritance, governance.admission);
   const controlOf = (step: Step): Control | undefined => schedule.controlOf(step);

@@ -161,14 +161,12 @@ class Comparison {
   private add(candidate: Candidate, differences: readonly MarkedDifference[]): void {
     if (differences.length === 0) return;
     const resource = this.label(candidate);
-    this.explained.add(candidate.resource.file);
-    const own = {
-      file: candidate.resource.file,
-      resource: describeResource(candidate.resource.root),
-    };
+    const { file, root } = candidate.resource;
+    const [place, name] = [{ resource }, describeResource(root)];
+    this.explained.add(file);
     for (const difference of differences) {
-      const isSecret = this.isSecret(difference, { ...own, path: difference.path });
-      this.found.push(keyed(difference, { resource }, isSecret));
+      const isSecret = this.isSecret(difference, { file, resource: name, path: difference.path });
+      this.found.push(keyed(difference, place, isSecret));
     }
   }
 

@@ -14,6 +14,8 @@ export interface BuiltInFunction {
    * result for one site holds for another, with the other's words put in.
    */
   readonly heededWords?: RegExp;
+  /** What it makes of a resource follows from that resource and the config alone. */
+  readonly isLocal?: true;
   readonly load: () => Promise<KrmFunction>;
 }
 
@@ -30,18 +32,21 @@ const FUNCTIONS: Record<string, BuiltInFunction> = {
   'set-labels': {
     summary: 'Adds labels to resources, pod templates and selectors.',
     configSchema: schemas.SET_LABELS,
+    isLocal: true,
     heededWords: NO_WORDS,
     load: async () => (await import('./set-labels.js')).setLabels,
   },
   'set-annotations': {
     summary: 'Adds annotations to resources and pod templates.',
     configSchema: schemas.SET_ANNOTATIONS,
+    isLocal: true,
     heededWords: NO_WORDS,
     load: async () => (await import('./set-annotations.js')).setAnnotations,
   },
   'set-image': {
     summary: 'Changes the name, tag or digest of a container image.',
     configSchema: schemas.SET_IMAGE,
+    isLocal: true,
     load: async () => (await import('./set-image.js')).setImage,
   },
   'apply-setters': {
@@ -119,6 +124,7 @@ const FUNCTIONS: Record<string, BuiltInFunction> = {
   },
   'no-op': {
     summary: 'Changes nothing.',
+    isLocal: true,
     heededWords: NO_WORDS,
     load: () => Promise.resolve(() => ({})),
   },

@@ -3,7 +3,7 @@ import { editWithBookkeeping, isBookkeeping } from '../pipeline/bookkeeping.js';
 import type { FunctionInput, FunctionOutput, PipelineResource } from '../pipeline/function.js';
 import type { MapNode } from '../yaml/node.js';
 import { configReader, invalidConfig, isConfigMap, isTyped, stringsAt } from './shared/config.js';
-import { asMap, editEach, putStrings } from './shared/edit.js';
+import { asMap, localEdit, putStrings } from './shared/edit.js';
 import {
   fieldPath,
   matchesBuiltIn,
@@ -48,10 +48,14 @@ const readConfig = configReader(
   },
 );
 
+const annotateEach = localEdit(readConfig, (root, { annotations, additional }) =>
+  withAnnotations(root, annotations, additional),
+);
+
 export function setAnnotations(input: FunctionInput): FunctionOutput {
   const config = readConfig(input.config);
   const annotate = (resources: readonly PipelineResource[]): readonly PipelineResource[] =>
-    editEach(resources, ({ root }) => withAnnotations(root, config.annotations, config.additional));
+    annotateEach({ resources, config: input.config });
   const movesFiles = [...config.annotations.keys()].some(isBookkeeping);
   return {
     resources: movesFiles

@@ -13,7 +13,7 @@ import {
   mapAt,
   stringAt,
 } from './shared/config.js';
-import { editEach } from './shared/edit.js';
+import { localEdit } from './shared/edit.js';
 import { fieldPath, readFieldSpecs, updateScalars, type FieldSpec } from './shared/field-spec.js';
 import { builtInKind, podSpecPath } from './shared/kinds.js';
 import { configPattern } from './shared/pattern.js';
@@ -53,15 +53,15 @@ const readConfig = configReader('a ConfigMap or a SetImage', (config): ImageConf
   return { pattern, newName, newTag, digest, additional };
 });
 
-export function setImage(input: FunctionInput): FunctionOutput {
-  const config = readConfig(input.config);
+const moveEach = localEdit(readConfig, (root, config) => {
   const standard = config.digest ? { ...config, newTag: '' } : config;
-  const resources = editEach(input.resources, ({ root }) => {
-    const kind = builtInKind(nameOf(root));
-    const next = kind === undefined ? root : withImages(root, FIELDS, standard);
-    return kind === 'CustomResourceDefinition' ? next : withImages(next, config.additional, config);
-  });
-  return { resources };
+  const kind = builtInKind(nameOf(root));
+  const next = kind === undefined ? root : withImages(root, FIELDS, standard);
+  return kind === 'CustomResourceDefinition' ? next : withImages(next, config.additional, config);
+});
+
+export function setImage(input: FunctionInput): FunctionOutput {
+  return { resources: moveEach(input) };
 }
 
 function withImages(root: MapNode, fields: readonly FieldSpec[], config: ImageConfig): MapNode {

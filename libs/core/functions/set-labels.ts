@@ -9,9 +9,16 @@ import {
   mapAt,
   stringsAt,
 } from './shared/config.js';
-import { asMap, editEach, putStrings } from './shared/edit.js';
-import { fieldPath, matchesType, readFieldSpecs, updateFields } from './shared/field-spec.js';
-import type { FieldPath, FieldSpec, TypeFilter } from './shared/field-spec.js';
+import { asMap, localEdit, putStrings } from './shared/edit.js';
+import {
+  fieldPath,
+  matchesType,
+  readFieldSpecs,
+  updateFields,
+  type FieldPath,
+  type FieldSpec,
+  type TypeFilter,
+} from './shared/field-spec.js';
 import { builtInKind } from './shared/kinds.js';
 
 type LabelPairs = readonly (readonly [key: string, value: string])[];
@@ -115,17 +122,16 @@ const readConfig = configReader(
   },
 );
 
+const labelEach = localEdit(readConfig, (root, { labels, additional }) =>
+  isLocalConfig(root) ? root : labelled(root, labels, additional),
+);
+
 export function setLabels({ resources, config }: FunctionInput): FunctionOutput {
   if (resources.every(({ root }) => isLocalConfig(root))) return {};
-  const { labels, additional } = readConfig(config);
-  if (labels.length === 0) {
+  if (readConfig(config).labels.length === 0) {
     return { results: [{ severity: 'warning', message: 'the config has no labels' }] };
   }
-  return {
-    resources: editEach(resources, ({ root }) =>
-      isLocalConfig(root) ? root : labelled(root, labels, additional),
-    ),
-  };
+  return { resources: labelEach({ resources, config }) };
 }
 
 function labelled(root: MapNode, labels: LabelPairs, additional: readonly FieldSpec[]): MapNode {

@@ -1,4 +1,5 @@
 /** Tells whether a blend of two texts has broken the format that both were in. */
+import { LRUCache } from 'lru-cache';
 import { parse as parseToml, TomlError } from 'smol-toml';
 import { unlessRefused } from '../errors.js';
 import type { ParsedYaml } from '../yaml/document.js';
@@ -27,11 +28,18 @@ export function isJson(text: string): boolean {
   }
 }
 
+/** One merge reads a text several times, and the sites of a fleet share base's and upstream's. */
+const parsedTexts = new LRUCache<string, { yaml: ParsedYaml | undefined }>({
+  maxSize: 2 ** 20,
+  sizeCalculation: (_, text) => text.length + 1,
+  memoMethod: (text) => ({ yaml: unlessRefused(() => parseYaml(text, '')) }),
+});
+
 /** The documents of a text that holds YAML or JSON maps or lists, and nothing else. */
 export function dataIn(text: string, name: string): ParsedYaml | undefined {
   if (NOT_YAML.test(name) || !(text.trim().includes('\n') || text.endsWith('\n') || isJson(text)))
     return undefined;
-  const yaml = unlessRefused(() => parseYaml(text, name));
+  const { yaml } = parsedTexts.memo(text);
   if (!yaml || yaml.documents.length === 0) return undefined;
   return yaml.documents.every(({ root }) => root.kind !== 'scalar') ? yaml : undefined;
 }

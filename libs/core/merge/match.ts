@@ -1,7 +1,7 @@
 /** Which resource of one version of a package is which of another. */
 import { agreement, likeness } from '../fields/likeness.js';
 import { groupBy } from '../group-by.js';
-import { Memo } from '../memoise.js';
+import { Memo, memoise } from '../memoise.js';
 import { formatIdentity, markedIdentity, ownIdentity, type Identity } from '../package/marks.js';
 import { hashedStem } from '../package/name-hash.js';
 import { owningFolder, type Package } from '../package/package.js';
@@ -27,18 +27,27 @@ const knownLists = new Memo<
   { folders: readonly string[]; candidates: readonly Candidate[] }
 >();
 
+function identities(
+  own: Identity,
+  marked: Identity | undefined,
+): Pick<Candidate, 'identity' | 'own' | 'id' | 'isMarked'> {
+  const identity = marked ?? own;
+  return { identity, own, id: formatIdentity(identity), isMarked: marked !== undefined };
+}
+
+const identitiesOf = memoise((root: MapNode) =>
+  identities(ownIdentity(root), markedIdentity(root)),
+);
+
 /** A Kptfile is known by its place, and a document with no name by its file and kind. */
 function candidateOf(resource: Resource, folder: string): Candidate {
   const { root, file } = resource;
   const isPlaced = isKptfile(resource) || !isNamed(root);
-  const own = isPlaced
-    ? { ...ownIdentity(root), namespace: '', name: `\0${file}` }
-    : ownIdentity(root);
-  const marked = isPlaced ? undefined : markedIdentity(root);
-  const identity = marked ?? own;
-  const id = formatIdentity(identity);
+  const { identity, own, id, isMarked } = isPlaced
+    ? identities({ ...ownIdentity(root), namespace: '', name: `\0${file}` }, undefined)
+    : identitiesOf(root);
   const key = identity.namespace === undefined ? undefined : `${folder}\0${id}`;
-  return { resource, folder, identity, own, id, isMarked: marked !== undefined, key };
+  return { resource, folder, identity, own, id, isMarked, key };
 }
 
 export function candidatesOf(
@@ -210,6 +219,24 @@ export function earlierForms(
   const forms = new Map<Resource, Resource>();
   partners.forEach((old, now) => forms.set(now.resource, old.resource));
   return forms;
+}
+
+const resourcesByKnownName = memoise(({ resources }: Package) =>
+  groupBy(resources, ({ root }) => identitiesOf(root).identity.name),
+);
+
+/** Gives what `earlierForms` would, without matching the others, where one identity settles it. */
+export function soleNamesake(
+  before: Package,
+  after: Package,
+  resource: Resource,
+): Resource | undefined {
+  const { key } = candidatesOf([resource], after.folders)[0] ?? {};
+  const [olds, news] = [before, after].map((pkg) => {
+    const named = resourcesByKnownName(pkg).get(identitiesOf(resource.root).identity.name) ?? [];
+    return candidatesOf(named, pkg.folders).filter((each) => key && each.key === key);
+  });
+  return olds?.length === 1 && news?.length === 1 ? olds[0]?.resource : undefined;
 }
 
 export interface Match {

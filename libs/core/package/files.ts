@@ -1,6 +1,7 @@
 import { refusal } from '../errors.js';
 import type { Finding } from '../findings.js';
 import { LIMITS } from '../limits.js';
+import { Memo } from '../memoise.js';
 
 /**
  * A file never changes once it is made. The engine remembers each object's parse, so the same
@@ -88,8 +89,12 @@ function pathFaults(files: FileTree): Finding[] {
 function sizeFaults(files: FileTree): Finding[] {
   const faults: Finding[] = [];
   const over = (what: string, size: number, limit: number, file?: string): void => {
-    const message = `${size} ${what} is over the limit of ${limit}`;
-    if (size > limit) faults.push({ severity: 'error', file, message });
+    if (size <= limit) return;
+    faults.push({
+      severity: 'error',
+      file,
+      message: `${size} ${what} is over the limit of ${limit}`,
+    });
   };
   let total = 0;
   for (const [file, { bytes }] of files) {
@@ -101,12 +106,16 @@ function sizeFaults(files: FileTree): Finding[] {
   return faults;
 }
 
+const checkedTrees = new Memo<FileTree, true>();
+
 /** Refuses files that no package may hold, whatever is in them. */
 export function checkTree(files: FileTree): void {
+  if (checkedTrees.get(files)) return;
   const sizes = sizeFaults(files);
   if (sizes.length > 0) throw refusal('LIMIT_EXCEEDED', sizes);
   const paths = pathFaults(files);
   if (paths.length > 0) throw refusal('INVALID_PATH', paths);
+  checkedTrees.set(files, true);
 }
 
 export function requireKptfile(files: FileTree): void {

@@ -2,13 +2,20 @@ import { EngineError, refusal } from '../errors.js';
 import type { Finding } from '../findings.js';
 import { groupBy } from '../group-by.js';
 import { LIMITS } from '../limits.js';
-import { Memo, memoise } from '../memoise.js';
+import { Memo } from '../memoise.js';
 import type { ParsedYaml, Wrapper, YamlFile } from '../yaml/document.js';
 import { firstLineOf } from '../yaml/origin.js';
 import { parseLeniently } from '../yaml/parse.js';
 import { printNode, printYaml, type PrintedFile } from '../yaml/print.js';
 import { PLAIN_TEXT } from '../yaml/text.js';
-import { baseName, comparePaths, KPTFILE, type FileTree, type PackageFile } from './files.js';
+import {
+  baseName,
+  comparePaths,
+  KPTFILE,
+  sameBytes,
+  type FileTree,
+  type PackageFile,
+} from './files.js';
 import { visibilityOf } from './krmignore.js';
 import { shellOf, unwrapped, wrapped } from './lists.js';
 import type { Resource } from './resource.js';
@@ -36,6 +43,7 @@ interface ParsedFile {
   readonly strays: readonly Finding[];
 }
 
+const readPackages = new Memo<FileTree, Package>();
 const parsedFiles = new Memo<PackageFile, ParsedFile>();
 
 function remember(file: PackageFile, path: string, yaml: ParsedYaml): ParsedFile {
@@ -97,18 +105,20 @@ export function mayHoldResources(path: string): boolean {
 }
 
 /** Throws `INVALID_YAML`, with a finding for every file that doesn't parse. A tree is read once. */
-export const readPackage = memoise(parsePackage);
+export function readPackage(files: FileTree): Package {
+  let pkg = readPackages.get(files);
+  if (!pkg) readPackages.set(files, (pkg = parsePackage(files)));
+  return pkg;
+}
 
 /** Refuses misleading characters in what people send. A file that a `stored` tree has too passes. */
 export function requireUnambiguous(pkg: Package, ...stored: (FileTree | undefined)[]): Package {
-  const findings = [...pkg.files].flatMap(([path, file]) => {
+  const findings: Finding[] = [];
+  for (const [path, file] of pkg.files) {
     const misleading = parsedFiles.get(file)?.yaml.misleading;
-    const isIn = (tree?: FileTree): boolean => {
-      const before = tree?.get(path);
-      return before !== undefined && Buffer.compare(before.bytes, file.bytes) === 0;
-    };
-    return misleading && !stored.some(isIn) ? { ...misleading, file: path } : [];
-  });
+    if (misleading && !stored.some((tree) => sameBytes(tree?.get(path), file)))
+      findings.push({ ...misleading, file: path });
+  }
   if (findings.length > 0) throw refusal('INVALID_YAML', findings);
   return pkg;
 }
@@ -224,6 +234,7 @@ export function withOuterText(
 
 /** A file whose resources are all gone is deleted. An untouched file comes back as the same object. */
 export function writePackage({ files, resources }: Pick<Package, 'files' | 'resources'>): FileTree {
+  if (readPackages.get(files)?.resources === resources) return files;
   const { isHidden } = visibilityOf(files);
   const groups = groupByFile(resources);
   const written = new Map<string, PackageFile>();

@@ -1,6 +1,7 @@
 import { builtInSchemas, isDefinition, type SchemaRegistry } from '../schema/registry.js';
 import type { Schema } from '../schema/schema.js';
 import { textAt, type MapNode } from '../yaml/node.js';
+import { notableAmong } from './notable.js';
 import type { Package } from './package.js';
 
 /** The CRDs in these packages, the first winning, then those from outside, then Kubernetes' own. */
@@ -10,7 +11,7 @@ export function schemasOf(
 ): SchemaRegistry {
   const own: MapNode[] = [];
   for (const { resources } of packages) {
-    for (const { root } of resources) if (isDefinition(root)) own.push(root);
+    for (const { root } of notableAmong(resources)) if (isDefinition(root)) own.push(root);
   }
   return builtInSchemas.with(definitions).withOwn(own);
 }

@@ -1,6 +1,7 @@
 /** What a render will run, fixed before the first step: later edits to a Kptfile don't count. */
 import { posix } from 'node:path';
 import { refusal, type EngineError } from '../errors.js';
+import { memoise } from '../memoise.js';
 import { folderOf, joinPath, KPTFILE } from '../package/files.js';
 import { decodeKptfile } from '../package/kptfile.js';
 import { owningFolder, type Package } from '../package/package.js';
@@ -52,8 +53,10 @@ export function renderInputOf(pkg: Package): RenderInput {
 
 /** Files that were saved with bookkeeping in them lose it to the first function. */
 export function withoutSavedBookkeeping(resource: PipelineResource): PipelineResource {
-  return withRoot(resource, withoutFileAnnotations(resource.root));
+  return withRoot(resource, withoutSaved(resource.root));
 }
+
+const withoutSaved = memoise((root: MapNode) => withoutFileAnnotations(root));
 
 function kptfileIn(renderInput: RenderInput, folder: string): Resource {
   const file = joinPath(folder, KPTFILE);

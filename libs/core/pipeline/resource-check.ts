@@ -1,16 +1,16 @@
-import { knownName, type Resource } from '../package/resource.js';
+import { knownName, nameOf, type Resource } from '../package/resource.js';
 import { isKustomization } from '../package/roles.js';
-import { textAt } from '../yaml/node.js';
 import { lineOf } from '../yaml/origin.js';
 import { FunctionError, placeOf } from './function.js';
 
 /** The first of the fields that make a document a resource which this one lacks. */
 export function missingField(resource: Resource): string | undefined {
   const { root } = resource;
+  const { apiVersion, kind, name } = nameOf(root);
   let missing: string | undefined;
-  if (!textAt(root, 'apiVersion')) missing = 'apiVersion';
-  else if (!textAt(root, 'kind')) missing = 'kind';
-  else if (!knownName(root)) missing = 'metadata.name';
+  if (!apiVersion) missing = 'apiVersion';
+  else if (!kind) missing = 'kind';
+  else if (!name && !knownName(root)) missing = 'metadata.name';
   return missing && !isKustomization(resource) ? missing : undefined;
 }
 

@@ -2,13 +2,41 @@
 import { posix } from 'node:path';
 import { isError, type Finding } from '../findings.js';
 import { groupBy } from '../group-by.js';
+import { memoise } from '../memoise.js';
 import { folderOf } from '../package/files.js';
-import type { Resource } from '../package/resource.js';
+import { notableAmong } from '../package/notable.js';
+import { nameOf, type Resource } from '../package/resource.js';
 import { isDeployed, isKustomization } from '../package/roles.js';
 import { schemaFindings } from '../package/schema-findings.js';
 import { isConvergence, readConvergence } from '../rollout/convergence.js';
 import { isDefinition, type SchemaRegistry } from '../schema/registry.js';
+import type { Schema } from '../schema/schema.js';
 import { itemsAt, textAt } from '../yaml/node.js';
+
+/** What validation knows of a resource, which holds until its schema changes. */
+interface Subject {
+  readonly resource: Resource;
+  readonly role: 'convergence' | 'deployed' | 'other';
+  readonly type: string;
+  readonly patchFiles: readonly string[];
+  verdict:
+    { readonly schema: Schema | undefined; readonly findings: readonly Finding[] } | undefined;
+}
+
+const subjectOf = memoise((resource: Resource): Subject => {
+  const { apiVersion, kind } = nameOf(resource.root);
+  return {
+    resource,
+    role: isConvergence(resource.root)
+      ? 'convergence'
+      : isDeployed(resource)
+        ? 'deployed'
+        : 'other',
+    type: `${apiVersion} ${kind}`,
+    patchFiles: isKustomization(resource) ? patchFiles(resource) : [],
+    verdict: undefined,
+  };
+});
 
 /**
  * The CRDs among the resources count as schemas. An error that the resources of the `previous`
@@ -19,16 +47,27 @@ export function validateResources(
   registry: SchemaRegistry,
   previous?: readonly Resource[],
 ): Finding[] {
-  const schemas = registry.with(resources.map(({ root }) => root).filter(isDefinition));
-  const patches = new Set(resources.filter(isKustomization).flatMap(patchFiles));
+  const schemas = registry.with(
+    notableAmong(resources)
+      .map(({ root }) => root)
+      .filter(isDefinition),
+  );
+  const subjects = resources.map(subjectOf);
+  const patches = new Set(subjects.flatMap((each) => each.patchFiles));
+  const schemasByType = new Map<string, Schema | undefined>();
   const findings: Finding[] = [];
-  for (const resource of resources) {
-    if (isConvergence(resource.root)) {
-      for (const fault of readConvergence(resource).faults) findings.push(fault);
-      continue;
+  for (const subject of subjects) {
+    const { resource, role, type } = subject;
+    if (role === 'convergence') findings.push(...readConvergence(resource).faults);
+    if (role !== 'deployed' || patches.has(resource.file)) continue;
+    if (!schemasByType.has(type)) {
+      const { apiVersion, kind } = nameOf(resource.root);
+      schemasByType.set(type, schemas.find(apiVersion, kind));
     }
-    if (!isDeployed(resource) || patches.has(resource.file)) continue;
-    for (const finding of schemaFindings(resource, schemas)) findings.push(finding);
+    const schema = schemasByType.get(type);
+    if (!subject.verdict || subject.verdict.schema !== schema)
+      subject.verdict = { schema, findings: schemaFindings(resource, schemas) };
+    for (const finding of subject.verdict.findings) findings.push(finding);
   }
   if (!previous || !findings.some(isError)) return findings;
   return excuse(findings, validateResources(previous, registry).filter(isError));

@@ -49,6 +49,12 @@ function generatorFilesOf({ file, root }: Resource): string[] {
     .map(({ text }) => posix.join(folderOf(file), text.slice(text.indexOf('=') + 1)));
 }
 
+const generatorFilesIn = memoise((files: FileTree) =>
+  readPackage(files)
+    .resources.filter(({ root }) => nodeAt(root, 'secretGenerator'))
+    .flatMap(generatorFilesOf),
+);
+
 /** A setting is a Secret's value too, once a function has put it into one. */
 const secretsOf = memoise((files: FileTree): Scalar[] => {
   const { resources } = readPackage(files);
@@ -74,8 +80,7 @@ export class PackageSecrets {
   /** The trees are several revisions of one package. */
   constructor(private readonly trees: readonly FileTree[]) {
     this.scalars = new Set(trees.flatMap(secretsOf));
-    const resources = trees.flatMap((files) => readPackage(files).resources);
-    this.generatorFiles = new Set(resources.flatMap(generatorFilesOf));
+    this.generatorFiles = new Set(trees.flatMap(generatorFilesIn));
   }
 
   get values(): Scalar[] {

@@ -1,9 +1,26 @@
 /** Edits that several functions make. Each returns what it was given where nothing changes. */
+import { Memo, memoise } from '../../memoise.js';
 import { withRoot } from '../../package/resource.js';
-import { FunctionError, placeOf, type PipelineResource } from '../../pipeline/function.js';
+import {
+  FunctionError,
+  placeOf,
+  type FunctionInput,
+  type PipelineResource,
+} from '../../pipeline/function.js';
 import { setKey, stringLike, withEntries, withItems, withValue } from '../../yaml/edit.js';
-import { entryAt, isNull, isString, mapOf, scalar } from '../../yaml/node.js';
-import type { ListNode, MapNode, Node, Scalar, Slot } from '../../yaml/node.js';
+import {
+  entryAt,
+  isNull,
+  isString,
+  mapOf,
+  scalar,
+  type ListNode,
+  type MapNode,
+  type Node,
+  type Scalar,
+  type Slot,
+} from '../../yaml/node.js';
+import { printNode } from '../../yaml/print.js';
 import { plainScalar } from '../../yaml/scalar-types.js';
 
 /** A field isn't of the shape that the function needs. `editEach` adds the resource. */
@@ -26,6 +43,34 @@ export function editEach(
   });
   return edited.every((resource, at) => resource === resources[at]) ? resources : edited;
 }
+
+/**
+ * Makes an edit that depends on a resource and the config alone. Each resource remembers the last few
+ * configs that it met, so a render works only on the resources that are new to it.
+ */
+export function localEdit<Config>(
+  readConfig: (config: MapNode | undefined) => Config,
+  edit: (root: MapNode, config: Config) => MapNode,
+): (input: Pick<FunctionInput, 'resources' | 'config'>) => readonly PipelineResource[] {
+  const known = new Memo<MapNode, readonly { config: string; edited: MapNode }[]>();
+  return (input) => {
+    const [read, config] = [readConfig(input.config), input.config ? configKey(input.config) : ''];
+    return editEach(input.resources, ({ root }) => {
+      const earlier = known.get(root) ?? [];
+      let edited = earlier.find((each) => each.config === config)?.edited;
+      if (!edited) {
+        edited = edit(root, read);
+        known.set(root, [{ config, edited }, ...earlier.slice(0, REMEMBERED_CONFIGS - 1)]);
+      }
+      return edited;
+    });
+  };
+}
+
+const REMEMBERED_CONFIGS = 4;
+
+/** Sites spell one config in files of their own. The order of its keys is the order in which they are written. */
+const configKey = memoise((config: MapNode): string => printNode(copyOf(config)));
 
 /** The map that a field holds, or a new one for a field that is absent or null. */
 export function asMap(node: Node | undefined, path: string): MapNode {
