@@ -48,6 +48,13 @@ describeWith(['postgres', 'git'], 'the data of release 0.1.0', () => {
     expect(JSON.stringify(records)).not.toContain('bulk-password');
   });
 
+  it('has the merge reports and review groups that it had', async () => {
+    expect((await call('getMergeReport', { id: 'sites/a@update' })).fromUpstream).not.toEqual([]);
+    const [update] = (await call('listBulkUpdates', {})).items;
+    const [group] = (await call('listBulkGroups', { id: update.id })).items;
+    expect(group.differences).not.toEqual([]);
+  });
+
   it('lets a draft with conflicts be settled and published', async () => {
     const id = 'sites/a@update';
     const { conflicts } = await call('getRevision', { id });
