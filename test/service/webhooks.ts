@@ -156,7 +156,7 @@ export function webhookSuite(stemma: Stemma) {
     expect(await states(name)).toEqual([]);
   });
 
-  it.each(['ftp://127.0.0.1/', 'http://user:word@127.0.0.1/', 'http://', 'http://127.0.0.1/\n'])(
+  it.each(['ftp://127.0.0.1/', 'http://user:word@127.0.0.1/', 'http://', 'http://127.0.0.1/a\nb'])(
     'refuses the URL %j',
     async (url) => {
       await expect(stemma.call('createWebhook', { name: 'bad', url })).rejects.toMatchObject(

@@ -15,6 +15,7 @@ import { fleets } from './fleets.js';
 import { groups } from './groups.js';
 import { lists } from './lists.js';
 import { newDrafts } from './new-drafts.js';
+import { longNames } from './long-names.js';
 import { openForms } from './open-forms.js';
 import { secrets } from './secrets.js';
 import { shell } from './shell.js';
@@ -50,4 +51,5 @@ describeWith('chromium', 'the web app', () => {
   describe('open forms', () => openForms(web));
   describeWithCluster('deletions', () => deletions(web));
   describe('admin', () => admin(web));
+  describe('long names', () => longNames(web));
 });

@@ -7,7 +7,7 @@ import { updateAddress } from '#contract/web.js';
 import { call } from '../../data/call.js';
 import { useFields } from '../../data/form.js';
 import { useApi, useTask } from '../../data/hooks.js';
-import { Labels } from '../../ui/badge.js';
+import { yamlOf } from '../../diff/lines.js';
 import { Button, LinkButton } from '../../ui/button.js';
 import { Form, TextArea, TextField } from '../../ui/fields.js';
 import { Page } from '../../ui/page.js';
@@ -41,7 +41,7 @@ function Searched(props: {
   return (
     props.value && (
       <Notice title="Every hit of this search" action={drop}>
-        <Labels labels={props.value} />
+        <pre>{yamlOf(props.value)}</pre>
         <p>A field that you set, or a function that you run, reaches no other resource.</p>
       </Notice>
     )
