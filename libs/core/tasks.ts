@@ -107,7 +107,7 @@ async function test({ files, expression = 'true', criteria }: TestInput): Promis
 async function narrowedToHits(input: EvalInput): Promise<EvalInput> {
   const { within, ...call } = input.function;
   if (!within) return input;
-  const { selectingHits } = await import('./search/hits.js');
+  const { selectingHits } = await import('./fleet/hits.js');
   return { ...input, function: { ...call, ...selectingHits(input.files, within, call) } };
 }
 
@@ -177,7 +177,7 @@ export function allTasks(engine: EngineTasks): AllTasks {
       const pkg = readPackage(input.files);
       const schemas = schemasOf([pkg], definitionsOf(input));
       const within = 'set' in edit ? edit.set.within : undefined;
-      const hits = within && (await import('./search/hits.js')).hitsIn(input.files, within);
+      const hits = within && (await import('./fleet/hits.js')).hitsIn(input.files, within);
       const { files, kept } =
         'reshape' in edit
           ? reshaped(input.files, edit.reshape, input)

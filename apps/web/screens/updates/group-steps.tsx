@@ -1,6 +1,5 @@
 /** Each dialog holds the group as it was shown, and sends that version. */
 import type { ReactNode } from 'react';
-import { capitalized } from '#api/graphql/types.js';
 import type { Input, Output } from '#client/client.js';
 import { sleep } from '#client/transport.js';
 import type { BulkGroup, GroupResult } from '#contract/bulk-groups.js';
@@ -18,7 +17,7 @@ import { TextArea } from '../../ui/fields.js';
 import { tally } from '../../ui/meter.js';
 import { closeDialog, openDialog } from '../../ui/opened-dialog.js';
 import { Reason } from '../../ui/reason.js';
-import { count, PackageLink } from '../../ui/text.js';
+import { capitalized, count, PackageLink } from '../../ui/text.js';
 import { toast } from '../../ui/toast.js';
 import { shortKey } from './groups.js';
 

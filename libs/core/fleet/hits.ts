@@ -5,9 +5,9 @@ import { readSelector } from '../package/kptfile.js';
 import { readPackage } from '../package/package.js';
 import { knownName, nameOf, type Resource } from '../package/resource.js';
 import { selects } from '../pipeline/selectors.js';
+import type { Criteria } from '../search/criteria.js';
+import { searchPackage } from '../search/examine.js';
 import { fromJson, type JsonObject } from '../yaml/json.js';
-import type { Criteria } from './criteria.js';
-import { searchPackage } from './examine.js';
 
 interface Selecting {
   readonly selectors?: readonly JsonObject[];
