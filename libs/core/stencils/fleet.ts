@@ -30,8 +30,9 @@ import {
 import { heededWords } from './steps.js';
 import { wordsOfTree } from './words.js';
 
-/** A fleet whose sites never fit each other's patterns stops looking for them after so many. */
-const FIRST_PATTERNS = 24;
+/** Looking for a pattern costs credit, and each site that is filled in earns one. So a fleet of unlike sites soon stops looking. */
+const FIRST_CREDIT = 24;
+const BYTES_A_CREDIT = 2 ** 16;
 const MOST_PATTERNS = 200;
 const MOST_PATTERN_BYTES = 16 * 2 ** 20;
 
@@ -78,9 +79,9 @@ function blanksOf({ input, name }: Site): Blanks | undefined {
 /** The sites that one update moves from one base to one upstream. */
 class Fleet<Input extends ReviewedInput, Output extends ReviewedMerge> {
   private readonly shapes: Shape<Output>[] = [];
-  private readonly held = new WeakSet<Uint8Array>();
+  private readonly seen = new WeakSet<Uint8Array>();
   private heldBytes = 0;
-  private credit = FIRST_PATTERNS;
+  private credit = FIRST_CREDIT;
 
   async merge(input: Input, inFull: (input: Input) => Promise<Output>): Promise<Output> {
     const priors = input.priors?.map(({ blame, formerUpstream }) => [
@@ -132,16 +133,15 @@ class Fleet<Input extends ReviewedInput, Output extends ReviewedMerge> {
   }
 
   private learn(site: Site): void {
-    const isFull = this.shapes.length >= MOST_PATTERNS || this.heldBytes > MOST_PATTERN_BYTES;
-    if (isFull || this.credit <= 0) return;
-    this.credit--;
-    const found = blanksOf(site);
+    if (this.credit <= 0 || this.shapes.length >= MOST_PATTERNS) return;
+    const files = [...site.input.local.values()].filter(({ bytes }) => !this.seen.has(bytes));
+    const size = files.reduce((sum, { bytes }) => sum + bytes.length, 0);
+    // The first site brings the files that all share. A later one pays for reading and keeping its own.
+    this.credit -= this.shapes.length === 0 ? 1 : 1 + size / BYTES_A_CREDIT;
+    this.heldBytes += size;
+    const found = this.heldBytes <= MOST_PATTERN_BYTES ? blanksOf(site) : undefined;
     if (!found) return;
-    for (const [path, { bytes }] of site.input.local) {
-      const isShared = !found.pattern.get(path)?.gaps.length && this.held.has(bytes);
-      if (!isShared) this.heldBytes += bytes.length;
-      this.held.add(bytes);
-    }
+    for (const { bytes } of files) this.seen.add(bytes);
     const isNameBlank = found.blanks.some((blank) => blank.kind === 'word' && blank.isPackageName);
     const extents = found.blanks.map(({ kind }) => EXTENTS[kind]);
     this.shapes.push({

@@ -6,7 +6,7 @@ import type { SourceText } from './node.js';
 /** The quick parser throws this to hand the file to the full parser. */
 export const UNUSUAL = new Error('not for the quick parser');
 
-const PLAIN_START = /[^-?:,[\]{}#&*!|>'"%@`]|-\S/y;
+const PLAIN_START = /[^-?:,[\]{}#&*!|>'"%@`]|[-:]\S/y;
 // Words with no `: ` and no ` #` in them, up to where the line or its comment ends.
 const PLAIN_LINE = /(?:[^ :\r\n]+|:(?![ \r\n])| +(?![ #\r\n]))+/y;
 
