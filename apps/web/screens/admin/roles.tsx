@@ -99,7 +99,7 @@ const COLUMNS: Column<Grant>[] = [
     ),
   },
   { header: 'Role', cell: ({ role }) => capitalized(role) },
-  { header: 'On', cell: placeOf },
+  { header: 'On', cell: (grant) => <span className="anywhere">{placeOf(grant)}</span> },
   { header: 'Granted', cell: ({ createdAt }) => <Time at={createdAt} />, secondary: true },
   actionsColumn((grant) => (
     <Button size="small" onClick={() => confirmRemoval(grant)}>
