@@ -1,5 +1,6 @@
 import { describe } from 'vitest';
 import { describeOnADatabase } from '../support/postgres.js';
+import { decisionSuite } from './fleet/decisions.js';
 import { groupSuite } from './fleet/groups.js';
 import { operationSuite } from './fleet/operations.js';
 import { previewSuite } from './fleet/previews.js';
@@ -11,6 +12,7 @@ describeOnADatabase('bulk updates', (kind) => {
   const fleet = new Fleet(useStemma(kind));
   describe('selecting and operating', () => operationSuite(fleet));
   describe('groups', () => groupSuite(fleet));
+  describe('decisions', () => decisionSuite(fleet));
   previewSuite(fleet);
   describe('scheduling', () => scheduleSuite(fleet));
 });

@@ -78,25 +78,55 @@ export function valueDifference(
   return { kind, removed: removed?.value, added: added?.value, marks };
 }
 
+/** One site has a map of annotations where another has none, so such a map changes key by key. */
+function byKey(change: FieldChange): FieldChange[] {
+  const { path, before, after } = change;
+  const map = before && after ? undefined : (before ?? after);
+  const isOfMarks = path.at(-1) === 'labels' || path.at(-1) === 'annotations';
+  if (!isOfMarks || map?.kind !== 'map' || map.entries.length === 0) return [change];
+  return map.entries.map(({ key, value }) => ({
+    ...change,
+    path: [...path, key],
+    before: before && value,
+    after: after && value,
+  }));
+}
+
 function describeField(
   { path, before, after, isReorder }: FieldChange,
   schema: Schema | undefined,
-  mask: (node: Node) => Masked,
+  placeholders: Placeholders,
+  open: ReplaceableNodes,
 ): MarkedDifference[] {
+  const { site } = placeholders;
   const last = path.at(-1);
   const isItem = typeof last === 'object' && last.kind === 'index';
-  const at = { path: formatPath(isItem ? path.slice(0, -1) : path) };
+  const at = { path: site.text(formatPath(isItem ? path.slice(0, -1) : path)) };
   if (isReorder) {
     const list = path.reduce(stepSchema, schema);
-    const moves = hunks(orderOf(before, list), orderOf(after, list));
-    return moves.map((hunk) => ({ kind: 'order', ...at, ...hunk }));
+    const [olds = [], news = []] = [before, after].map((side) =>
+      orderOf(side, list).map((id) => site.text(id)),
+    );
+    return hunks(olds, news).map((hunk) => ({ kind: 'order', ...at, ...hunk }));
+  }
+  // That a function now writes the site's labels here, or no longer does, is a change to be seen.
+  const own = before && after ? undefined : site.takeEntry(path.at(-2), last, before ?? after);
+  if (own) {
+    const side = { [before ? 'removed' : 'added']: `\${${own}}`, marks: [[own]] };
+    return [{ kind: 'field', path: site.text(formatPath(path.slice(0, -1))), ...side }];
   }
   const [old, now] = [before, after].map((node) => (isString(node) ? node.value : undefined));
   if (old !== undefined && now !== undefined && (old + now).includes('\n')) {
-    return lineDifferences(old, now).map((lines) => ({ ...lines, path: formatPath(path) }));
+    const shared = lineDifferences(site.text(old), site.text(now));
+    const lines = shared.length > 0 ? shared : lineDifferences(old, now);
+    return lines.map((each) => ({ ...each, path: site.text(formatPath(path)) }));
   }
   const kind = isItem ? 'item' : 'field';
-  return [{ ...valueDifference(kind, before && mask(before), after && mask(after)), ...at }];
+  const [removed, added] = [before, after].map((it) => it && placeholders.mask(it, open, last));
+  // Where a site's own value is all that changes, it is shown.
+  if (old !== undefined && now !== undefined && removed?.value === added?.value)
+    return [{ kind, removed: old, added: now, ...at }];
+  return [{ ...valueDifference(kind, removed, added), ...at }];
 }
 
 /** A change that holds none of a package's own values reads the same in every package that has it. */
@@ -110,10 +140,17 @@ export function fieldDifferences(
   open: ReplaceableNodes,
 ): MarkedDifference[] {
   const describe = (change: FieldChange): MarkedDifference[] =>
-    describeField(change, schema, (node) => placeholders.mask(node, open));
+    byKey(change).flatMap((each) => describeField(each, schema, placeholders, open));
+  const told = new Set<string>();
+  /** However many labels a site has, they take one line. */
+  const isNew = ({ path, marks, removed, added }: MarkedDifference): boolean =>
+    marks?.length !== 1 || told.size < told.add(JSON.stringify([path, removed, added])).size;
   return diffFields(before.root, after.root, schema).flatMap((change) => {
-    if (placeholders.areIn(change.before) || placeholders.areIn(change.after))
-      return describe(change);
+    const isOwn =
+      placeholders.areIn(change.before) ||
+      placeholders.areIn(change.after) ||
+      placeholders.site.isInPath(change.path);
+    if (isOwn) return describe(change).filter(isNew);
     let described = sharedDescriptions.get(change);
     if (!described) sharedDescriptions.set(change, (described = describe(change)));
     return described;

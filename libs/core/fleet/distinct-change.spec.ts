@@ -108,7 +108,7 @@ describe('the key', () => {
     expect(key('a', 1, 'warning', 'in a')).toBe(key('b', 1, 'warning', 'in b'));
     expect(key('a', 1, 'info', 'this')).toBe(key('b', 1, 'info', 'that'));
     expect(key('a', 1, 'warning', 'this')).not.toBe(key('b', 1, 'warning', 'that'));
-    expect(key('a', 1, 'info', '')).not.toBe(key('b', 2, 'info', ''));
+    expect(key('a', 1, 'info', '')).toBe(key('b', 2, 'info', ''));
   });
 });
 

@@ -1,5 +1,6 @@
 /** The key under which packages that changed alike are reviewed together. */
 import { hash } from 'node:crypto';
+import { printJson } from '#json/numbers.js';
 import { valueAt } from '../fields/access.js';
 import { parsePath } from '../fields/path.js';
 import type { Finding } from '../findings.js';
@@ -11,8 +12,9 @@ import { readPackage, type Package } from '../package/package.js';
 import { describeResource, isKptfile, isNamed, type Resource } from '../package/resource.js';
 import { schemaOf, schemasOf } from '../package/schemas.js';
 import type { SchemaRegistry } from '../schema/registry.js';
+import { withKeptValue } from '../revision/report.js';
 import { PackageSecrets } from '../secrets/package.js';
-import type { Flagged } from '../secrets/places.js';
+import { maskConflict, type Flagged } from '../secrets/places.js';
 import { fromJson, type Json } from '../yaml/json.js';
 import { slotsOf, type MapNode, type Node } from '../yaml/node.js';
 import {
@@ -24,6 +26,7 @@ import {
   type Difference,
   type MarkedDifference,
 } from './differences.js';
+import { localName, localPlaceholder, removesLocal } from './local-sides.js';
 import { ALL_OPEN, Placeholders, type ReplaceableNodes } from './placeholders.js';
 
 /** What all the members of a group have in common. */
@@ -116,7 +119,7 @@ class Comparison {
     this.after = readPackage(input.after);
     this.schemas = schemasOf([this.after, this.before], input.definitions);
     this.secrets = new PackageSecrets([input.before, input.after]);
-    this.placeholders = new Placeholders(input.package, this.after, this.secrets);
+    this.placeholders = new Placeholders(input.package, this.before, this.after, this.secrets);
   }
 
   differences(): KeyedDifference[] {
@@ -152,8 +155,11 @@ class Comparison {
   private label({ resource, folder, identity, isMarked }: Candidate): string {
     if (isKptfile(resource) || !isNamed(resource.root)) return resource.file;
     const { group, kind, namespace = '', name } = identity;
+    const { placeholders } = this;
     const names = [namespace, name].filter(Boolean);
-    const shared = isMarked ? names : names.map((each) => this.placeholders.for(each));
+    const shared = isMarked
+      ? names
+      : names.map((each) => placeholders.for(placeholders.site.text(each)));
     const label = [group ? `${kind}.${group}` : kind, ...shared].join('/');
     return folder ? `${folder}: ${label}` : label;
   }
@@ -194,6 +200,7 @@ class Comparison {
     const [before, after] = [old?.resource, now.resource];
     const open = this.writtenIn(before, after);
     const { placeholders } = this;
+    for (const side of before ? [before, after] : [after]) placeholders.site.readSetters(side.root);
     const values = before
       ? fieldDifferences(before, after, schemaOf(after.root, this.schemas), placeholders, open)
       : [valueDifference('resource', undefined, placeholders.mask(after.root, open))];
@@ -207,6 +214,7 @@ class Comparison {
 
   /** Nobody knows who wrote a removed resource's values, so any of them may become a placeholder. */
   private noteRemoval(old: Candidate): void {
+    this.placeholders.site.readSetters(old.resource.root);
     const removed = this.placeholders.mask(old.resource.root, ALL_OPEN);
     this.add(old, [valueDifference('resource', removed, undefined)]);
   }
@@ -226,27 +234,69 @@ class Comparison {
   }
 }
 
+/** A site's own lines shift the numbers of the contested ones. */
+const NUMBERED_LINES = /^lines? [\d\W]+$/;
+
 function sharedConflict(conflict: Flagged<Conflict>, comparison: Comparison): Flagged<Conflict> {
+  const { placeholders } = comparison;
   const { id, file, resource, path, part, reason, took, resolution, isSecret } = conflict;
   const isWhole = resource !== undefined && path === undefined;
-  const [base, upstream, local] = [conflict.base, conflict.upstream, conflict.local].map(
-    (value): Json | undefined =>
-      isWhole && value ? comparison.placeholders.mask(fromJson(value), ALL_OPEN).value : value,
+  const [base, upstream] = [conflict.base, conflict.upstream].map((value): Json | undefined =>
+    isWhole && value ? placeholders.mask(fromJson(value), ALL_OPEN).value : value,
   );
-  const place = { file, resource: comparison.labelOf(resource), path, part };
+  const local = conflict.local === undefined ? undefined : localPlaceholder(conflict);
+  if (local) placeholders.note(localName(conflict), printJson(maskConflict(conflict).local));
+  const place = {
+    file,
+    resource: comparison.labelOf(resource),
+    path: path && placeholders.site.text(path),
+    part: part?.replace(NUMBERED_LINES, 'some lines'),
+  };
   return { id, ...place, reason, base, upstream, local, took, resolution, isSecret };
 }
 
+/** Where the result doesn't hold a conflict's local side, a difference takes that away. */
+function withoutLocalSide(
+  differences: KeyedDifference[],
+  conflict: Conflict,
+  comparison: Comparison,
+): KeyedDifference[] {
+  const { local, took, resolution } = conflict;
+  if (local === undefined || (took === 'local' && (resolution ?? took) === took))
+    return differences;
+  const shared = sharedConflict(conflict, comparison);
+  const sides = [local, comparison.placeholders.mask(fromJson(local), ALL_OPEN).value];
+  return differences.map((each) => {
+    if (!sides.some((side) => removesLocal(each.shown, shared, side))) return each;
+    const placeholder = localPlaceholder(conflict);
+    const removed = each.shown.kind === 'lines' ? [placeholder] : placeholder;
+    const shown = { ...each.shown, removed };
+    return { ...each, shown, digest: digestOf([shown, conflict.id]) };
+  });
+}
+
 function sharedFinding(finding: Finding, comparison: Comparison): Finding {
+  const { placeholders } = comparison;
   const { severity, code, function: step, file, path } = finding;
-  const place = { file, resource: comparison.labelOf(finding.resource), path };
-  const message = comparison.placeholders.inMessage(finding.message);
-  return { severity, code, function: step, ...place, message };
+  const resource = comparison.labelOf(finding.resource);
+  const told =
+    code === 'MASKED_CHANGE'
+      ? withKeptValue(finding.message, (kept, cause) => {
+          const name = `kept.${digestOf(placeholders.inMessage(cause)).slice(0, 6)}`;
+          placeholders.note(name, kept);
+          return `\${${name}}`;
+        })
+      : finding.message;
+  const place = { file, resource, path: path && placeholders.site.text(path) };
+  return { severity, code, function: step, ...place, message: placeholders.inMessage(told) };
 }
 
 export function distinctChange(input: ChangedPackage): DistinctChange {
   const comparison = new Comparison(input);
-  const differences = comparison.differences();
+  const differences = input.conflicts.reduce(
+    (all, conflict) => withoutLocalSide(all, conflict, comparison),
+    comparison.differences(),
+  );
   const conflicts = sortedBy(
     input.conflicts.map((conflict) => sharedConflict(conflict, comparison)),
     ({ id }) => id,
@@ -260,6 +310,6 @@ export function distinctChange(input: ChangedPackage): DistinctChange {
   return {
     key: digestOf([differences.map(({ digest }) => digest), conflicts, findings]),
     change: { differences: differences.map(({ shown }) => shown), conflicts, findings },
-    values: Object.fromEntries(comparison.placeholders.used),
+    values: comparison.placeholders.values(),
   };
 }

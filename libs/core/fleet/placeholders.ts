@@ -8,6 +8,8 @@ import { isWholeBlock } from '../yaml/blocks.js';
 import { toJson, type Json } from '../yaml/json.js';
 import { MASK } from '../yaml/masked-text.js';
 import { nodeAt, slotsOf, textAt, type Node } from '../yaml/node.js';
+import { standingSettings } from './site-config.js';
+import { SiteValues } from './site-values.js';
 
 /** The nodes in which an own value may give way to its placeholder. */
 export type ReplaceableNodes = Pick<ReadonlySet<Node>, 'has'>;
@@ -39,12 +41,13 @@ const plainValueOf = memoise((node: Node): PlainValue => {
 
 export class Placeholders {
   /** The value of each placeholder that was given out. */
-  readonly used = new Map<string, string>();
+  private readonly used = new Map<string, string>();
+  readonly site: SiteValues;
   private readonly names = new Map<string, string>();
   private readonly secretNames = new Set<string>();
   private readonly name: string;
 
-  constructor(path: string, pkg: Package, secrets: PackageSecrets) {
+  constructor(path: string, before: Package, pkg: Package, secrets: PackageSecrets) {
     this.name = baseName(path);
     this.names.set(this.name, 'name');
     const data = nodeAt(contextOf(pkg)?.root, 'data');
@@ -54,6 +57,21 @@ export class Placeholders {
       if (node && secrets.has(node)) this.secretNames.add(`context.${key}`);
       if (value && !this.names.has(value)) this.names.set(value, `context.${key}`);
     }
+    const settings = standingSettings(before, pkg, secrets);
+    this.site = new SiteValues(settings, [...before.resources, ...pkg.resources]);
+    const namespace = settings.findLast(({ kind }) => kind === 'namespace')?.value;
+    if (namespace && !this.names.has(namespace)) this.names.set(namespace, 'namespace');
+  }
+
+  values(): Record<string, string> {
+    return Object.fromEntries([...this.used, ...this.site.values()]);
+  }
+
+  /** Notes a value that a caller has put a placeholder for. One name may stand for several. */
+  note(name: string, value: string): void {
+    const earlier = this.used.get(name);
+    if (!earlier?.split(', ').includes(value))
+      this.used.set(name, earlier === undefined ? value : `${earlier}, ${value}`);
   }
 
   /** The placeholder for a text, or else the text. */
@@ -66,37 +84,54 @@ export class Placeholders {
 
   /** In a message, only the package's name is sure to mean the package. */
   inMessage(message: string): string {
-    return message.replace(/[\w-]+(?:\.[\w-]+)*/g, (word) =>
-      word === this.name ? this.for(word) : word,
-    );
+    return this.site
+      .text(message)
+      .replace(/[\w-]+(?:\.[\w-]+)*/g, (word) => (word === this.name ? this.for(word) : word));
   }
 
   /** Tells whether any scalar in a value is one of the package's own. */
   areIn(node: Node | undefined): boolean {
-    if (!node || node.kind === 'scalar') return node !== undefined && this.names.has(node.text);
+    if (!node) return false;
+    if (node.kind === 'scalar')
+      return this.names.has(node.text) || this.site.mayBeIn(node, [node.text]);
     const { texts } = plainValueOf(node);
     for (const text of this.names.keys()) if (texts.has(text)) return true;
-    return false;
+    return this.site.mayBeIn(node, texts);
   }
 
-  mask(root: Node, open: ReplaceableNodes): Masked {
+  /** `holder` is the key under which the value stands. */
+  mask(root: Node, open: ReplaceableNodes, holder?: unknown): Masked {
     const marks: string[] = [];
     let position = 0;
-    const convert = (node: Node, isAboveOpen: boolean): Json => {
+    const convert = (node: Node, isAboveOpen: boolean, key?: unknown): Json | undefined => {
       if (isWholeBlock(node) && !this.areIn(node)) {
         position += plainValueOf(node).scalars;
         return plainValueOf(node).value;
       }
       const isOpen = isAboveOpen || open.has(node);
-      if (node.kind === 'list') return node.items.map(({ value }) => convert(value, isOpen));
+      if (node.kind === 'list')
+        return node.items.map(({ value }) => convert(value, isOpen) ?? emptied(value));
       if (node.kind === 'map') {
-        return Object.fromEntries(node.entries.map((at) => [at.key, convert(at.value, isOpen)]));
+        const entries = node.entries.flatMap((at) => {
+          if (this.site.takeEntry(key, at.key, at.value)) return [];
+          const value = convert(at.value, isOpen, at.key);
+          return value === undefined ? [] : [[at.key, value] as const];
+        });
+        // A map with only the site's labels is one that its function made.
+        return entries.length === 0 && node.entries.length > 0
+          ? undefined
+          : Object.fromEntries(entries);
       }
       position++;
-      if (!isOpen || !this.names.has(node.text)) return toJson(node);
+      const own =
+        isOpen && this.names.has(node.text) ? this.for(node.text) : this.site.setterPattern(node);
+      if (own === undefined)
+        return typeof node.value === 'string' ? this.site.text(node.value) : toJson(node);
       marks.push(`${position} ${typeof node.value}`);
-      return this.for(node.text);
+      return own;
     };
-    return { value: convert(root, false), marks };
+    return { value: convert(root, false, holder) ?? emptied(root), marks };
   }
 }
+
+const emptied = (node: Node): Json => (node.kind === 'map' ? {} : null);

@@ -1,4 +1,5 @@
 import type { GroupChange } from '#core/fleet/distinct-change.js';
+import { localName, withLocal } from '#core/fleet/local-sides.js';
 import { defineStore, type Db } from '#kernel/db.js';
 import type { Reach } from '#kernel/rights/caller.js';
 import { known } from '#platform/attempts.js';
@@ -9,7 +10,7 @@ import {
   type Page,
   type PageRequest,
 } from '#platform/database/paging.js';
-import { sql, type Sql } from '#platform/database/sql.js';
+import { inspectable, sql, type Sql } from '#platform/database/sql.js';
 import { SectionJoiner } from '#revisions/storage/sections.js';
 import { BulkGroupEntity } from './entities.js';
 import type { BulkGroupRecord } from './records.js';
@@ -66,6 +67,36 @@ async function changesOf(
   );
 }
 
+interface SharedValue {
+  readonly key: string;
+  readonly name: string;
+  readonly value: string;
+}
+
+/** A group shows the local side of a conflict where all its members have the same. */
+async function withSharedLocals(
+  db: Db,
+  condition: Sql,
+  changes: Map<string, GroupChange>,
+): Promise<Map<string, GroupChange>> {
+  const keys = [...changes].flatMap(([key, { conflicts }]) => (conflicts.length > 0 ? key : []));
+  const shared = await db.rowsFor<SharedValue>(
+    keys,
+    sql`SELECT t.group_key AS key, v.key AS name, min(v.value) AS value
+        FROM bulk_targets t, jsonb_each_text(${inspectable(sql`t.placeholders`)}) v
+        WHERE ${condition} AND t.group_key = ANY(${keys}) AND v.key LIKE 'local.%'
+        GROUP BY 1, 2 HAVING min(v.value) = max(v.value)`,
+  );
+  for (const { key, name, value } of shared) {
+    const change = known(changes, key);
+    const conflicts = change.conflicts.map((each) =>
+      localName(each) === name ? withLocal(each, value) : each,
+    );
+    changes.set(key, { ...change, conflicts });
+  }
+  return changes;
+}
+
 export const bulkGroupStore = defineStore((db) => ({
   /** It gives the changes of these groups, by key. */
   changesOf: (updateId: string, keys: readonly string[]) => changesOf(db, updateId, keys),
@@ -75,17 +106,10 @@ export const bulkGroupStore = defineStore((db) => ({
     filter: { within: Reach; group?: string },
     request: PageRequest,
   ): Promise<Page<BulkGroupRecord>> {
-    const page = await readPage(
-      db,
-      groupsOf(id, targetCondition(id, filter)),
-      LARGEST_FIRST,
-      request,
-    );
-    const changes = await changesOf(
-      db,
-      id,
-      page.items.map(({ key }) => key),
-    );
+    const condition = targetCondition(id, filter);
+    const page = await readPage(db, groupsOf(id, condition), LARGEST_FIRST, request);
+    const keys = page.items.map(({ key }) => key);
+    const changes = await withSharedLocals(db, condition, await changesOf(db, id, keys));
     return pageView(page, (group) => ({ ...group, change: known(changes, group.key) }));
   },
 }));

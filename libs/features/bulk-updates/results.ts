@@ -42,7 +42,11 @@ function missedExpectation({ review }: Draft): ProblemError | undefined {
   const message = fault
     ? `The expectation could not be evaluated on the result: ${fault}`
     : 'The result does not meet the expectation.';
-  const masked = review.change.findings.filter(({ code }) => code === 'MASKED_CHANGE');
+  const filled = (text: string): string =>
+    text.replace(/\$\{([\w.]+)\}/g, (all, name: string) => review.values[name] ?? all);
+  const masked = review.change.findings
+    .filter(({ code }) => code === 'MASKED_CHANGE')
+    .map((finding) => ({ ...finding, message: filled(finding.message) }));
   return new ProblemError('EXPECTATION_MISSED', message, masked);
 }
 

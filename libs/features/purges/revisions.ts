@@ -11,7 +11,7 @@ import { changeRevisions, lockRevisions, type StateChange } from '#revisions/lif
 import { loadTree } from '#revisions/lookups/lookup.js';
 import { UNAPPROVED, type RevisionFiles, type RevisionRecord } from '#revisions/storage/records.js';
 import { revisionStore } from '#revisions/storage/revisions.js';
-import type { Rewrite } from './store.js';
+import type { Rewrite } from './scrubbing.js';
 
 interface Removal {
   readonly without: (manifest: Manifest) => Manifest;

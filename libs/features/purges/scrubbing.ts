@@ -1,8 +1,10 @@
 /** Reports quote the files that they are about, so a purge goes through them too. */
 import { linesOf } from '#core/secrets/copies.js';
 import { SHORT } from '#core/secrets/messages.js';
-import { isExactNumber, numberText } from '#json/numbers.js';
-import type { Rewrite } from './store.js';
+import { isExactNumber, numberText, parseJson, printJson } from '#json/numbers.js';
+
+/** It gives a JSON value without what was purged. */
+export type Rewrite = <Value>(value: Value) => Value;
 
 const PURGED = '(purged)';
 /** Reports and operations hold values from files in these members. */
@@ -33,4 +35,23 @@ export function scrubbing(texts: readonly string[], paths: readonly string[] = [
     return Object.fromEntries(members);
   };
   return <Value>(value: Value) => scrub(value, false) as Value;
+}
+
+/** A package's own value in a bulk update may be JSON, or a list of settings. It goes as a whole. */
+export function scrubbedValues(values: object, rewrite: Rewrite): Record<string, string> {
+  const scrubbed = (text: string): string => {
+    const parsed = [text, ...text.split(', ')].map(jsonOrText);
+    const parts = [text, ...text.split(/, |=/), ...parsed];
+    return printJson(rewrite({ value: parts }).value) === printJson(parts) ? text : PURGED;
+  };
+  const entries = Object.entries(values) as [string, string][];
+  return Object.fromEntries(entries.map(([name, text]) => [name, scrubbed(text)]));
+}
+
+function jsonOrText(text: string): unknown {
+  try {
+    return parseJson(text);
+  } catch {
+    return text;
+  }
 }

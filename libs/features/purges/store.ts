@@ -11,6 +11,7 @@ import { nameOfRevision } from '#revisions/storage/names.js';
 import { namesOneOf } from '#revisions/storage/packages.js';
 import { SectionJoiner, SectionSplitter, type Split } from '#revisions/storage/sections.js';
 import type { UpdateSettings } from '../bulk-updates/values.js';
+import { scrubbedValues, type Rewrite } from './scrubbing.js';
 
 /** A use is a file in some stored manifest. */
 export interface FileUse extends PackageKey {
@@ -22,9 +23,6 @@ export interface FileUse extends PackageKey {
   readonly isOwn: boolean;
   readonly isLatest: boolean;
 }
-
-/** It gives a JSON value without what was purged. */
-export type Rewrite = <Value>(value: Value) => Value;
 
 const SPLITS_AT_ONCE = 20;
 
@@ -167,11 +165,8 @@ export const purgeStore = defineStore((db) => ({
     await rewriteJson(db, 'dry_runs.result', ofRevisions, rewrite);
     await rewriteJson(db, 'rollouts.report', sql`revision_id = ANY(${ids})`, rewrite);
     await rewriteJson(db, 'bulk_targets.reason', ofPackages, rewrite);
-    await rewriteJson(
-      db,
-      'bulk_targets.placeholders',
-      ofPackages,
-      (value) => rewrite({ value }).value,
+    await rewriteJson(db, 'bulk_targets.placeholders', ofPackages, (values) =>
+      scrubbedValues(values as object, rewrite),
     );
     // A revision's JSON starts with its id. The JSON operators would fail on an escaped NUL.
     const isTheirs = sql`substring(result::text FROM '"id":"([^"]+)"') = ANY(${ids})`;

@@ -7,7 +7,7 @@ import { NO_COUNTS, setting, shown, type Fleet } from './support.js';
 export function groupSuite(fleet: Fleet): void {
   const { stemma } = fleet;
 
-  it('brings the webapp fleet to two groups, and a site that differs in one value to a third', async () => {
+  it('brings the webapp fleet to two groups, whatever the local side of its conflict is', async () => {
     await seedFleet(stemma.service, { blueprints: 'catalog', repository: 'shops', sites: 22 });
     await fleet.edit('shops/site-21', 'memory: 512Mi', 'memory: 3Gi', 'deployment.yaml');
     const update = await fleet.run({
@@ -16,9 +16,15 @@ export function groupSuite(fleet: Fleet): void {
     });
     const { id } = update;
     expect(update.counts).toEqual({ ...NO_COUNTS, total: 22, changed: 19, conflicted: 3 });
-    const [clean, conflicted, odd, ...others] = await fleet.groups(update);
-    expect([clean?.size, conflicted?.size, odd?.size, others]).toEqual([19, 2, 1, []]);
-    expect(odd?.conflicts).toMatchObject([{ id: conflicted?.conflicts[0]?.id, local: '3Gi' }]);
+    const [clean, conflicted, ...others] = await fleet.groups(update);
+    expect([clean?.size, conflicted?.size, others]).toEqual([19, 3, []]);
+    const local = `local.${conflicted?.conflicts[0]?.id}`;
+    expect(conflicted?.conflicts).toMatchObject([{ local: `\${${local}}` }]);
+    expect(conflicted?.examples.map(({ values }) => values[local])).toEqual([
+      '"2Gi"',
+      '"2Gi"',
+      '"3Gi"',
+    ]);
     expect(clean?.differences).toEqual(
       expect.arrayContaining([
         expect.objectContaining({ kind: 'item', added: '--drain-timeout=20s' }),
@@ -28,10 +34,15 @@ export function groupSuite(fleet: Fleet): void {
     expect(clean?.differences.find(({ kind }) => kind === 'resource')?.added).toMatchObject({
       metadata: { namespace: '${name}' },
     });
-    expect(clean?.examples[0]).toEqual({ package: 'shops/site-1', values: { name: 'site-1' } });
+    expect(clean?.examples[0]).toEqual({
+      package: 'shops/site-1',
+      values: { name: 'site-1', labels: 'app.kubernetes.io/part-of=storefront' },
+    });
 
-    const first = await stemma.call('listBulkGroups', { id, limit: 2 });
-    expect((await stemma.call('listBulkGroups', { id, cursor: first.next! })).items).toEqual([odd]);
+    const first = await stemma.call('listBulkGroups', { id, limit: 1 });
+    expect((await stemma.call('listBulkGroups', { id, cursor: first.next! })).items).toEqual([
+      conflicted,
+    ]);
     const page = await stemma.call('listBulkTargets', { id, outcome: 'conflicted', limit: 2 });
     const rest = await stemma.call('listBulkTargets', {
       id,
@@ -57,9 +68,10 @@ export function groupSuite(fleet: Fleet): void {
     const resolver = await stemma.user('resolver', [{ role: 'editor' }]);
     const resolutions = [{ id: conflicted!.conflicts[0]!.id, take: 'local' as const }];
     await stemma.call('resolveBulkGroup', { ...shown(update, conflicted), resolutions }, resolver);
-    expect((await fleet.rested(update)).counts).toMatchObject({ changed: 21, conflicted: 1 });
+    expect((await fleet.rested(update)).counts).toMatchObject({ changed: 22, conflicted: 0 });
     const [, resolved] = await fleet.groups(update);
-    expect(resolved).toMatchObject({ size: 2, counts: { proposed: 2 } });
+    expect(resolved).toMatchObject({ size: 3, counts: { proposed: 3 } });
+    await stemma.call('withdrawRevision', { id: `shops/site-21@${update.workspace}` });
     await stemma.call('approveBulkGroup', shown(update, resolved));
     expect((await stemma.call('getRevision', { id: 'shops/site-0' })).authors).toEqual([
       'admin',

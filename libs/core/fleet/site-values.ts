@@ -1,0 +1,153 @@
+/** Takes what a site's config put into a value out again, so that it reads as its blueprint has it. */
+import { formatPath, type FieldPath } from '../fields/path.js';
+import { patternOf } from '../functions/setters/pattern.js';
+import { memoise } from '../memoise.js';
+import type { Resource } from '../package/resource.js';
+import { slotsOf, textAt, type Node, type Slot } from '../yaml/node.js';
+import type { Setting } from './site-config.js';
+
+/** A function writes its labels or annotations into the maps of these names. */
+const HOLDERS = new Map<unknown, Setting['kind']>([
+  ['labels', 'labels'],
+  ['matchLabels', 'labels'],
+  ['selector', 'labels'],
+  ['annotations', 'annotations'],
+]);
+
+const anyOf = (texts: Iterable<string>): string =>
+  [...texts]
+    .sort((a, b) => b.length - a.length)
+    .map((text) => text.replace(/[^\w-]/g, (sign) => `\\u${hexOf(sign)}`))
+    .join('|') || '(?!)';
+
+const hexOf = (sign: string): string => sign.charCodeAt(0).toString(16).padStart(4, '0');
+
+const setterSlotsIn = memoise((root: Node): readonly Slot[] => {
+  const below = (node: Node): Slot[] =>
+    slotsOf(node).flatMap((slot) =>
+      slot.value.kind !== 'scalar' ? below(slot.value) : patternOf(slot) ? [slot] : [],
+    );
+  return below(root);
+});
+
+interface Rewrite {
+  /** The text as the blueprint has it. */
+  readonly text: string;
+  readonly settings: readonly Setting[];
+}
+
+function withoutAffixes(name: string, settings: readonly Setting[]): Rewrite {
+  let text = name;
+  const affixes = settings.toReversed().filter(({ kind, value }) => {
+    if (text.length <= value.length) return false;
+    if (kind === 'namePrefix' && text.startsWith(value)) text = text.slice(value.length);
+    else if (kind === 'nameSuffix' && text.endsWith(value)) text = text.slice(0, -value.length);
+    else return false;
+    return true;
+  });
+  return { text, settings: affixes };
+}
+
+export class SiteValues {
+  private readonly used = new Set<Setting>();
+  private readonly rewrites = new Map<string, Rewrite>();
+  private readonly pattern: RegExp | undefined;
+  private readonly entryValues: ReadonlySet<string>;
+  private readonly setters: readonly Setting[];
+  private readonly setterFields = new Map<Node, Rewrite>();
+
+  constructor(
+    private readonly settings: readonly Setting[],
+    resources: readonly Resource[],
+  ) {
+    this.entryValues = new Set(
+      settings.flatMap(({ kind, value }) => (HOLDERS.has(kind) ? value : [])),
+    );
+    this.setters = settings.filter(({ kind }) => kind === 'setters');
+    const affixes = settings.filter(({ kind }) => kind === 'namePrefix' || kind === 'nameSuffix');
+    for (const { root } of affixes.length > 0 ? resources : []) {
+      const name = textAt(root, 'metadata', 'name') ?? '';
+      const rewrite = withoutAffixes(name, affixes);
+      if (rewrite.text !== name) this.rewrites.set(name, rewrite);
+    }
+    const names = anyOf(this.rewrites.keys());
+    const images = settings.filter(({ kind }) => kind === 'images');
+    for (const image of images) {
+      // A pinned tag is not upstream's, and must not pass for it.
+      const tag = /[:@][^/]*$/.test(image.value) ? ':${tag}' : '';
+      this.rewrites.set(image.value, { text: image.key + tag, settings: [image] });
+    }
+    if (this.rewrites.size === 0) return;
+    const mirrors = anyOf(images.map(({ value }) => value));
+    const source = `(?<=^|["=])(?:${mirrors})(?=[:@"]|$)|(?<![\\w-])(?:${names})(?![\\w-])`;
+    this.pattern = new RegExp(source, 'gm');
+  }
+
+  /** The settings that were taken out of something, by kind. Their keys may be a site's own too. */
+  values(): [string, string][] {
+    const values = new Map<string, string>();
+    for (const { kind, key, value } of this.settings.filter((each) => this.used.has(each))) {
+      const told = key ? `${key}=${value}` : value;
+      values.set(kind, values.has(kind) ? `${values.get(kind)}, ${told}` : told);
+    }
+    return [...values];
+  }
+
+  private take({ text, settings }: Rewrite): string {
+    for (const setting of settings) this.used.add(setting);
+    return text;
+  }
+
+  /** The text with the blueprint's names and images. */
+  text(text: string): string {
+    if (!this.pattern) return text;
+    return text.replace(this.pattern, (found) => {
+      const rewrite = this.rewrites.get(found);
+      return rewrite ? this.take(rewrite) : found;
+    });
+  }
+
+  isInPath(path: FieldPath): boolean {
+    return this.pattern !== undefined && formatPath(path).search(this.pattern) >= 0;
+  }
+
+  /** Gives `labels` or `annotations` for an entry of the map `holder` that the site's config holds. */
+  takeEntry(holder: unknown, key: unknown, node: Node | undefined): string | undefined {
+    const kind = HOLDERS.get(holder);
+    if (!kind || node?.kind !== 'scalar') return undefined;
+    const setting = this.settings.find(
+      (each) => each.kind === kind && each.key === key && each.value === node.text,
+    );
+    if (setting) this.used.add(setting);
+    return setting?.kind;
+  }
+
+  /** Notes the fields of a resource that hold just what their setter comments say. */
+  readSetters(root: Node): void {
+    for (const slot of this.setters.length > 0 ? setterSlotsIn(root) : []) {
+      const { text = '', names = [], literals = [] } = patternOf(slot) ?? {};
+      const settings = names.flatMap((name) => this.setters.find(({ key }) => key === name) ?? []);
+      const filled = literals.map((literal, at) => literal + (settings[at]?.value ?? '')).join('');
+      const isFilled = slot.value.kind === 'scalar' && slot.value.text === filled;
+      if (isFilled && names.length > 0 && settings.length === names.length)
+        this.setterFields.set(slot.value, { text, settings });
+    }
+  }
+
+  /** The pattern of a field that setters filled in. */
+  setterPattern(node: Node): string | undefined {
+    const rewrite = this.setterFields.get(node);
+    return rewrite && this.take(rewrite);
+  }
+
+  /** It may say yes in vain. `texts` are those of the value's scalars. */
+  mayBeIn(node: Node, texts: Iterable<string>): boolean {
+    const { pattern, settings, setterFields } = this;
+    if (settings.length === 0) return false;
+    if (setterFields.has(node) || (setterFields.size > 0 && setterSlotsIn(node).length > 0))
+      return true;
+    for (const text of texts)
+      if (this.entryValues.has(text) || (pattern && text.search(pattern) >= 0)) return true;
+    return false;
+  }
+}
