@@ -1,5 +1,6 @@
 import type { LRUCache } from 'lru-cache';
 import type { DataSource, QueryRunner } from 'typeorm';
+import type { ManifestCache } from '#platform/contents/manifest-cache.js';
 import { Session } from '#platform/database/session.js';
 import { sql } from '#platform/database/sql.js';
 import type { Job } from '#platform/queue/job.js';
@@ -15,6 +16,7 @@ export interface SharedByDbs {
   readonly blobCache: LRUCache<string, Uint8Array>;
   /** Parts have a cache of their own, since the large contents that they make would push them out. */
   readonly partCache: LRUCache<string, Uint8Array>;
+  readonly manifestCache: ManifestCache;
 }
 
 interface DbOptions {
@@ -37,6 +39,7 @@ export class Db extends Session {
   readonly hooks: Hooks;
   readonly blobCache: SharedByDbs['blobCache'];
   readonly partCache: SharedByDbs['partCache'];
+  readonly manifestCache: ManifestCache;
   /** Lookups and lists find only this: everything, or in a handler what its caller may read. */
   readonly readable: Reach;
 
@@ -47,6 +50,7 @@ export class Db extends Session {
     super(shared.dataSource, options.transaction);
     ({ secrets: this.secrets, hooks: this.hooks } = shared);
     ({ blobCache: this.blobCache, partCache: this.partCache } = shared);
+    this.manifestCache = shared.manifestCache;
     this.readable = options.readable ?? EVERYWHERE;
   }
 

@@ -1,4 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
+import { ManifestCache } from '#platform/contents/manifest-cache.js';
 import type { Database } from '#platform/database/connections.js';
 import { FullDisk } from '#platform/database/full-disk.js';
 import { Listener } from '#platform/database/listener.js';
@@ -25,7 +26,7 @@ export class Storage {
     @Inject(FullDisk) private readonly disk: FullDisk,
   ) {
     const caches = { blobCache: contentCache(64), partCache: contentCache(32) };
-    this.shared = { dataSource, secrets, hooks, ...caches };
+    this.shared = { dataSource, secrets, hooks, ...caches, manifestCache: new ManifestCache() };
     this.db = new Db(this.shared);
   }
 

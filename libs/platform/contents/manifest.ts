@@ -1,5 +1,6 @@
 /** A manifest lists a revision's files by hash, so most of the server reads no content. */
 import { createHash } from 'node:crypto';
+import { memoise } from '#core/memoise.js';
 import { comparePaths, type PackageFile } from '#core/package/files.js';
 import { gitObjectId } from './object-id.js';
 
@@ -32,16 +33,33 @@ export function manifestOf(entries: Iterable<ManifestEntry>): Manifest {
   return [...entries].sort((a, b) => comparePaths(a.path, b.path));
 }
 
-export function digestOf(manifest: Manifest): string {
+/** A manifest of this many entries costs more to fetch and to copy than to keep track of. */
+const LONG_MANIFEST = 256;
+
+export function isLong(manifest: Manifest): boolean {
+  return manifest.length >= LONG_MANIFEST;
+}
+
+export function isSameEntry(a: ManifestEntry, b: ManifestEntry | undefined): boolean {
+  return a === b || (a.hash === b?.hash && a.path === b.path && a.executable === b.executable);
+}
+
+export const digestOf = memoise((manifest: Manifest): string => {
   const entries = manifest.map(({ path, hash, executable }) => [path, hash, executable]);
   return `sha256:${sha256(JSON.stringify(entries))}`;
-}
+});
 
 export function hashesOf(manifests: readonly Manifest[]): Set<string> {
   return new Set(manifests.flatMap((manifest) => manifest.map(({ hash }) => hash)));
 }
 
 export function contentsIn(manifests: readonly Manifest[], contents: Contents): Contents {
-  const named = hashesOf(manifests);
-  return new Map([...contents].filter(([hash]) => named.has(hash)));
+  const named = new Map<string, Uint8Array>();
+  for (const manifest of manifests) {
+    for (const { hash } of manifest) {
+      const bytes = contents.get(hash);
+      if (bytes) named.set(hash, bytes);
+    }
+  }
+  return named;
 }

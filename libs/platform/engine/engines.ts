@@ -1,6 +1,8 @@
 import { Inject, Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import type { Logger } from 'pino';
 import { ProblemError } from '#contract/errors.js';
+import { itemAt } from '../attempts.js';
+import { isDifference, unpack } from '../contents/differences.js';
 import { listFunctions } from '../functions/available.js';
 import type { FunctionEndpoint } from '../functions/endpoints.js';
 import type { OutsideFunctionOptions } from '../functions/settings.js';
@@ -10,7 +12,26 @@ import { LOGGER, SETTINGS } from '../tokens.js';
 import { engineMetrics, type EngineMetrics } from './metrics.js';
 import type { Priority } from './orders.js';
 import { ThreadPool } from './pool.js';
-import type { Batch, BatchResult, Engine, TaskName, TaskOutput } from './tasks.js';
+import {
+  manifestsOf,
+  type Batch,
+  type BatchResult,
+  type Engine,
+  type TaskName,
+  type TaskOutput,
+  type TaskRun,
+} from './tasks.js';
+
+/** A thread answers with how its long manifests differ from those of the run. */
+function unpacked(output: object, run: TaskRun): object {
+  if (!('files' in output)) return output;
+  return Object.fromEntries(
+    Object.entries(output).map(([name, value]) => [
+      name,
+      isDifference(value) ? unpack(value, manifestsOf(run)) : value,
+    ]),
+  );
+}
 
 /** Both engines run on one pool of threads. */
 @Injectable()
@@ -58,9 +79,11 @@ export class Engines implements OnApplicationShutdown {
     const stopTimer = this.metrics.turns.startTimer({ priority });
     const reply = await this.pool.run({ ...batch, functions }, priority).finally(stopTimer);
     this.metrics.record(batch, reply);
-    const outputs = reply.outputs.map((each) =>
-      each.kind === 'refusal' ? ProblemError.from(each.refusal) : (each.output as TaskOutput<Name>),
+    const outputs = reply.outputs.map((each, at) =>
+      each.kind === 'refusal'
+        ? ProblemError.from(each.refusal)
+        : (unpacked(each.output as object, itemAt(batch.tasks, at)) as TaskOutput<Name>),
     );
-    return { outputs, contents: reply.contents };
+    return { outputs, contents: reply.contents, lacking: reply.lacking };
   }
 }

@@ -2,6 +2,7 @@
 import { receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
 import { known } from '../attempts.js';
 import type { Contents } from '../contents/manifest.js';
+import { HeldManifests } from './held-manifests.js';
 import {
   Progress,
   type Answer,
@@ -17,7 +18,7 @@ export type MayStart = (task: number, made: Contents) => Promise<boolean>;
 
 type BatchRunner = (batch: ThreadBatch, mayStart: MayStart) => Promise<ThreadReply>;
 
-type ReceivedOrder = Omit<Order, 'contents'> & ThreadBatch;
+type ReceivedOrder = Omit<Order, 'contents' | 'tasks'> & ThreadBatch;
 
 function sizeOf(contents: Contents): number {
   let size = 0;
@@ -28,6 +29,7 @@ function sizeOf(contents: Contents): number {
 export class Inbox {
   private readonly waiting: Record<Priority, ReceivedOrder[]> = { interactive: [], bulk: [] };
   private readonly held: Record<Priority, Contents> = { interactive: new Map(), bulk: new Map() };
+  private readonly manifests = new HeldManifests();
   private isWorking = false;
 
   constructor(
@@ -50,7 +52,8 @@ export class Inbox {
     const contents = new Map<string, Uint8Array>();
     for (const [hash, bytes] of order.contents) contents.set(hash, bytes ?? known(held, hash));
     this.held[order.priority] = contents;
-    this.waiting[order.priority].push({ ...order, contents });
+    const tasks = order.tasks.map((run) => this.manifests.unpack(run));
+    this.waiting[order.priority].push({ ...order, tasks, contents });
   }
 
   /** Tasks seldom give the event loop a turn, so this reads the port itself. */

@@ -3,6 +3,7 @@ import type { Problem } from '#contract/common.js';
 import type { Contents } from '../contents/manifest.js';
 import type { OutsideFunctionOptions } from '../functions/settings.js';
 import type { FunctionRuns } from './function-runs.js';
+import type { PackedRun } from './held-manifests.js';
 import type { Batch } from './tasks.js';
 
 export type Priority = 'interactive' | 'bulk';
@@ -19,11 +20,13 @@ export interface ThreadReply {
     | { readonly kind: 'refusal'; readonly refusal: Problem }
   )[];
   readonly contents: Contents;
+  readonly lacking?: readonly string[];
   readonly functionRuns: readonly FunctionRuns[];
 }
 
-export interface Order extends Omit<ThreadBatch, 'contents'> {
+export interface Order extends Omit<ThreadBatch, 'contents' | 'tasks'> {
   readonly id: number;
+  readonly tasks: readonly PackedRun[];
   readonly priority: Priority;
   /** The thread starts no task but the first after this time. */
   readonly turnMs: number;

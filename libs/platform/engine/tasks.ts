@@ -51,6 +51,42 @@ export interface TaskRun<Name extends TaskName = TaskName> {
   readonly priors?: readonly StoredPrior[];
 }
 
+export function manifestsOf(run: TaskRun): Manifest[] {
+  return [
+    ...treesOf(run.task).values(),
+    ...(run.ancestors ?? []),
+    ...(run.formerAncestors ?? []),
+    ...(run.priors ?? []).map(({ files }) => files),
+  ];
+}
+
+/** A task or a run has other things in the place of its manifests while it is stored or sent. */
+export interface TaskOf<Tree> {
+  readonly trees: Readonly<Record<string, Tree | undefined>>;
+}
+
+export interface RunOf<Tree> {
+  readonly task: TaskOf<Tree>;
+  readonly ancestors?: readonly Tree[];
+  readonly formerAncestors?: readonly Tree[];
+  readonly priors?: readonly { readonly files: Tree }[];
+}
+
+export function mapTrees<From, To>(task: TaskOf<From>, map: (tree: From) => To): TaskOf<To> {
+  const trees = Object.entries(task.trees).map(([name, tree]) => [name, tree && map(tree)]);
+  return { ...task, trees: Object.fromEntries(trees) as TaskOf<To>['trees'] };
+}
+
+export function mapManifests<From, To>(run: RunOf<From>, map: (tree: From) => To): RunOf<To> {
+  return {
+    ...run,
+    task: mapTrees(run.task, map),
+    ancestors: run.ancestors?.map(map),
+    formerAncestors: run.formerAncestors?.map(map),
+    priors: run.priors?.map((prior) => ({ ...prior, files: map(prior.files) })),
+  };
+}
+
 /** This bounds what a batch reads beyond its first task's files, and what it makes. */
 export const MOST_NEW_BYTES = 16 * 2 ** 20;
 
@@ -59,12 +95,16 @@ export interface Batch<Name extends TaskName = TaskName> {
   readonly definitions: readonly string[];
   /** It holds all that the tasks and the definitions name. */
   readonly contents: Contents;
+  /** The contents may leave out the files of the batch's one task, if the thread has kept them. */
+  readonly isPartial?: boolean;
 }
 
 export interface BatchResult<Name extends TaskName> {
   readonly outputs: Attempt<TaskOutput<Name>>[];
-  /** It holds only the contents that the batch didn't bring. */
+  /** It holds only the contents that the batch didn't name. */
   readonly contents: Contents;
+  /** A partial batch has not run, for want of the contents with these hashes. */
+  readonly lacking?: readonly string[];
 }
 
 export interface Engine {

@@ -7,13 +7,14 @@ import { engineTasks } from '#core/revision/engine.js';
 import { allTasks } from '#core/tasks.js';
 import type { JsonObject } from '#core/yaml/json.js';
 import { known, refusalIn } from '../attempts.js';
+import { pack } from '../contents/differences.js';
 import { runnerFor } from '../functions/available.js';
 import { takeFunctionRuns, tallied } from './function-runs.js';
 import { Inbox, type MayStart } from './inbox.js';
 import type { ThreadBatch, ThreadReply } from './orders.js';
 import { SharedReviews } from './shared-reviews.js';
-import { treesOf, type Batch } from './tasks.js';
-import { TaskTrees } from './trees.js';
+import { manifestsOf, treesOf, type Batch, type TaskRun } from './tasks.js';
+import { lackingFor, TaskTrees } from './trees.js';
 
 /** A set keeps its objects while it stays the same, so that they are compiled once. */
 const definitionSets = new LRUCache<string, readonly JsonObject[]>({ max: 8 });
@@ -36,10 +37,11 @@ function definitionsOf(
 
 async function runTask(
   batch: ThreadBatch,
-  { task, formerAncestors, priors, clusterSchemas }: Batch['tasks'][number],
+  run: TaskRun,
   trees: TaskTrees,
   made: Map<string, Uint8Array>,
 ): Promise<unknown> {
+  const { task, formerAncestors, priors, clusterSchemas } = run;
   const input = {
     ...task.values,
     ...Object.fromEntries(
@@ -58,13 +60,19 @@ async function runTask(
   return Object.fromEntries(
     Object.entries(output).map(([name, value]) => [
       name,
-      value instanceof Map ? trees.manifestFor(value as FileTree, made) : value,
+      value instanceof Map
+        ? pack(trees.manifestFor(value as FileTree, made), manifestsOf(run))
+        : value,
     ]),
   );
 }
 
 async function runBatch(batch: ThreadBatch, mayStart: MayStart): Promise<ThreadReply> {
   const made = new Map<string, Uint8Array>();
+  const lacking = batch.isPartial
+    ? lackingFor(batch.tasks.flatMap(manifestsOf), batch.contents)
+    : [];
+  if (lacking.length > 0) return { outputs: [], contents: made, lacking, functionRuns: [] };
   const outputs: ThreadReply['outputs'] = [];
   const reviews = new SharedReviews();
   const use = batch.tasks.length > 1 ? 'batch' : 'single';

@@ -4,6 +4,7 @@ import type { FileTree, PackageFile } from '#core/package/files.js';
 import { known } from '../attempts.js';
 import {
   describeFile,
+  isSameEntry,
   manifestOf,
   type Contents,
   type Manifest,
@@ -27,9 +28,7 @@ function keyOf({ hash, executable }: ManifestEntry): string {
 }
 
 function isSameManifest(a: Manifest, b: Manifest): boolean {
-  const isSame = ({ hash, path, executable }: ManifestEntry, at: number): boolean =>
-    hash === b[at]?.hash && path === b[at].path && executable === b[at].executable;
-  return a === b || (a.length === b.length && a.every(isSame));
+  return a === b || (a.length === b.length && a.every((entry, at) => isSameEntry(entry, b[at])));
 }
 
 /** The trees that were used last. A parse is many times the size of its text, so these bound a thread's memory. */
@@ -38,6 +37,10 @@ class Shelf {
   private trees: KeptTree[] = [];
 
   constructor(private readonly limits: { readonly trees: number; readonly bytes: number }) {}
+
+  copy(): Shelf {
+    return Object.assign(new Shelf(this.limits), { trees: this.trees });
+  }
 
   tree(manifest: Manifest): KeptTree | undefined {
     return this.trees.find((each) => isSameManifest(each.manifest, manifest));
@@ -80,12 +83,24 @@ function kept(manifest: Manifest, files: FileTree): KeptTree {
   };
 }
 
-function firstOn<T>(find: (shelf: Shelf) => T | undefined): T | undefined {
-  for (const shelf of ALL_SHELVES) {
+function firstOn<T>(
+  shelves: readonly Shelf[],
+  find: (shelf: Shelf) => T | undefined,
+): T | undefined {
+  for (const shelf of shelves) {
     const found = find(shelf);
     if (found) return found;
   }
   return undefined;
+}
+
+/** It gives the hashes of the files that are neither given nor kept. */
+export function lackingFor(manifests: readonly Manifest[], contents: Contents): string[] {
+  const isLacking = (entry: ManifestEntry): boolean =>
+    !contents.has(entry.hash) && !ALL_SHELVES.some((shelf) => shelf.file(keyOf(entry)));
+  return manifests
+    .filter((manifest) => !ALL_SHELVES.some((shelf) => shelf.tree(manifest)))
+    .flatMap((manifest) => manifest.filter(isLacking).map(({ hash }) => hash));
 }
 
 /** In one task's trees, each content is one object, however large, and so is each manifest. */
@@ -93,6 +108,8 @@ export class TaskTrees {
   /** These are the same objects from task to task, so that their policy is read once. */
   readonly ancestors: readonly FileTree[];
   private readonly own = new Shelf({ trees: Infinity, bytes: Infinity });
+  /** Keeping one of the task's trees may push out another that it needs, so it looks in these. */
+  private readonly shelves = [this.own, ...ALL_SHELVES.map((shelf) => shelf.copy())];
 
   constructor(
     private readonly contents: Contents,
@@ -110,14 +127,14 @@ export class TaskTrees {
     return this.treeOf(manifest, SHELVES[SHARED_TREES.includes(name) ? 'shared' : this.use]);
   }
 
-  /** It adds to `made` the contents that weren't given. */
+  /** It adds to `made` the contents that the task's trees lack. */
   manifestFor(files: FileTree, made: Map<string, Uint8Array>): Manifest {
     const entries = [...files].map(([path, file]) => {
       let entry = descriptions.get(file);
       if (entry?.path !== path)
         descriptions.set(file, (entry = entry ? { ...entry, path } : describeFile(path, file)));
       // The bytes are copied out of any larger buffer, all of which would travel with them.
-      if (!this.contents.has(entry.hash) && !made.has(entry.hash))
+      if (!this.contents.has(entry.hash) && !made.has(entry.hash) && !this.own.file(keyOf(entry)))
         made.set(entry.hash, new Uint8Array(file.bytes));
       return entry;
     });
@@ -129,8 +146,7 @@ export class TaskTrees {
 
   private treeOf(manifest: Manifest, shelf: Shelf): FileTree {
     const tree =
-      this.own.tree(manifest) ??
-      firstOn((each) => each.tree(manifest)) ??
+      firstOn(this.shelves, (each) => each.tree(manifest)) ??
       kept(manifest, new Map(manifest.map((entry) => [entry.path, this.file(entry)])));
     this.own.keep(tree);
     shelf.keep(tree);
@@ -139,7 +155,7 @@ export class TaskTrees {
 
   private file(entry: ManifestEntry): PackageFile {
     const key = keyOf(entry);
-    let file = this.own.file(key) ?? firstOn((shelf) => shelf.file(key));
+    let file = firstOn(this.shelves, (shelf) => shelf.file(key));
     if (!file) {
       file = { bytes: known(this.contents, entry.hash), executable: entry.executable };
       descriptions.set(file, entry);

@@ -5,6 +5,7 @@ import { Worker } from 'node:worker_threads';
 import { ProblemError } from '#contract/errors.js';
 import type { Contents } from '../contents/manifest.js';
 import type { Settings } from '../settings.js';
+import { HeldManifests } from './held-manifests.js';
 import {
   Progress,
   type Answer,
@@ -72,6 +73,7 @@ export class EngineWorker {
   private readonly assigned = new Map<number, Assignment>();
   /** These are the hashes of the contents that the thread holds. */
   private readonly held = new Map<Priority, ReadonlySet<string>>();
+  private manifests = new HeldManifests();
   private readonly watch: NodeJS.Timeout;
   private lastId = 0;
   private readonly bulkWork = { began: 0, lastAnswered: -Infinity };
@@ -129,12 +131,24 @@ export class EngineWorker {
     if (priority === 'bulk' && this.bulkMs === 0) this.bulkWork.began = performance.now();
     const [id, progress] = [++this.lastId, new Progress()];
     const contents = this.unlessHeld(batch.contents, priority);
-    const order: Order = { ...batch, id, priority, turnMs, contents, progress: progress.buffer };
+    // The thread's own record moves on only if the order reaches it.
+    const manifests = this.manifests.copy();
+    const tasks = batch.tasks.map((run) => manifests.pack(run));
+    const order: Order = {
+      ...batch,
+      id,
+      priority,
+      turnMs,
+      tasks,
+      contents,
+      progress: progress.buffer,
+    };
     try {
       this.thread.postMessage(order);
     } catch (error) {
       return work.reject(error);
     }
+    this.manifests = manifests;
     this.held.set(priority, new Set(contents.keys()));
     this.assigned.set(id, { work, progress });
     this.thread.ref();

@@ -122,11 +122,13 @@ function filesAndLines(
   lines: readonly string[],
 ): Promise<StoredFiles[]> {
   const ancestors = sql`|| ARRAY(${withChains(lines)} SELECT id FROM chain)`;
-  return db.rowsFor(
-    [...ids, ...lines],
-    sql`SELECT id, repository, package_id, number, version, digest, upstream_id, manifest,
-          last_rendered, blame
-        FROM revisions WHERE id = ANY(${ids}::uuid[] ${lines.length > 0 ? ancestors : sql``})`,
+  return db.manifestCache.fill((held) =>
+    db.rowsFor<Omit<StoredFiles, 'manifest'> & { manifest: Manifest | null }>(
+      [...ids, ...lines],
+      sql`SELECT id, repository, package_id, number, version, digest, upstream_id, last_rendered, blame,
+            CASE WHEN digest <> ALL(${held}::text[]) THEN manifest END AS manifest
+          FROM revisions WHERE id = ANY(${ids}::uuid[] ${lines.length > 0 ? ancestors : sql``})`,
+    ),
   );
 }
 
@@ -234,8 +236,10 @@ export const revisionStore = defineStore((db) => ({
     const changed = STATE.filter((key) => key === 'id' || keys.has(key));
     return db.repository(RevisionEntity).updateMany(changed, revisions);
   },
-  updateFiles: (files: readonly RevisionFiles[]) =>
-    db.repository(RevisionEntity).updateMany(FILES, files),
+  updateFiles(files: readonly RevisionFiles[]) {
+    for (const { manifest } of files) db.manifestCache.keep(manifest);
+    return db.repository(RevisionEntity).updateMany(FILES, files);
+  },
   /** Their children get their parents. */
   async delete(ids: readonly string[]) {
     // A run of deleted revisions takes a pass for each of its steps.

@@ -16,6 +16,8 @@ import { computePlans } from './compute.js';
 import type { DraftContent } from './drafts.js';
 import { checkNotOld } from './old-files.js';
 import type { Plan } from './plan.js';
+import { Snapshot } from './snapshot.js';
+import { unpackPlan } from './stored-plans.js';
 import type { JobNeeds } from './tasks.js';
 
 /** The latest revision stands in for a draft that changes nothing. The render tells what was undone. */
@@ -36,12 +38,14 @@ async function unchangedAnswer(
 async function perform(
   { storage, engine }: JobNeeds,
   operation: OperationRecord,
-  plan: Plan,
+  stored: object,
 ): Promise<void> {
+  const snapshot = new Snapshot(storage.db);
+  const plan = await unpackPlan(stored, snapshot);
   const uploads = await operationStore(storage.db).uploads(operation.id);
   const writer = { name: operation.actor, narrowing: operation.narrowing };
   const context = { db: storage.db, engine, writer };
-  const { drafts, contents } = await computePlans(context, [plan], uploads);
+  const { drafts, contents } = await computePlans(context, [plan], uploads, snapshot);
   const draft = only(drafts);
   await checkNotOld(context, plan, draft.manifest, contents);
   await checkClone(context, plan, draft, contents);
@@ -78,7 +82,7 @@ export async function runWrite(
   );
   if (attempt > MOST_ATTEMPTS) return fail(needs, operationId, fault);
   try {
-    await perform(needs, operation, operation.plan as Plan);
+    await perform(needs, operation, operation.plan);
   } catch (error) {
     const refusal = refusalIn(error);
     if (refusal?.code === 'UNAVAILABLE' && !(refusal instanceof DiskFullError)) throw error;

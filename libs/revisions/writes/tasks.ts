@@ -7,10 +7,11 @@ import type { Caller } from '#kernel/rights/caller.js';
 import type { Storage } from '#kernel/storage.js';
 import { blobStore } from '#kernel/storage/blobs.js';
 import { only } from '#platform/attempts.js';
-import type { Contents, Manifest } from '#platform/contents/manifest.js';
+import { isLong, type Contents, type Manifest } from '#platform/contents/manifest.js';
+import { distinct } from '#platform/distinct.js';
 import {
+  manifestsOf,
   MOST_NEW_BYTES,
-  treesOf,
   type Batch,
   type BatchResult,
   type Engine,
@@ -42,15 +43,6 @@ export class Postponed extends ProblemError {
   constructor() {
     super('UNAVAILABLE', 'Its turn has not come yet.');
   }
-}
-
-function manifestsOf(run: TaskRun): Manifest[] {
-  return [
-    ...treesOf(run.task).values(),
-    ...(run.ancestors ?? []),
-    ...(run.formerAncestors ?? []),
-    ...(run.priors ?? []).map(({ files }) => files),
-  ];
 }
 
 /** It counts the first tasks that fit in one batch, and gives the hashes of their contents. */
@@ -87,19 +79,46 @@ async function readOnce(db: Db, hashes: readonly string[]): Promise<Contents> {
   return read.finally(() => own.forEach((hash) => underWay.delete(hash)));
 }
 
-async function runTurn<Name extends TaskName>(
-  { db, engine }: TaskContext,
-  tasks: Batch<Name>['tasks'],
-  uploads: Contents,
-): Promise<BatchResult<Name>> {
-  const definitions = await definitionStore(db).hashes();
-  const { count, hashes } = fitting(tasks);
-  for (const hash of definitions) hashes.add(hash);
+async function gather(db: Db, hashes: ReadonlySet<string>, uploads: Contents): Promise<Contents> {
   const stored = await readOnce(
     db,
     [...hashes].filter((hash) => !uploads.has(hash)),
   );
-  const contents = new Map([...stored, ...[...uploads].filter(([hash]) => hashes.has(hash))]);
+  return new Map([...stored, ...[...uploads].filter(([hash]) => hashes.has(hash))]);
+}
+
+/** A thread that has just worked on a package has most of its files, so it is asked which it lacks. */
+async function runOnKeptFiles<Name extends TaskName>(
+  { db, engine }: TaskContext,
+  run: TaskRun<Name>,
+  definitions: readonly string[],
+  uploads: Contents,
+): Promise<BatchResult<Name> | undefined> {
+  const hashes = new Set(distinct([...definitions, run.clusterSchemas, ...uploads.keys()]));
+  for (let tries = 0; tries < 2; tries++) {
+    const contents = await gather(db, hashes, uploads);
+    const result = await engine.run({ tasks: [run], definitions, contents, isPartial: true });
+    if (!result.lacking) return result;
+    for (const hash of result.lacking) hashes.add(hash);
+  }
+  return undefined;
+}
+
+async function runTurn<Name extends TaskName>(
+  context: TaskContext,
+  tasks: Batch<Name>['tasks'],
+  uploads: Contents,
+): Promise<BatchResult<Name>> {
+  const { db, engine } = context;
+  const definitions = await definitionStore(db).hashes();
+  const [first] = tasks;
+  if (first && tasks.length === 1 && manifestsOf(first).some(isLong)) {
+    const result = await runOnKeptFiles(context, first, definitions, uploads);
+    if (result) return result;
+  }
+  const { count, hashes } = fitting(tasks);
+  for (const hash of definitions) hashes.add(hash);
+  const contents = await gather(db, hashes, uploads);
   return engine.run({ tasks: tasks.slice(0, count), definitions, contents });
 }
 

@@ -15,6 +15,7 @@ import { place } from './placement.js';
 import { isDraftUpdate, writeJob, type Plan } from './plan.js';
 import { planIntents } from './planning.js';
 import { Snapshot } from './snapshot.js';
+import { packPlan } from './stored-plans.js';
 import type { JobNeeds, TaskContext } from './tasks.js';
 
 export interface WriteNeeds extends JobNeeds {
@@ -54,10 +55,11 @@ export async function startWrite(
   intent: Intent,
 ): Promise<Revision | Deferred> {
   const { db, caller, publicUrl } = context;
-  const plans = await planIntents({ snapshot: new Snapshot(db), caller, publicUrl }, [intent]);
+  const snapshot = new Snapshot(db);
+  const plans = await planIntents({ snapshot, caller, publicUrl }, [intent]);
   const { uploads, content, ...plan } = only(plans);
   if (content) return commitOne(context, plan, { ...plan.target, ...content }, new Map());
   // This refuses now what the commit would refuse after the engine's work.
   if (!isDraftUpdate(plan.target)) only(await place(db, [plan.target]));
-  return new Deferred(writeJob, plan, uploads);
+  return new Deferred(writeJob, packPlan(plan, snapshot), uploads);
 }
