@@ -29,6 +29,7 @@ import { AddOrphans1798600020000 } from './1798600020000-add-orphans.js';
 import { ShareMerges1798600040000 } from './1798600040000-share-merges.js';
 import { ShareGroupChanges1798600040001 } from './1798600040001-share-group-changes.js';
 import { AddBlobParts1798600060000 } from './1798600060000-add-blob-parts.js';
+import { CompressManifests1798600080000 } from './1798600080000-compress-manifests.js';
 
 /** A migration that has been released never changes: add another. */
 export const MIGRATIONS = [
@@ -63,4 +64,5 @@ export const MIGRATIONS = [
   ShareMerges1798600040000,
   ShareGroupChanges1798600040001,
   AddBlobParts1798600060000,
+  CompressManifests1798600080000,
 ];
