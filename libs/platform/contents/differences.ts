@@ -49,6 +49,12 @@ export function pack(manifest: Manifest, bases: readonly Manifest[]): Packed {
   return manifest;
 }
 
+/** It gives the entries that come from no base. */
+export function spelledOut(packed: Packed): Manifest {
+  if (!isDifference(packed)) return packed;
+  return packed.pieces.flatMap((piece) => (Array.isArray(piece) ? [] : piece));
+}
+
 /** It gives the index of the base that has just the same entries, if the difference names one. */
 export function sameBase(packed: Packed, bases: readonly Manifest[]): number | undefined {
   if (!isDifference(packed) || packed.pieces.length !== 1) return undefined;

@@ -2,6 +2,7 @@
 import { Memo } from '#core/memoise.js';
 import type { FileTree, PackageFile } from '#core/package/files.js';
 import { known } from '../attempts.js';
+import { pack, spelledOut } from '../contents/differences.js';
 import {
   describeFile,
   isSameEntry,
@@ -37,6 +38,10 @@ class Shelf {
   private trees: KeptTree[] = [];
 
   constructor(private readonly limits: { readonly trees: number; readonly bytes: number }) {}
+
+  get manifests(): Manifest[] {
+    return this.trees.map(({ manifest }) => manifest);
+  }
 
   copy(): Shelf {
     return Object.assign(new Shelf(this.limits), { trees: this.trees });
@@ -98,9 +103,10 @@ function firstOn<T>(
 export function lackingFor(manifests: readonly Manifest[], contents: Contents): string[] {
   const isLacking = (entry: ManifestEntry): boolean =>
     !contents.has(entry.hash) && !ALL_SHELVES.some((shelf) => shelf.file(keyOf(entry)));
+  const bases = ALL_SHELVES.flatMap((shelf) => shelf.manifests);
   return manifests
-    .filter((manifest) => !ALL_SHELVES.some((shelf) => shelf.tree(manifest)))
-    .flatMap((manifest) => manifest.filter(isLacking).map(({ hash }) => hash));
+    .flatMap((manifest) => spelledOut(pack(manifest, bases)))
+    .flatMap((entry) => (isLacking(entry) ? entry.hash : []));
 }
 
 /** In one task's trees, each content is one object, however large, and so is each manifest. */
