@@ -18,7 +18,7 @@ export const TOPIC_TITLES = {
 } as const;
 export type Topic = keyof typeof TOPIC_TITLES;
 
-const Topic = z.enum(Object.keys(TOPIC_TITLES) as Topic[]);
+export const Topic = z.enum(Object.keys(TOPIC_TITLES) as Topic[]);
 
 export function isImportant(topic: Topic): boolean {
   return Topic.options.indexOf(topic) < Topic.options.indexOf('other');
@@ -57,7 +57,7 @@ export function imageMove(line: SummaryLine): Record<'name' | 'from' | 'to', str
   return { name, from: from.slice(name.length), to: to.slice(name.length) };
 }
 
-const TopicTotal = z
+export const TopicTotal = z
   .object({ topic: Topic, lines: z.int(), changes: z.int() })
   .meta({ id: 'TopicTotal' });
 

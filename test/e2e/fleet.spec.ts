@@ -95,7 +95,10 @@ describeWith('postgres', 'a fleet on real processes', () => {
       code: 1,
       stderr: expect.stringContaining('you have not seen'),
     });
-    const { stdout } = await server.cli(['bulk', 'review', id]);
+    const summary = (await server.cli(['bulk', 'review', id])).stdout;
+    expect(summary).toMatch(/^What changes in 160:\n\nConflicts:\n.*memory.*\[8 packages\]/);
+    expect(summary.match(/min_version = 1\.3/g)).toHaveLength(1);
+    const { stdout } = await server.cli(['bulk', 'review', id, '--full']);
     for (const line of [
       '+ min_version = 1.3',
       'namespace: "${name}"',
@@ -109,9 +112,7 @@ describeWith('postgres', 'a fleet on real processes', () => {
     });
     const { items } = await server.client.call('listPackages', { repository: 'blueprints' });
     expect((await server.cli(['lineage', items[0]!.ref])).stdout).toContain(`@v2: 8 of ${SITES}.`);
-    expect(
-      await server.cliJson('bulk', 'resolve', id, conflicted.key, '--value', '1Gi'),
-    ).toMatchObject({
+    expect(await server.cliJson('bulk', 'resolve', id, '--value', '1Gi')).toMatchObject({
       unresolved: [],
       update: { state: 'Done', counts: { changed: SITES } },
     });

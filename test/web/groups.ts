@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { packageFiles } from '../../bench/support/seed.js';
+import { mixedSite, seedOwnSites } from '../support/own-sites.js';
 import { eventually } from '../support/receiver.js';
 import { publisher, type Web } from './world.js';
 
@@ -23,6 +24,36 @@ spec:
 
 export function groups({ server, visit }: Web): void {
   const publish = publisher(server);
+
+  it("shows each difference and conflict once, and keeps each site's own in one step", async () => {
+    const { client } = server;
+    await client.call('createRepository', { name: 'own' });
+    await seedOwnSites(client.call.bind(client), 'own', [0, 4, 1, 3].map(mixedSite));
+    const { id, workspace } = await client.call('startBulkUpdate', {
+      select: { upstream: 'own/shop' },
+      operation: { rebase: {} },
+      until: 'Proposed',
+    });
+    const user = await visit();
+    await user.signIn(server.token, `/updates/${id}`);
+    await user.sees('What changes in 4 packages');
+    await user.sees('3 distinct changes');
+    await user.sees('example.com/shop=mirror-1.example.com/shop');
+    const replicas = user.page.getByRole('region', { name: 'Conflict at spec.replicas' });
+    await replicas.getByRole('button', { name: "Keep each site's own" }).click();
+    await user.checkAccessibility();
+    await user.press('Resolve for 2');
+    await user.press('Resolve');
+    await user.sees('2 resolved');
+    await replicas.waitFor({ state: 'detached' });
+    const { files } = await client.call('getFiles', { id: `own/site-3@${workspace}` });
+    expect(files.find(({ path }) => path === 'web.yaml')?.content).toContain('replicas: 13');
+
+    await user.follow(/^1 package Conflicted/);
+    await user.sees('How it departs from the largest group');
+    await user.press(/^All of its \d+ edits/);
+    await user.sees('The whole resource');
+  });
 
   it('tells why a resolution is refused, and counts what is not published', async () => {
     const { client } = server;

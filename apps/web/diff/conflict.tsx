@@ -56,11 +56,15 @@ interface Props {
   readonly onKeep?: () => void;
   /** These errors of the draft's render lie at the conflict. */
   readonly faults?: readonly Finding[];
+  /** Where many packages have the conflict, this shows their various local sides. */
+  readonly ownLocal?: ReactNode;
+  readonly aside?: ReactNode;
 }
 
 function OtherValue({
   conflict,
   held,
+  ownLocal,
   onResolve,
   busy,
   onCancel,
@@ -69,7 +73,11 @@ function OtherValue({
   const typedAs = (value: unknown): string => (value === undefined ? '' : textOf(conflict, value));
   // For a part, the draft's value may be the whole list or text, which must not be put in its place.
   const [text, setText] = useState(
-    typedAs(held && !held.side && !part ? held.value : conflict[held?.side ?? took]),
+    typedAs(
+      held && !held.side && !part
+        ? held.value
+        : conflict[ownLocal ? 'upstream' : (held?.side ?? took)],
+    ),
   );
   const [error, setError] = useState<string>();
   const submit = (): void => {
@@ -122,7 +130,7 @@ function Standing({ conflict, held, faults }: Props): ReactNode {
 }
 
 export function ConflictCard(props: Props): ReactNode {
-  const { conflict, busy, picked, held, onKeep, faults = [] } = props;
+  const { conflict, busy, picked, held, onKeep, ownLocal, aside, faults = [] } = props;
   const { id, file, resource, path, part, reason, took, resolution } = conflict;
   const onResolve = resolution === 'policy' ? undefined : props.onResolve;
   // The form closes once its value is in the draft.
@@ -142,6 +150,7 @@ export function ConflictCard(props: Props): ReactNode {
           {resource && <span className="muted">{file}</span>}
         </div>
         <Standing {...props} />
+        {aside}
       </div>
       <div className="padded stack">
         <div>
@@ -174,7 +183,11 @@ export function ConflictCard(props: Props): ReactNode {
                 <strong className="grow">{sideName(conflict, side) ?? sentence(side)}</strong>
                 {side === inDraft && <span className="hint">in the draft now</span>}
               </div>
-              <Value conflict={conflict} value={conflict[side]} />
+              {side === 'local' && ownLocal ? (
+                ownLocal
+              ) : (
+                <Value conflict={conflict} value={conflict[side]} />
+              )}
               {onResolve && side !== 'base' && !(resolution && side === inDraft) && (
                 <Button
                   size="small"
@@ -182,15 +195,17 @@ export function ConflictCard(props: Props): ReactNode {
                   icon={picked === side ? Check : undefined}
                   onClick={() => onResolve({ id, take: side })}
                 >
-                  {conflict.merge
-                    ? `${isOther ? 'Replace with' : 'Take'} this`
-                    : isOther
-                      ? `Replace with ${side}`
-                      : side === 'upstream'
-                        ? 'Take upstream'
-                        : inDraft === side
-                          ? 'Keep local'
-                          : 'Take local'}
+                  {side === 'local' && ownLocal
+                    ? "Keep each site's own"
+                    : conflict.merge
+                      ? `${isOther ? 'Replace with' : 'Take'} this`
+                      : isOther
+                        ? `Replace with ${side}`
+                        : side === 'upstream'
+                          ? 'Take upstream'
+                          : inDraft === side
+                            ? 'Keep local'
+                            : 'Take local'}
                 </Button>
               )}
             </div>

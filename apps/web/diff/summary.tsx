@@ -4,6 +4,7 @@ import { ChevronRight } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Output } from '#client/client.js';
+import { ownLocal } from '#contract/bulk-groups.js';
 import {
   imageMove,
   isImportant,
@@ -51,7 +52,12 @@ function Values({ line }: { line: SummaryLine }): ReactNode {
         {conflict.part} {conflict.resolution && <Badge>settled: {conflict.resolution}</Badge>}
         {(['upstream', 'local'] as const).map((side) => (
           <span key={side} className="contested">
-            <span className="muted">{side}</span> <code>{brief(conflict[side], topic)}</code>
+            <span className="muted">{side}</span>{' '}
+            {side === 'local' && ownLocal(conflict) ? (
+              "each site's own"
+            ) : (
+              <code>{brief(conflict[side], topic)}</code>
+            )}
           </span>
         ))}
       </>
@@ -78,11 +84,15 @@ function Values({ line }: { line: SummaryLine }): ReactNode {
   );
 }
 
-interface Links {
-  readonly addressOf: (line: SummaryLine, file: string) => string;
+interface Links<Line> {
+  readonly addressOf: (line: Line, file: string, resource?: string) => string;
+  readonly asideOf?: (line: Line) => ReactNode;
 }
 
-function Details({ line, addressOf }: Links & { line: SummaryLine }): ReactNode {
+function Details<Line extends SummaryLine>({
+  line,
+  addressOf,
+}: Links<Line> & { line: Line }): ReactNode {
   const { change, path, before, after, conflict } = line;
   // Various changes to one resource have one place worth naming.
   const places = change ? line.places : line.places.slice(0, 1).map((it) => ({ ...it, path }));
@@ -94,7 +104,7 @@ function Details({ line, addressOf }: Links & { line: SummaryLine }): ReactNode 
         {conflict && <li className="muted">{conflict.reason}</li>}
         {places.map(({ file, resource, path }, index) => (
           <li key={index}>
-            <Link to={addressOf(line, file)}>{resource ?? file}</Link>{' '}
+            <Link to={addressOf(line, file, resource)}>{resource ?? file}</Link>{' '}
             <span className="muted">{path}</span>
           </li>
         ))}
@@ -104,7 +114,11 @@ function Details({ line, addressOf }: Links & { line: SummaryLine }): ReactNode 
   );
 }
 
-function Row({ line, addressOf }: Links & { line: SummaryLine }): ReactNode {
+function Row<Line extends SummaryLine>({
+  line,
+  addressOf,
+  asideOf,
+}: Links<Line> & { line: Line }): ReactNode {
   const [isOpen, setOpen] = useState(false);
   const { path, resources, places } = line;
   const one = places[0]?.resource ?? places[0]?.file ?? '';
@@ -130,6 +144,7 @@ function Row({ line, addressOf }: Links & { line: SummaryLine }): ReactNode {
             </code>
           )}{' '}
           <Values line={line} /> {line.function && <Badge tone="violet">{line.function}</Badge>}
+          {asideOf?.(line)}
         </span>
       </button>
       {isOpen && <Details {...{ line, addressOf }} />}
@@ -137,8 +152,10 @@ function Row({ line, addressOf }: Links & { line: SummaryLine }): ReactNode {
   );
 }
 
-function Section(props: Links & { topic: Topic; lines: readonly SummaryLine[] }): ReactNode {
-  const { topic, lines, addressOf } = props;
+function Section<Line extends SummaryLine>(
+  props: Links<Line> & { topic: Topic; lines: readonly Line[] },
+): ReactNode {
+  const { topic, lines, ...links } = props;
   const [isOpen, setOpen] = useState(false);
   const first = roomOf(topic).lines;
   const rest = lines.length - first;
@@ -148,7 +165,7 @@ function Section(props: Links & { topic: Topic; lines: readonly SummaryLine[] })
       <h3>{TOPIC_TITLES[topic]}</h3>
       <ul>
         {shown.map((line, index) => (
-          <Row key={index} {...{ line, addressOf }} />
+          <Row key={index} line={line} {...links} />
         ))}
       </ul>
       {rest > 1 && (
@@ -175,14 +192,15 @@ export function TopicTotals({ totals }: Pick<SummaryPage, 'totals'>): ReactNode 
   );
 }
 
-export function SummaryLines({
+export function SummaryLines<Line extends SummaryLine>({
   lines,
-  addressOf,
-}: Links & { lines: readonly SummaryLine[] }): ReactNode {
+  ...links
+}: Links<Line> & { lines: readonly Line[] }): ReactNode {
   return [...new Set(lines.map(({ topic }) => topic))].map((topic) => (
     <Section
       key={topic}
-      {...{ topic, addressOf }}
+      topic={topic}
+      {...links}
       lines={lines.filter((line) => line.topic === topic)}
     />
   ));

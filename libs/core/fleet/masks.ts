@@ -1,6 +1,7 @@
 /** What a bulk update was asked to do, and what it did, without the values of Secrets. */
 import { maskAt, maskConflict, maskFinding, type ReportedPlace } from '../secrets/places.js';
 import { MASK } from '../yaml/masked-text.js';
+import type { Difference } from './differences.js';
 import type { GroupChange } from './distinct-change.js';
 
 interface BulkRequest {
@@ -62,11 +63,13 @@ export function maskAsked<Given extends BulkRequest>(
   };
 }
 
+export function maskDifference(difference: Difference): Difference {
+  return difference.kind === 'comments' ? difference : maskAt(difference, ['removed', 'added']);
+}
+
 export function maskGroup({ differences, conflicts, findings }: GroupChange): GroupChange {
   return {
-    differences: differences.map((each) =>
-      each.kind === 'comments' ? each : maskAt(each, ['removed', 'added']),
-    ),
+    differences: differences.map(maskDifference),
     conflicts: conflicts.map(maskConflict),
     findings: findings.map(maskFinding),
   };

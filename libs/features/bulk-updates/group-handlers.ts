@@ -2,23 +2,28 @@
 import type { EventOf } from '#contract/actions.js';
 import type { bulkGroupOperations, GroupResult } from '#contract/bulk-groups.js';
 import { ProblemError } from '#contract/errors.js';
+import type { ParsedInput } from '#contract/operations.js';
+import { maskDifference } from '#core/fleet/masks.js';
+import { groupBy } from '#core/group-by.js';
 import { packageRef } from '#core/lifecycle/refs.js';
 import { isPublished } from '#core/lifecycle/steps.js';
+import type { Conflict } from '#core/merge/outcome.js';
 import { maskAt } from '#core/secrets/places.js';
-import type { Db } from '#kernel/db.js';
 import type { Handlers, MutationContext } from '#kernel/operations/handlers.js';
 import { ANY_CALLER, authorize, type ScopeFinders } from '#kernel/operations/scopes.js';
+import { eventStore } from '#kernel/storage/events.js';
 import { attempt } from '#platform/attempts.js';
 import { pageView } from '#platform/database/paging.js';
-import { notFound } from '#platform/input.js';
+import { badCursor } from '#platform/input.js';
 import { slices } from '#platform/slices.js';
 import type { StepTaker } from '#revisions/lifecycle/step.js';
 import { approve, propose, reject } from '#revisions/lifecycle/steps.js';
 import { checkNoMask, readResolutions } from '#revisions/writes/resolutions.js';
-import { getUpdate, lockUpdate } from './lookup.js';
-import type { BulkGroupRecord, ListedTarget, UpdateRecord } from './records.js';
+import { getGroup, getUpdate, lockUpdate } from './lookup.js';
+import type { ListedTarget, UpdateRecord } from './records.js';
 import { advance, enqueue, recount, updateEntry, withProgress } from './schedule.js';
 import { bulkStore } from './store.js';
+import { groupsOf, summarizeUpdate } from './summaries.js';
 import { groupView, updateView } from './views.js';
 
 interface ReviewedGroup {
@@ -33,18 +38,14 @@ type GroupMember = ListedTarget & { readonly revisionId: string; readonly digest
 export const bulkGroupScopes: ScopeFinders<keyof typeof bulkGroupOperations> = {
   listBulkGroups: ANY_CALLER,
   getBulkGroup: ANY_CALLER,
+  listBulkGroupDifferences: ANY_CALLER,
+  summarizeBulkUpdate: ANY_CALLER,
+  resolveBulkConflicts: ANY_CALLER,
   proposeBulkGroup: ANY_CALLER,
   approveBulkGroup: ANY_CALLER,
   rejectBulkGroup: ANY_CALLER,
   resolveBulkGroup: ANY_CALLER,
 };
-
-async function getGroup(db: Db, id: string, key: string): Promise<BulkGroupRecord> {
-  const filter = { group: key, within: db.readable };
-  const [group] = (await bulkStore(db).listGroups(id, filter, { limit: 1 })).items;
-  if (!group) throw notFound(`group ${key} in this bulk update`);
-  return group;
-}
 
 /** A call on a group fails only if no member goes through. */
 class GroupCall {
@@ -54,19 +55,21 @@ class GroupCall {
 
   private constructor(
     readonly update: UpdateRecord,
-    readonly group: BulkGroupRecord,
     /** These members were shown to the reviewer, and are still unpublished. */
     readonly members: GroupMember[] = [],
   ) {}
 
   static async begin(
     context: MutationContext,
-    { id, key, version }: ReviewedGroup,
+    { id, key, version }: Omit<ReviewedGroup, 'key'> & { key?: string },
   ): Promise<GroupCall> {
     const { db } = context;
-    const call = new GroupCall(await getUpdate(context, id), await getGroup(db, id, key));
+    const call = new GroupCall(await getUpdate(context, id));
     if (version > call.update.progress.version) {
-      throw new ProblemError('STALE_VERSION', `The group has never been at version ${version}.`);
+      throw new ProblemError(
+        'STALE_VERSION',
+        `The ${key ? 'group' : 'update'} has never been at version ${version}.`,
+      );
     }
     const filter = { group: key, joinedBy: version, within: db.readable };
     for (const target of await bulkStore(db).allTargets(id, filter)) {
@@ -109,7 +112,8 @@ function forGroup(
 ): (shown: ReviewedGroup, context: MutationContext) => Promise<GroupResult> {
   return async (shown, context) => {
     const call = await GroupCall.begin(context, shown);
-    const { key, version, comment } = shown;
+    const { id, key, version, comment } = shown;
+    await getGroup(context.db, id, key);
     const { title } = call.update.settings;
     for (const members of slices(call.members, 250)) {
       const requests = members.map(({ revisionId: id, digest }) => ({
@@ -132,58 +136,102 @@ function forGroup(
   };
 }
 
+/** Each group's members get those of the resolutions for which `conflicts` has one under its key. */
+async function resolveIn(
+  conflicts: ReadonlyMap<string, readonly Conflict[]>,
+  call: GroupCall,
+  input: ParsedInput<'resolveBulkConflicts'> & { key?: string },
+  context: MutationContext,
+): Promise<GroupResult> {
+  const { db, actor, narrowing } = context;
+  const { id, key, version, resolutions: given } = input;
+  const resolutions = readResolutions(given);
+  const all = [...conflicts.values()].flat();
+  const unknown = resolutions.find((each) => !all.some((conflict) => conflict.id === each.id));
+  if (unknown) {
+    const lack = key ? 'The group has no conflict' : 'No package has the open conflict';
+    throw new ProblemError('INVALID_RESOLUTION', `${lack} ${JSON.stringify(unknown.id)}.`);
+  }
+  checkNoMask(resolutions, all);
+  const dueIn = (group: string | null): typeof resolutions =>
+    resolutions.filter((each) => conflicts.get(group ?? '')?.some((it) => it.id === each.id));
+  const update = await lockUpdate(db, call.update);
+  // A member that the caller may not edit must stay in its group.
+  const members = call.members.filter((member) => {
+    if (dueIn(member.groupKey).length === 0) return false;
+    const refusal = attempt(() => authorize(context.caller, 'edit', member));
+    if (refusal) call.refuse(member, refusal);
+    return !refusal;
+  });
+  const wanted = members.map(({ position }) => position);
+  const taken = new Set(await bulkStore(db).startResolving(id, wanted, version));
+  const reason = new ProblemError('ILLEGAL_TRANSITION', 'It has no conflict left to resolve.');
+  for (const member of members) if (!taken.has(member.position)) call.refuse(member, reason);
+  call.accepted = taken.size;
+  call.check();
+
+  const author = { actor, narrowing, requestId: update.requestId };
+  const started = members.filter(({ position }) => taken.has(position));
+  for (const [group, own] of groupBy(started, ({ groupKey }) => groupKey)) {
+    const positions = own.map(({ position }) => position);
+    const resolving = { author, resolutions: dueIn(group) };
+    await enqueue(db, { updateId: id, positions, resolving });
+  }
+  const counts = recount(update.progress.counts, 'conflicted', 'pending', taken.size);
+  const tolerated = counts.conflicted + counts.failed;
+  const progress = update.state === 'Done' ? { counts, tolerated } : { counts };
+  const told = given.map((each) => maskAt(each, ['value'], { isSecret: true }));
+  const detail = { key, version, members: taken.size, resolutions: told };
+  context.record([updateEntry(update, 'group-resolved', detail)]);
+  return call.result(await advance(context, withProgress(update, progress)), context);
+}
+
 export const bulkGroupHandlers: Handlers<keyof typeof bulkGroupOperations> = {
-  async listBulkGroups({ id, reveal, ...page }, context) {
+  async listBulkGroups({ id, reveal, brief, ...page }, context) {
     const { db } = context;
     const update = await getUpdate(context, id);
     const found = await bulkStore(db).listGroups(id, { within: db.readable }, page);
-    return pageView(found, (group) => groupView(update, group, reveal));
+    return pageView(found, (group) => groupView(update, group, { reveal, brief }));
   },
 
-  async getBulkGroup({ id, key, reveal }, context) {
+  async getBulkGroup({ id, key, ...options }, context) {
     const update = await getUpdate(context, id);
-    return groupView(update, await getGroup(context.db, id, key), reveal);
+    return groupView(update, await getGroup(context.db, id, key), options);
   },
+
+  async listBulkGroupDifferences({ id, key, place, reveal, limit, cursor = '0' }, context) {
+    await getUpdate(context, id);
+    // A group's key stands for its change, so an offset into it holds.
+    if (!/^\d{1,9}$/.test(cursor)) throw badCursor();
+    const resourceVersion = String((await eventStore(context.db).range()).last);
+    const { differences } = (await getGroup(context.db, id, key)).change;
+    const all = differences.filter((it) => !place || place === (it.resource ?? it.file));
+    const end = Number(cursor) + limit;
+    const items = all.slice(Number(cursor), end);
+    const next = end < all.length ? String(end) : null;
+    return { items: reveal ? items : items.map(maskDifference), next, resourceVersion };
+  },
+
+  summarizeBulkUpdate: summarizeUpdate,
 
   proposeBulkGroup: forGroup(propose, 'group-proposed'),
   approveBulkGroup: forGroup(approve, 'group-approved'),
   rejectBulkGroup: forGroup(reject, 'group-rejected'),
 
-  async resolveBulkGroup({ resolutions: given, ...shown }, context) {
-    const { db, actor, narrowing } = context;
-    const { id, key, version } = shown;
-    const resolutions = readResolutions(given);
-    const call = await GroupCall.begin(context, shown);
-    const held = new Set(call.group.change.conflicts.map((conflict) => conflict.id));
-    const unknown = resolutions.find((resolution) => !held.has(resolution.id));
-    if (unknown) {
-      const message = `The group has no conflict ${JSON.stringify(unknown.id)}.`;
-      throw new ProblemError('INVALID_RESOLUTION', message);
-    }
-    checkNoMask(resolutions, call.group.change.conflicts);
-    const update = await lockUpdate(db, call.update);
-    // A member that the caller may not edit must stay in its group.
-    const members = call.members.filter((member) => {
-      const refusal = attempt(() => authorize(context.caller, 'edit', member));
-      if (refusal) call.refuse(member, refusal);
-      return !refusal;
-    });
-    const wanted = members.map(({ position }) => position);
-    const positions = await bulkStore(db).startResolving(id, wanted, version);
-    const taken = new Set(positions);
-    const reason = new ProblemError('ILLEGAL_TRANSITION', 'It has no conflict left to resolve.');
-    for (const member of members) if (!taken.has(member.position)) call.refuse(member, reason);
-    call.accepted = positions.length;
-    call.check();
+  async resolveBulkGroup(input, context) {
+    const call = await GroupCall.begin(context, input);
+    const { key, change } = await getGroup(context.db, input.id, input.key);
+    return resolveIn(new Map([[key, change.conflicts]]), call, input, context);
+  },
 
-    const resolving = { author: { actor, narrowing, requestId: update.requestId }, resolutions };
-    await enqueue(db, { updateId: id, positions, resolving });
-    const counts = recount(update.progress.counts, 'conflicted', 'pending', positions.length);
-    const tolerated = counts.conflicted + counts.failed;
-    const progress = update.state === 'Done' ? { counts, tolerated } : { counts };
-    const told = given.map((each) => maskAt(each, ['value'], { isSecret: true }));
-    const detail = { key, version, members: positions.length, resolutions: told };
-    context.record([updateEntry(update, 'group-resolved', detail)]);
-    return call.result(await advance(context, withProgress(update, progress)), context);
+  async resolveBulkConflicts(input, context) {
+    const call = await GroupCall.begin(context, input);
+    const open = new Map<string, readonly Conflict[]>();
+    for await (const { key, change } of groupsOf(context.db, input.id))
+      open.set(
+        key,
+        change.conflicts.filter(({ resolution }) => !resolution),
+      );
+    return resolveIn(open, call, input, context);
   },
 };

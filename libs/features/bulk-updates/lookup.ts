@@ -7,7 +7,7 @@ import { defineHook } from '#kernel/hooks.js';
 import { isAuthorOf } from '#kernel/rights/author.js';
 import { isEverywhere, reachOf, type Caller, type Reach } from '#kernel/rights/caller.js';
 import { notFound } from '#platform/input.js';
-import type { UpdateRecord } from './records.js';
+import type { BulkGroupRecord, UpdateRecord } from './records.js';
 import { bulkStore } from './store.js';
 
 /** Someone is about to steer an update. A subscriber takes the locks that come before the update's. */
@@ -67,4 +67,11 @@ export async function lockToSteer(context: CallerContext, id: string): Promise<U
   }
   await db.hooks.call(updateSteering, db, update);
   return lockUpdate(db, update);
+}
+
+export async function getGroup(db: Db, id: string, key: string): Promise<BulkGroupRecord> {
+  const filter = { group: key, within: db.readable };
+  const [group] = (await bulkStore(db).listGroups(id, filter, { limit: 1 })).items;
+  if (!group) throw notFound(`group ${key} in this bulk update`);
+  return group;
 }

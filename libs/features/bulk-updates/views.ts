@@ -8,6 +8,7 @@ import {
 import { maskAsked, maskGroup, maskTest } from '#core/fleet/masks.js';
 import { groupBy } from '#core/group-by.js';
 import { packageRef } from '#core/lifecycle/refs.js';
+import type { Conflict } from '#core/merge/outcome.js';
 import { isAuthorOf } from '#kernel/rights/author.js';
 import { enters, isEverywhere, reachOf, type Caller, type Reach } from '#kernel/rights/caller.js';
 import { only } from '#platform/attempts.js';
@@ -191,12 +192,26 @@ export function targetView(target: ListedTarget): BulkTarget {
   };
 }
 
-export function groupView({ settings }: UpdateRecord, { change, ...group }: BulkGroupRecord, reveal = false): BulkGroup {
-  const { differences, conflicts, findings } = reveal ? change : maskGroup(change);
+export function conflictView({ settings }: UpdateRecord, conflict: Conflict): Conflict {
+  return settings.undoes ? { ...conflict, merge: 'undo' } : conflict;
+}
+
+export function groupView(
+  update: UpdateRecord,
+  { change, ...group }: BulkGroupRecord,
+  { reveal, brief }: { reveal?: boolean; brief?: boolean },
+): BulkGroup {
+  const hidden = maskGroup(change);
+  const { differences, conflicts, findings } = reveal ? change : hidden;
+  const masked = (['differences', 'conflicts', 'findings'] as const).some((list) =>
+    hidden[list].some((each, at) => each !== change[list][at]),
+  );
   return {
     ...group,
-    differences: [...differences],
-    conflicts: conflicts.map((each) => (settings.undoes ? { ...each, merge: 'undo' } : each)),
+    edits: change.differences.length,
+    masked,
+    differences: brief ? [] : [...differences],
+    conflicts: conflicts.map((each) => conflictView(update, each)),
     findings: [...findings],
   };
 }

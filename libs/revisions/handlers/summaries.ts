@@ -1,6 +1,4 @@
 /** A summary is worked out when it is read, so it costs a write nothing. */
-import { createHash } from 'node:crypto';
-import { ProblemError } from '#contract/errors.js';
 import type { ParsedInput } from '#contract/operations.js';
 import type { summaryOperations } from '#contract/summaries.js';
 import { groupBy } from '#core/group-by.js';
@@ -10,15 +8,15 @@ import { changesOf } from '#core/revision/diff-changes.js';
 import { maskConflict } from '#core/secrets/places.js';
 import { summaryLines } from '#core/summary/lines.js';
 import { resourceOf } from '#core/summary/summary.js';
-import { printJson } from '#json/numbers.js';
 import type { Handlers, QueryContext } from '#kernel/operations/handlers.js';
 import type { ScopeFinders } from '#kernel/operations/scopes.js';
 import { eventStore } from '#kernel/storage/events.js';
 import type { Manifest } from '#platform/contents/manifest.js';
-import { badCursor, invalidInput } from '#platform/input.js';
+import { invalidInput } from '#platform/input.js';
 import { getFiles, getRevision } from '../lookups/lookup.js';
 import { theRevision } from '../lookups/scopes.js';
 import type { RevisionRecord } from '../storage/records.js';
+import { pageOfLines } from '../views/line-pages.js';
 import { comparisonOf, type Trees } from '../writes/diff.js';
 import { runTask } from '../writes/tasks.js';
 import { reportOf } from './merges.js';
@@ -78,9 +76,7 @@ export const summaryScopes: ScopeFinders<keyof typeof summaryOperations> = {
 
 export const summaryHandlers: Handlers<keyof typeof summaryOperations> = {
   async summarizeChanges(input, context) {
-    const { id, topics, reveal, limit, cursor } = input;
-    const [, from = '0', of] = /^(\d{1,9})-([0-9a-f]{16})$/.exec(cursor ?? '') ?? [];
-    if (cursor && !of) throw badCursor();
+    const { id, topics, reveal } = input;
     const resourceVersion = String((await eventStore(context.db).range()).last);
     const revision = await getRevision(context.db, id);
     const { digest, changes } = await readChanges(context, revision, input);
@@ -88,21 +84,7 @@ export const summaryHandlers: Handlers<keyof typeof summaryOperations> = {
     const lines = summaryLines(changes, conflicts).filter(
       ({ topic }) => topics?.includes(topic) ?? true,
     );
-
-    // A cursor counts lines, so it holds only while they stand in the same places.
-    const order = printJson([digest, lines.map(({ topic, places }) => [topic, places[0]])]);
-    const stamp = createHash('sha256').update(order).digest('hex').slice(0, 16);
-    if (of && of !== stamp) {
-      const message = `The summary of ${revisionRef(revision)} has changed since the first page. Start again.`;
-      throw new ProblemError('STALE_DIGEST', message);
-    }
-    const totals = [...groupBy(lines, ({ topic }) => topic)].map(([topic, own]) => ({
-      topic,
-      lines: own.length,
-      changes: own.reduce((sum, { count }) => sum + count, 0),
-    }));
-    const end = Number(from) + limit;
-    const next = end < lines.length ? `${end}-${stamp}` : null;
-    return { items: lines.slice(Number(from), end), next, resourceVersion, digest, totals };
+    const page = pageOfLines(lines, input, { subject: revisionRef(revision), digest });
+    return { ...page, resourceVersion, digest };
   },
 };

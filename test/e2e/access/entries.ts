@@ -319,6 +319,12 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
     'viewer',
     (w) => firstGroup(w, w.sharedUpdate).then(({ id, key }) => ({ id, key })),
   ],
+  listBulkGroupDifferences: [
+    'viewer',
+    (w) => firstGroup(w, w.sharedUpdate).then(({ id, key }) => ({ id, key })),
+  ],
+  summarizeBulkUpdate: ['viewer', sharedUpdate],
+  resolveBulkConflicts: ['editor', (w) => groupResolution(w).then(({ key, ...all }) => all)],
   proposeBulkGroup: ['editor', groupAt('Draft')],
   approveBulkGroup: ['approver', groupAt('Proposed')],
   rejectBulkGroup: ['approver', async (w) => ({ ...(await groupAt('Proposed')(w)), ...because() })],

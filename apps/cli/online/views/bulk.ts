@@ -15,7 +15,7 @@ export function shortKey(key: string): string {
   return key.slice(0, 8);
 }
 
-function tally(counts: Readonly<Record<string, number>>): string {
+export function tally(counts: Readonly<Record<string, number>>): string {
   const present = Object.entries(counts).filter(([, count]) => count > 0);
   return present.map(([name, count]) => `${count} ${name}`).join(', ');
 }
@@ -114,7 +114,7 @@ function linesOf({ kind }: Difference, value: unknown): string[] {
   return ([value].flat() as string[]).flatMap((text) => text.split('\n'));
 }
 
-function differenceLines(differences: readonly Difference[]): string[] {
+export function differenceLines(differences: readonly Difference[]): string[] {
   return differences.flatMap((difference, index) => {
     const { kind, file, resource = file ?? '', path, removed, added } = difference;
     const earlier = differences[index - 1];
@@ -128,7 +128,7 @@ function differenceLines(differences: readonly Difference[]): string[] {
   });
 }
 
-function conflictLines(conflict: BulkGroup['conflicts'][number]): string[] {
+export function conflictLines(conflict: BulkGroup['conflicts'][number]): string[] {
   const { id, file, resource = file, path, reason, took, resolution } = conflict;
   const state = resolution ? `settled (${resolution})` : `open, the drafts hold ${took}`;
   const sides = (['base', 'upstream', 'local'] as const).map(
@@ -140,14 +140,23 @@ function conflictLines(conflict: BulkGroup['conflicts'][number]): string[] {
   ];
 }
 
-export function groupLines(group: BulkGroup): string[] {
+/** `change` stands in place of the group's own differences and conflicts. */
+export function groupLines(group: BulkGroup, change?: readonly string[]): string[] {
   const { key, version, size, counts, examples } = group;
   const more = size > examples.length ? [`and ${size - examples.length} more`] : [];
-  const members = table(examples.map((member) => [member.package, cell(member.values)]));
+  // A table would cut the values short at a terminal.
+  const members = examples.some(({ values }) => Object.keys(values).length > 2)
+    ? examples.flatMap(({ package: ref, values }) => [
+        ref,
+        ...indent(Object.entries(values).map(([name, value]) => `${name}=${value}`)),
+      ])
+    : table(examples.map((member) => [member.package, cell(member.values)]));
   return [
     `Group ${key}, version ${version}: ${size} (${tally(counts) || 'no revisions'})`,
-    ...section('Change', differenceLines(group.differences)),
-    ...section('Conflicts', group.conflicts.flatMap(conflictLines)),
+    ...(change ?? [
+      ...section('Change', differenceLines(group.differences)),
+      ...section('Conflicts', group.conflicts.flatMap(conflictLines)),
+    ]),
     ...section('Findings', group.findings.map(describeFinding)),
     ...section('Members, and what their placeholders stand for', [...members, ...more]),
   ];
@@ -155,12 +164,12 @@ export function groupLines(group: BulkGroup): string[] {
 
 export function groupTable(groups: readonly BulkGroup[]): string[] {
   return listLines(
-    groups.map(({ key, version, size, counts, differences, conflicts }) => ({
+    groups.map(({ key, version, size, counts, edits, conflicts }) => ({
       key,
       version,
       size,
       members: tally(counts),
-      changes: differences.length,
+      changes: edits,
       openConflicts: conflicts.filter(({ resolution }) => !resolution).length,
     })),
   );

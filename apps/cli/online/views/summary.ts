@@ -42,13 +42,18 @@ function describeLine(line: SummaryLine): string {
   return `${told} (${where}${by})`;
 }
 
-function linesOf(lines: readonly SummaryLine[]): string[] {
+/** A `note` follows the line, and says who has it. */
+export type NotedLine = SummaryLine & { readonly note?: string };
+
+function linesOf(lines: readonly NotedLine[]): string[] {
   const conflicts = lines.flatMap(({ conflict }) => conflict ?? []);
-  return conflicts.length > 0 ? conflictLines(conflicts) : lines.map(describeLine);
+  return conflicts.length > 0
+    ? conflictLines(conflicts)
+    : lines.map((line) => describeLine(line) + (line.note ? ` [${line.note}]` : ''));
 }
 
 function sections(
-  lines: readonly SummaryLine[],
+  lines: readonly NotedLine[],
   cut: (told: string[], topic: Topic) => string[],
 ): string[] {
   return [...groupBy(lines, ({ topic }) => topic)].flatMap(([topic, own]) =>
@@ -56,12 +61,12 @@ function sections(
   );
 }
 
-export function wholeSummary(lines: readonly SummaryLine[]): string[] {
+export function wholeSummary(lines: readonly NotedLine[]): string[] {
   return lines.length > 0 ? sections(lines, (told) => told).slice(1) : ['No changes.'];
 }
 
 /** Each topic but the conflicts is cut short, and says by how much. */
-export function briefSummary(lines: readonly SummaryLine[]): string[] {
+export function briefSummary(lines: readonly NotedLine[]): string[] {
   return sections(lines, (told, topic) =>
     topic === 'conflict'
       ? told

@@ -4,7 +4,9 @@ import { operations, type OperationName } from '#contract/operations.js';
 import { isList, type Page } from '#contract/reflection/catalog.js';
 import { describeFinding } from '#core/findings.js';
 import { bindingLines, bindingTable } from './bindings.js';
+import { overviewLines } from './bulk-summary.js';
 import {
+  differenceLines,
   groupLines,
   groupResultLines,
   groupTable,
@@ -89,7 +91,12 @@ const VIEWS = new Map([
   view(operations.getBulkUpdate, updateLines),
   view(operations.listBulkUpdates, ({ items }) => updateTable(items)),
   view(operations.listBulkTargets, ({ items }) => targetTable(items)),
-  view(operations.getBulkGroup, groupLines),
+  view(operations.getBulkGroup, (group) => groupLines(group)),
+  view(operations.listBulkGroupDifferences, ({ items }) => differenceLines(items)),
+  view(operations.summarizeBulkUpdate, ({ items, packages }) =>
+    overviewLines(items, packages, true),
+  ),
+  view(operations.resolveBulkConflicts, groupResultLines),
   view(operations.listBulkGroups, ({ items }) => groupTable(items)),
   view(operations.approveBulkGroup, groupResultLines),
   view(operations.getBinding, bindingLines),

@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
 import { ChangeBox, ChangeRow } from '../../diff/changes.js';
-import { Badge } from '../../ui/badge.js';
 import { count } from '../../ui/text.js';
 import { byPlace, type Difference } from './groups.js';
 
@@ -33,13 +32,7 @@ function changeOf([first]: readonly Difference[]): string | undefined {
   return first.added === undefined ? 'removed' : undefined;
 }
 
-interface Props {
-  readonly differences: readonly Difference[];
-  /** The largest group lacks these differences. */
-  readonly unusual?: readonly Difference[];
-}
-
-export function Differences({ differences, unusual = [] }: Props): ReactNode {
+export function Differences({ differences }: { differences: readonly Difference[] }): ReactNode {
   return byPlace(differences).map(([place, rows], at) => (
     <ChangeBox
       key={place}
@@ -50,13 +43,7 @@ export function Differences({ differences, unusual = [] }: Props): ReactNode {
     >
       {rows.map((row, index) => {
         const { note, isText } = KINDS[row.kind];
-        const isUnusual = unusual.includes(row);
-        const aside = (note || isUnusual) && (
-          <>
-            {note && <span className="hint">{note}</span>}
-            {isUnusual && <Badge tone="violet">Not in the largest group</Badge>}
-          </>
-        );
+        const aside = note && <span className="hint">{note}</span>;
         return (
           <ChangeRow
             key={index}

@@ -1,9 +1,8 @@
 /** Each dialog holds the group as it was shown, and sends that version. */
 import type { ReactNode } from 'react';
-import type { Input, Output } from '#client/client.js';
 import { sleep } from '#client/transport.js';
-import type { BulkGroup, GroupResult } from '#contract/bulk-groups.js';
-import type { Outcome } from '#contract/bulk-updates.js';
+import { ownLocal, type BulkGroup, type GroupResult } from '#contract/bulk-groups.js';
+import type { Conflict } from '#contract/conflicts.js';
 import { ProblemError } from '#contract/errors.js';
 import { call } from '../../data/call.js';
 import { optional, useFields } from '../../data/form.js';
@@ -96,53 +95,73 @@ export function StepDialog({ id, group, step }: Shown & { step: Step }): ReactNo
 
 const POLL_MS = 300;
 
-/** Workers judge the values after the call has answered, so this waits for their verdict. */
-async function resolve(input: Input<'resolveBulkGroup'>): Promise<GroupResult> {
-  const begun = await call('resolveBulkGroup', input);
-  const members = (outcome: Outcome): Promise<Output<'listBulkTargets'>> =>
-    call('listBulkTargets', { id: input.id, group: input.key, outcome });
-  while ((await members('pending')).items.length > 0) await sleep(POLL_MS);
-  const [stayed] = (await members('conflicted')).items.flatMap(({ package: ref, reason }) =>
-    reason ? [{ ref, reason }] : [],
-  );
-  if (!stayed) return begun;
-  const { code, message, results } = stayed.reason;
-  throw new ProblemError(code, `Not resolved in ${stayed.ref}. ${capitalized(message)}`, results);
+interface Resolving {
+  readonly id: string;
+  /** Without a group's key, it is settled in every package that has it open. */
+  readonly group?: string;
+  readonly version: number;
+  readonly resolution: Resolution;
+}
+
+/** Workers judge the value after the call has answered, so this waits for their verdict. */
+async function resolve({ id, group, version, resolution }: Resolving): Promise<GroupResult> {
+  const input = { id, version, resolutions: [resolution] };
+  const begun = await (group
+    ? call('resolveBulkGroup', { ...input, key: group })
+    : call('resolveBulkConflicts', input));
+  const holders = async (): Promise<BulkGroup[]> =>
+    (await call('listBulkGroups', { id, brief: true })).items.filter(
+      ({ key, conflicts }) =>
+        key === (group ?? key) && conflicts.some((it) => it.id === resolution.id && !it.resolution),
+    );
+  let left = await holders();
+  for (; left.some(({ counts }) => counts.resolving > 0); left = await holders())
+    await sleep(POLL_MS);
+  for (const { key } of left) {
+    const { items } = await call('listBulkTargets', { id, group: key, outcome: 'conflicted' });
+    const stayed = items.find(({ reason }) => reason);
+    if (!stayed?.reason) continue;
+    const { code, message, results } = stayed.reason;
+    const told = `Not resolved in ${stayed.package}. ${capitalized(message)}`;
+    throw new ProblemError(code, told, results);
+  }
+  return begun;
 }
 
 export function ResolveDialog(
-  props: Shown & { resolutions: Resolution[]; onDone: () => void },
+  props: Resolving & { conflict: Conflict; drafts: number; onDone: () => void },
 ): ReactNode {
-  const { id, group, resolutions, onDone } = props;
-  const { key, version, counts, conflicts } = group;
+  const { conflict, drafts, resolution, onDone } = props;
   const action = useTask(
-    () => resolve({ id, key, version, resolutions }),
+    () => resolve(props),
     (result) => {
       closeDialog();
       onDone();
       report('resolved', result);
     },
   );
+  const { take, value } = resolution;
+  const result = take === 'value' ? value : conflict[take];
   return (
     <FormDialog
-      title={`Resolve for ${count(counts.draft, 'package')}?`}
+      title={`Resolve for ${count(drafts, 'package')}?`}
       description="They then go on as the update does, and join the group of their new change."
       submit="Resolve"
       action={action}
       onSubmit={() => action.mutate()}
       onClose={closeDialog}
     >
-      {resolutions.map(({ id: conflictId, take, value }) => {
-        const conflict = conflicts.find((each) => each.id === conflictId);
-        const result = take === 'value' ? value : conflict?.[take];
-        return (
-          <div key={conflictId} className="well stack tight">
-            <strong>{conflict?.resource ?? conflict?.file}</strong>
-            {conflict?.path && <FieldPath path={conflict.path} />}
-            {result === undefined ? <p>It is removed.</p> : <pre>{yamlOf(result)}</pre>}
-          </div>
-        );
-      })}
+      <div className="well stack tight">
+        <strong>{conflict.resource ?? conflict.file}</strong>
+        {conflict.path && <FieldPath path={conflict.path} />}
+        {take === 'local' && ownLocal(conflict) ? (
+          <p>Each site keeps its own.</p>
+        ) : result === undefined ? (
+          <p>It is removed.</p>
+        ) : (
+          <pre>{yamlOf(result)}</pre>
+        )}
+      </div>
     </FormDialog>
   );
 }

@@ -20,10 +20,9 @@ export function memberParts({ counts }: BulkGroup): Part[] {
   ];
 }
 
-/** The differences of one group that another lacks. */
-export function beyond(group: BulkGroup, other: BulkGroup): Difference[] {
-  const shared = new Set(other.differences.map((each) => JSON.stringify(each)));
-  return group.differences.filter((each) => !shared.has(JSON.stringify(each)));
+/** It leads to a group's edits in one resource or file. */
+export function editsAddress(group: string, place: string): string {
+  return `?${new URLSearchParams({ group, place })}`;
 }
 
 /** A place is a resource, or else a file. */

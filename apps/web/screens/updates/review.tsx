@@ -5,6 +5,7 @@ import type { BulkGroup } from '#contract/bulk-groups.js';
 import type { BulkUpdate } from '#contract/bulk-updates.js';
 import { useApi } from '../../data/hooks.js';
 import { usePage, type Paging } from '../../data/paging.js';
+import { Reveal } from '../../diff/reveal.js';
 import { Badge, Status } from '../../ui/badge.js';
 import { LinkButton } from '../../ui/button.js';
 import { tally } from '../../ui/meter.js';
@@ -15,10 +16,14 @@ import { Pager } from '../../ui/table.js';
 import { count } from '../../ui/text.js';
 import { targetsAddress } from './address.js';
 import { Group } from './group.js';
-import { beyond, memberParts, shortKey } from './groups.js';
+import { memberParts, shortKey } from './groups.js';
+import { OpenConflicts, Overview } from './overview.js';
 
-/** Pages are short, since each group comes with its whole diff. */
 const GROUPS_A_PAGE = 20;
+/** Up to this many edits of a lone group are all in sight without a summary. */
+const FEW_EDITS = 12;
+/** The address's other parameters belong to one group. */
+const KEPT_PARAMETERS = ['cursor', 'summaryCursor', 'conflictCursor'];
 
 /** The badge says what the group needs next. */
 function GroupStatus({ group }: { group: BulkGroup }): ReactNode {
@@ -40,33 +45,40 @@ function MixedMembers({ group }: { group: BulkGroup }): ReactNode {
   return parts.length > 1 && <span className="hint">{tally(parts)}</span>;
 }
 
-function gist(group: BulkGroup, largest: BulkGroup | undefined): string {
-  const changes = count(group.differences.length, 'edit');
-  if (!largest) return changes;
-  const [more, fewer] = [beyond(group, largest).length, beyond(largest, group).length];
-  const apart = [more > 0 && `${more} more`, fewer > 0 && `${fewer} fewer`].filter(Boolean);
-  return apart.length > 0 ? `${changes}: ${apart.join(' and ')} than the largest` : changes;
+function gist(group: BulkGroup): string {
+  const open = openConflicts(group).length;
+  return [count(group.edits, 'edit'), open > 0 && count(open, 'conflict')]
+    .filter(Boolean)
+    .join(', ');
 }
 
 interface Props {
   readonly id: string;
   readonly groups: readonly BulkGroup[];
   readonly paging: Paging;
+  readonly reveal: boolean;
 }
 
-function Groups({ id, groups, paging }: Props): ReactNode {
+function Groups({ id, groups, paging, reveal }: Props): ReactNode {
   const [search] = useSearchParams();
   // Groups change places as they grow. The one that is being read stays.
   const [opening] = useState(groups[0]?.key ?? '');
   const key = search.get('group') ?? opening;
   const listed = groups.find((group) => group.key === key);
   const isWhole = !paging.first && !paging.next;
-  const elsewhere = useApi('getBulkGroup', listed || isWhole ? undefined : { id, key });
-  const largestFor = (group: BulkGroup): BulkGroup | undefined =>
-    paging.first || group.key === groups[0]?.key ? undefined : groups[0];
-  const show = (group: BulkGroup): ReactNode => (
-    <Group key={group.key} id={id} group={group} largest={largestFor(group)} />
+  const elsewhere = useApi(
+    'getBulkGroup',
+    listed || isWhole ? undefined : { id, key, reveal, brief: true },
   );
+  const isSummarized =
+    groups.length > 1 || !isWhole || groups.some(({ edits }) => edits > FEW_EDITS);
+  const show = (group: BulkGroup): ReactNode => (
+    <Group key={group.key} {...{ id, group, reveal, isSummarized }} />
+  );
+  const addressOf = (group: string): string => {
+    const kept = [...search].filter(([name]) => KEPT_PARAMETERS.includes(name));
+    return `?${new URLSearchParams([...kept, ['group', group]])}`;
+  };
   const gone = (
     <Card flush>
       <Empty icon={Shuffle} title={`Group ${shortKey(key)} has no members now`}>
@@ -76,39 +88,45 @@ function Groups({ id, groups, paging }: Props): ReactNode {
     </Card>
   );
   return (
-    <div className="group-review">
-      <nav className="card" aria-label="Distinct changes">
-        <div className="card-head">
-          <h2>{isWhole ? count(groups.length, 'distinct change') : 'Distinct changes'}</h2>
-        </div>
-        <ul>
-          {groups.map((group) => (
-            <li key={group.key} data-row>
-              <Link
-                to={`?${new URLSearchParams({ ...Object.fromEntries(search), group: group.key })}`}
-                aria-current={group.key === key}
-                preventScrollReset
-              >
-                <span className="row">
-                  <strong className="grow">{count(group.size, 'package')}</strong>
-                  <GroupStatus group={group} />
-                </span>
-                <MixedMembers group={group} />
-                <span className="hint">{gist(group, largestFor(group))}</span>
-              </Link>
-            </li>
-          ))}
-        </ul>
-        <Pager paging={paging} />
-      </nav>
-      {listed ? show(listed) : isWhole ? gone : <Loaded query={elsewhere}>{show}</Loaded>}
-    </div>
+    <>
+      <OpenConflicts {...{ id, reveal }} />
+      {isSummarized && <Overview {...{ id, reveal }} />}
+      <div className="group-review">
+        <nav className="card" aria-label="Distinct changes">
+          <div className="card-head">
+            <h2>{isWhole ? count(groups.length, 'distinct change') : 'Distinct changes'}</h2>
+          </div>
+          <ul>
+            {groups.map((group) => (
+              <li key={group.key} data-row>
+                <Link to={addressOf(group.key)} aria-current={group.key === key} preventScrollReset>
+                  <span className="row">
+                    <strong className="grow">{count(group.size, 'package')}</strong>
+                    <GroupStatus group={group} />
+                  </span>
+                  <MixedMembers group={group} />
+                  <span className="hint">{gist(group)}</span>
+                </Link>
+              </li>
+            ))}
+          </ul>
+          <Pager paging={paging} />
+        </nav>
+        {listed ? show(listed) : isWhole ? gone : <Loaded query={elsewhere}>{show}</Loaded>}
+      </div>
+    </>
   );
 }
 
 export default function Review(): ReactNode {
   const { id, state, counts } = useOutletContext<BulkUpdate>();
-  const { query, paging } = usePage('listBulkGroups', { id, limit: GROUPS_A_PAGE });
+  const [reveal, setReveal] = useState(false);
+  const { query, paging } = usePage('listBulkGroups', {
+    id,
+    reveal,
+    brief: true,
+    limit: GROUPS_A_PAGE,
+  });
   const why = counts.failed > 0 && (
     <LinkButton to={targetsAddress(id, 'failed')}>See why {counts.failed} failed</LinkButton>
   );
@@ -125,7 +143,20 @@ export default function Review(): ReactNode {
   );
   return (
     <Loaded query={query}>
-      {({ items }) => (items.length > 0 ? <Groups id={id} groups={items} paging={paging} /> : none)}
+      {({ items }) =>
+        items.length > 0 ? (
+          <div className="stack">
+            {(reveal || items.some(({ masked }) => masked)) && (
+              <div>
+                <Reveal of="***" value={reveal} onChange={setReveal} />
+              </div>
+            )}
+            <Groups {...{ id, paging, reveal }} groups={items} />
+          </div>
+        ) : (
+          none
+        )
+      }
     </Loaded>
   );
 }

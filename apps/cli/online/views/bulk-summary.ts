@@ -1,0 +1,40 @@
+/** A whole update's differences, each once, and how a group departs from the largest. */
+import { ownLocal, type BulkSummaryLine } from '#contract/bulk-groups.js';
+import { indent } from '../../output.js';
+import { conflictLines } from './bulk.js';
+import { briefSummary, wholeSummary } from './summary.js';
+import { brief, section } from './values.js';
+
+function noteOf({ packages, lacking, examples }: BulkSummaryLine, total: number): string {
+  if (lacking !== undefined) return lacking ? 'not in this group' : 'not in the largest group';
+  if (packages === total) return '';
+  return packages === 1 && examples[0] ? examples[0].package : `${packages} packages`;
+}
+
+function contestedLines(line: BulkSummaryLine, total: number): string[] {
+  const { conflict, examples, lacking } = line;
+  if (!conflict) return [];
+  const note = noteOf(line, total) || `${total} of ${total}`;
+  const [place = '', ...sides] = conflictLines(conflict);
+  if (lacking !== undefined) return [`${place} [${note}]`];
+  const own = examples.map(
+    ({ package: ref, local = '' }) => `${ref} has ${local.length > 80 ? brief(local) : local}`,
+  );
+  return [`${place} [${note}]`, ...sides, ...(ownLocal(conflict) ? indent(own) : [])];
+}
+
+/** A line says which packages have it, unless all `total` do. */
+export function overviewLines(
+  lines: readonly BulkSummaryLine[],
+  total: number,
+  isWhole = false,
+): string[] {
+  const changes = lines.flatMap((it) => (it.conflict ? [] : { ...it, note: noteOf(it, total) }));
+  return [
+    ...section(
+      'Conflicts',
+      lines.flatMap((line) => contestedLines(line, total)),
+    ),
+    ...(isWhole && changes.length > 0 ? ['', ...wholeSummary(changes)] : briefSummary(changes)),
+  ];
+}

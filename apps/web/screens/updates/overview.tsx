@@ -1,0 +1,83 @@
+/** What a whole update changes, and how one group departs from the largest. */
+import type { ReactNode } from 'react';
+import type { BulkSummaryLine } from '#contract/bulk-groups.js';
+import { TOPIC_TITLES, type Topic } from '#contract/summaries.js';
+import { updateAddress } from '#contract/web.js';
+import { usePage } from '../../data/paging.js';
+import { SummaryLines, TopicTotals } from '../../diff/summary.js';
+import { Badge } from '../../ui/badge.js';
+import { Card } from '../../ui/page.js';
+import { Problem } from '../../ui/problem.js';
+import { Pager } from '../../ui/table.js';
+import { count } from '../../ui/text.js';
+import { Conflicts } from './conflicts.js';
+import { editsAddress } from './groups.js';
+
+const CONFLICTS_A_PAGE = 10;
+const LINES_A_PAGE = 100;
+const CHANGE_TOPICS = (Object.keys(TOPIC_TITLES) as Topic[]).filter((it) => it !== 'conflict');
+
+interface Props {
+  readonly id: string;
+  readonly reveal: boolean;
+}
+
+export function OpenConflicts({ id, reveal }: Props): ReactNode {
+  const { query, paging } = usePage(
+    'summarizeBulkUpdate',
+    { id, reveal, topics: ['conflict'], limit: CONFLICTS_A_PAGE },
+    { parameter: 'conflictCursor' },
+  );
+  const { data, error, refetch } = query;
+  const title = 'The conflicts could not be read';
+  if (error) return <Problem {...{ error, title }} onRetry={paging.first ?? refetch} />;
+  const open = (data?.items ?? []).flatMap(({ conflict, ...line }) =>
+    conflict && !conflict.resolution ? { ...line, conflict } : [],
+  );
+  if (!data || (open.length === 0 && !paging.first)) return null;
+  return (
+    <>
+      <Conflicts id={id} version={data.version} conflicts={open} />
+      <Pager paging={open.length < CONFLICTS_A_PAGE ? { ...paging, next: undefined } : paging} />
+    </>
+  );
+}
+
+/** With a `group`, it shows only where that differs from the largest. */
+export function Overview({ id, group, reveal }: Props & { group?: string }): ReactNode {
+  const { query, paging } = usePage(
+    'summarizeBulkUpdate',
+    { id, group, reveal, topics: group ? undefined : CHANGE_TOPICS, limit: LINES_A_PAGE },
+    { parameter: group ? 'apartCursor' : 'summaryCursor', keepPrevious: false },
+  );
+  const { data, error, refetch } = query;
+  const failure = 'The summary could not be read';
+  if (error) return <Problem error={error} title={failure} onRetry={paging.first ?? refetch} />;
+  if (!data)
+    return (
+      <p className="muted" aria-busy>
+        Reading the changes…
+      </p>
+    );
+  if (data.items.length === 0) return null;
+  const asideOf = ({ packages, lacking }: BulkSummaryLine): ReactNode => {
+    if (group)
+      return (
+        <Badge tone={lacking ? 'warning' : 'violet'}>
+          {lacking ? 'Not in this group' : 'Not in the largest group'}
+        </Badge>
+      );
+    return packages < data.packages && <Badge>{count(packages, 'package')}</Badge>;
+  };
+  const addressOf = ({ groups }: BulkSummaryLine, file: string, resource = file): string =>
+    `${updateAddress(id)}${editsAddress(groups[0] ?? '', resource)}`;
+  const title = group
+    ? 'How it departs from the largest group'
+    : `What changes in ${count(data.packages, 'package')}`;
+  return (
+    <Card flush title={title} actions={<TopicTotals totals={data.totals} />}>
+      <SummaryLines lines={data.items} {...{ addressOf, asideOf }} />
+      <Pager paging={paging} />
+    </Card>
+  );
+}
