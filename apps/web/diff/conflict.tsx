@@ -58,7 +58,7 @@ interface Props {
   readonly faults?: readonly Finding[];
   /** Where many packages have the conflict, this shows their various local sides. */
   readonly ownLocal?: ReactNode;
-  readonly aside?: ReactNode;
+  readonly footer?: ReactNode;
 }
 
 function OtherValue({
@@ -130,7 +130,7 @@ function Standing({ conflict, held, faults }: Props): ReactNode {
 }
 
 export function ConflictCard(props: Props): ReactNode {
-  const { conflict, busy, picked, held, onKeep, ownLocal, aside, faults = [] } = props;
+  const { conflict, busy, picked, held, onKeep, ownLocal, footer, faults = [] } = props;
   const { id, file, resource, path, part, reason, took, resolution } = conflict;
   const onResolve = resolution === 'policy' ? undefined : props.onResolve;
   // The form closes once its value is in the draft.
@@ -150,7 +150,6 @@ export function ConflictCard(props: Props): ReactNode {
           {resource && <span className="muted">{file}</span>}
         </div>
         <Standing {...props} />
-        {aside}
       </div>
       <div className="padded stack">
         <div>
@@ -226,6 +225,7 @@ export function ConflictCard(props: Props): ReactNode {
               </Button>
             </div>
           ))}
+        {footer && <div className="row">{footer}</div>}
       </div>
     </section>
   );

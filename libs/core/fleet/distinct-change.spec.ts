@@ -137,3 +137,55 @@ describe('placeholders', () => {
     );
   });
 });
+
+describe("a site's config", () => {
+  const kptfile = (step) =>
+    `apiVersion: kpt.dev/v1\nkind: Kptfile\nmetadata:\n  name: p\npipeline:\n  mutators:\n    - ${step}\n`;
+  const app = (rest) => `apiVersion: example.com/v1\nkind: App\nmetadata:\n  name: web\n${rest}\n`;
+  /** Each side is a step, and what follows the resource's name. */
+  const between = (...sides) => {
+    const [before, after] = sides.map(([step, rest]) =>
+      treeOf({ Kptfile: kptfile(step), 'app.yaml': app(rest) }),
+    );
+    const rest = { written: [], conflicts: [], findings: [], definitions: [] };
+    return distinctChange({ package: 'p', before, after, ...rest });
+  };
+  const labels = (pairs) => `{image: set-labels:v0.2, configMap: {${pairs}}}`;
+
+  it("gives way to a setter's pattern, unless the field holds something else", () => {
+    const bumped = (registry, now = registry) => {
+      const step = `{image: apply-setters:v0.2, configMap: {registry: ${registry}}}`;
+      const image = (host, tag) => `image: ${host}/app:${tag} # kpt-set: \${registry}/app:${tag}`;
+      return between([step, image(registry, 1)], [step, image(now, 2)]);
+    };
+    expect(bumped('a.io').key).toBe(bumped('b.io').key);
+    expect(bumped('a.io').values).toEqual({ setters: 'registry=a.io' });
+    expect(bumped('a.io', 'c.io').key).not.toBe(bumped('a.io').key);
+  });
+
+  it("lists no setter that holds a Secret's value", () => {
+    const step = '{image: apply-setters:v0.2, configMap: {key: opensesame}}';
+    const secret = `apiVersion: v1\nkind: Secret\nmetadata:\n  name: s\nstringData:\n  key: opensesame # kpt-set: \${key}\n`;
+    const files = { Kptfile: kptfile(step) };
+    const [before, after] = [treeOf(files), treeOf({ ...files, 'secret.yaml': secret })];
+    const rest = { written: [], conflicts: [], findings: [], definitions: [] };
+    expect(distinctChange({ package: 'p', before, after, ...rest }).values).toEqual({});
+  });
+
+  it('is shown where the update changes it', () => {
+    const { change } = between(
+      [labels('tier: a'), '  labels: {tier: a}'],
+      [labels('tier: b'), '  labels: {tier: b}'],
+    );
+    expect(change.differences).toContainEqual(
+      expect.objectContaining({ path: 'metadata.labels.tier', removed: 'a', added: 'b' }),
+    );
+  });
+
+  it('takes one line where its function starts to write a resource', () => {
+    const labelled = (pairs) =>
+      between([labels(pairs), ''], [labels(pairs), `  labels: {${pairs}}`]);
+    expect(labelled('a: b').key).toBe(labelled('c: d, e: f').key);
+    expect(labelled('a: b').change.differences).toMatchObject([{ added: '${labels}' }]);
+  });
+});

@@ -42,6 +42,7 @@ const plainValueOf = memoise((node: Node): PlainValue => {
 export class Placeholders {
   /** The value of each placeholder that was given out. */
   private readonly used = new Map<string, string>();
+  private readonly noted = new Map<string, Set<string>>();
   readonly site: SiteValues;
   private readonly names = new Map<string, string>();
   private readonly secretNames = new Set<string>();
@@ -58,20 +59,19 @@ export class Placeholders {
       if (value && !this.names.has(value)) this.names.set(value, `context.${key}`);
     }
     const settings = standingSettings(before, pkg, secrets);
-    this.site = new SiteValues(settings, [...before.resources, ...pkg.resources]);
+    this.site = new SiteValues(settings, [...before.resources, ...pkg.resources], secrets);
     const namespace = settings.findLast(({ kind }) => kind === 'namespace')?.value;
     if (namespace && !this.names.has(namespace)) this.names.set(namespace, 'namespace');
   }
 
   values(): Record<string, string> {
-    return Object.fromEntries([...this.used, ...this.site.values()]);
+    const noted = [...this.noted].map(([name, all]) => [name, [...all].join(', ')] as const);
+    return Object.fromEntries([...this.used, ...noted, ...this.site.values()]);
   }
 
   /** Notes a value that a caller has put a placeholder for. One name may stand for several. */
   note(name: string, value: string): void {
-    const earlier = this.used.get(name);
-    if (!earlier?.split(', ').includes(value))
-      this.used.set(name, earlier === undefined ? value : `${earlier}, ${value}`);
+    this.noted.set(name, (this.noted.get(name) ?? new Set<string>()).add(value));
   }
 
   /** The placeholder for a text, or else the text. */

@@ -13,32 +13,30 @@ export interface Setting {
   readonly value: string;
 }
 
-type Found = Setting & { readonly node: Node };
-
-function pairs(kind: Setting['kind'], map: Node | undefined): Found[] {
+function pairs(kind: Setting['kind'], map: Node | undefined): Setting[] {
   if (map?.kind !== 'map') return [];
   return map.entries.flatMap(({ key, value: node }) =>
-    node.kind === 'scalar' ? { kind, key, value: node.text, node } : [],
+    node.kind === 'scalar' ? { kind, key, value: node.text } : [],
   );
 }
 
-function single(kind: Setting['kind'], node: Node | undefined): Found[] {
-  return node?.kind === 'scalar' && node.text ? [{ kind, key: '', value: node.text, node }] : [];
+function single(kind: Setting['kind'], node: Node | undefined): Setting[] {
+  return node?.kind === 'scalar' && node.text ? [{ kind, key: '', value: node.text }] : [];
 }
 
-function image(config: Node | undefined): Found[] {
+function image(config: Node | undefined): Setting[] {
   const [key, newName, tag, digest] = ['name', 'newName', 'newTag', 'digest'].map((name) =>
     textAt(config, name),
   );
   if (!config || !key) return [];
   const value = (newName || key) + (digest ? `@${digest}` : tag ? `:${tag}` : '');
-  return [{ kind: 'images', key, value, node: slotsOf(config)[0]?.value ?? config }];
+  return [{ kind: 'images', key, value }];
 }
 
 const itemsOf = (list: Node | undefined): Node[] => slotsOf(list).map(({ value }) => value);
 
 /** `data` is a ConfigMap's, and `config` is of the function's own kind. */
-function settingsOf(name: string | undefined, config: Node, data: Node | undefined): Found[] {
+function settingsOf(name: string | undefined, config: Node, data: Node | undefined): Setting[] {
   const at = (key: string): Node | undefined => nodeAt(config, key);
   switch (name) {
     case 'set-labels':
@@ -71,7 +69,7 @@ function settingsOf(name: string | undefined, config: Node, data: Node | undefin
   }
 }
 
-function settingsIn(pkg: Package): Found[] {
+function settingsIn(pkg: Package): Setting[] {
   return pkg.folders
     .flatMap((folder) => stepsIn(pkg, folder) ?? [])
     .flatMap(({ step, config }) =>
@@ -81,7 +79,7 @@ function settingsIn(pkg: Package): Found[] {
     );
 }
 
-/** Gives the settings that both packages have, in the pipeline's order. */
+/** Gives the settings that both packages have, in the pipeline's order, but no Secret's value. */
 export function standingSettings(
   before: Package,
   after: Package,
@@ -89,5 +87,6 @@ export function standingSettings(
 ): Setting[] {
   const idOf = ({ kind, key, value }: Setting): string => `${kind}\0${key}\0${value}`;
   const earlier = new Set(settingsIn(before).map(idOf));
-  return settingsIn(after).filter((each) => earlier.has(idOf(each)) && !secrets.has(each.node));
+  const secret = new Set(secrets.values.map(({ text }) => text));
+  return settingsIn(after).filter((each) => earlier.has(idOf(each)) && !secret.has(each.value));
 }

@@ -3,6 +3,7 @@ import { formatPath, type FieldPath } from '../fields/path.js';
 import { patternOf } from '../functions/setters/pattern.js';
 import { memoise } from '../memoise.js';
 import type { Resource } from '../package/resource.js';
+import type { PackageSecrets } from '../secrets/package.js';
 import { slotsOf, textAt, type Node, type Slot } from '../yaml/node.js';
 import type { Setting } from './site-config.js';
 
@@ -59,6 +60,7 @@ export class SiteValues {
   constructor(
     private readonly settings: readonly Setting[],
     resources: readonly Resource[],
+    private readonly secrets: PackageSecrets,
   ) {
     this.entryValues = new Set(
       settings.flatMap(({ kind, value }) => (HOLDERS.has(kind) ? value : [])),
@@ -129,7 +131,12 @@ export class SiteValues {
       const settings = names.flatMap((name) => this.setters.find(({ key }) => key === name) ?? []);
       const filled = literals.map((literal, at) => literal + (settings[at]?.value ?? '')).join('');
       const isFilled = slot.value.kind === 'scalar' && slot.value.text === filled;
-      if (isFilled && names.length > 0 && settings.length === names.length)
+      if (
+        isFilled &&
+        !this.secrets.has(slot.value) &&
+        names.length > 0 &&
+        settings.length === names.length
+      )
         this.setterFields.set(slot.value, { text, settings });
     }
   }

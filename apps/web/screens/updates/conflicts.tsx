@@ -8,7 +8,10 @@ import { openDialog } from '../../ui/opened-dialog.js';
 import { count, PackageLink } from '../../ui/text.js';
 import { ResolveDialog } from './group-steps.js';
 
-export type OpenConflict = Pick<BulkSummaryLine, 'packages' | 'drafts' | 'examples'> & {
+/** A group's table has a long value whole. */
+const MOST_CHARACTERS = 160;
+
+type OpenConflict = Pick<BulkSummaryLine, 'packages' | 'drafts' | 'examples'> & {
   readonly conflict: NonNullable<BulkSummaryLine['conflict']>;
 };
 
@@ -16,9 +19,12 @@ function OwnValues({ examples, packages }: OpenConflict): ReactNode {
   const rest = packages - examples.length;
   return (
     <div className="grow own-values">
-      {examples.map(({ package: ref, local }) => (
+      {examples.map(({ package: ref, local = '' }) => (
         <div key={ref}>
-          <PackageLink to={ref} /> <code title={local}>{local}</code>
+          <PackageLink to={ref} />{' '}
+          <code>
+            {local.length > MOST_CHARACTERS ? `${local.slice(0, MOST_CHARACTERS)}…` : local}
+          </code>
         </div>
       ))}
       {rest > 0 && <p className="hint">And {rest} more, in each group's table.</p>}
@@ -55,9 +61,9 @@ export function Conflicts({ id, group, version, conflicts }: Props): ReactNode {
         picked={pick?.take}
         ownLocal={ownLocal(conflict) ? <OwnValues {...open} /> : undefined}
         onResolve={canResolve ? (made) => setPicks({ ...picks, [made.id]: made }) : undefined}
-        aside={
+        footer={
           <>
-            <span className="muted">{count(packages, 'package')}</span>
+            <span className="muted grow">In {count(packages, 'package')}</span>
             {canResolve && (
               <Button
                 kind="primary"
