@@ -34,8 +34,9 @@ export class BlockTable {
     const text = outer.text.slice(start, end);
     let block = this.blocks.get(text)?.deref();
     if (block?.read) tally.add(block.read.values);
-    // A slice would keep the whole of the outer text alive, so it is copied.
-    block ??= { text: structuredClone(text), blocks: [], read: undefined };
+    // A slice keeps the whole of the outer text alive, so a small one is copied.
+    const isSmall = text.length * 2 < outer.text.length;
+    block ??= { text: isSmall ? structuredClone(text) : text, blocks: [], read: undefined };
     if (!block.read) {
       const counted = tally.values;
       block.read = { value: parse(block), values: tally.values - counted };
