@@ -1,21 +1,24 @@
 /** Makes the workload's sites in this process, through the service's own batch functions. */
 import type { Input, OperationName } from '#contract/operations.js';
 import type { File } from '#contract/revisions.js';
+import type { Storage } from '#kernel/storage.js';
 import { administrator } from '#kernel/rights/caller.js';
 import { blobStore } from '#kernel/storage/blobs.js';
 import { transact } from '#kernel/transaction.js';
-import { only, type Attempt } from '#platform/attempts.js';
+import { itemAt, only, type Attempt } from '#platform/attempts.js';
 import { hashesOf, type Contents, type Manifest } from '#platform/contents/manifest.js';
 import type { Settings } from '#platform/settings.js';
 import { slices } from '#platform/slices.js';
 import { SETTINGS } from '#platform/tokens.js';
 import { getManifest, getPublished } from '#revisions/lookups/lookup.js';
 import { encodeFiles, patchSome, type Submission } from '#revisions/lookups/transfer.js';
+import type { RevisionRecord } from '#revisions/storage/records.js';
 import { commitDrafts } from '#revisions/writes/commit.js';
 import { computePlans } from '#revisions/writes/compute.js';
+import type { DraftUpdate } from '#revisions/writes/drafts.js';
 import type { Placement } from '#revisions/writes/placement.js';
 import { pointerTo } from '#revisions/writes/plan-upstreams.js';
-import type { Plan } from '#revisions/writes/plan.js';
+import { updateOf, type Plan } from '#revisions/writes/plan.js';
 import type { OpenService } from '#server/server.module.js';
 import type { BlueprintVersion } from '../workload.js';
 import { filesOf, sitesAtOnce, textsOf, type Fleet } from './fleet.js';
@@ -45,7 +48,23 @@ function edited(fleet: Fleet, site: number, manifest: Manifest, contents: Conten
   return patchSome(manifest, filesOf(fleet.edit(site, clone)), []);
 }
 
-/** Clones, edits and publishes. */
+function commit(
+  storage: Storage,
+  drafts: Parameters<typeof commitDrafts>[1],
+  contents: Contents,
+  until: 'Draft' | 'Published',
+): Promise<RevisionRecord[]> {
+  return transact(storage, AUTHOR, async (transaction) => {
+    const acting = { ...transaction, caller: administrator(AUTHOR.actor) };
+    const committed = await commitDrafts(acting, drafts, contents, { until });
+    return committed.map(({ revision, refusal }) => {
+      if (!revision || refusal) throw refusal;
+      return revision;
+    });
+  });
+}
+
+/** Clones, edits and publishes as a person does, so that each site has the blame of a real one. */
 async function addSites(
   { storage, engines: { interactive: engine }, context }: OpenService,
   { blueprints, repository, fleet = WEBAPP }: FleetPlan,
@@ -69,21 +88,17 @@ async function addSites(
     ...(await blobStore(db).read(hashesOf([upstream]))),
     ...cloned.contents,
   ]);
-  const writes = all(cloned.drafts).map((draft, index): Plan<Placement> => {
-    const { manifest: previous, repository, package: name, workspace, labels } = draft;
+  const drafts = await commit(storage, all(cloned.drafts), cloned.contents, 'Draft');
+  const writes = all(cloned.drafts).map(({ manifest: previous }, index): Plan<DraftUpdate> => {
     const submission = edited(fleet, sites[index] ?? 0, previous, uploads);
     for (const [hash, bytes] of submission.uploads) uploads.set(hash, bytes);
     return {
       task: { name: 'write', trees: { files: submission.manifest, previous }, values: {} },
-      target: { repository, package: name, workspace, labels, ...lineage },
+      target: updateOf(itemAt(drafts, index), 'edited'),
     };
   });
-  const { drafts, contents } = await computePlans({ db, engine }, writes, uploads);
-  await transact(storage, AUTHOR, async (transaction) => {
-    const acting = { ...transaction, caller: administrator(AUTHOR.actor) };
-    const committed = await commitDrafts(acting, all(drafts), contents, { until: 'Published' });
-    for (const { refusal } of committed) if (refusal) throw refusal;
-  });
+  const written = await computePlans({ db, engine }, writes, uploads);
+  await commit(storage, all(written.drafts), written.contents, 'Published');
 }
 
 /** Publishes both versions of the blueprint, and the sites as edited clones of v1. Needs jobs to run. */

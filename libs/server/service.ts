@@ -45,9 +45,8 @@ export class Service implements OnApplicationShutdown {
     this.logger.info('Shutting down');
   }
 
-  startJobs(): Promise<void> {
-    this.engines.start();
-    return this.jobs.start();
+  async startJobs(): Promise<void> {
+    await Promise.all([this.engines.start(), this.jobs.start()]);
   }
 
   /** Nest calls this before it closes the modules that the jobs use. */

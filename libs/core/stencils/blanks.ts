@@ -45,6 +45,8 @@ export interface BlankSearch {
   readonly isTaken: (word: string) => boolean;
 }
 
+/** With a blank's number after it, this fits in 32 bits, and is too long to be in a package by chance. */
+export const NUMBER_MARK = '19482736';
 const MOST_BLANKS = 100;
 /** The engine gives meaning to such values, and to those under such keys. */
 const ENGINE_WORD = /^(kind|apiVersion)$|kpt\.dev|stemma\.dev|config\.kubernetes\.io/;
@@ -53,8 +55,7 @@ const QUANTITY = /^(0|[1-9]\d{0,8})([a-zA-Z]{0,2})$/;
 const STRUCTURED_TEXT = /\n|^\s*[[{]/;
 
 const wordStandIn = (blank: number): string => STAND_IN_MARK + String(blank).padStart(2, '0');
-/** It fits in 32 bits, and is too long to be in a package by chance. */
-const numberStandIn = (blank: number): string => String(1_948_273_600 + blank);
+const numberStandIn = (blank: number): string => NUMBER_MARK + String(blank).padStart(2, '0');
 
 export function fits(node: Scalar, text: string, { schema }: Pick<ScalarPlace, 'schema'>): boolean {
   const filled = node.style === 'plain' ? plainScalar(text) : scalar(text);
@@ -167,7 +168,7 @@ function standsOnlyAt(word: string, found: readonly Found[], { files }: Package)
   const pattern = new RegExp(`(?<![\\w-])${word}(?![\\w-])`, 'g');
   return [...files].every(([path, file]) => {
     if (wordsIn(path).includes(word)) return false;
-    if (!wordsOfFile(file).has(word)) return true;
+    if (!wordsOfFile(files, path).has(word)) return true;
     const count = found.filter((each) => each.file === path).length;
     return count > 0 && bufferOf(file).toString().match(pattern)?.length === count;
   });

@@ -1,14 +1,20 @@
 /** Puts a site's own values in the places of the stand-ins in a result. */
-import { STAND_IN_MARK } from '../fields/stand-ins.js';
+import { STAND_IN_MARK, StandInRead } from '../fields/stand-ins.js';
 import { Memo } from '../memoise.js';
 import type { FileTree, PackageFile } from '../package/files.js';
-import type { Blank } from './blanks.js';
+import { NUMBER_MARK, type Blank } from './blanks.js';
 import { bufferOf, filledFile, patternOf, type Span } from './pattern.js';
 
 export type Filler<T> = (values: readonly string[]) => T;
 
 /** Objects that the results of many stencils share are searched once. */
 const withoutStandIns = new Memo<object, true>();
+
+function holdsNumberStandIn(data: unknown): boolean {
+  return (
+    (typeof data === 'string' || typeof data === 'number') && String(data).includes(NUMBER_MARK)
+  );
+}
 
 export class StandIns {
   private readonly pattern: RegExp;
@@ -38,8 +44,12 @@ export class StandIns {
       spans.reduce((all, { blank }, at) => `${all}${values[blank]}${afters[at]}`, head);
   }
 
-  /** Gives nothing for data with no word's stand-in. The parts that have none are shared by all results. */
+  /**
+   * Gives nothing for data with no stand-in. The parts that have none are shared by all results.
+   * Throws `StandInRead` for a number's, which the merge was only to carry along.
+   */
   dataFiller<T>(data: T): Filler<T> | undefined {
+    if (holdsNumberStandIn(data)) throw new StandInRead();
     if (typeof data === 'string')
       return data.includes(STAND_IN_MARK) ? (this.textFiller(data) as Filler<T>) : undefined;
     if (typeof data !== 'object' || data === null || withoutStandIns.get(data)) return undefined;

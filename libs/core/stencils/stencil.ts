@@ -113,16 +113,14 @@ function wordsBeside(input: ReviewedInput, output: ReviewedMerge): ReadonlySet<s
   return [wordsOfTree(input.local), wordsOfTree(output.files), readableWords(told)];
 }
 
-/** Only a number that is carried along is a blank: it is in the files once, and in no report. */
-function carriesNumbers({ files, ...reports }: ReviewedMerge, blanks: readonly Blank[]): boolean {
+/** Only a number that is carried along is a blank: it is in the files once. */
+function carriesNumbers(files: FileTree, blanks: readonly Blank[]): boolean {
   const numbers = blanks.filter(({ kind }) => kind === 'number');
-  if (numbers.length === 0) return true;
-  const told = JSON.stringify(reports);
   return numbers.every(({ standIn }) => {
     const holders = [...files.values()].map(bufferOf).filter((bytes) => bytes.includes(standIn));
-    const isOnce =
-      holders.length === 1 && holders[0]?.indexOf(standIn) === holders[0]?.lastIndexOf(standIn);
-    return isOnce && !told.includes(standIn);
+    return (
+      holders.length === 1 && holders[0]?.indexOf(standIn) === holders[0]?.lastIndexOf(standIn)
+    );
   });
 }
 
@@ -153,7 +151,7 @@ export function stencilOf<Output extends ReviewedMerge>(
   // The review's key is a hash, in which nothing can be filled in.
   const sharesKey = !standIns.dataFiller(output.review?.change);
   if (!heeded || !sharesKey || output.render.status !== 'Succeeded') return undefined;
-  if (!carriesNumbers(output, blanks) || !keepsWordsApart(files, blanks)) return undefined;
+  if (!carriesNumbers(files, blanks) || !keepsWordsApart(files, blanks)) return undefined;
   const schemas = schemasOf(packages.toReversed(), definitionsOf(input));
   const [before, after] = [input.local, files].map((tree) => schemaChecks(tree, schemas, standIns));
   if (!before || !after) return undefined;

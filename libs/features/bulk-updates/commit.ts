@@ -3,6 +3,7 @@ import { blobStore } from '#kernel/storage/blobs.js';
 import type { ActingTransaction } from '#kernel/transaction.js';
 import { itemAt } from '#platform/attempts.js';
 import { contentsIn, digestOf, type Contents } from '#platform/contents/manifest.js';
+import { sectionsIn } from '#platform/contents/sections.js';
 import type { ProposalNote } from '#revisions/lifecycle/step.js';
 import { commitDrafts, type CommitOptions } from '#revisions/writes/commit.js';
 import type { Chunk } from './jobs.js';
@@ -86,11 +87,12 @@ async function saveResults(
   transaction: ActingTransaction,
   chunk: Chunk,
   settings: UpdateSettings,
-  results: TargetResult[],
+  { results, contents }: ChunkResults,
 ): Promise<void> {
   const bulk = bulkStore(transaction.db);
   const reviews = results.flatMap(({ draft }) => draft?.review ?? []);
-  const groups = new Map(reviews.map(({ key, change }) => [key, change]));
+  const groups = [...new Map(reviews.map((review) => [review.key, review])).values()];
+  await blobStore(transaction.db).write(sectionsIn(groups, contents));
   const states = results.map((result) => stateOf(result, settings));
   const before = stillOpen(await bulk.saveResults(chunk.updateId, states, groups), chunk);
   const update = withProgress(before, {
@@ -149,5 +151,5 @@ export async function commitChunk(
   const marked = results.filter(({ outcome }) => outcome !== 'pending');
   const again = due.filter((result) => !marked.includes(result));
   await enqueue(db, { ...chunk, positions: again.map(({ target }) => target.position) });
-  await saveResults(transaction, chunk, settings, marked);
+  await saveResults(transaction, chunk, settings, { ...computed, results: marked });
 }

@@ -6,7 +6,7 @@ import type { Author } from '#kernel/rights/author.js';
 import type { Narrowing } from '#kernel/rights/caller.js';
 import { NamesContents } from '#kernel/storage/content-holders.js';
 import { NAME } from '#platform/database/naming.js';
-import type { Section } from '#revisions/storage/sections.js';
+import type { Section } from '#platform/contents/sections.js';
 import type {
   PreviewResult,
   BulkProgress,

@@ -2,7 +2,9 @@ import type { GroupChange } from '#core/fleet/distinct-change.js';
 import { localName, withLocal } from '#core/fleet/local-sides.js';
 import { defineStore, type Db } from '#kernel/db.js';
 import type { Reach } from '#kernel/rights/caller.js';
+import { blobStore } from '#kernel/storage/blobs.js';
 import { known } from '#platform/attempts.js';
+import { sectionHashes, SectionJoiner } from '#platform/contents/sections.js';
 import {
   pageView,
   readPage,
@@ -11,7 +13,6 @@ import {
   type PageRequest,
 } from '#platform/database/paging.js';
 import { inspectable, sql, type Sql } from '#platform/database/sql.js';
-import { SectionJoiner } from '#revisions/storage/sections.js';
 import { BulkGroupEntity } from './entities.js';
 import type { BulkGroupRecord } from './records.js';
 import { targetCondition } from './target-store.js';
@@ -61,7 +62,7 @@ async function changesOf(
   keys: readonly string[],
 ): Promise<Map<string, GroupChange>> {
   const groups = await db.repository(BulkGroupEntity).find({ updateId, key: keys });
-  const joiner = await SectionJoiner.load(db, groups);
+  const joiner = new SectionJoiner(await blobStore(db).read(sectionHashes(groups)));
   return new Map(
     groups.map(({ key, change: rest, sections }) => [key, joiner.join({ rest, sections })]),
   );

@@ -1,13 +1,11 @@
-import type { GroupChange } from '#core/fleet/distinct-change.js';
 import { defineStore } from '#kernel/db.js';
 import type { Reach } from '#kernel/rights/caller.js';
 import { within } from '#kernel/rights/reach.js';
-import { blobStore } from '#kernel/storage/blobs.js';
 import { columnList, columnsOf } from '#platform/database/columns.js';
 import { readPage, type Order, type Page, type PageRequest } from '#platform/database/paging.js';
 import { allOf, equals, inspectable, sql, type Sql } from '#platform/database/sql.js';
+import type { StoredReview } from '#platform/engine/tasks.js';
 import { nameOfRevision } from '#revisions/storage/names.js';
-import { SectionSplitter } from '#revisions/storage/sections.js';
 import { BulkGroupEntity, BulkTargetEntity, TargetStateColumns } from './entities.js';
 import type {
   ListedTarget,
@@ -96,18 +94,12 @@ export const targetStore = defineStore((db) => ({
   async saveResults(
     id: string,
     targets: readonly ResultState[],
-    groups: ReadonlyMap<string, GroupChange>,
+    groups: readonly Pick<StoredReview, 'key' | 'change' | 'sections'>[],
   ): Promise<UpdateRecord | undefined> {
     const repository = db.repository(BulkTargetEntity);
     const { given } = repository.batch(columnsOf(TargetStateColumns), targets as TargetState[]);
     const { assignments } = repository.batch(columnsOf(TargetStateColumns, 'joined'), []);
-    const splitter = new SectionSplitter();
-    const changes = [...groups].map(([key, change]) => {
-      const { rest, sections } = splitter.split(change);
-      return { key, change: rest, sections };
-    });
-    await blobStore(db).write(splitter.contents);
-    const added = db.repository(BulkGroupEntity).batch(['key', 'change', 'sections'], changes);
+    const added = db.repository(BulkGroupEntity).batch(['key', 'change', 'sections'], groups);
     const positions = targets.map(({ position }) => position);
     const version = sql`(SELECT (${inspectable(sql`progress`)} -> 'version')::int FROM locked)`;
     return db.first(

@@ -3,13 +3,18 @@ import { defineStore, type Db } from '#kernel/db.js';
 import { blobStore } from '#kernel/storage/blobs.js';
 import { usedContents } from '#kernel/storage/content-holders.js';
 import type { Manifest } from '#platform/contents/manifest.js';
+import {
+  sectionHashes,
+  SectionJoiner,
+  SectionSplitter,
+  type Split,
+} from '#platform/contents/sections.js';
 import { jsonArray } from '#platform/database/json-array.js';
 import { join, raw, sql, type Sql } from '#platform/database/sql.js';
 import { slices } from '#platform/slices.js';
 import { manifestOfSide, SIDE_NAMES } from '#revisions/storage/merges.js';
 import { nameOfRevision } from '#revisions/storage/names.js';
 import { namesOneOf } from '#revisions/storage/packages.js';
-import { SectionJoiner, SectionSplitter, type Split } from '#revisions/storage/sections.js';
 import type { UpdateSettings } from '../bulk-updates/values.js';
 import { scrubbedValues, type Rewrite } from './scrubbing.js';
 
@@ -95,7 +100,10 @@ async function rewriteSplit(
           WHERE ctid = ANY(${places}::tid[])`,
     );
     for (const { hash } of rows.flatMap(({ sections }) => sections)) former.add(hash);
-    const [joiner, splitter] = [await SectionJoiner.load(db, rows), new SectionSplitter()];
+    const [joiner, splitter] = [
+      new SectionJoiner(await blobStore(db).read(sectionHashes(rows))),
+      new SectionSplitter(),
+    ];
     const splits = rows.map((row) => splitter.split(rewrite(joiner.join(row))));
     await blobStore(db).write(splitter.contents);
     await db.run(

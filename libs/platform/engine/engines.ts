@@ -52,8 +52,9 @@ export class Engines implements OnApplicationShutdown {
     this.pool = new ThreadPool(settings, logger, this.metrics);
   }
 
-  start(): void {
-    this.pool.startAll();
+  start(): Promise<void> {
+    const { functions } = this.settings;
+    return this.pool.startAll({ tasks: [], definitions: [], contents: new Map(), functions });
   }
 
   onApplicationShutdown(): Promise<void> {

@@ -16,7 +16,7 @@ const MIB = 2 ** 20;
  * Each thread parses a fleet's files for itself, and holds some forty times their size. Where they
  * are large, a second thread joins in only once the first has worked several times as long as a parse takes.
  */
-const JOINING = { freeBytes: 4 * MIB, msPerByte: 2500 / MIB };
+const JOINING = { freeBytes: 4 * MIB, msPerByte: 500 / MIB };
 
 const PRIORITIES: readonly Priority[] = ['interactive', 'bulk'];
 
@@ -34,8 +34,21 @@ export class ThreadPool {
     this.workers = Array.from({ length: settings.threads + 1 });
   }
 
-  startAll(): void {
-    for (const place of this.workers.keys()) this.workerAt(place);
+  /** It ends when each thread has loaded its code, which an empty batch waits for. */
+  async startAll(batch: ThreadBatch): Promise<void> {
+    const loaded = [...this.workers.keys()].map(
+      (place) =>
+        new Promise((resolve, reject) => {
+          this.workerAt(place).assign({
+            batch,
+            priority: 'interactive',
+            turnMs: 0,
+            resolve,
+            reject,
+          });
+        }),
+    );
+    await Promise.all(loaded);
   }
 
   /** A task that breaks a limit is refused, and is the last of its turn. */

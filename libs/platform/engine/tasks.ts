@@ -1,12 +1,25 @@
 /** The engine runs off the event loop. It is given manifests where its tasks take files. */
 import type { Prior } from '#core/blame/trace.js';
 import type { ListedFunction } from '#core/functions/listing.js';
+import type { MergeReport } from '#core/merge/outcome.js';
 import type { FileTree } from '#core/package/files.js';
-import type { AllTasks } from '#core/tasks.js';
+import type { AllTasks, Review } from '#core/tasks.js';
 import type { Attempt } from '../attempts.js';
 import type { Contents, Manifest } from '../contents/manifest.js';
+import type { Section, Split } from '../contents/sections.js';
 
-type StoredValue<V> = V extends FileTree ? Manifest : V;
+/** The long runs of its change's differences are in the sections. */
+export interface StoredReview extends Review {
+  readonly sections: readonly Section[];
+}
+
+type StoredValue<V> = V extends FileTree
+  ? Manifest
+  : V extends MergeReport
+    ? Split<V>
+    : V extends Review
+      ? StoredReview
+      : V;
 
 export type Stored<T> = { readonly [K in keyof T]: StoredValue<T[K]> };
 

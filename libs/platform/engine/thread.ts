@@ -12,7 +12,7 @@ import { runnerFor } from '../functions/available.js';
 import { takeFunctionRuns, tallied } from './function-runs.js';
 import { Inbox, type MayStart } from './inbox.js';
 import type { ThreadBatch, ThreadReply } from './orders.js';
-import { SharedReviews } from './shared-reviews.js';
+import { SharedReports } from './shared-reports.js';
 import { manifestsOf, treesOf, type Batch, type TaskRun } from './tasks.js';
 import { lackingFor, TaskTrees } from './trees.js';
 
@@ -74,7 +74,7 @@ async function runBatch(batch: ThreadBatch, mayStart: MayStart): Promise<ThreadR
     : [];
   if (lacking.length > 0) return { outputs: [], contents: made, lacking, functionRuns: [] };
   const outputs: ThreadReply['outputs'] = [];
-  const reviews = new SharedReviews();
+  const reports = new SharedReports(made);
   const use = batch.tasks.length > 1 ? 'batch' : 'single';
   for (const each of batch.tasks) {
     if (!(await mayStart(outputs.length, made))) break;
@@ -82,7 +82,7 @@ async function runBatch(batch: ThreadBatch, mayStart: MayStart): Promise<ThreadR
       const trees = new TaskTrees(batch.contents, each.ancestors ?? [], use);
       outputs.push({
         kind: 'output',
-        output: reviews.share(await runTask(batch, each, trees, made)),
+        output: reports.share(await runTask(batch, each, trees, made)),
       });
     } catch (error) {
       const refusal = refusalIn(error);

@@ -28,6 +28,8 @@ const YOUNG_HEAP_MEBIBYTES: Record<Priority, number> = { bulk: 96, interactive: 
 /** A young heap is three such spaces. Left to V8, it doubles in steps over a thread's first minutes. */
 const FULL_YOUNG_HEAP = `--min-semi-space-size=${YOUNG_HEAP_MEBIBYTES.bulk / 3}`;
 
+/** Left to V8, a heap that holds a large blueprint's parse grows to several times that between collections. */
+const SLOW_GROWTH = '--heap-growing-percent=50';
 const CHECK_EVERY_MS = 500;
 /** A shorter pause in bulk work is taken for a commit within one update. */
 const REST_MS = 5000;
@@ -86,7 +88,7 @@ export class EngineWorker {
     private readonly settings: Settings,
     private readonly events: WorkerEvents,
   ) {
-    for (const flag of [...COMPILER_FLAGS, FULL_YOUNG_HEAP]) setFlagsFromString(flag);
+    for (const flag of [...COMPILER_FLAGS, FULL_YOUNG_HEAP, SLOW_GROWTH]) setFlagsFromString(flag);
     // The import name always means the built file.
     const file = createRequire(import.meta.url).resolve('#platform/engine/thread.js');
     this.thread = new Worker(file, {

@@ -11,7 +11,7 @@ import { BlobEntity } from '#kernel/storage/entities.js';
 import type { Manifest } from '#platform/contents/manifest.js';
 import { NAME, VERSION } from '#platform/database/naming.js';
 import type { Stored } from '#platform/engine/tasks.js';
-import type { Section } from './sections.js';
+import type { Section } from '#platform/contents/sections.js';
 import type {
   Approval,
   ImportSource,

@@ -1,10 +1,10 @@
 import type { MergeReport } from '#core/merge/outcome.js';
 import { defineStore } from '#kernel/db.js';
 import { blobStore } from '#kernel/storage/blobs.js';
+import { sectionHashes, SectionJoiner, type Split } from '#platform/contents/sections.js';
 import { join, raw, sql, type Sql } from '#platform/database/sql.js';
 import { MergeEntity } from './entities.js';
-import type { MergeRecord, SideIds } from './records.js';
-import { SectionJoiner, SectionSplitter, type Split } from './sections.js';
+import type { ComputedMerge, MergeRecord, SideIds } from './records.js';
 
 export const SIDE_NAMES = ['base', 'upstream', 'local'] as const;
 type SideName = (typeof SIDE_NAMES)[number];
@@ -21,7 +21,7 @@ function sidesFrom(manifestOf: (side: SideName) => Sql): Sql {
   return sql`json_build_object('mode', m.sides -> 'mode', ${join(members, ', ')})`;
 }
 
-export interface NewMerge extends MergeRecord {
+export interface NewMerge extends ComputedMerge {
   readonly id: string;
   readonly sideIds?: SideIds;
 }
@@ -34,15 +34,14 @@ export const mergeStore = defineStore((db) => ({
       sql`SELECT id, ${sidesFrom(manifestOfSide)} AS sides, report AS rest, sections
           FROM merges m WHERE id = ANY(${ids})`,
     );
-    const joiner = await SectionJoiner.load(db, rows);
+    const joiner = new SectionJoiner(await blobStore(db).read(sectionHashes(rows)));
     return rows.map((row) => ({ id: row.id, sides: row.sides, report: joiner.join(row) }));
   },
-  /** The revisions that `sideIds` name must be held. */
+  /** The revisions that `sideIds` name must be held, and the sections stored. */
   async save(merges: readonly NewMerge[]) {
-    const splitter = new SectionSplitter();
     const rows = merges.map(({ id, sides, sideIds = {}, report }) => {
       const own = SIDE_NAMES.filter((side) => !sideIds[side]).map((side) => [side, sides[side]]);
-      const { rest, sections } = splitter.split(report);
+      const { rest, sections } = report;
       return {
         id,
         baseId: sideIds.base ?? null,
@@ -53,7 +52,6 @@ export const mergeStore = defineStore((db) => ({
         sections,
       };
     });
-    await blobStore(db).write(splitter.contents);
     await db.repository(MergeEntity).insertMany(rows, { onConflict: 'replace' });
   },
   /** These revisions are about to be deleted, so the merges that name them take their manifests. */

@@ -1,13 +1,14 @@
-import type { MergeReport } from '#core/merge/outcome.js';
 import type { RemoteMode } from '#contract/remotes.js';
 import type { Admission } from '#core/control/admission.js';
 import type { ApprovalRule } from '#core/lifecycle/approval.js';
 import type { PackageKey, RevisionName } from '#core/lifecycle/refs.js';
 import type { Lifecycle } from '#core/lifecycle/steps.js';
+import type { MergeReport } from '#core/merge/outcome.js';
 import type { MergeSides } from '#core/revision/tasks.js';
 import type { LabelRequirement } from '#core/selectors/labels.js';
 import type { Reach } from '#kernel/rights/caller.js';
 import type { Versioned } from '#kernel/storage/versions.js';
+import type { Split } from '#platform/contents/sections.js';
 import type { RecordOf } from '#platform/database/columns.js';
 import type { Stored } from '#platform/engine/tasks.js';
 import type {
@@ -27,10 +28,13 @@ export type DefinitionRecord = RecordOf<DefinitionEntity>;
 export type CommentRecord = RecordOf<CommentEntity, 'position'>;
 export type StoredKindFunction = KindFunctionRecord & Versioned;
 
-export interface MergeRecord {
+export interface MergeRecord<Report = MergeReport> {
   readonly sides: Stored<MergeSides>;
-  readonly report: MergeReport;
+  readonly report: Report;
 }
+
+/** A merge comes from the engine with its report in sections, as it is stored. */
+export type ComputedMerge = MergeRecord<Split<MergeReport>>;
 
 /** These published revisions hold the files of a merge's sides. */
 export type SideIds = Partial<Record<Exclude<keyof MergeSides, 'mode'>, string>>;

@@ -10,7 +10,7 @@ import {
   type TaskRun,
   type TaskOutput,
 } from '#platform/engine/tasks.js';
-import type { MergeRecord } from '../storage/records.js';
+import type { ComputedMerge } from '../storage/records.js';
 import { withCommonAncestors } from './common-ancestor.js';
 import type { DraftContent, DraftUpdate } from './drafts.js';
 import { LiftedRulesCheck } from './lifting.js';
@@ -44,7 +44,7 @@ function withBasis<T extends Plan['task']>(
   return { ...task, trees, values: { sources: writer && UNREAD, ...task.values, admission } };
 }
 
-function mergeOf(task: Plan['task'], output: TaskOutput<WriteTaskName>): MergeRecord | undefined {
+function mergeOf(task: Plan['task'], output: TaskOutput<WriteTaskName>): ComputedMerge | undefined {
   if ('base' in output) {
     const { base, upstream, local, mode, report } = output;
     return { sides: { base, upstream, local, mode }, report };

@@ -4,7 +4,6 @@ import { ProblemError } from '#contract/errors.js';
 import { NEW_EDIT, signed, wholly, type Blame } from '#core/blame/origins.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
 import type { Conflict } from '#core/merge/outcome.js';
-import type { Review } from '#core/tasks.js';
 import type { Db } from '#kernel/db.js';
 import { blobStore } from '#kernel/storage/blobs.js';
 import type { JournalEntry } from '#kernel/storage/journal.js';
@@ -12,6 +11,8 @@ import { checkVersion } from '#kernel/storage/versions.js';
 import type { Transaction } from '#kernel/transaction.js';
 import { byId, known, succeeded, type Attempt } from '#platform/attempts.js';
 import { contentsIn, digestOf, type Contents, type Manifest } from '#platform/contents/manifest.js';
+import { sectionsIn } from '#platform/contents/sections.js';
+import type { StoredReview } from '#platform/engine/tasks.js';
 import { changeRevisions, lockRevisions, withAuthor } from '../lifecycle/change.js';
 import { revisionEntry } from '../lifecycle/entries.js';
 import { checkStep } from '../rules/checks.js';
@@ -19,7 +20,7 @@ import { checkNotPurged } from '../rules/purged.js';
 import { mergeStore } from '../storage/merges.js';
 import {
   REWRITTEN,
-  type MergeRecord,
+  type ComputedMerge,
   type RevisionFiles,
   type RevisionRecord,
   type RevisionState,
@@ -34,11 +35,11 @@ export interface DraftContent extends Omit<RevisionFiles, 'id' | 'blame'> {
   readonly render: RevisionState['render'];
   /** They are absent where the write leaves them as they are. */
   readonly conflicts?: readonly Conflict[];
-  readonly merge?: MergeRecord;
+  readonly merge?: ComputedMerge;
   readonly sideIds?: SideIds;
   readonly imported?: Manifest;
   /** It is there if a bulk update asked for one. */
-  readonly review?: Review;
+  readonly review?: StoredReview;
   /** Its change of upstream frees the package from these inherited rules. */
   readonly liftedRules?: readonly string[];
   /** It was made from these files. */
@@ -89,7 +90,11 @@ export async function storeContents(
   // A write that began before a purge may hold a copy under another hash.
   for (const { manifest, imported = [], inputs = [] } of purged.size > 0 ? drafts : [])
     checkNotPurged([manifest, imported, ...inputs].flat(), purged);
-  await blobStore(db).write(contentsIn(manifests, contents));
+  const sections = sectionsIn(
+    drafts.flatMap(({ merge }) => merge?.report ?? []),
+    contents,
+  );
+  await blobStore(db).write(new Map([...contentsIn(manifests, contents), ...sections]));
   await revisionStore(db).saveImports(
     drafts.flatMap(({ id, imported }) => (imported ? [{ id, imported }] : [])),
   );

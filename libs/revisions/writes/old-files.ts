@@ -4,13 +4,15 @@ import type { FindingPlace } from '#core/findings.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
 import { KPTFILE } from '#core/package/files.js';
 import type { Db } from '#kernel/db.js';
+import { only } from '#platform/attempts.js';
 import { digestOf, type Contents, type Manifest } from '#platform/contents/manifest.js';
+import { SectionJoiner } from '#platform/contents/sections.js';
 import { getManifest, getRevision } from '../lookups/lookup.js';
 import type { RevisionRecord } from '../storage/records.js';
 import { revisionStore } from '../storage/revisions.js';
 import type { Placement } from './placement.js';
 import { isPlacement, type Plan } from './plan.js';
-import { runTask, runTasks, type TaskContext } from './tasks.js';
+import { runTasks, type TaskContext } from './tasks.js';
 
 const HISTORY = { limit: 500 };
 const MOST_FORMER_UPSTREAMS = 20;
@@ -65,7 +67,8 @@ async function lackedBy(
 ): Promise<FindingPlace[]> {
   const values = { mode: 'refresh', onConflict: 'local', strategy: 'resource-merge' } as const;
   const task = { name: 'merge', trees, values } as const;
-  const { report } = await runTask<'merge'>(context, { task }, contents);
+  const result = await runTasks<'merge'>(context, [{ task }], contents);
+  const report = new SectionJoiner(result.contents).join(only(result.outputs).report);
   const named = new Set(report.fromUpstream.map(({ file }) => file));
   // A report has no place for a comment.
   const asTheyWere = trees.upstream.filter(({ path, hash }) => {
