@@ -12,7 +12,6 @@ import { readPackage, type Package } from '../package/package.js';
 import { describeResource, isKptfile, isNamed, type Resource } from '../package/resource.js';
 import { schemaOf, schemasOf } from '../package/schemas.js';
 import type { SchemaRegistry } from '../schema/registry.js';
-import { withKeptValue } from '../revision/report.js';
 import { PackageSecrets } from '../secrets/package.js';
 import { maskConflict, type Flagged } from '../secrets/places.js';
 import { fromJson, type Json } from '../yaml/json.js';
@@ -26,7 +25,7 @@ import {
   type Difference,
   type MarkedDifference,
 } from './differences.js';
-import { localName, localPlaceholder, removesLocal } from './local-sides.js';
+import { localName, localPlaceholder, removesLocal, withKeptValue } from './local-sides.js';
 import { ALL_OPEN, Placeholders, type ReplaceableNodes } from './placeholders.js';
 
 /** What all the members of a group have in common. */

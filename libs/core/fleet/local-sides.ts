@@ -35,8 +35,21 @@ export function removesLocal(difference: Difference, conflict: Conflict, local: 
   if (removed === undefined) return false;
   if (!(file ? file === conflict.file : isAt(difference, conflict))) return false;
   if (kind === 'lines' && Array.isArray(removed))
-    return typeof local === 'string' && removed.join('\n') === local.replace(/\n$/, '');
+    return (
+      typeof local === 'string' && (removed as string[]).join('\n') === local.replace(/\n$/, '')
+    );
   return [removed, ...(kind === 'item' ? [[removed]] : [])].some(
     (each) => printJson(each) === printJson(local),
   );
+}
+
+/** It follows the wording of `maskedChanges` in revision/report.ts. */
+const KEPT = /^(.*?, but (?:an override keeps|\S+ put) )(.*)(?=\. Remove its line| back\. Change)/s;
+
+/** Replaces the value that stayed, in a masked change's message. `cause` is the text before it. */
+export function withKeptValue(
+  message: string,
+  replace: (kept: string, cause: string) => string,
+): string {
+  return message.replace(KEPT, (_, cause: string, kept: string) => cause + replace(kept, cause));
 }

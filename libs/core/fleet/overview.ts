@@ -24,7 +24,11 @@ interface Held<Item, Group> {
 function changeOf({ kind, file, resource, path, removed, added }: Difference): Change {
   const isText = kind === 'lines' || kind === 'comments' || kind === 'order';
   const [before, after] = [removed, added].map((side): Json | undefined =>
-    isText && Array.isArray(side) ? (side.length > 0 ? side.join('\n') : undefined) : side,
+    isText && Array.isArray(side)
+      ? side.length > 0
+        ? (side as string[]).join('\n')
+        : undefined
+      : side,
   );
   // With no path, only a whole resource or file comes or goes.
   const isPart = path === undefined && kind !== 'resource' && kind !== 'file';

@@ -47,16 +47,6 @@ function masked(
   };
 }
 
-const KEPT = /^(.*?, but (?:an override keeps|\S+ put) )(.*)(?=\. Remove its line| back\. Change)/s;
-
-/** Replaces the value that stayed, in a masked change's message. `cause` is the text before it. */
-export function withKeptValue(
-  message: string,
-  replace: (kept: string, cause: string) => string,
-): string {
-  return message.replace(KEPT, (_, cause: string, kept: string) => cause + replace(kept, cause));
-}
-
 export function maskedChanges(
   outcome: ControlledOutcome,
   merged: readonly Resource[],
