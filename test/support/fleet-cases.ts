@@ -37,8 +37,12 @@ const board = (name, unit) => `- apiVersion: v1
     owner: nobody
     board.json: |
       {
-${lines(30, (at) => `        "panel${at}": "rate of ${at} by ${at % 9 ? 'minute' : unit}",\n`)}        "query": "up{namespace=\\"example\\"}"
+${lines(30, (at) => `        "panel${at}": "rate of ${at} by ${at % 9 ? 'minute' : unit}",\n`)}        "query": "${unit === 'hour' ? 'sum' : 'max'}(up{namespace=\\"example\\"})"
       }
+    rules.txt: |
+      the count of all requests that reach the pods with namespace="example" by ${unit}
+      x{namespace="example"}
+      ${unit === 'hour' ? 'or' : 'and'} nothing
 `;
 
 /** It is large enough to be read in blocks, and holds a CRD, a List, a Secret and twin values. */
@@ -64,6 +68,7 @@ metadata:
   namespace: example
 stringData:
   password: swordfish-tango
+  url: http://web.example.svc:80
 ---
 apiVersion: v1
 kind: List

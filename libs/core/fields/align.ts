@@ -137,32 +137,29 @@ export function pairEqual(olds: readonly string[], news: readonly string[]): Pai
 const LIKENESS_CELLS = 2_500;
 
 /**
- * Adds the items that changed to a pairing of equal ones. `likeness` is from 0 to 1, or negative
- * for two that must not pair. In a long changed run, items pair by position.
+ * Adds the items that changed to a pairing of equal ones. `likeness` is from 0 to 1. In a long
+ * changed run, and where there is no choice, items pair by position.
  */
 export function pairChanged(
   equal: Pairing,
   newLength: number,
   likeness: (oldIndex: number, newIndex: number) => number,
+  mayPair: (oldIndex: number, newIndex: number) => boolean = () => true,
 ): Pairing {
   const pairing = equal.slice();
-  for (const gap of gapsOf(equal, {
-    oldStart: 0,
-    oldEnd: equal.length,
-    newStart: 0,
-    newEnd: newLength,
-  })) {
+  const whole = { oldStart: 0, oldEnd: equal.length, newStart: 0, newEnd: newLength };
+  for (const gap of gapsOf(equal, whole)) {
     const [rows, columns] = [gap.oldEnd - gap.oldStart, gap.newEnd - gap.newStart];
-    if (rows * columns <= LIKENESS_CELLS) {
+    if (rows * columns > 1 && rows * columns <= LIKENESS_CELLS) {
       pairByScore(pairing, gap, (a, b) => {
-        const alike = likeness(a, b);
-        return alike < 0 ? 0 : 1 + 10 * alike * alike;
+        const alike = mayPair(a, b) ? likeness(a, b) : undefined;
+        return alike === undefined ? 0 : 1 + 10 * alike * alike;
       });
       continue;
     }
     for (let offset = 0; offset < Math.min(rows, columns); offset++) {
       const [a, b] = [gap.oldStart + offset, gap.newStart + offset];
-      if (likeness(a, b) >= 0) pairing[a] = b;
+      if (mayPair(a, b)) pairing[a] = b;
     }
   }
   return pairing;

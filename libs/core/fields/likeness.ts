@@ -3,7 +3,7 @@ import { memoise } from '../memoise.js';
 import { valueKey } from '../yaml/equality.js';
 import { slotsOf, textAt, type Node } from '../yaml/node.js';
 import { pairChanged, pairEqual, type Pairing } from './align.js';
-import { refuseStandIns } from './stand-ins.js';
+import { holdsStandIn, StandInRead } from './stand-ins.js';
 
 type Leaves = ReadonlyMap<string, string>;
 
@@ -46,14 +46,23 @@ export function agreement(a: Node, b: Node, ignored: readonly string[]): Agreeme
 }
 
 /** The share of two texts that is their common start and end. */
-export function textLikeness(a: string, b: string): number {
-  refuseStandIns(a);
-  refuseStandIns(b);
+function commonShare(a: string, b: string): number {
   const shorter = Math.min(a.length, b.length);
   let [start, end] = [0, 0];
   while (start < shorter && a[start] === b[start]) start++;
   while (end < shorter - start && a[a.length - 1 - end] === b[b.length - 1 - end]) end++;
   return (start + end) / Math.max(a.length, b.length, 1);
+}
+
+export function textLikeness(a: string, b: string): number {
+  if (holdsStandIn(a) || holdsStandIn(b)) throw new StandInRead();
+  return commonShare(a, b);
+}
+
+export function areMostlyAlike(a: string, b: string): boolean {
+  // A stand-in is longer than any word in its place, so with that word the share could only grow.
+  if (holdsStandIn(a) !== holdsStandIn(b) && commonShare(a, b) >= 0.5) return true;
+  return textLikeness(a, b) >= 0.5;
 }
 
 const rememberedLeaves = memoise((node: Node) => leavesOf(node, []));
@@ -70,7 +79,7 @@ export function likeness(a: Node, b: Node): number {
 
 /** Pairs equal values, and then those that are most alike. */
 export function pairValues(olds: readonly Node[], news: readonly Node[]): Pairing {
-  // These would pair however unlike they are, and judging that would read all of both.
+  // These pair whether or not they are equal, and finding that out would read all of both.
   if (olds.length === 1 && news.length === 1) return Int32Array.of(0);
   return pairChanged(pairEqual(olds.map(valueKey), news.map(valueKey)), news.length, (a, b) =>
     olds[a] && news[b] ? likeness(olds[a], news[b]) : 0,

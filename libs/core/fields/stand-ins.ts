@@ -7,6 +7,6 @@ export const STAND_IN_MARK = `blank${randomBytes(20).toString('hex')}`;
 /** The result would depend on how a stand-in is spelt, so it holds for no other word. */
 export class StandInRead extends Error {}
 
-export function refuseStandIns(text: string): void {
-  if (text.includes(STAND_IN_MARK)) throw new StandInRead();
+export function holdsStandIn(text: string): boolean {
+  return text.includes(STAND_IN_MARK);
 }

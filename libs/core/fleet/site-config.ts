@@ -2,8 +2,9 @@
 import { stepsIn } from '../control/steps.js';
 import { catalogName } from '../package/image.js';
 import type { Package } from '../package/package.js';
+import { isPackageContext } from '../package/resource.js';
 import type { PackageSecrets } from '../secrets/package.js';
-import { nodeAt, slotsOf, textAt, type Node } from '../yaml/node.js';
+import { nodeAt, slotsOf, textAt, type MapNode, type Node } from '../yaml/node.js';
 
 export interface Setting {
   readonly kind:
@@ -36,15 +37,17 @@ function image(config: Node | undefined): Setting[] {
 const itemsOf = (list: Node | undefined): Node[] => slotsOf(list).map(({ value }) => value);
 
 /** `data` is a ConfigMap's, and `config` is of the function's own kind. */
-function settingsOf(name: string | undefined, config: Node, data: Node | undefined): Setting[] {
+function settingsOf(name: string | undefined, config: MapNode, data: Node | undefined): Setting[] {
   const at = (key: string): Node | undefined => nodeAt(config, key);
   switch (name) {
     case 'set-labels':
       return pairs('labels', data ?? at('labels'));
     case 'set-annotations':
       return pairs('annotations', data ?? at('annotations'));
-    case 'set-namespace':
-      return single('namespace', nodeAt(data ?? config, 'namespace'));
+    case 'set-namespace': {
+      const ofContext = isPackageContext(config) ? nodeAt(data, 'name') : undefined;
+      return single('namespace', nodeAt(data ?? config, 'namespace') ?? ofContext);
+    }
     case 'set-image':
       return image(data ?? at('image'));
     case 'apply-setters':
@@ -88,5 +91,7 @@ export function standingSettings(
   const idOf = ({ kind, key, value }: Setting): string => `${kind}\0${key}\0${value}`;
   const earlier = new Set(settingsIn(before).map(idOf));
   const secret = new Set(secrets.values.map(({ text }) => text));
-  return settingsIn(after).filter((each) => earlier.has(idOf(each)) && !secret.has(each.value));
+  // A Secret's text may name the namespace, which every resource shows anyway.
+  const isShown = ({ kind, value }: Setting): boolean => kind === 'namespace' || !secret.has(value);
+  return settingsIn(after).filter((each) => earlier.has(idOf(each)) && isShown(each));
 }

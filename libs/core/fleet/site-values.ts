@@ -23,6 +23,10 @@ const anyOf = (texts: Iterable<string>): string =>
 
 const hexOf = (sign: string): string => sign.charCodeAt(0).toString(16).padStart(4, '0');
 
+/** Matches a namespace where a text refers to it: in a setting, a host, an account or `namespace/name`. */
+const inReference = (name: string): string =>
+  `${name}(?![\\w-])(?:(?<=(?:[nN]amespace["']? ?(?:!?=~?|:) ?\\\\?["']?|serviceaccounts?:)${name})|(?<=\\.${name})(?=\\.svc|:\\d)|(?<=(?:^|=)${name})(?=/))`;
+
 const setterSlotsIn = memoise((root: Node): readonly Slot[] => {
   const below = (node: Node): Slot[] =>
     slotsOf(node).flatMap((slot) =>
@@ -79,10 +83,15 @@ export class SiteValues {
       const tag = /[:@][^/]*$/.test(image.value) ? ':${tag}' : '';
       this.rewrites.set(image.value, { text: image.key + tag, settings: [image] });
     }
+    const namespace = settings.findLast(({ kind }) => kind === 'namespace');
+    if (namespace && !this.rewrites.has(namespace.value))
+      this.rewrites.set(namespace.value, { text: '${namespace}', settings: [namespace] });
     if (this.rewrites.size === 0) return;
     const mirrors = anyOf(images.map(({ value }) => value));
     const source = `(?<=^|["=])(?:${mirrors})(?=[:@"]|$)|(?<![\\w-])(?:${names})(?![\\w-])`;
-    this.pattern = new RegExp(source, 'gm');
+    const sources = namespace ? [inReference(anyOf([namespace.value]))] : [];
+    if (this.rewrites.size > sources.length) sources.push(source);
+    this.pattern = new RegExp(sources.join('|'), 'gm');
   }
 
   /** The settings that were taken out of something, by kind. Their keys may be a site's own too. */

@@ -159,14 +159,22 @@ class ItemPairs {
   private byPlace(): void {
     const { values } = this.sequence;
     const [inBase, inOther] = [new Set(values.base), new Set(values[OTHER_SIDE[this.side]])];
-    const pairing = pairChanged(this.inOrder, this.news.length, (old, index) => {
-      const [nodes, value = ''] = [this.nodes(old, index), values[this.side][index]];
-      if (!nodes || this.partners.has(old) || this.taken.has(index)) return -1;
-      // An item that both sides brought in is read the same way on both, or it would be doubled.
-      if (inOther.has(value) && !inBase.has(value))
-        return inOther.has(values.base[old] ?? '') ? -1 : 1;
-      return this.kinshipAt(old, index) === 'other' ? 0 : (1 + likeness(...nodes)) / 2;
-    });
+    // An item that both sides brought in is read the same way on both, or it would be doubled.
+    const isNewOnBoth = (index: number): boolean => {
+      const value = values[this.side][index] ?? '';
+      return inOther.has(value) && !inBase.has(value);
+    };
+    const mayPair = (old: number, index: number): boolean =>
+      this.nodes(old, index) !== undefined &&
+      !this.partners.has(old) &&
+      !this.taken.has(index) &&
+      !(isNewOnBoth(index) && inOther.has(values.base[old] ?? ''));
+    const score = (old: number, index: number): number => {
+      const nodes = this.nodes(old, index);
+      if (isNewOnBoth(index)) return 1;
+      return !nodes || this.kinshipAt(old, index) === 'other' ? 0 : (1 + likeness(...nodes)) / 2;
+    };
+    const pairing = pairChanged(this.inOrder, this.news.length, score, mayPair);
     pairing.forEach((index, old) => {
       if (index >= 0 && !this.partners.has(old)) this.pair(old, index, this.kinshipAt(old, index));
     });

@@ -3,7 +3,7 @@
  * `n`, and segment `2n` is what was inserted before it.
  */
 import { pairChanged, pairEqual, type Pairing } from '../fields/align.js';
-import { textLikeness } from '../fields/likeness.js';
+import { areMostlyAlike, textLikeness } from '../fields/likeness.js';
 import { OTHER_SIDE, type Side } from './outcome.js';
 import type { Three } from './sides.js';
 
@@ -15,14 +15,22 @@ type Lines = Three<readonly string[]>;
 const SETTING = /^\s*([\w"'./-]*[A-Za-z][\w"'./-]*)\s*[=:]/;
 const FIRST_WORD = /^\s*([A-Za-z][\w.-]*)\s/;
 
+/** Gives nothing for lines that neither start alike nor set different keys. */
+function shareSubject(a: string, b: string): boolean | undefined {
+  const [first, second] = [SETTING.exec(a)?.[1], SETTING.exec(b)?.[1]];
+  if (first !== undefined && second !== undefined) return first === second;
+  const word = FIRST_WORD.exec(a)?.[1];
+  return word !== undefined && word === FIRST_WORD.exec(b)?.[1] ? true : undefined;
+}
+
 /** Scores from 0 to 1. Lines that set one key are alike whatever their values, and other keys never are. */
 function lineLikeness(a: string, b: string): number {
-  const share = textLikeness(a.trim(), b.trim());
-  const [first, second] = [SETTING.exec(a)?.[1], SETTING.exec(b)?.[1]];
-  if (first !== undefined && second !== undefined)
-    return first === second ? (1 + share) / 2 : share / 2;
-  const word = FIRST_WORD.exec(a)?.[1];
-  return word !== undefined && word === FIRST_WORD.exec(b)?.[1] ? (1 + share) / 2 : share;
+  const [share, isOneSubject] = [textLikeness(a.trim(), b.trim()), shareSubject(a, b)];
+  return isOneSubject === undefined ? share : (Number(isOneSubject) + share) / 2;
+}
+
+function isSameLine(a: string, b: string): boolean {
+  return shareSubject(a, b) ?? areMostlyAlike(a.trim(), b.trim());
 }
 
 function pairSides(lines: Lines): Record<Side, Pairing> {
@@ -34,12 +42,15 @@ function pairSides(lines: Lines): Record<Side, Pairing> {
     const other = OTHER_SIDE[side];
     const paired = new Set(equal[other]);
     const newInOther = new Set(lines[other].filter((_, index) => !paired.has(index)));
-    return pairChanged(equal[side], lines[side].length, (baseIndex, index) => {
-      const line = lines[side][index] ?? '';
-      // A line that both sides brought in is read the same way on both, or it would be doubled.
-      if (newInOther.has(line)) return equal[other][baseIndex] === -1 ? 1 : -1;
-      return lineLikeness(lines.base[baseIndex] ?? '', line);
-    });
+    // A line that both sides brought in is read the same way on both, or it would be doubled.
+    const isNewOnBoth = (index: number): boolean => newInOther.has(lines[side][index] ?? '');
+    return pairChanged(
+      equal[side],
+      lines[side].length,
+      (old, index) =>
+        isNewOnBoth(index) ? 1 : lineLikeness(lines.base[old] ?? '', lines[side][index] ?? ''),
+      (old, index) => !isNewOnBoth(index) || equal[other][old] === -1,
+    );
   };
   return { local: pairSide('local'), upstream: pairSide('upstream') };
 }
@@ -87,7 +98,7 @@ export class LineAlignment {
     if (start === end) return 'removed';
     const [before = '', after = ''] = [this.lines.base[segment >> 1], this.lines[side][start]];
     if (before === after) return 'kept';
-    return lineLikeness(before, after) >= 0.5 ? 'edited' : 'rewritten';
+    return isSameLine(before, after) ? 'edited' : 'rewritten';
   }
 
   /** The segment of each line that a side holds just once. A repeated line has `undefined`. */

@@ -9,7 +9,6 @@ import { isKptfile, isPackageContext, nameOf, type Resource } from '../package/r
 import { isDeployed } from '../package/roles.js';
 import { isDefinition, type SchemaRegistry } from '../schema/registry.js';
 import { violationsOf } from '../schema/violations.js';
-import type { PackageSecrets } from '../secrets/package.js';
 import { isWholeBlock } from '../yaml/blocks.js';
 import { sameValue } from '../yaml/equality.js';
 import { scalar, type Node, type Scalar } from '../yaml/node.js';
@@ -38,7 +37,6 @@ export interface BlankSearch {
   readonly sides: Three<Package>;
   readonly name: string;
   readonly schemas: SchemaRegistry;
-  readonly secrets: PackageSecrets;
   /** The keys of the context that a policy has rules for. */
   readonly inputs: readonly string[];
   /** Tells whether a word means something apart from this site. */
@@ -53,6 +51,8 @@ const ENGINE_WORD = /^(kind|apiVersion)$|kpt\.dev|stemma\.dev|config\.kubernetes
 const QUANTITY = /^(0|[1-9]\d{0,8})([a-zA-Z]{0,2})$/;
 /** A merge reads such a text as data or as lines. */
 const STRUCTURED_TEXT = /\n|^\s*[[{]/;
+
+const AFTER_KEY = /^["']? ?(:(\s|["'[{]|$)|=)/;
 
 const wordStandIn = (blank: number): string => STAND_IN_MARK + String(blank).padStart(2, '0');
 const numberStandIn = (blank: number): string => NUMBER_MARK + String(blank).padStart(2, '0');
@@ -91,11 +91,13 @@ function canHoldBlanks(
 interface Found extends Omit<Span, 'blank'> {
   readonly file: string;
   readonly word?: string;
+  /** It is in a text or a list that upstream changed too, where a merge may compare its spelling. */
+  readonly isContested?: boolean;
   readonly number?: { readonly unit: string; readonly base: Node | undefined };
 }
 
 /** Upstream has left it alone, so the merge keeps it whatever it is. */
-function numberAt(place: ScalarPlace): Pick<Found, 'end' | 'number'> | undefined {
+function numberAt(place: ScalarPlace): Omit<Found, 'file'> | undefined {
   const { node, schema, base, identifies, isLeftAlone } = place;
   const [, digits, unit = ''] = QUANTITY.exec(node.text) ?? [];
   const isAmount = schema?.type === 'integer' || schema?.format === 'quantity';
@@ -103,46 +105,46 @@ function numberAt(place: ScalarPlace): Pick<Found, 'end' | 'number'> | undefined
     return undefined;
   if (base === 'unknown' || sameValue(base, node)) return undefined;
   return fits(node, numberStandIn(0) + unit, place)
-    ? { end: digits.length, number: { unit, base } }
+    ? { start: 0, end: digits.length, number: { unit, base } }
     : undefined;
 }
 
-function foundAt(resource: Resource, place: ScalarPlace, search: BlankSearch): Found[] {
+function wordsAt(
+  place: ScalarPlace,
+  written: string,
+  { isTaken }: BlankSearch,
+): Omit<Found, 'file'>[] {
   const { node, identifies, isLeftAlone } = place;
-  const { origin, text } = node;
-  const shift = origin && startIn(resource.frame, origin.source);
-  if (!origin || shift === undefined || place.isEntangled) return [];
-  if (
-    search.secrets.has(node) ||
-    text.includes('ecret') ||
-    !isContent(resource, place, search.inputs)
-  )
-    return [];
-  const [file, start] = [resource.file, shift + origin.start];
-  const number = numberAt(place);
-  if (number) return [{ ...number, file, start, end: start + number.end }];
-
-  const isOwn = (word: string): boolean => !search.isTaken(word) && isPlainWord(word);
-  const written = origin.source.text.slice(origin.start, origin.end);
-  const isRead = !isLeftAlone && (STRUCTURED_TEXT.test(text) || (identifies && !isOwn(text)));
-  if (isRead || (node.style === 'double' && written.includes('\\'))) return [];
+  const { text } = node;
+  if (node.style === 'double' && written.includes('\\')) return [];
+  const isOwn = (word: string): boolean => !isTaken(word) && isPlainWord(word);
   const words = [...written.matchAll(WORD)].filter(([word]) => isOwn(word));
   // The header of a block scalar may hold a comment.
   if (words.length === 0 || words.length !== wordsIn(text).filter(isOwn).length) return [];
-  if (
-    !fits(
-      node,
-      text.replace(WORD, (word) => (isOwn(word) ? wordStandIn(0) : word)),
-      place,
-    )
-  )
-    return [];
-  return words.map(({ 0: word, index }) => ({
-    file,
-    word,
-    start: start + index,
-    end: start + index + word.length,
-  }));
+  const generic = text.replace(WORD, (word) => (isOwn(word) ? wordStandIn(0) : word));
+  if (!fits(node, generic, place)) return [];
+  const isContested = !isLeftAlone && (STRUCTURED_TEXT.test(text) || (identifies && !isOwn(text)));
+  return words.flatMap(({ 0: word, index: start }) => {
+    const end = start + word.length;
+    return isContested && AFTER_KEY.test(written.slice(end, end + 4))
+      ? []
+      : { word, start, end, isContested };
+  });
+}
+
+function foundAt(resource: Resource, place: ScalarPlace, search: BlankSearch): Found[] {
+  const { node } = place;
+  const { origin } = node;
+  const shift = origin && startIn(resource.frame, origin.source);
+  if (!origin || shift === undefined || place.isEntangled) return [];
+  // Such a text may be a Secret's manifest, which is masked by its keys.
+  if (node.text.includes('ecret') || !isContent(resource, place, search.inputs)) return [];
+  const [file, offset] = [resource.file, shift + origin.start];
+  const number = numberAt(place);
+  const written = origin.source.text.slice(origin.start, origin.end);
+  return (number ? [number] : wordsAt(place, written, search)).map((found) => {
+    return { ...found, file, start: offset + found.start, end: offset + found.end };
+  });
 }
 
 function findAll(search: BlankSearch): Found[] {
@@ -181,7 +183,11 @@ export function findBlanks(search: BlankSearch): Blanks | undefined {
   for (const found of groupBy(findAll(search), (each) => each.word ?? each).values()) {
     const [blank, { word, number } = {}] = [blanks.length, found[0]];
     if (number) blanks.push({ kind: 'number', standIn: numberStandIn(blank), ...number });
-    else if (word && standsOnlyAt(word, found, local))
+    else if (
+      word &&
+      found.some(({ isContested }) => !isContested) &&
+      standsOnlyAt(word, found, local)
+    )
       blanks.push({
         kind: 'word',
         standIn: wordStandIn(blank),

@@ -15,7 +15,6 @@ import { readSides } from '../merge/merge.js';
 import { baseName } from '../package/files.js';
 import { schemasOf } from '../package/schemas.js';
 import { definitionsOf } from '../revision/governance.js';
-import { PackageSecrets } from '../secrets/package.js';
 import { findBlanks, type Blank, type Blanks } from './blanks.js';
 import { valuesIn, type Extents } from './pattern.js';
 import {
@@ -69,7 +68,6 @@ function blanksOf({ input, name }: Site): Blanks | undefined {
     sides,
     name,
     schemas: schemasOf([sides.upstream, sides.local, sides.base], definitionsOf(input)),
-    secrets: new PackageSecrets([input.local]),
     inputs: inheritanceFrom(input.ancestors).inputs.map(({ key }) => key),
     isTaken: (word) =>
       taken.some((words) => words.has(word)) || heeded.some((each) => each.test(word)),

@@ -99,18 +99,40 @@ function schemaChecks(
   return checks;
 }
 
-/** The words that stand beside the blanks, which no blank may then be. */
-function wordsBeside(input: ReviewedInput, output: ReviewedMerge): ReadonlySet<string>[] {
+/**
+ * Secrets are masked wherever they stand, even inside a word. So a word may neither be a part of one
+ * nor hold one, and one that is itself in a Secret must be long enough to be looked for as its stand-in was.
+ */
+function secretChecks(trees: readonly FileTree[], blanks: readonly Blank[], told: string): Check[] {
+  const secrets = [...new Set(new PackageSecrets(trees).values.flatMap(spellings))];
+  return blanks.flatMap(({ kind, standIn }, at): Check[] => {
+    if (kind === 'number' || secrets.length === 0) return [];
+    const isInSecret = secrets.some((secret) => secret.includes(standIn));
+    const check: Check = (values) => {
+      const word = values[at] ?? '';
+      const overlaps = (text: string): boolean =>
+        text.includes(word) || (text.length >= SHORT && word.includes(text));
+      if (secrets.some(overlaps)) return false;
+      if (!isInSecret) return true;
+      return (
+        word.length >= SHORT && !told.includes(word) && !values.toSpliced(at, 1).some(overlaps)
+      );
+    };
+    return [check];
+  });
+}
+
+/** This is what the merge says in words, besides its changes. */
+function messagesOf({ admission }: ReviewedInput, output: ReviewedMerge): string {
   const { render, conflicts, report, review } = output;
-  const told = JSON.stringify([
-    input.admission,
+  return JSON.stringify([
+    admission,
     render,
     conflicts,
     report.notes,
     report.masked,
     review?.change.findings,
   ]);
-  return [wordsOfTree(input.local), wordsOfTree(output.files), readableWords(told)];
 }
 
 /** Only a number that is carried along is a blank: it is in the files once. */
@@ -156,19 +178,13 @@ export function stencilOf<Output extends ReviewedMerge>(
   const [before, after] = [input.local, files].map((tree) => schemaChecks(tree, schemas, standIns));
   if (!before || !after) return undefined;
 
-  const checks = [...before.values(), ...after.values()];
-  const taken = [
-    ...[input.base, input.upstream, ...input.ancestors].map(wordsOfTree),
-    ...wordsBeside(input, output),
-  ];
-  const secrets = [...new Set(new PackageSecrets(trees).values.flatMap(spellings))];
+  const told = messagesOf(input, output);
+  const checks = [...before.values(), ...after.values(), ...secretChecks(trees, blanks, told)];
+  const taken = [...[...trees, ...input.ancestors].map(wordsOfTree), readableWords(told)];
   const isOwnWord = (word: string): boolean =>
     isPlainWord(word) &&
     !taken.some((words) => words.has(word)) &&
-    !heeded.some((pattern) => pattern.test(word)) &&
-    !secrets.some(
-      (secret) => secret.includes(word) || (secret.length >= SHORT && word.includes(secret)),
-    );
+    !heeded.some((pattern) => pattern.test(word));
   const fillFiles = standIns.treeFiller(files, input.local);
   const fillReports = standIns.dataFiller(reports) ?? ((): typeof reports => reports);
   return {
