@@ -7,7 +7,7 @@ import type { Db } from '#kernel/db.js';
 import type { QueryContext } from '#kernel/operations/handlers.js';
 import { eventStore } from '#kernel/storage/events.js';
 import { pageOfLines } from '#revisions/views/line-pages.js';
-import { getGroup, getUpdate } from './lookup.js';
+import { getUpdate } from './lookup.js';
 import type { BulkGroupRecord, UpdateRecord } from './records.js';
 import { bulkStore } from './store.js';
 import { conflictView } from './views.js';
@@ -63,8 +63,11 @@ export async function summarizeUpdate(
   };
   if (key === undefined) for await (const group of groupsOf(db, id)) add(group);
   else {
-    const largest = await bulkStore(db).listGroups(id, { within: db.readable }, { limit: 1 });
-    for (const group of [...largest.items, await getGroup(db, id, key)]) add(group);
+    const first = async (group?: string): Promise<BulkGroupRecord[]> =>
+      (await bulkStore(db).listGroups(id, { group, within: db.readable }, { limit: 1 })).items;
+    // A group may lose its last member while it is being read, and then departs in nothing.
+    const [asked] = await first(key);
+    for (const group of asked ? [...(await first()), asked] : []) add(group);
   }
   const lines = overview
     .lines((holders) => key === undefined || holders.length === 1)

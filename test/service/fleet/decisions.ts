@@ -73,6 +73,8 @@ export function decisionSuite(fleet: Fleet): void {
       /replicas: 13\n.*mirror-3.example.com\/shop:2.0.*s3-tuning.*memory: 256Mi/s,
     );
 
+    const emptied = await stemma.call('summarizeBulkUpdate', { id, group: replicas!.groups[0] });
+    expect(emptied).toMatchObject({ items: [], packages: 0 });
     const [, , , , odd] = await fleet.groups(update);
     expect(odd?.examples).toMatchObject([{ package: `${repository}/site-${SITES}` }]);
     const apart = await stemma.call('summarizeBulkUpdate', { id, group: odd!.key });
