@@ -16,7 +16,7 @@ const MIB = 2 ** 20;
  * Each thread parses a fleet's files for itself, and holds some forty times their size. Where they
  * are large, a second thread joins in only once the first has worked several times as long as a parse takes.
  */
-const JOINING = { freeBytes: 4 * MIB, msPerByte: 500 / MIB };
+const JOINING = { freeBytes: 4 * MIB, msPerByte: 1500 / MIB };
 
 const PRIORITIES: readonly Priority[] = ['interactive', 'bulk'];
 
