@@ -152,15 +152,21 @@ function findAll(search: BlankSearch): Found[] {
   const { base, upstream, local } = eachSide(sides, ({ resources, folders }) =>
     candidatesOf(resources, folders),
   );
-  return matchResources(base, upstream, local).flatMap((match) => {
+  const matches = matchResources(base, upstream, local);
+  // A lock follows a copy of its resource, which is known by how many of their values agree.
+  const addedKinds = new Set(matches.map((match) => !match.base && match.local?.own.kind));
+  return matches.flatMap((match) => {
     const { local: resource, ...others } = eachSide(match, (each) => each?.resource);
     if (!resource || !canHoldBlanks(sides.local.files.get(resource.file), resource)) return [];
     const inherited = new Set(
       others.base?.root.entries.map(({ value }) => value).filter(isWholeBlock),
     );
     const enters = (node: Node): boolean => node.kind !== 'map' || !inherited.has(node);
-    return scalarPlaces(resource, schemas, [others.base, others.upstream], enters).flatMap(
-      (place) => foundAt(resource, place, search),
+    const counterparts = addedKinds.has(match.local?.own.kind)
+      ? []
+      : [others.base, others.upstream];
+    return scalarPlaces(resource, schemas, counterparts, enters).flatMap((place) =>
+      foundAt(resource, place, search),
     );
   });
 }

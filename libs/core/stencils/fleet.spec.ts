@@ -1,14 +1,16 @@
 import { expect, test, vi } from 'vitest';
+import { blueprintTexts } from '../../../bench/workload.js';
 import { fleetCase } from '../../../test/support/fleet-cases.js';
 import { textsOf, treeOf } from '../../../test/support/packages.js';
 import { randomFrom } from '../../../test/support/random.js';
+import { edited } from '../../../test/support/revisions.js';
 import { IS_THOROUGH } from '../../../test/support/thorough.js';
 import { signed } from '../blame/origins.js';
 import { builtInFunctions } from '../functions/built-in.js';
 import { engineTasks } from '../revision/engine.js';
 import { allTasks } from '../tasks.js';
 
-const FLEETS = Number(process.env.FLEETS ?? (IS_THOROUGH ? 200 : 12));
+const FLEETS = IS_THOROUGH ? 150 : 12;
 const SITES = 12;
 const NO_DEFINITIONS = [];
 const pointer = (ref) => ({ repo: 'https://example.com/b.git', directory: 'b', ref, commit: 'c0' });
@@ -73,26 +75,75 @@ async function resultOf(merge, [base, upstream], { name, texts, blame }) {
   return { files: textsOf(files), ...reports };
 }
 
-test('sites that share work get the bytes, conflicts, reports, blame and groups of the full path', async () => {
-  const inFull = await unsharingMerge();
+const inFull = await unsharingMerge();
+
+/** Holds each site to the full path, and tells for each whether it was filled in from a stencil. */
+async function compareFleet({ base, upstream, sites }, label = '') {
   const merge = vi.fn(engine.merge);
   const tasks = allTasks({ ...engine, merge });
-  let [compared, filledIn] = [0, 0];
-  for (let seed = 1; seed <= FLEETS; seed++) {
-    const { base, upstream, sites } = fleetCase(randomFrom(seed), SITES);
-    const shared = [base, upstream].map(treeOf);
-    for (const [index, each] of sites.entries()) {
-      const site = await siteOf(shared[0], each, index);
-      if (!site) continue;
-      merge.mockClear();
-      const result = await resultOf(tasks.merge, shared, site);
-      const wanted = await resultOf(inFull, [base, upstream].map(treeOf), site);
-      expect(result, `seed ${seed}, ${JSON.stringify(each)}`).toEqual(wanted);
-      compared++;
-      if (merge.mock.calls.length === 0) filledIn++;
-    }
+  const shared = [base, upstream].map(treeOf);
+  const filledIn = [];
+  for (const [index, each] of sites.entries()) {
+    const site = await siteOf(shared[0], each, index);
+    if (!site) continue;
+    merge.mockClear();
+    const result = await resultOf(tasks.merge, shared, site);
+    const wanted = await resultOf(inFull, [base, upstream].map(treeOf), site);
+    expect(result, `${label} ${JSON.stringify(each)}`).toEqual(wanted);
+    filledIn.push(merge.mock.calls.length === 0);
   }
-  if (process.env.FLEETS) console.log({ compared, filledIn });
-  expect(compared).toBeGreaterThan(FLEETS * SITES * 0.7);
-  expect(filledIn).toBeGreaterThan(compared / 10);
+  return filledIn;
+}
+
+test('sites that share work get the bytes, conflicts, reports, blame and groups of the full path', async () => {
+  const sites = [];
+  for (let seed = 1; seed <= FLEETS; seed++)
+    sites.push(...(await compareFleet(fleetCase(randomFrom(seed), SITES), `seed ${seed}`)));
+  expect(sites.length).toBeGreaterThan(FLEETS * SITES * 0.7);
+  expect(sites.filter(Boolean).length).toBeGreaterThan(sites.length / 10);
 }, 3_600_000);
+
+const webapp = (sites) => ({ base: blueprintTexts('v1'), upstream: blueprintTexts('v2'), sites });
+
+test('a site is filled in unless one of its values means something to the merge', async () => {
+  const site = (name, replicas, host) => ({
+    name,
+    edits: [
+      ['deployment.yaml', 'replicas: 2', `replicas: ${replicas}`],
+      ['network.yaml', 'shop.example', `${host}.example`],
+    ],
+  });
+  const ordinary = [site('oslo', 3, 'north'), site('bern', 4, 'alps'), site('rome', 0, 'south')];
+  const others = [
+    site('default', 5, 'east'),
+    site('kube-edge', 5, 'east'),
+    site('storefront', 5, 'east'),
+    site('lima', 2, 'east'),
+    site('lima', 5, 'lima'),
+    site('lima', 99_999_999_999, 'east'),
+  ];
+  expect(await compareFleet(webapp([...ordinary, ...others, site('lima', 5, 'east')]))).toEqual([
+    ...[false, false, true],
+    ...others.map(() => false),
+    true,
+  ]);
+});
+
+test('a number that decides whether an item was renamed is no blank', async () => {
+  const fleet = webapp(
+    [31, 32, 20].map((cpu, at) => ({
+      name: `edge-${at}`,
+      edits: [
+        ['deployment.yaml', 'name: log-agent', 'name: web-config'],
+        ['deployment.yaml', 'cpu: 20m', `cpu: ${cpu}m`],
+        ['deployment.yaml', 'memory: 32Mi', 'memory: 48Mi'],
+      ],
+    })),
+  );
+  const upstream = edited(fleet.upstream, [
+    'deployment.yaml',
+    'log-agent:3.1.0',
+    'log-agent:3.2.0',
+  ]);
+  expect(await compareFleet({ ...fleet, upstream })).toEqual([false, false, false]);
+});

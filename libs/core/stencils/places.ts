@@ -25,6 +25,11 @@ export interface ScalarPlace {
 /** What base and upstream hold at a place, or whether they agreed on the list around it. */
 type Counterparts = readonly [base: Node | undefined, upstream: Node | undefined] | boolean;
 
+/** An item or a resource that a side lacks may be matched by how many of its values agree. */
+function both(base: Node | undefined, upstream: Node | undefined): Counterparts {
+  return base && upstream ? [base, upstream] : false;
+}
+
 function itemsOf(list: ListNode, schema: Schema | undefined, sides: Counterparts): Counterparts[] {
   const own = schema?.listKeys && keyedItems(list, schema);
   const keyed = (side: Node | undefined): Map<string, Node | undefined> | undefined => {
@@ -32,7 +37,7 @@ function itemsOf(list: ListNode, schema: Schema | undefined, sides: Counterparts
     return ids && new Map(ids.map(({ id }, at) => [id, (side as ListNode).items[at]?.value]));
   };
   const [base, upstream] = typeof sides === 'boolean' || !own ? [] : sides.map(keyed);
-  if (own && base && upstream) return own.map(({ id }) => [base.get(id), upstream.get(id)]);
+  if (own && base && upstream) return own.map(({ id }) => both(base.get(id), upstream.get(id)));
   const agree = typeof sides === 'boolean' ? sides : sameValue(...sides);
   return list.items.map(() => agree);
 }
@@ -91,6 +96,6 @@ export function scalarPlaces(
     }
   };
   const top = { keys: [], schema: schemaOf(root, schemas), isEntangled: false, identifies: false };
-  visit(root, top, [base?.root, upstream?.root]);
+  visit(root, top, both(base?.root, upstream?.root));
   return places;
 }
