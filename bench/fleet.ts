@@ -2,7 +2,7 @@
  * Rebases a fleet through the real API, worker and database, beside kpt on the same edits.
  *
  *   npm run bench -- [--sites N] [--runs 1] [--database postgres|embedded] [--kpt-sites N]
- *     [--generated | --from DIR --to DIR] [--namespaces] [--update-only]
+ *     [--generated | --from DIR --to DIR] [--namespaces] [--unlike] [--update-only]
  */
 import assert from 'node:assert/strict';
 import { cpSync, mkdtempSync } from 'node:fs';
@@ -32,17 +32,19 @@ const { values: flags } = parseArgs({
     to: { type: 'string' },
     generated: { type: 'boolean', default: false },
     namespaces: { type: 'boolean', default: false },
+    unlike: { type: 'boolean', default: false },
     'update-only': { type: 'boolean', default: false },
   },
 });
 
 function chosenFleet(): Fleet {
-  const { from, to, generated, namespaces } = flags;
+  const { from, to, generated, namespaces, unlike } = flags;
+  const sites = { namespaces, unlike };
   assert(!from === !to, '--from and --to go together');
   assert(!(from && generated), '--generated takes no --from');
-  if (from && to) return fleetOf(readFolder(from), readFolder(to), namespaces);
-  if (generated) return fleetOf(generatedRelease('v1'), generatedRelease('v2'), namespaces);
-  assert(!namespaces, '--namespaces needs --generated or --from: these sites have theirs already');
+  if (from && to) return fleetOf(readFolder(from), readFolder(to), sites);
+  if (generated) return fleetOf(generatedRelease('v1'), generatedRelease('v2'), sites);
+  assert(!namespaces && !unlike, '--namespaces and --unlike need --generated or --from');
   return WEBAPP;
 }
 

@@ -51,7 +51,11 @@ function keeps({ before, after }: Pair, path: FieldPath): boolean {
 }
 
 /** It gives a number of replicas, a memory limit and an annotation, as far as the package has a place for each. */
-export function chooseEdits(from: readonly Located[], to: readonly Located[]): Edit[] {
+export function chooseEdits(
+  from: readonly Located[],
+  to: readonly Located[],
+  unlike: boolean,
+): Edit[] {
   const pairs = pairsOf(from, to);
   const chosen = new Map<Pair, Edit>();
   const edits: Edit[] = [];
@@ -83,7 +87,7 @@ export function chooseEdits(from: readonly Located[], to: readonly Located[]): E
   );
   choose(
     ['metadata', 'annotations', 'example.com/owner'],
-    (site) => `team-${site}`,
+    (site) => (unlike ? `Team ${site}` : `team-${site}`),
     ({ isChanged }) => isChanged,
   );
   assert(pairs[0]?.isChanged, 'No resource that both releases hold differs between them');

@@ -57,11 +57,17 @@ function comparable(resources: readonly Resource[], home: string): Map<string, u
   return named;
 }
 
-/** With `namespaces`, each site adds a step that moves the package to a namespace of the site's name. */
-export function fleetOf(from: Texts, to: Texts, namespaces: boolean): Fleet {
+interface SiteOptions {
+  /** Each site adds a step that moves the package to a namespace of the site's name. */
+  readonly namespaces: boolean;
+  /** Each site has a value that can be no blank, so that no two share a stencil. */
+  readonly unlike: boolean;
+}
+
+export function fleetOf(from: Texts, to: Texts, { namespaces, unlike }: SiteOptions): Fleet {
   const releases = { v1: { Kptfile: KPTFILE, ...from }, v2: { Kptfile: KPTFILE, ...to } };
   const [older, newer] = [resourcesIn(from), resourcesIn(to)];
-  const edits = chooseEdits(older, newer);
+  const edits = chooseEdits(older, newer, unlike);
   const home = commonestNamespace(older);
   const checked = new Set<string>();
 

@@ -13,7 +13,7 @@ import type { BlueprintVersion } from '../workload.js';
 import { sitesAtOnce, type Fleet } from './fleet.js';
 import { seedFleet } from './seed.js';
 
-const POLL_MS = { least: 25, most: 1000 };
+const POLL_MS = { least: 25, most: 250 };
 const TIME_LIMIT_MS = 30 * 60 * 1000;
 
 /** Here, and not in the server, which starts afterwards with every cache cold. */
