@@ -13,7 +13,7 @@ import { outerTexts } from '../package/package.js';
 import type { Resource } from '../package/resource.js';
 import type { Schema } from '../schema/schema.js';
 import type { Json } from '../yaml/json.js';
-import { isString, type Node } from '../yaml/node.js';
+import { isNull, isString, listOf, mapOf, type Node } from '../yaml/node.js';
 import type { Masked, Placeholders, ReplaceableNodes } from './placeholders.js';
 
 export interface Difference {
@@ -78,18 +78,27 @@ export function valueDifference(
   return { kind, removed: removed?.value, added: added?.value, marks };
 }
 
-/** One site has a map of annotations where another has none, so such a map changes key by key. */
-function byKey(change: FieldChange): FieldChange[] {
+/** Gives the empty form of a list, or of a map of plain values. */
+function emptied(node: Node | undefined): Node | undefined {
+  if (node?.kind === 'list' && node.items.length > 0) return listOf([]);
+  if (node?.kind !== 'map' || node.entries.length === 0) return undefined;
+  const isFlat = node.entries.every(({ value }) => value.kind === 'scalar');
+  return isFlat ? mapOf([]) : undefined;
+}
+
+const isNothing = (node: Node | undefined): boolean => !node || isNull(node);
+
+/**
+ * One site has members of its own in a map or list that another site lacks. So one that comes or
+ * goes changes member by member, as it does where it stays.
+ */
+function byMember(change: FieldChange, schema: Schema | undefined): readonly FieldChange[] {
   const { path, before, after } = change;
-  const map = before && after ? undefined : (before ?? after);
-  const isOfMarks = path.at(-1) === 'labels' || path.at(-1) === 'annotations';
-  if (!isOfMarks || map?.kind !== 'map' || map.entries.length === 0) return [change];
-  return map.entries.map(({ key, value }) => ({
-    ...change,
-    path: [...path, key],
-    before: before && value,
-    after: after && value,
-  }));
+  const isNew = isNothing(before);
+  const empty = isNew !== isNothing(after) && emptied(isNew ? after : before);
+  if (!empty || typeof path.at(-1) !== 'string') return [change];
+  const [old, now] = isNew ? [empty, after] : [before, empty];
+  return diffFields(old, now, path.reduce(stepSchema, schema), path);
 }
 
 function describeField(
@@ -140,7 +149,7 @@ export function fieldDifferences(
   open: ReplaceableNodes,
 ): MarkedDifference[] {
   const describe = (change: FieldChange): MarkedDifference[] =>
-    byKey(change).flatMap((each) => describeField(each, schema, placeholders, open));
+    byMember(change, schema).flatMap((each) => describeField(each, schema, placeholders, open));
   const told = new Set<string>();
   /** However many labels a site has, they take one line. */
   const isNew = ({ path, marks, removed, added }: MarkedDifference): boolean =>

@@ -57,6 +57,9 @@ const EDITS = {
   'a value and a binary file': [SIZE, ['run.sh', '', '\0\u0001']],
   'layout alone': [['app.yaml', 'size: 1', 'size:   1']],
   'an item': [['app.yaml', '--first', '--first, --last']],
+  'a new list': [['app.yaml', 'size: 1', 'size: 1\n  run: [x, y]']],
+  'that list in another order': [['app.yaml', 'size: 1', 'size: 1\n  run: [y, x]']],
+  'a new, empty list': [['app.yaml', 'size: 1', 'size: 1\n  run: []']],
   'a line of a string': [['app.yaml', '1.2', '1.3']],
   'an order': [['app.yaml', '{name: x, own: NAME}, {name: z}', '{name: z}, {name: x, own: NAME}']],
   nothing: [],
@@ -70,6 +73,23 @@ describe('the key', () => {
   it('differs between any two of those changes', () => {
     const keys = Object.values(EDITS).map((edits) => change('a', edits).key);
     expect(new Set(keys).size).toBe(keys.length);
+  });
+
+  it.each([
+    ['a map that is emptied', '{a: 1}', 'null', '{a: 1, own: 2}', '{own: 2}'],
+    ['a map that comes', undefined, '{a: 1}', '{own: 2}', '{own: 2, a: 1}'],
+    ['a list that goes', '[a, b]', undefined, '[a, own, b]', '[own]'],
+    ['a keyed list that comes', undefined, '[{name: a}]', '[{name: o}]', '[{name: o}, {name: a}]'],
+  ])('of %s is the same in a site that has members of its own there', (_, ...values) => {
+    const [before, after, ownBefore, ownAfter] = values.map((value) => {
+      const files = site('a');
+      if (value) files['app.yaml'] += `  more: ${value}\n`;
+      return treeOf(files);
+    });
+    const rest = { package: 'a', written: [], conflicts: [], findings: [], definitions: [] };
+    expect(distinctChange({ ...rest, before, after }).key).toBe(
+      distinctChange({ ...rest, before: ownBefore, after: ownAfter }).key,
+    );
   });
 
   it('sees a file become executable', () => {
