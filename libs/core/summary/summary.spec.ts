@@ -85,6 +85,14 @@ it('folds one change over many resources, and keeps apart one that differs', () 
   ]);
 });
 
+it("folds an image's move wherever the image is named, but not a bare tag's", () => {
+  const moved = (at) => change('Job/a', `${POD}.containers[name=a].${at}`, 'o/a:1', 'r.io/a:2');
+  const tagged = (at) => change('HelmRelease/a', `spec.${at}.image.tag`, '1', '2');
+  expect(
+    told(...['image', 'args[1]', 'env[name=A].value'].map(moved), tagged('a'), tagged('b')),
+  ).toEqual(['image - 3', 'image spec.a.image.tag 1', 'image spec.b.image.tag 1']);
+});
+
 it('gives a fold the concern of any of its changes', () => {
   const moved = (kind) => change(`${kind}/b/a`, 'metadata.namespace', 'a', 'b');
   expect(told(moved('Job'), moved('Role'))).toEqual(['rbac metadata.namespace 2']);

@@ -39,10 +39,16 @@ const MOST_LINES_A_RESOURCE = 5;
 const HOLDER =
   /^.*(?:[cC]ontainers\[[^\]]*\]\.|template\.spec\.|[mM]etadata\.(?=labels|annotations))/;
 
-function likenessOf({ change }: Weighed<Summarized>): unknown {
+/** A bare tag is no whole image, and says nothing without its field. */
+const isWholeImage = (value: unknown): boolean => typeof value === 'string' && /[:/]/.test(value);
+
+function likenessOf({ change, concern }: Weighed<Summarized>): unknown {
   const { path, before, after } = change;
   if (path === undefined) return change;
-  const key = printJson([change.function, path.replace(HOLDER, ''), { before, after }]);
+  // An image's move is one decision, whether a field, a flag or a variable names the image.
+  const isMove = concern === 'image' && isWholeImage(before) && isWholeImage(after);
+  const field = isMove ? '' : path.replace(HOLDER, '');
+  const key = printJson([change.function, field, { before, after }]);
   // Two masks look the same whatever they hide.
   return key.includes(MASK) ? change : key;
 }
