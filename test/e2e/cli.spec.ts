@@ -386,6 +386,32 @@ describe('the CLI', () => {
     });
   });
 
+  it('takes a side only where nobody has edited the field since the merge', async () => {
+    const settings = (a: string, b: string) =>
+      `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: c\ndata:\n  a: ${a}\n  b: ${b}\n`;
+    const release = async (folder: string, value: string, ...ref: string[]) => {
+      write(`${folder}/c.yaml`, settings(value, value));
+      await publish((await server.cliJson('push', folder, ...ref)).id);
+    };
+    write('source/Kptfile', KPTFILE.content);
+    await release('source', 'base', 'team/source');
+    await server.cliJson('clone', 'team/source', 'team/handmade', 'handmade');
+    await release('handmade', 'local');
+    await release('source', 'upstream');
+    await server.cliJson('rebase', 'handmade', '-w', 'up');
+    const { conflicts } = await server.client.call('getRevision', { id: 'team/handmade@up' });
+    const { id } = conflicts.find((each) => each.path === 'data.a')!;
+    write('handmade/c.yaml', read('handmade/c.yaml').replace('a: local', 'a: typed'));
+    await server.cliJson('push', 'handmade');
+
+    const take = ['resolve', 'handmade', '--take', 'upstream'];
+    expect((await server.cli(take)).stdout).toMatch(/Left 1 open.*ConfigMap\/c: data.a/);
+    expect(await refusal(...take)).toEqual([1, 'ILLEGAL_TRANSITION']);
+    expect(read('handmade/c.yaml')).toContain('a: typed\n  b: upstream');
+    await server.cliJson(...take, '--conflict', id);
+    expect(read('handmade/c.yaml')).toContain('a: upstream');
+  });
+
   it('shows blame and control, and previews a policy', async () => {
     const said = async (...args: string[]) => (await server.cli(args)).stdout;
     await server.client.call('createRepository', { name: 'blamed' });

@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import type { Client, Input } from '#client/client.js';
 import type { Conflict } from '#contract/conflicts.js';
+import type { Revision } from '#contract/revisions.js';
 import { CommandError, USAGE } from '../../failure.js';
 import { replaceFolder, requirePushed, TARGET_HELP, targetOf } from '../checkout.js';
 import { snapshotOf } from '../files.js';
@@ -38,6 +39,23 @@ export async function resolutionsOf(
   return ids.map((id) => ({ id, ...choice }));
 }
 
+/** Finds the conflicts at which the draft holds a later value, which `take` would overwrite. */
+async function editedConflicts(
+  client: Client,
+  { id, conflicts }: Revision,
+  { take, conflict }: ResolveOptions,
+): Promise<Conflict[]> {
+  // Whoever names a conflict, or types its value, has chosen for that field.
+  if (!take || conflict !== undefined || conflicts.length === 0) return [];
+  const { inDraft = [] } = await client.call('getMergeReport', { id });
+  const edited = new Set(inDraft.filter(({ side }) => side !== take).map((each) => each.id));
+  return conflicts.filter((each) => !each.resolution && edited.has(each.id));
+}
+
+function placeOf({ id, file, resource, path }: Conflict): string {
+  return `${[resource ?? file, path].filter(Boolean).join(': ')} (id ${id})`;
+}
+
 async function resolve(
   client: Client,
   command: Command,
@@ -46,12 +64,21 @@ async function resolve(
 ): Promise<void> {
   const target = targetOf(argument);
   requirePushed(target);
-  const { id, version, conflicts } = await client.call('getRevision', { id: target.id });
-  const resolutions = await resolutionsOf(conflicts, options);
+  const draft = await client.call('getRevision', { id: target.id });
+  const { id, version, conflicts } = draft;
+  const edited = await editedConflicts(client, draft, options);
+  const untouched = conflicts.filter((each) => !edited.includes(each));
+  const left = `the draft has changed since the merge at ${edited.map(placeOf).join(', ')}`;
+  const advice = `To keep such a value: stemma revision accept-conflicts ${draft.ref}. To overwrite it: add --conflict ID.`;
+  if (edited.length > 0 && untouched.every(({ resolution }) => resolution))
+    throw new CommandError('ILLEGAL_TRANSITION', left, { hint: advice });
+  const resolutions = await resolutionsOf(untouched, options);
   const revision = await client.call('resolveConflicts', { id, version, resolutions });
   if (target.folder) replaceFolder(target.folder.path, await snapshotOf(client, revision));
   const next = nextStep(revision, target.folder?.path);
-  printWrite(command, revision, [`Resolved ${resolutions.length} in ${revision.ref}.`], { next });
+  const lines = [`Resolved ${resolutions.length} in ${revision.ref}.`];
+  if (edited.length > 0) lines.push(`Left ${edited.length} open, because ${left}.`, advice);
+  printWrite(command, revision, lines, { next: edited.length > 0 ? undefined : next });
 }
 
 export function addResolveCommand(program: Command): void {
