@@ -36,13 +36,13 @@ async function nameFaults(
   return isNamespace ? [{ severity: 'error', path, message }] : [];
 }
 
-export async function checkClone(
+export async function cloneRefusal(
   context: TaskContext,
   { task }: Plan,
   draft: DraftContent,
   contents: Contents,
-): Promise<void> {
-  if (task.name !== 'clone') return;
+): Promise<ProblemError | undefined> {
+  if (task.name !== 'clone') return undefined;
   const { deployment, package: path, context: given } = task.values;
   const named = deployment
     ? (['package', baseName(path)] as const)
@@ -52,5 +52,5 @@ export async function checkClone(
     ...inputFaults(given, draft),
   ];
   const [first] = faults;
-  if (first) throw new ProblemError('INVALID_INPUT', `${first.path}: ${first.message}`, faults);
+  return first && new ProblemError('INVALID_INPUT', `${first.path}: ${first.message}`, faults);
 }

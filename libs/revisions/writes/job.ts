@@ -10,7 +10,7 @@ import { DiskFullError } from '#platform/database/outages.js';
 import { MOST_ATTEMPTS } from '#platform/queue/job.js';
 import { getRevision } from '../lookups/lookup.js';
 import { renderView, revisionView } from '../views/views.js';
-import { checkClone } from './clone-faults.js';
+import { cloneRefusal } from './clone-faults.js';
 import { commitOne } from './commit.js';
 import { computePlans } from './compute.js';
 import type { DraftContent } from './drafts.js';
@@ -48,7 +48,8 @@ async function perform(
   const { drafts, contents } = await computePlans(context, [plan], uploads, snapshot);
   const draft = only(drafts);
   await checkNotOld(context, plan, draft.manifest, contents);
-  await checkClone(context, plan, draft, contents);
+  const refusal = await cloneRefusal(context, plan, draft, contents);
+  if (refusal) throw refusal;
   await transact(storage, operation, async (transaction) => {
     const operations = operationStore(transaction.db);
     if (!(await operations.lockPending(operation.id))) return;

@@ -8,6 +8,7 @@ import type { Revision } from '#contract/revisions.js';
 import { Deferred, type MutationContext } from '#kernel/operations/handlers.js';
 import type { Caller } from '#kernel/rights/caller.js';
 import { itemAt, known, only, succeeded, type Attempt } from '#platform/attempts.js';
+import { cloneRefusal } from './clone-faults.js';
 import { commitOne } from './commit.js';
 import { computePlans, type ComputedDrafts } from './compute.js';
 import type { Intent } from './intents.js';
@@ -45,6 +46,11 @@ export async function prepareDrafts(
     snapshot,
   );
   const draftOf = new Map(sound.map((plan, index) => [plan, itemAt(drafts, index)]));
+  for (const [plan, draft] of draftOf) {
+    if (draft instanceof ProblemError) continue;
+    const refusal = await cloneRefusal({ db, engine }, plan, draft, contents);
+    if (refusal) draftOf.set(plan, refusal);
+  }
   const inOrder = plans.map((plan) => (plan instanceof ProblemError ? plan : known(draftOf, plan)));
   return { plans, drafts: inOrder, contents };
 }

@@ -116,6 +116,18 @@ export function membershipSuite(fleet: Fleet): void {
     expect(faults).toEqual(causes.map((cause) => expect.stringMatching(cause)));
   });
 
+  it('makes no package whose name would be an invalid namespace', async () => {
+    const set = await TestSet.create(fleet, { deployment: true });
+    const mutators = [{ image: 'set-namespace:v0.4', configPath: 'package-context.yaml' }];
+    await set.save([set.group(['fine', 'My_Shop'], { mutators }), set.group(['No_Namespace'])]);
+    expect(await set.states()).toEqual({
+      fine: 'InReview',
+      My_Shop: expect.stringMatching(/^Failed.*My_Shop becomes the namespace/),
+      No_Namespace: 'InReview',
+    });
+    expect(await set.lifecycles('My_Shop')).toEqual([]);
+  });
+
   it("adopts only when told to, and never another set's package", async () => {
     const set = await TestSet.create(fleet);
     await fleet.clone(set.ref('old'), set.ref('base'));
