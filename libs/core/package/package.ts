@@ -3,9 +3,11 @@ import type { Finding } from '../findings.js';
 import { groupBy } from '../group-by.js';
 import { LIMITS } from '../limits.js';
 import { Memo } from '../memoise.js';
+import { isWholeBlock } from '../yaml/blocks.js';
 import type { ParsedYaml, Wrapper, YamlFile } from '../yaml/document.js';
+import { itemsAt } from '../yaml/node.js';
 import { firstLineOf } from '../yaml/origin.js';
-import { parseLeniently } from '../yaml/parse.js';
+import { parseLeniently, parseUnshared } from '../yaml/parse.js';
 import { printNode, printYaml, type PrintedFile } from '../yaml/print.js';
 import { PLAIN_TEXT } from '../yaml/text.js';
 import {
@@ -50,6 +52,9 @@ function remember(file: PackageFile, path: string, yaml: ParsedYaml): ParsedFile
   const resources: Resource[] = [];
   const strays: Finding[] = [];
   const { documents, wrappers } = unwrapped(path, yaml.documents);
+  // Only a List gives its items frames, without which a block can't tell where in the file it stands.
+  if (documents.some(({ root }) => itemsAt(root, 'items').some(isWholeBlock)))
+    return remember(file, path, parseUnshared(file.bytes, path));
   const seal = yaml.documents.map(({ root }) => sealIn(root)).find(Boolean);
   // Encrypted settings, or resources whose very kind is encrypted, are a file like any other.
   for (const { root, frame } of seal && !documents.some(({ root }) => hasPlainKind(root))

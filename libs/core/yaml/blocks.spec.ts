@@ -99,6 +99,24 @@ test('a fault in one document names its line in the file', () => {
   expect(faultOf(parseLeniently)[0].line).toBeGreaterThan(130);
 });
 
+describe('a resource that has items, and is no List', () => {
+  const items = ['s', 's', 't'].map((name) => item(name, 'Secret'));
+  const text = `${resource('a')}---\napiVersion: a.org/v1\nkind: Bundle\nmetadata:\n  name: b\nitems:\n${items.join('')}`;
+
+  test('tells the line of each field', () => {
+    const { root, frame } = resourcesOf(text)[1];
+    const found = leavesOf(root, undefined).filter(({ slot }) => slot.key === 'key7');
+    const wanted = text.split('\n').flatMap((line, at) => (/^ {4}key7:/.test(line) ? at + 1 : []));
+    expect(found.map(({ slot }) => lineOf(slot, frame))).toEqual(wanted);
+  });
+
+  test('has its Secrets masked', () => {
+    const files = treeOf({ 'a.yaml': text });
+    const masked = new PackageSecrets([files]).maskedText(files, 'a.yaml');
+    expect(masked).toBe(text.replace(/(?<=^ {4}key\d+: +)'value \d+'/gm, '***'));
+  });
+});
+
 test('a Secret among shared blocks is masked where it stands', () => {
   const secret = (text) => text.replaceAll('value', 'hidden');
   const text = `${documents('a', 'b')}---\n${secret(resource('s', 'Secret'))}---\n${list(item('c'), secret(item('t', 'Secret')))}`;

@@ -60,6 +60,11 @@ export function parseLeniently(content: string | Uint8Array, file: string): Pars
   return (isSplit && parseInBlocks(text, file)) || parseWhole(text, file);
 }
 
+/** Does as `parseLeniently` does, and shares nothing. */
+export function parseUnshared(content: Uint8Array, file: string): ParsedYaml {
+  return parseWhole(decoded(content, file), file);
+}
+
 function decoded(content: string | Uint8Array, file: string): DecodedText {
   const text = decodeText(typeof content === 'string' ? Buffer.from(content) : content);
   if (text) return text;
