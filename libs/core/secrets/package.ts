@@ -42,6 +42,19 @@ function settingsOf(resource: Resource): Scalar[] {
   return all.filter((each) => !isPackageContext(root) || each !== nodeAt(root, 'data', 'name'));
 }
 
+export const settingsIn = memoise((files: FileTree): Scalar[] =>
+  readPackage(files).resources.flatMap(settingsOf),
+);
+
+/** Gives a test of whether a setting stands in one of these values of Secrets. */
+export function copiedInto(secrets: readonly string[]): (setting: string) => boolean {
+  const texts = secrets.flatMap((text) => [text, Buffer.from(text, 'base64').toString()]);
+  return (setting) =>
+    setting.length < SHORT
+      ? setting !== '' && texts.includes(setting)
+      : texts.some((it) => it.includes(setting));
+}
+
 /** The files that a kustomization makes Secrets of. */
 function generatorFilesOf({ file, root }: Resource): string[] {
   return itemsAt(root, 'secretGenerator')
@@ -57,15 +70,10 @@ const generatorFilesIn = memoise((files: FileTree) =>
 
 /** A setting is a Secret's value too, once a function has put it into one. */
 const secretsOf = memoise((files: FileTree): Scalar[] => {
-  const { resources } = readPackage(files);
-  const own = resources.flatMap(({ root }) => secretsOfObject(root));
+  const own = readPackage(files).resources.flatMap(({ root }) => secretsOfObject(root));
   if (own.length === 0) return own;
-  const texts = own.flatMap(({ text }) => [text, Buffer.from(text, 'base64').toString()]);
-  const isCopied = ({ text }: Scalar): boolean =>
-    text.length < SHORT
-      ? text !== '' && texts.includes(text)
-      : texts.some((it) => it.includes(text));
-  return [...own, ...resources.flatMap(settingsOf).filter(isCopied)];
+  const isCopied = copiedInto(own.map(({ text }) => text));
+  return [...own, ...settingsIn(files).filter(({ text }) => isCopied(text))];
 });
 
 function maskEachLine(text: string): string {

@@ -162,9 +162,9 @@ function findAll(search: BlankSearch): Found[] {
       others.base?.root.entries.map(({ value }) => value).filter(isWholeBlock),
     );
     const enters = (node: Node): boolean => node.kind !== 'map' || !inherited.has(node);
-    const counterparts = addedKinds.has(match.local?.own.kind)
-      ? []
-      : [others.base, others.upstream];
+    // Resources that share a `generateName` are paired by their values too.
+    const { kind, name } = nameOf(resource.root);
+    const counterparts = addedKinds.has(kind) || name === '' ? [] : [others.base, others.upstream];
     return scalarPlaces(resource, schemas, counterparts, enters).flatMap((place) =>
       foundAt(resource, place, search),
     );

@@ -147,3 +147,58 @@ test('a number that decides whether an item was renamed is no blank', async () =
   ]);
   expect(await compareFleet({ ...fleet, upstream })).toEqual([false, false, false]);
 });
+
+const KPTFILE = 'apiVersion: kpt.dev/v1\nkind: Kptfile\nmetadata:\n  name: b\n';
+const labelling = (app) => ({
+  Kptfile: `${KPTFILE}pipeline:
+  mutators:
+    - image: gcr.io/kpt-fn/set-labels:v0.2.0
+      configMap: {app: ${app}}
+`,
+  'a.yaml': 'apiVersion: v1\nkind: Secret\nmetadata:\n  name: key\nstringData:\n  word: unset\n',
+});
+const pod = (rest) => `apiVersion: v1
+kind: Pod
+metadata:
+  generateName: one-
+spec:
+  containers:
+    - name: web
+      image: nginx
+      resources: {limits: {cpu: 100m, memory: 64Mi}}
+${rest}`;
+const twins = (rest) => ({
+  Kptfile: KPTFILE,
+  'a.yaml': `${pod(rest)}---\n${pod('').replace('100m', '500m')}`,
+});
+
+test.each([
+  {
+    name: 'a password that holds a setting',
+    releases: ['storefront', 'webshop'].map(labelling),
+    edits: (word) => [['unset', word]],
+    values: ['hunter-1', 'hunter-2', 'hunter-3', 'storefront-24', 'webshop-24'],
+  },
+  {
+    name: 'a number that makes a nameless resource like another',
+    releases: ['', '      args: [x]\n'].map(twins),
+    edits: (cpu) => [
+      ['500m, memory: 64', '500m, memory: 128'],
+      ['100m', `${cpu}m`],
+    ],
+    values: [200, 300, 400, 500],
+  },
+])('a site with $name gets the result of the full path', async ({ releases, edits, values }) => {
+  const tasks = allTasks(engine);
+  const shared = releases.map(treeOf);
+  const own = edits(values[0]).map((edit) => ['a.yaml', ...edit]);
+  const first = await siteOf(shared[0], { name: 'site', edits: own }, 0);
+  for (const value of values) {
+    // Each site is the first, after one more edit of the same value.
+    const text = first.texts['a.yaml'].replace(values[0], value);
+    const site = { ...first, texts: { ...first.texts, 'a.yaml': text } };
+    expect(await resultOf(tasks.merge, shared, site), String(value)).toEqual(
+      await resultOf(inFull, releases.map(treeOf), site),
+    );
+  }
+});

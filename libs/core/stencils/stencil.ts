@@ -11,13 +11,13 @@ import type { Merged, MergeInput } from '../revision/tasks.js';
 import type { SchemaRegistry } from '../schema/registry.js';
 import type { Schema } from '../schema/schema.js';
 import { SHORT, spellings } from '../secrets/messages.js';
-import { PackageSecrets } from '../secrets/package.js';
+import { copiedInto, PackageSecrets, settingsIn } from '../secrets/package.js';
 import { isWholeBlock } from '../yaml/blocks.js';
 import { sameValue } from '../yaml/equality.js';
-import type { Node } from '../yaml/node.js';
+import type { Node, Scalar } from '../yaml/node.js';
 import { plainScalar } from '../yaml/scalar-types.js';
 import { fits, type Blank, type Blanks } from './blanks.js';
-import { StandIns } from './filling.js';
+import { StandIns, type Filler } from './filling.js';
 import { bufferOf, filledFile } from './pattern.js';
 import { scalarPlaces } from './places.js';
 import { heededWords } from './steps.js';
@@ -122,6 +122,22 @@ function secretChecks(trees: readonly FileTree[], blanks: readonly Blank[], told
   });
 }
 
+/** A setting that stands in a Secret is masked too, so a site's words may put no other setting there. */
+function settingChecks(trees: readonly FileTree[], standIns: StandIns): Check[] {
+  return trees.flatMap((files): Check | [] => {
+    const secrets = new PackageSecrets([files]);
+    const fillers = (nodes: readonly Scalar[]): Filler<string>[] =>
+      nodes.map(({ text }) => standIns.textFiller(text));
+    const own = fillers(secrets.values.filter(({ text }) => standIns.areIn(text)));
+    if (own.length === 0) return [];
+    const settings = fillers(settingsIn(files).filter((each) => !secrets.has(each)));
+    return (values) => {
+      const isCopied = copiedInto(own.map((fill) => fill(values)));
+      return !settings.some((fill) => isCopied(fill(values)));
+    };
+  });
+}
+
 /** This is what the merge says in words, besides its changes. */
 function messagesOf({ admission }: ReviewedInput, output: ReviewedMerge): string {
   const { render, conflicts, report, review } = output;
@@ -179,7 +195,12 @@ export function stencilOf<Output extends ReviewedMerge>(
   if (!before || !after) return undefined;
 
   const told = messagesOf(input, output);
-  const checks = [...before.values(), ...after.values(), ...secretChecks(trees, blanks, told)];
+  const checks = [
+    ...before.values(),
+    ...after.values(),
+    ...secretChecks(trees, blanks, told),
+    ...settingChecks([input.local, files], standIns),
+  ];
   const taken = [...[...trees, ...input.ancestors].map(wordsOfTree), readableWords(told)];
   const isOwnWord = (word: string): boolean =>
     isPlainWord(word) &&
