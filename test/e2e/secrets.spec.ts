@@ -215,6 +215,11 @@ describeWith('postgres', "a Secret's values", () => {
 
     const started = await run({ select, operation: { rebase: {} } });
     const [{ key, version, conflicts }] = (await revealing('listBulkGroups', started)).items;
+    const own = { upstream: '*** (upstream)', local: `\${local.${conflicts[0].id}}` };
+    expect(conflicts).toMatchObject([own]);
+    expect((await revealing('summarizeBulkUpdate', started)).items[0]).toMatchObject({
+      conflict: own,
+    });
     const resolutions = [{ id: conflicts[0].id, take: 'value', value: 'hunter2-group' } as const];
     const step = await masked(
       partial.call('resolveBulkGroup', { ...started, key, version, resolutions }),

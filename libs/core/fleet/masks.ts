@@ -1,8 +1,10 @@
 /** What a bulk update was asked to do, and what it did, without the values of Secrets. */
+import type { Conflict } from '../merge/outcome.js';
 import { maskAt, maskConflict, maskFinding, type ReportedPlace } from '../secrets/places.js';
 import { MASK } from '../yaml/masked-text.js';
 import type { Difference } from './differences.js';
 import type { GroupChange } from './distinct-change.js';
+import { localPlaceholder } from './local-sides.js';
 
 interface BulkRequest {
   readonly select: {
@@ -67,10 +69,17 @@ export function maskDifference(difference: Difference): Difference {
   return difference.kind === 'comments' ? difference : maskAt(difference, ['removed', 'added']);
 }
 
+/** The placeholder holds no value, and tells the reviewer that each site has its own. */
+export function maskSharedConflict(conflict: Conflict): Conflict {
+  const masked = maskConflict(conflict);
+  const isPlaceholderHidden = masked !== conflict && conflict.local === localPlaceholder(conflict);
+  return isPlaceholderHidden ? { ...masked, local: conflict.local } : masked;
+}
+
 export function maskGroup({ differences, conflicts, findings }: GroupChange): GroupChange {
   return {
     differences: differences.map(maskDifference),
-    conflicts: conflicts.map(maskConflict),
+    conflicts: conflicts.map(maskSharedConflict),
     findings: findings.map(maskFinding),
   };
 }

@@ -3,14 +3,13 @@ import { printJson } from '#json/numbers.js';
 import { groupBy } from '../group-by.js';
 import type { Change, Conflict } from '../merge/outcome.js';
 import { KPTFILE } from '../package/files.js';
-import { maskConflict } from '../secrets/places.js';
 import { summaryLines, type SummaryLine } from '../summary/lines.js';
 import { TOPICS } from '../summary/summary.js';
 import type { Json } from '../yaml/json.js';
 import type { Difference } from './differences.js';
 import type { GroupChange } from './distinct-change.js';
 import { localPlaceholder } from './local-sides.js';
-import { maskDifference } from './masks.js';
+import { maskDifference, maskSharedConflict } from './masks.js';
 
 export interface OverviewLine<Group> extends SummaryLine {
   readonly groups: readonly Group[];
@@ -102,7 +101,10 @@ export class Overview<Group extends { readonly key: string }> {
     const contested = [...this.conflicts.values()]
       .filter(({ groups }) => isWanted(groups))
       .flatMap(({ item, groups }) =>
-        summaryLines([], [reveal ? item : maskConflict(item)]).map((line) => ({ ...line, groups })),
+        summaryLines([], [reveal ? item : maskSharedConflict(item)]).map((line) => ({
+          ...line,
+          groups,
+        })),
       );
     const wanted = [...this.differences.values()].filter(({ groups }) => isWanted(groups));
     const sets = groupBy(wanted, ({ groups }) => groups.map(({ key }) => key).join());
