@@ -116,6 +116,9 @@ describeWith('postgres', 'a fleet on real processes', () => {
       unresolved: [],
       update: { state: 'Done', counts: { changed: SITES } },
     });
+    expect((await server.cli(['bulk', 'review', id])).stdout).toContain(
+      'settled (value) [not in the largest group]',
+    );
   });
 
   it('is updated from flags or a file, quietly in a pipe', async () => {

@@ -16,7 +16,9 @@ function contestedLines(line: BulkSummaryLine, total: number): string[] {
   if (!conflict) return [];
   const note = noteOf(line, total) || `${total} of ${total}`;
   const [place = '', ...sides] = conflictLines(conflict);
-  if (lacking !== undefined) return [`${place} [${note}]`];
+  // Two groups may differ only in how they settled it.
+  const settled = conflict.resolution ? `; settled (${conflict.resolution})` : '';
+  if (lacking !== undefined) return [`${place}${settled} [${note}]`];
   const own = examples.map(
     ({ package: ref, local = '' }) => `${ref} has ${local.length > 80 ? brief(local) : local}`,
   );
