@@ -46,6 +46,9 @@ export function groups({ server, visit }: Web): void {
     await user.press('Resolve');
     await user.sees('2 resolved');
     await replicas.waitFor({ state: 'detached' });
+    await user.page
+      .getByRole('button', { name: /spec.replicas settled: local.*each site's own.*2 packages/ })
+      .waitFor();
     const { files } = await client.call('getFiles', { id: `own/site-3@${workspace}` });
     expect(files.find(({ path }) => path === 'web.yaml')?.content).toContain('replicas: 13');
 

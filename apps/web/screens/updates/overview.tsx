@@ -22,7 +22,13 @@ interface Props {
   readonly reveal: boolean;
 }
 
-export function OpenConflicts({ id, reveal }: Props): ReactNode {
+function editsOf(id: string): (line: BulkSummaryLine, file: string, resource?: string) => string {
+  return ({ groups }, file, resource = file) =>
+    `${updateAddress(id)}${editsAddress(groups[0] ?? '', resource)}`;
+}
+
+/** The settled ones stay in sight, since a kept local side shows in no line of the changes. */
+export function UpdateConflicts({ id, reveal }: Props): ReactNode {
   const { query, paging } = usePage(
     'summarizeBulkUpdate',
     { id, reveal, topics: ['conflict'], limit: CONFLICTS_A_PAGE },
@@ -34,11 +40,21 @@ export function OpenConflicts({ id, reveal }: Props): ReactNode {
   const open = (data?.items ?? []).flatMap(({ conflict, ...line }) =>
     conflict && !conflict.resolution ? { ...line, conflict } : [],
   );
-  if (!data || (open.length === 0 && !paging.first)) return null;
+  if (!data || (data.items.length === 0 && !paging.first)) return null;
+  const settled = data.items.filter(({ conflict }) => conflict?.resolution);
   return (
     <>
       <Conflicts id={id} version={data.version} conflicts={open} />
-      <Pager paging={open.length < CONFLICTS_A_PAGE ? { ...paging, next: undefined } : paging} />
+      {settled.length > 0 && (
+        <Card flush title="Settled">
+          <SummaryLines
+            lines={settled}
+            addressOf={editsOf(id)}
+            asideOf={({ packages }) => <Badge>{count(packages, 'package')}</Badge>}
+          />
+        </Card>
+      )}
+      <Pager paging={paging} />
     </>
   );
 }
@@ -69,14 +85,12 @@ export function Overview({ id, group, reveal }: Props & { group?: string }): Rea
       );
     return packages < data.packages && <Badge>{count(packages, 'package')}</Badge>;
   };
-  const addressOf = ({ groups }: BulkSummaryLine, file: string, resource = file): string =>
-    `${updateAddress(id)}${editsAddress(groups[0] ?? '', resource)}`;
   const title = group
     ? 'How it departs from the largest group'
     : `What changes in ${count(data.packages, 'package')}`;
   return (
     <Card flush title={title} actions={<TopicTotals totals={data.totals} />}>
-      <SummaryLines lines={data.items} {...{ addressOf, asideOf }} />
+      <SummaryLines lines={data.items} addressOf={editsOf(id)} asideOf={asideOf} />
       <Pager paging={paging} />
     </Card>
   );

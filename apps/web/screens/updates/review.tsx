@@ -17,7 +17,7 @@ import { count } from '../../ui/text.js';
 import { targetsAddress } from './address.js';
 import { Group } from './group.js';
 import { memberParts, shortKey } from './groups.js';
-import { OpenConflicts, Overview } from './overview.js';
+import { UpdateConflicts, Overview } from './overview.js';
 
 const GROUPS_A_PAGE = 20;
 /** Up to this many edits of a lone group are all in sight without a summary. */
@@ -89,7 +89,7 @@ function Groups({ id, groups, paging, reveal }: Props): ReactNode {
   );
   return (
     <>
-      <OpenConflicts {...{ id, reveal }} />
+      <UpdateConflicts {...{ id, reveal }} />
       {isSummarized && <Overview {...{ id, reveal }} />}
       <div className="group-review">
         <nav className="card" aria-label="Distinct changes">
