@@ -26,7 +26,9 @@ export const Conflict = z
     merge: z
       .enum(['refresh', 'undo'])
       .optional()
-      .describe('Absent in a rebase. In a refresh, `upstream` is the latest revision; in an undo, the one before the update'),
+      .describe(
+        'Absent in a rebase. In a refresh, `upstream` is the latest revision; in an undo, the one before the update',
+      ),
     took: z.enum(['local', 'upstream']).describe('The side that the draft holds'),
     resolution: z
       .enum(['local', 'upstream', 'value', 'accepted', 'policy'])
@@ -35,16 +37,6 @@ export const Conflict = z
   })
   .meta({ id: 'Conflict' });
 export type Conflict = z.infer<typeof Conflict>;
-
-const SIDE_NAMES = {
-  refresh: { base: 'Before both', upstream: 'Published since', local: 'This draft' },
-  undo: { base: 'After the update', upstream: 'Before the update', local: 'Published now' },
-};
-
-/** In a refresh or an undo no side is an upstream, so people are told what each side is. */
-export function sideName({ merge }: Pick<Conflict, 'merge'>, side: 'base' | 'upstream' | 'local'): string | undefined {
-  return merge && SIDE_NAMES[merge][side];
-}
 
 export const OnConflict = z
   .enum(['local', 'upstream', 'fail'])

@@ -3,7 +3,7 @@ import { memoise } from '../memoise.js';
 import { valueKey } from '../yaml/equality.js';
 import { slotsOf, textAt, type Node } from '../yaml/node.js';
 import { pairChanged, pairEqual, type Pairing } from './align.js';
-import { holdsStandIn, StandInRead } from './stand-ins.js';
+import { holdsStandIn, StandInRead, withUnlikeStandIns } from './stand-ins.js';
 
 type Leaves = ReadonlyMap<string, string>;
 
@@ -61,7 +61,8 @@ export function textLikeness(a: string, b: string): number {
 
 export function areMostlyAlike(a: string, b: string): boolean {
   // A stand-in is longer than any word in its place, so with that word the share could only grow.
-  if (holdsStandIn(a) !== holdsStandIn(b) && commonShare(a, b) >= 0.5) return true;
+  const isOneSided = holdsStandIn(a) !== holdsStandIn(b);
+  if (isOneSided && commonShare(withUnlikeStandIns(a), withUnlikeStandIns(b)) >= 0.5) return true;
   return textLikeness(a, b) >= 0.5;
 }
 

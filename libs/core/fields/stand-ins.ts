@@ -10,3 +10,10 @@ export class StandInRead extends Error {}
 export function holdsStandIn(text: string): boolean {
   return text.includes(STAND_IN_MARK);
 }
+
+const STAND_IN = new RegExp(`${STAND_IN_MARK}\\d\\d`, 'g');
+
+/** Each stand-in becomes characters that no text holds, so that none of it matches by chance. */
+export function withUnlikeStandIns(text: string): string {
+  return text.replace(STAND_IN, ({ length }) => '\0'.repeat(length));
+}

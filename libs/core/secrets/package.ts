@@ -123,7 +123,9 @@ export class PackageSecrets {
     return slotsOf(holder).flatMap(({ value: node, origin }) => {
       if (node.kind !== 'scalar') return this.spansIn(node, frame);
       if (!origin || !(this.has(node) || embedsSecret(node))) return [];
-      const start = startIn(frame, origin.source) ?? 0;
+      const start = startIn(frame, origin.source);
+      // To mask a guessed place would show the value.
+      if (start === undefined) throw new Error("a Secret's value has no place in its file");
       return { node, start: start + origin.valueStart, end: start + origin.valueEnd };
     });
   }

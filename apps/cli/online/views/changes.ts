@@ -1,5 +1,6 @@
 import type { Output } from '#client/client.js';
-import { sideName, type Conflict } from '#contract/conflicts.js';
+import { sideName } from '#client/side-names.js';
+import type { Conflict } from '#contract/conflicts.js';
 import { diffFields, plainChange } from '#core/fields/diff.js';
 import { groupBy } from '#core/group-by.js';
 import type { Change, Place } from '#core/merge/outcome.js';
