@@ -58,7 +58,8 @@ function commit(
     const acting = { ...transaction, caller: administrator(AUTHOR.actor) };
     const committed = await commitDrafts(acting, drafts, contents, { until });
     return committed.map(({ revision, refusal }) => {
-      if (!revision || refusal) throw refusal;
+      if (!revision) throw refusal;
+      if (refusal) throw refusal;
       return revision;
     });
   });

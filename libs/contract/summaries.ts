@@ -3,26 +3,10 @@ import { Json, pageOf, paging, reveal, RevisionRef } from './common.js';
 import { ChangeKind, Conflict, place } from './conflicts.js';
 import { against } from './files.js';
 import { query } from './operation.js';
+import { TOPICS } from './phrases.js';
 
-/** A summary has its lines in this order. */
-export const TOPIC_TITLES = {
-  conflict: 'Conflicts',
-  deletion: 'Deletions',
-  image: 'Images',
-  privilege: 'Privileges',
-  rbac: 'RBAC',
-  exposure: 'Exposure',
-  other: 'Other changes',
-  repeated: 'Repeated changes',
-  schema: 'CRD schemas',
-} as const;
-export type Topic = keyof typeof TOPIC_TITLES;
-
-export const Topic = z.enum(Object.keys(TOPIC_TITLES) as Topic[]);
-
-export function isImportant(topic: Topic): boolean {
-  return Topic.options.indexOf(topic) < Topic.options.indexOf('other');
-}
+export const Topic = z.enum(TOPICS);
+export type Topic = z.infer<typeof Topic>;
 
 export const SummaryLine = z
   .object({
@@ -42,20 +26,6 @@ export const SummaryLine = z
   })
   .meta({ id: 'SummaryLine' });
 export type SummaryLine = z.infer<typeof SummaryLine>;
-
-/** It gives an image's move in short, with digests cut. The name is empty if it changed too. */
-export function imageMove(line: SummaryLine): Record<'name' | 'from' | 'to', string> | undefined {
-  const { topic, before, after } = line;
-  if (topic !== 'image' || typeof before !== 'string' || typeof after !== 'string')
-    return undefined;
-  // A bare tag says nothing without its field's path.
-  if (!/[:/]/.test(before)) return undefined;
-  const start = /^[^@]*:(?=[^/]*$)/.exec(before)?.[0] ?? '';
-  const name = after.startsWith(start) ? start : '';
-  const cut = (image: string): string => image.replace(/(@\w+:\w{12})\w+$/, '$1…');
-  const [from, to] = cut(before) === cut(after) ? [before, after] : [cut(before), cut(after)];
-  return { name, from: from.slice(name.length), to: to.slice(name.length) };
-}
 
 export const TopicTotal = z
   .object({ topic: Topic, lines: z.int(), changes: z.int() })

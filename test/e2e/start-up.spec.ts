@@ -21,7 +21,7 @@ describe('start-up', () => {
     expect(printed).toContain(own);
     const unwanted = [
       /dist\/apps\/(api|worker)\//,
-      /dist\/libs\/(platform|kernel|revisions|features|server|contract|client(?!\/(never-sent|side-names)))\//,
+      /dist\/libs\/(platform|kernel|revisions|features|server|contract(?!\/phrases)|client(?!\/never-sent))\//,
       /node_modules\/(@nestjs|typeorm|pg|fastify|zod|ignore)\//,
     ];
     const loaded = printed.split('\n');

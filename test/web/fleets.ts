@@ -91,7 +91,7 @@ export function fleets({ server, visit }: Web): void {
     expect((await client.call('getPackage', { ref: 'fleet/d' })).upstream?.ref).toBe(
       'fleet/base@v1',
     );
-    await gus.follow(/^\d packages? Proposed/);
+    await gus.follow(/^1 package Proposed/);
     await gus.checkAccessibility();
     await gus.press('Approve 1');
     await gus.press('Approve');

@@ -3,9 +3,9 @@ import type { Visitor } from '../support/browser.js';
 import { KPTFILE } from '../service/harness.js';
 import type { Web } from './world.js';
 
-async function expectRefused(user: Visitor) {
+async function expectRefused(user: Visitor, button = 'Save') {
   user.expectRefusal(409);
-  await user.press('Save');
+  await user.press(button);
   await user.sees(/Read it again/);
 }
 
@@ -40,7 +40,8 @@ export function openForms({ server, visit }: Web): void {
     await user.fill('Targets', '[]');
     const targets = [{ list: [{ repository: name, package: 'theirs' }] }];
     await client.call('saveVariantSet', { ...set, targets });
-    await expectRefused(user);
+    await user.press('Save');
+    await expectRefused(user, 'Save the set');
     const { spec } = await client.call('getVariantSet', { repository: name, name });
     expect(spec).toMatchObject({ targets });
   });

@@ -2,7 +2,7 @@ import './diff.css';
 import { Check, PencilLine } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Input } from '#client/client.js';
-import { sideName } from '#client/side-names.js';
+import { sideName } from '#contract/phrases.js';
 import type { Conflict } from '#contract/conflicts.js';
 import type { Finding } from '#contract/common.js';
 import type { MergeReport } from '#contract/merges.js';

@@ -5,13 +5,8 @@ import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Output } from '#client/client.js';
 import { ownLocal } from '#contract/bulk-groups.js';
-import {
-  imageMove,
-  isImportant,
-  TOPIC_TITLES,
-  type SummaryLine,
-  type Topic,
-} from '#contract/summaries.js';
+import { imageMove, isImportant, TOPIC_TITLES } from '#contract/phrases.js';
+import type { SummaryLine, Topic } from '#contract/summaries.js';
 import { printJson } from '#json/numbers.js';
 import { Badge, toneOf, type Tone } from '../ui/badge.js';
 import { Button } from '../ui/button.js';

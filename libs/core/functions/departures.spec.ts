@@ -178,6 +178,16 @@ it.each([
   });
 });
 
+it('set-image reaches the pods of a Job and of a CronJob', async () => {
+  const job = (image) => ({ template: { spec: { containers: [{ image }] } } });
+  const specs = (image) => [job(image), { jobTemplate: { spec: job(image) } }];
+  const jobs = ['Job', 'CronJob'].map((kind, at) =>
+    resource('batch/v1', kind, { name: 'a' }, { spec: specs('web:1')[at] }),
+  );
+  const { out } = await settled('set-image', { name: 'web', newName: 'm/web' }, documents(...jobs));
+  expect(out.map(({ spec }) => spec)).toEqual(specs('m/web:1'));
+});
+
 describe("a custom kind with a built-in one's name", () => {
   const spec = {
     template: {

@@ -27,7 +27,16 @@ interface ImageConfig {
 }
 
 const KEYS = ['name', 'newName', 'newTag', 'digest'];
-const KINDS = ['Pod', 'Deployment', 'StatefulSet', 'ReplicaSet', 'DaemonSet', 'PodTemplate'];
+const KINDS = [
+  'Pod',
+  'Deployment',
+  'StatefulSet',
+  'ReplicaSet',
+  'DaemonSet',
+  'PodTemplate',
+  'Job',
+  'CronJob',
+];
 const FIELDS: readonly FieldSpec[] = KINDS.flatMap((kind) =>
   ['containers', 'initContainers'].map((list) => ({
     kind,

@@ -88,8 +88,10 @@ export function packageSuite(fleet: Fleet): void {
       publicUrl: '',
     };
     const [pkg] = await packageStore(storage.db).find([{ ...app, package: app.name }]);
-    await setPort('6000');
+    const source = await setPort('6000');
     await Promise.all([1, 2, 3].map(() => reconcileBindings(needs, [pkg!.id])));
+    // The server's own job may overtake all three, and is then the one that proposes.
+    await app.reports('Proposed', source);
     expect(await app.history()).toEqual(['Published 5432', 'Proposed 6000']);
   });
 

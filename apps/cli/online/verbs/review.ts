@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import type { Client } from '#client/client.js';
-import { isImportant } from '#contract/summaries.js';
+import { isImportant } from '#contract/phrases.js';
 import { revisionAddress } from '#contract/web.js';
 import { DRY_RUN_CHECK } from '#core/lifecycle/approval.js';
 import { CommandError } from '../../failure.js';

@@ -1,5 +1,5 @@
 import type { Output } from '#client/client.js';
-import { sideName } from '#client/side-names.js';
+import { sideName } from '#contract/phrases.js';
 import type { Conflict } from '#contract/conflicts.js';
 import { diffFields, plainChange } from '#core/fields/diff.js';
 import { groupBy } from '#core/group-by.js';

@@ -1,11 +1,6 @@
 /** Long changes as a summary: one line to a decision. */
-import {
-  imageMove,
-  isImportant,
-  TOPIC_TITLES,
-  type SummaryLine,
-  type Topic,
-} from '#contract/summaries.js';
+import { imageMove, isImportant, TOPIC_TITLES } from '#contract/phrases.js';
+import type { SummaryLine, Topic } from '#contract/summaries.js';
 import { groupBy } from '#core/group-by.js';
 import { capped, conflictLines, describeChange, signed, SIGNS } from './changes.js';
 import { brief, section } from './values.js';

@@ -2,7 +2,7 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import type { Finding } from '#contract/common.js';
-import { sideName } from '#client/side-names.js';
+import { sideName } from '#contract/phrases.js';
 import type { Conflict } from '#contract/conflicts.js';
 import type { MergeReport } from '#contract/merges.js';
 import type { Revision } from '#contract/revisions.js';

@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import { sideName } from '#client/side-names.js';
+import { sideName } from '#contract/phrases.js';
 import type { MergeReport } from '#contract/merges.js';
 import { useApi } from '../../data/hooks.js';
 import { ChangeBox, ChangeRow } from '../../diff/changes.js';

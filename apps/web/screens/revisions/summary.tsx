@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { useSearchParams } from 'react-router';
-import { TOPIC_TITLES, type SummaryLine, type Topic } from '#contract/summaries.js';
+import type { SummaryLine, Topic } from '#contract/summaries.js';
+import { TOPIC_TITLES } from '#contract/phrases.js';
 import { revisionAddress } from '#contract/web.js';
 import { usePage, type Paged } from '../../data/paging.js';
 import { SummaryLines, TopicTotals, type SummaryPage } from '../../diff/summary.js';

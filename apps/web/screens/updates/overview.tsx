@@ -1,7 +1,8 @@
 /** What a whole update changes, and how one group departs from the largest. */
 import type { ReactNode } from 'react';
 import type { BulkSummaryLine } from '#contract/bulk-groups.js';
-import { TOPIC_TITLES, type Topic } from '#contract/summaries.js';
+import type { Topic } from '#contract/summaries.js';
+import { TOPIC_TITLES } from '#contract/phrases.js';
 import { updateAddress } from '#contract/web.js';
 import { usePage } from '../../data/paging.js';
 import { SummaryLines, TopicTotals } from '../../diff/summary.js';
