@@ -38,7 +38,9 @@ export class BulkUpdatesModule {
     operations.serve(bulkGroupHandlers, bulkGroupScopes);
     hooks.on(revisionsChanged, wakeBulkUpdates);
     jobs.handle(bulkSelectJob, (job, attempt) => runSelection(needs, job, attempt));
-    jobs.handle(bulkChunkJob, (chunk, attempt) => runChunk(needs, chunk, attempt));
+    jobs.handle(bulkChunkJob, (chunk, attempt) =>
+      engines.precedence.givingWay(() => runChunk(needs, chunk, attempt)),
+    );
     jobs.handle(bulkFollowJob, (job) => followTargets(storage, job));
     jobs.addChores((keptSince) => bulkStore(storage.db).deletePreviews(keptSince));
   }

@@ -12,6 +12,7 @@ import { LOGGER, SETTINGS } from '../tokens.js';
 import { engineMetrics, type EngineMetrics } from './metrics.js';
 import type { Priority } from './orders.js';
 import { ThreadPool } from './pool.js';
+import { Precedence } from './precedence.js';
 import {
   manifestsOf,
   type Batch,
@@ -40,6 +41,8 @@ export class Engines implements OnApplicationShutdown {
   readonly bulk = this.engine('bulk');
   /** The module that keeps the registered function services sets this. */
   findServices = (): Promise<FunctionEndpoint[]> => Promise.resolve([]);
+  /** A job runs its whole batch under this, from the first read to the commit. */
+  readonly precedence: Precedence;
   private readonly metrics: EngineMetrics;
   private readonly pool: ThreadPool;
 
@@ -48,6 +51,7 @@ export class Engines implements OnApplicationShutdown {
     @Inject(LOGGER) logger: Logger,
     @Inject(Metrics) metrics: Metrics,
   ) {
+    this.precedence = new Precedence(Math.max(1, settings.threads - 1));
     this.metrics = engineMetrics(metrics);
     this.pool = new ThreadPool(settings, logger, this.metrics);
   }
@@ -76,6 +80,7 @@ export class Engines implements OnApplicationShutdown {
     batch: Batch<Name>,
     priority: Priority,
   ): Promise<BatchResult<Name>> {
+    if (priority === 'interactive') this.precedence.noteInteractive();
     const functions = await this.functionOptions();
     const stopTimer = this.metrics.turns.startTimer({ priority });
     const reply = await this.pool.run({ ...batch, functions }, priority).finally(stopTimer);
