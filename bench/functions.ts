@@ -4,6 +4,7 @@
  */
 import { builtInFunctions } from '#core/functions/built-in.js';
 import { readPackage, writePackage, type Package } from '#core/package/package.js';
+import { nameOf } from '#core/package/resource.js';
 import { renderPackage } from '#core/pipeline/render.js';
 import { builtInSchemas } from '#core/schema/registry.js';
 import { timeKptUpdates } from './kpt.js';
@@ -51,16 +52,20 @@ const CONFIGS: Record<string, object> = {
   kubeconform: { configMap: { strict: 'true' } },
 };
 
-/** Copies of the blueprint's resources, each copy in its own namespace, cut off at `size`. */
+/** Each copy has names of its own, since `set-namespace` refuses to make two resources one. */
+function inCopy(text: string, copy: number): string {
+  return text.replace(/: example$/gm, `: n${copy}`).replace(/^( {2}name: .*)$/gm, `$1-${copy}`);
+}
+
+/** Copies of the blueprint's resources but its Namespace, each copy in a namespace of its own, cut off at `size`. */
 function copies(size: number): Package {
   const files = Object.entries(BLUEPRINT).filter(([name]) => name !== 'Kptfile');
   const texts = Array.from({ length: Math.ceil(size / files.length) }, (_, copy) =>
-    files.map(
-      ([name, text]) => [`${copy}/${name}`, text.replace(/: example$/gm, `: n${copy}`)] as const,
-    ),
+    files.map(([name, text]) => [`${copy}/${name}`, inCopy(text, copy)] as const),
   );
   const pkg = readPackage(treeOf(Object.fromEntries(texts.flat())));
-  return { ...pkg, resources: pkg.resources.slice(0, size) };
+  const resources = pkg.resources.filter(({ root }) => nameOf(root).kind !== 'Namespace');
+  return { ...pkg, resources: resources.slice(0, size) };
 }
 
 function withStep(pkg: Package, step: object): Package {

@@ -2,6 +2,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { mergePackages, readSides } from '#core/merge/merge.js';
 import { eachSide, type Three } from '#core/merge/sides.js';
 import { writePackage } from '#core/package/package.js';
@@ -67,8 +68,10 @@ const SHAPES: [name: string, small: number, make: (size: number) => Three<Texts>
   ],
 ];
 
-function heapAfterCollection(): number {
+/** The pause lets go of the last merge's blocks, which the next would otherwise find parsed. */
+async function heapAfterCollection(): Promise<number> {
   if (!globalThis.gc) throw new Error('run this with node --expose-gc');
+  await setImmediate();
   globalThis.gc();
   return process.memoryUsage().heapUsed;
 }
@@ -84,31 +87,38 @@ function merge(sides: Three<Texts>): unknown {
 }
 
 /** The heap that a merge holds when it ends. The first one compiles the code. */
-function heldMegabytes(sides: Three<Texts>): number {
+async function heldMegabytes(sides: Three<Texts>): Promise<number> {
+  merge(sides);
+  const before = await heapAfterCollection();
   const held = [merge(sides)];
-  const before = heapAfterCollection();
-  held.push(merge(sides));
-  const after = heapAfterCollection();
+  const after = await heapAfterCollection();
   held.length = 0;
   return (after - before) / 2 ** 20;
 }
 
-function meanMilliseconds(sides: Three<Texts>, runs: number): number {
-  heapAfterCollection();
-  const start = performance.now();
-  for (let run = 0; run < runs; run++) merge(sides);
-  return (performance.now() - start) / runs;
+async function meanMilliseconds(sides: Three<Texts>, runs: number): Promise<number> {
+  let total = 0;
+  for (let run = 0; run < runs; run++) {
+    await heapAfterCollection();
+    const start = performance.now();
+    merge(sides);
+    total += performance.now() - start;
+  }
+  return total / runs;
 }
 
-const ROUNDS = 8;
+const ROUNDS = 4;
 
 /** The sizes take turns, with as many items each, so that the machine's drift weighs on both alike. */
-function inProcess(few: Three<Texts>, many: Three<Texts>): [small: Cost, large: Cost] {
-  const large = { milliseconds: 0, megabytes: heldMegabytes(many) };
-  const small = { milliseconds: 0, megabytes: heldMegabytes(few) };
+async function inProcess(
+  few: Three<Texts>,
+  many: Three<Texts>,
+): Promise<[small: Cost, large: Cost]> {
+  const large = { milliseconds: 0, megabytes: await heldMegabytes(many) };
+  const small = { milliseconds: 0, megabytes: await heldMegabytes(few) };
   for (let round = 0; round < ROUNDS; round++) {
-    large.milliseconds += meanMilliseconds(many, 2) / ROUNDS;
-    small.milliseconds += meanMilliseconds(few, 20) / ROUNDS;
+    large.milliseconds += (await meanMilliseconds(many, 2)) / ROUNDS;
+    small.milliseconds += (await meanMilliseconds(few, 20)) / ROUNDS;
   }
   return [small, large];
 }
@@ -146,6 +156,6 @@ export async function growth(): Promise<void> {
     const [few, many] = [make(size), make(size * 10)];
     console.log(`${size} to ${size * 10} ${name}`);
     console.log(`  whole process: ${compare(await asProcess(few), await asProcess(many))}`);
-    console.log(`  inside one:    ${compare(...inProcess(few, many))}`);
+    console.log(`  inside one:    ${compare(...(await inProcess(few, many)))}`);
   }
 }

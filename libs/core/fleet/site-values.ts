@@ -57,6 +57,8 @@ export class SiteValues {
   private readonly used = new Set<Setting>();
   private readonly rewrites = new Map<string, Rewrite>();
   private readonly pattern: RegExp | undefined;
+  /** It is set where the pattern looks for nothing else. */
+  private readonly soleNamespace: string | undefined;
   private readonly entryValues: ReadonlySet<string>;
   private readonly setters: readonly Setting[];
   private readonly setterFields = new Map<Node, Rewrite>();
@@ -84,6 +86,7 @@ export class SiteValues {
       this.rewrites.set(image.value, { text: image.key + tag, settings: [image] });
     }
     const namespace = settings.findLast(({ kind }) => kind === 'namespace');
+    if (this.rewrites.size === 0) this.soleNamespace = namespace?.value;
     if (namespace && !this.rewrites.has(namespace.value))
       this.rewrites.set(namespace.value, { text: '${namespace}', settings: [namespace] });
     if (this.rewrites.size === 0) return;
@@ -109,9 +112,15 @@ export class SiteValues {
     return text;
   }
 
+  /** Each site has a pattern of its own, and compiling that costs more than all its searches. */
+  private mayMatch(text: string): boolean {
+    const namespace = this.soleNamespace;
+    return namespace === undefined || (text !== namespace && text.includes(namespace));
+  }
+
   /** The text with the blueprint's names and images. */
   text(text: string): string {
-    if (!this.pattern) return text;
+    if (!this.pattern || !this.mayMatch(text)) return text;
     return text.replace(this.pattern, (found) => {
       const rewrite = this.rewrites.get(found);
       return rewrite ? this.take(rewrite) : found;
@@ -119,7 +128,9 @@ export class SiteValues {
   }
 
   isInPath(path: FieldPath): boolean {
-    return this.pattern !== undefined && formatPath(path).search(this.pattern) >= 0;
+    if (!this.pattern) return false;
+    const text = formatPath(path);
+    return this.mayMatch(text) && text.search(this.pattern) >= 0;
   }
 
   /** Gives `labels` or `annotations` for an entry of the map `holder` that the site's config holds. */
@@ -163,7 +174,11 @@ export class SiteValues {
     if (setterFields.has(node) || (setterFields.size > 0 && setterSlotsIn(node).length > 0))
       return true;
     for (const text of texts)
-      if (this.entryValues.has(text) || (pattern && text.search(pattern) >= 0)) return true;
+      if (
+        this.entryValues.has(text) ||
+        (pattern && this.mayMatch(text) && text.search(pattern) >= 0)
+      )
+        return true;
     return false;
   }
 }
