@@ -1,5 +1,5 @@
 /** Puts a site's own values in the places of the stand-ins in a result. */
-import { STAND_IN_MARK, StandInRead } from '../fields/stand-ins.js';
+import { holdsStandIn, STAND_IN_MARK, StandInRead } from '../fields/stand-ins.js';
 import { Memo } from '../memoise.js';
 import type { FileTree, PackageFile } from '../package/files.js';
 import { NUMBER_MARK, type Blank } from './blanks.js';
@@ -51,7 +51,7 @@ export class StandIns {
   dataFiller<T>(data: T): Filler<T> | undefined {
     if (holdsNumberStandIn(data)) throw new StandInRead();
     if (typeof data === 'string')
-      return data.includes(STAND_IN_MARK) ? (this.textFiller(data) as Filler<T>) : undefined;
+      return holdsStandIn(data) ? (this.textFiller(data) as Filler<T>) : undefined;
     if (typeof data !== 'object' || data === null || withoutStandIns.get(data)) return undefined;
     const fillers = Object.entries(data).flatMap(([key, value]: [string, unknown]) => {
       const fill = this.dataFiller(value);

@@ -1,7 +1,7 @@
 /** One merge, made with stand-ins in a site's blanks, whose result holds for every site that fits. */
 import { isDeepStrictEqual } from 'node:util';
 import type { Blame, Origin } from '../blame/origins.js';
-import { STAND_IN_MARK } from '../fields/stand-ins.js';
+import { holdsStandIn } from '../fields/stand-ins.js';
 import type { DistinctChange } from '../fleet/distinct-change.js';
 import { sameFile, type FileTree, type PackageFile } from '../package/files.js';
 import { readPackage } from '../package/package.js';
@@ -165,7 +165,7 @@ function carriesNumbers(files: FileTree, blanks: readonly Blank[]): boolean {
 /** A stand-in that became a part of a longer word could spell, for some site, a word that is taken. */
 function keepsWordsApart(files: FileTree, blanks: readonly Blank[]): boolean {
   const isApart = (word: string): boolean =>
-    !word.includes(STAND_IN_MARK) || blanks.some(({ standIn }) => standIn === word);
+    !holdsStandIn(word) || blanks.some(({ standIn }) => standIn === word);
   return [...wordsOfTree(files)].every(isApart);
 }
 

@@ -1,6 +1,5 @@
 /** Which pipelines treat the sites of a fleet alike, whatever their own words are. */
 import { bindingsOf } from '../bindings/binding.js';
-import { bindingSteps } from '../bindings/steps.js';
 import { kindSteps, type Admission } from '../control/admission.js';
 import { stepsIn } from '../control/steps.js';
 import { builtInFor } from '../functions/built-in.js';
@@ -14,7 +13,7 @@ export function heededWords(
   const added = [...(admission.mutators ?? []), ...(admission.validators ?? [])];
   const heeded = added.map((step) => builtInFor(step)?.heededWords);
   for (const pkg of packages) {
-    if (bindingsOf(pkg).length > 0 || bindingSteps(pkg).length > 0) return undefined;
+    if (bindingsOf(pkg).length > 0) return undefined;
     const own = pkg.folders.flatMap((folder) => stepsIn(pkg, folder) ?? []).map(({ step }) => step);
     for (const step of [...own, ...kindSteps(pkg, admission)])
       heeded.push(step.when === undefined ? builtInFor(step)?.heededWords : undefined);

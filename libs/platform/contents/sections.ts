@@ -65,7 +65,7 @@ interface Packed {
   readonly bytes: Uint8Array;
 }
 
-/** This quality takes a fifteenth of a report's bytes, in about the time that hashing them all would. */
+/** The default quality is far too slow for a report of megabytes. */
 const COMPRESSION = { params: { [constants.BROTLI_PARAM_QUALITY]: 4 } };
 
 /** The sites of a fleet have the same runs under their own names, so each is serialised once. */
