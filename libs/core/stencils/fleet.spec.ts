@@ -1,4 +1,4 @@
-import { expect, test, vi } from 'vitest';
+import { afterAll, expect, test, vi } from 'vitest';
 import { blueprintTexts } from '../../../bench/workload.js';
 import { fleetCase } from '../../../test/support/fleet-cases.js';
 import { textsOf, treeOf } from '../../../test/support/packages.js';
@@ -26,6 +26,12 @@ async function unsharingMerge() {
   const { engineTasks: tasksOf } = await import('../revision/engine.js');
   return fullMerge(tasksOf((await import('../functions/built-in.js')).builtInFunctions));
 }
+
+// Spec files share their worker's modules, so the next one would get the second copy.
+afterAll(() => {
+  vi.doUnmock('../yaml/blocks.js');
+  vi.resetModules();
+});
 
 const engine = engineTasks(builtInFunctions);
 
