@@ -30,6 +30,7 @@ import { ShareMerges1798600040000 } from './1798600040000-share-merges.js';
 import { ShareGroupChanges1798600040001 } from './1798600040001-share-group-changes.js';
 import { AddBlobParts1798600060000 } from './1798600060000-add-blob-parts.js';
 import { CompressManifests1798600080000 } from './1798600080000-compress-manifests.js';
+import { AddFreezes1798700020000 } from './1798700020000-add-freezes.js';
 
 /** A migration that has been released never changes: add another. */
 export const MIGRATIONS = [
@@ -65,4 +66,5 @@ export const MIGRATIONS = [
   ShareGroupChanges1798600040001,
   AddBlobParts1798600060000,
   CompressManifests1798600080000,
+  AddFreezes1798700020000,
 ];

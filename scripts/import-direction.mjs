@@ -77,7 +77,7 @@ const ORDERS = {
     'revisions.module.ts',
   ],
   'libs/features': [
-    'accounts activity housekeeping webhooks functions search serving clusters',
+    'accounts activity housekeeping webhooks freezes functions search serving clusters',
     'remotes dry-runs bulk-updates bindings',
     'rollouts variant-sets purges',
   ],

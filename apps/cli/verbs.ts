@@ -109,6 +109,7 @@ export const SECTIONS: readonly Section[] = [
     isBrief: true,
     verbs: [
       ['repo', 'Manage repositories', sync, operations],
+      ['freeze', 'Stop publishing in a repository, now or at set times', operations],
       ['package', 'Show and label packages', operations],
       ['revision', 'Take any step on a revision', operations],
       ['resource', 'Search resources, a page at a time', operations],

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { BulkId, BulkUpdate, GroupKey } from './bulk-updates.js';
 import { Finding, Json, pageOf, paging, Problem, reveal, text } from './common.js';
 import { Conflict } from './conflicts.js';
+import { FreezeReason } from './freezes.js';
 import { Resolution } from './merges.js';
 import { mutation, query } from './operation.js';
 import { SummaryLine, Topic, TopicTotal } from './summaries.js';
@@ -184,6 +185,14 @@ export const bulkGroupOperations = {
     permission: 'approve',
     http: 'POST /bulk-updates/:id/groups/:key/approve',
     cli: 'bulk group approve <id> <key>',
+  }),
+  passBulkGroupFreeze: mutation({
+    summary: 'Publish the approved proposals of a group, as it was shown, in spite of a freeze',
+    ...step,
+    input: shown.extend({ reason: FreezeReason }),
+    permission: 'administer',
+    http: 'POST /bulk-updates/:id/groups/:key/pass-freeze',
+    cli: 'bulk group pass-freeze <id> <key>',
   }),
   rejectBulkGroup: mutation({
     summary: 'Reject the proposals of a group, as it was shown',

@@ -9,6 +9,7 @@ import { controlOperations } from './control.js';
 import { definitionOperations } from './definitions.js';
 import { dryRunOperations } from './dry-runs.js';
 import { fileOperations } from './files.js';
+import { freezeOperations } from './freezes.js';
 import { grantOperations } from './grants.js';
 import { functionOperations } from './functions.js';
 import { lifecycleOperations } from './lifecycle.js';
@@ -36,6 +37,7 @@ export const operations = {
   ...fileOperations,
   ...lifecycleOperations,
   ...reviewOperations,
+  ...freezeOperations,
   ...mergeOperations,
   ...summaryOperations,
   ...bulkUpdateOperations,

@@ -80,6 +80,7 @@ export const SyncError = z
       'PUSH_REJECTED',
       'BAD_ANSWER',
       'TOO_LARGE',
+      'FROZEN',
       'NOT_CONFIGURED',
       'INTERNAL',
     ]),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { AdmissionPolicy, AdmissionPolicyInput } from './admission.js';
 import { Labels, pageOf, paging, RepositoryName, reveal, text, Timestamp } from './common.js';
+import { Frozen } from './freezes.js';
 import { mutation, query } from './operation.js';
 import { GitSetting, GitSettingChange, Remote } from './remotes.js';
 import { ApprovalRule, ApprovalRuleInput } from './review-state.js';
@@ -34,6 +35,7 @@ export const Repository = z
     approval: ApprovalRule,
     policy: AdmissionPolicy,
     git: Remote.nullable().describe('The git remote that it is tied to'),
+    frozen: Frozen.default(null),
     version: CurrentVersion,
     createdAt: Timestamp,
   })
@@ -102,7 +104,7 @@ export const repositoryOperations = {
     summary: 'Delete an empty repository, or a mirror with all that it imported',
     input: z.strictObject({ name: RepositoryName, ...versioned }),
     output: Repository,
-    errors: ['NOT_FOUND', 'REPOSITORY_NOT_EMPTY', 'REVISION_IN_USE', 'STALE_VERSION'],
+    errors: ['NOT_FOUND', 'FROZEN', 'REPOSITORY_NOT_EMPTY', 'REVISION_IN_USE', 'STALE_VERSION'],
     permission: 'administer',
     http: 'DELETE /repositories/:name',
     cli: 'repo delete <name>',

@@ -77,9 +77,10 @@ const Blocker = z
       'CHECK_FAILED',
       'DELETION_NOT_CONFIRMED',
       'APPROVALS_MISSING',
+      'FROZEN',
     ]),
     message: z.string(),
-    name: z.string().optional().describe('Of the gate or the check'),
+    name: z.string().optional().describe('Of the gate, the check or the freeze'),
   })
   .meta({ id: 'Blocker' });
 

@@ -4,6 +4,7 @@ import { BindingsModule } from '#features/bindings/bindings.module.js';
 import { BulkUpdatesModule } from '#features/bulk-updates/bulk-updates.module.js';
 import { ClustersModule } from '#features/clusters/clusters.module.js';
 import { DryRunsModule } from '#features/dry-runs/dry-runs.module.js';
+import { FreezesModule } from '#features/freezes/freezes.module.js';
 import { FunctionsModule } from '#features/functions/functions.module.js';
 import { HousekeepingModule } from '#features/housekeeping/housekeeping.module.js';
 import { PurgesModule } from '#features/purges/purges.module.js';
@@ -25,6 +26,7 @@ export const FEATURES = [
   ActivityModule,
   HousekeepingModule,
   WebhooksModule,
+  FreezesModule,
   FunctionsModule,
   SearchModule,
   ServingModule,

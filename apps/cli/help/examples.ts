@@ -29,8 +29,11 @@ export const SAMPLES: Readonly<Record<string, string>> = {
   'bulk group': '3fa1c2d8',
   'bulk key': '"$KEY"',
   'bulk name': 'smoke-test',
+  'bulk reason': "'Fixes the outage'",
   'cluster name': 'edge-1',
   'crd name': 'widgets.example.com',
+  'freeze name': 'sites',
+  'freeze window': 'weekend',
   'function name': 'cost-check',
   'group name': 'platform',
   'kind-function name': 'label-deployments',
@@ -97,6 +100,15 @@ export const EXAMPLES: Readonly<Record<string, readonly Written[]>> = {
     ["Propose this folder's draft", "--title 'More memory for edge'"],
     ['Ask a group to review', `${DRAFT} --reviewer group:platform`],
   ],
+  'freeze set': [
+    [
+      'Every weekend',
+      "sites weekend --from 'Fri 16:00' --until 'Mon 08:00' --time-zone Europe/Berlin",
+    ],
+    ['Over some days', 'sites holidays --from 2030-12-20 --until 2031-01-02 --time-zone UTC'],
+  ],
+  'freeze now': [['Stop all publishing', "sites --reason 'Incident 42'"]],
+  'freeze pass': [['Let an approved fix through', `${DRAFT} --reason 'Fixes incident 42'`]],
   inbox: [
     ['Everything that you may approve', ''],
     ['Only where you were asked, kept up to date', '--requested --watch'],

@@ -41,6 +41,11 @@ export const VERSIONED_KINDS: readonly VersionedKind[] = [
     }),
   },
   {
+    read: 'getFreezes',
+    shownBy: 'freeze get',
+    writes: ['saveFreezeWindow', 'deleteFreezeWindow', 'liftFreeze'],
+  },
+  {
     read: 'getPackage',
     shownBy: 'package get',
     writes: ['setPackageLabels'],

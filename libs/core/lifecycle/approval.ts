@@ -56,9 +56,10 @@ export interface Blocker {
     | 'CHECK_PENDING'
     | 'CHECK_FAILED'
     | 'DELETION_NOT_CONFIRMED'
-    | 'APPROVALS_MISSING';
+    | 'APPROVALS_MISSING'
+    | 'FROZEN';
   readonly message: string;
-  /** This names the gate or the check. */
+  /** This names the gate, the check or the freeze. */
   readonly name?: string;
 }
 

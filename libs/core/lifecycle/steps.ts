@@ -12,6 +12,7 @@ const STEPS = {
   'propose-deletion': { Published: 'DeletionProposed' },
   'approve-deletion': { DeletionProposed: 'Deleted' },
   'post-check': { Draft: 'Draft', Proposed: 'Published', DeletionProposed: 'Deleted' },
+  'pass-freeze': { Proposed: 'Published', DeletionProposed: 'Deleted' },
   rollback: { Published: 'Published', DeletionProposed: 'DeletionProposed' },
 } as const satisfies Record<string, Partial<Record<Lifecycle, Lifecycle>>>;
 

@@ -16,6 +16,7 @@ import { attempt } from '#platform/attempts.js';
 import { pageView } from '#platform/database/paging.js';
 import { badCursor } from '#platform/input.js';
 import { slices } from '#platform/slices.js';
+import { passFreeze } from '#revisions/lifecycle/freeze-pass.js';
 import type { StepTaker } from '#revisions/lifecycle/step.js';
 import { approve, propose, reject } from '#revisions/lifecycle/steps.js';
 import { checkNoMask, readResolutions } from '#revisions/writes/resolutions.js';
@@ -43,6 +44,7 @@ export const bulkGroupScopes: ScopeFinders<keyof typeof bulkGroupOperations> = {
   resolveBulkConflicts: ANY_CALLER,
   proposeBulkGroup: ANY_CALLER,
   approveBulkGroup: ANY_CALLER,
+  passBulkGroupFreeze: ANY_CALLER,
   rejectBulkGroup: ANY_CALLER,
   resolveBulkGroup: ANY_CALLER,
 };
@@ -216,6 +218,8 @@ export const bulkGroupHandlers: Handlers<keyof typeof bulkGroupOperations> = {
 
   proposeBulkGroup: forGroup(propose, 'group-proposed'),
   approveBulkGroup: forGroup(approve, 'group-approved'),
+  passBulkGroupFreeze: ({ reason, ...shown }, context) =>
+    forGroup(passFreeze, 'group-freeze-passed')({ ...shown, comment: reason }, context),
   rejectBulkGroup: forGroup(reject, 'group-rejected'),
 
   async resolveBulkGroup(input, context) {

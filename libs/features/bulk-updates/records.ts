@@ -6,7 +6,7 @@ import type { Lifecycle } from '#core/lifecycle/steps.js';
 import type { Reach } from '#kernel/rights/caller.js';
 import type { RecordOf } from '#platform/database/columns.js';
 import type { PackageEntity } from '#revisions/storage/entities.js';
-import type { PackageFilter } from '#revisions/storage/records.js';
+import type { PackageFilter, RevisionRecord } from '#revisions/storage/records.js';
 import type { BulkTargetEntity, BulkUpdateEntity, TargetStateColumns } from './entities.js';
 
 export type UpdateRecord = RecordOf<BulkUpdateEntity, 'position'>;
@@ -71,4 +71,9 @@ export interface PackageMatch
 export interface CandidateFilter extends PackageFilter {
   readonly keys?: readonly PackageKey[];
   readonly upstreamPackageIds?: readonly string[];
+}
+
+export interface HeldCount extends Pick<RevisionRecord, 'repository' | 'freezes'> {
+  readonly updateId: string;
+  readonly count: number;
 }

@@ -6,7 +6,13 @@ import { allOf, equals, inspectable, sql, type Sql } from '#platform/database/sq
 import { conditionOf, isAmong } from '#revisions/storage/packages.js';
 import { BulkUpdateEntity } from './entities.js';
 import { bulkGroupStore } from './group-store.js';
-import type { CandidateFilter, PackageMatch, RevisionCount, UpdateRecord } from './records.js';
+import type {
+  CandidateFilter,
+  HeldCount,
+  PackageMatch,
+  RevisionCount,
+  UpdateRecord,
+} from './records.js';
 import { scheduleStore } from './schedule-store.js';
 import { targetStore } from './target-store.js';
 
@@ -76,6 +82,18 @@ export const bulkStore = defineStore((db) => ({
           WHERE (t.revision_id IS NOT NULL OR t.outcome IN ('unchanged', 'failed'))
             AND ${within(reach, sql`t.repository`, sql`t.package`)}
           GROUP BY 1, 2, 4`,
+    ),
+  /** It counts the proposals that a freeze holds, in each repository. */
+  heldCounts: (ids: readonly string[], reach: Reach) =>
+    db.rowsFor<HeldCount>(
+      ids,
+      sql`WITH held AS (
+            SELECT t.update_id, t.repository, count(*)::int
+            FROM bulk_targets t JOIN revisions r ON r.id = t.revision_id
+            WHERE t.update_id = ANY(${ids}::uuid[]) AND r.held_at IS NOT NULL
+              AND ${within(reach, sql`t.repository`, sql`t.package`)}
+            GROUP BY 1, 2)
+          SELECT held.*, freezes FROM held JOIN repositories ON name = repository ORDER BY name`,
     ),
   /** Candidates come in the order of their names. */
   candidates(filter: CandidateFilter): Promise<PackageMatch[]> {

@@ -12,12 +12,14 @@ import type { Conflict } from '#core/merge/outcome.js';
 import { isAuthorOf } from '#kernel/rights/author.js';
 import { enters, isEverywhere, reachOf, type Caller, type Reach } from '#kernel/rights/caller.js';
 import { only } from '#platform/attempts.js';
+import { freezeOver } from '#revisions/rules/freezes.js';
 import { linkTo, problemView } from '#revisions/views/views.js';
 import { HIDDEN_REF, isReadable } from '#revisions/views/visibility.js';
 import { NONE_LEFT_OUT } from './creation.js';
 import type { CallerContext } from './lookup.js';
 import type {
   BulkGroupRecord,
+  HeldCount,
   ListedTarget,
   RevisionCount,
   TargetCount,
@@ -136,6 +138,17 @@ function viewOf(
   return isWhole ? view : narrowed(view, within);
 }
 
+/** A freeze ends with no change to the update, so what it holds is told when the update is read. */
+function withFreezes(view: BulkUpdate, held: readonly HeldCount[]): BulkUpdate {
+  const [first] = held;
+  if (!first) return view;
+  const count = held.reduce((total, each) => total + each.count, 0);
+  const waits = count === 1 ? '1 approved proposal waits' : `${count} approved proposals wait`;
+  const where = held.length > 1 ? `freezes in ${held.length} repositories` : 'a freeze';
+  const parts = [view.message, `${waits} for ${where} to end.`, freezeOver(first)?.message];
+  return { ...view, message: parts.filter(Boolean).join(' ') };
+}
+
 export async function updateViews(
   { db, caller }: CallerContext,
   updates: readonly UpdateRecord[],
@@ -147,9 +160,14 @@ export async function updateViews(
     .map((update) => ({ id: update.id, wave: lastWaveAtRest(update) }))
     .filter(({ wave }) => wave > 0);
   const made = groupBy(await bulkStore(db).revisionCounts(upTo, readable), (it) => it.updateId);
-  return updates.map((update) =>
-    viewOf(update, caller, tallies.get(update.id) ?? [], made.get(update.id) ?? []),
+  const proposing = [...made.keys()].filter((id) =>
+    made.get(id)?.some((it) => it.standing === 'proposed'),
   );
+  const held = groupBy(await bulkStore(db).heldCounts(proposing, readable), (it) => it.updateId);
+  return updates.map((update) => {
+    const view = viewOf(update, caller, tallies.get(update.id) ?? [], made.get(update.id) ?? []);
+    return withFreezes(view, held.get(update.id) ?? []);
+  });
 }
 
 export async function updateView(

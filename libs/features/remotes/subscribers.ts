@@ -3,6 +3,7 @@ import { TRUSTED_REVIEW, type AutoApproval } from '#core/lifecycle/approval.js';
 import type { Db } from '#kernel/db.js';
 import type { Transaction } from '#kernel/transaction.js';
 import { checkUnused } from '#revisions/lifecycle/settlement.js';
+import { checkNotFrozen } from '#revisions/rules/freezes.js';
 import { packageStore } from '#revisions/storage/packages.js';
 import type { RevisionRecord } from '#revisions/storage/records.js';
 import { revisionStore } from '#revisions/storage/revisions.js';
@@ -47,6 +48,7 @@ export async function emptyMirror({ db }: Transaction, repository: string): Prom
   if (held.some(({ origin, edited }) => origin !== 'import' || edited)) return;
   const ids = held.map(({ id }) => id);
   const revisions = await revisionStore(db).lock(ids);
+  for (const revision of revisions) checkNotFrozen(revision);
   // Lineage within the mirror goes with it, so only copies elsewhere count.
   await revisionStore(db).update(
     revisions.map((revision) => ({ ...revision, upstreamId: null, parentId: null })),

@@ -117,7 +117,8 @@ async function pass(
 function causeOf(error: unknown): SyncError {
   if (error instanceof RemoteFault) return { code: error.code, message: error.message };
   const refusal = refusalIn(error);
-  if (refusal?.code === 'NOT_CONFIGURED') return { code: refusal.code, message: refusal.message };
+  if (refusal?.code === 'NOT_CONFIGURED' || refusal?.code === 'FROZEN')
+    return { code: refusal.code, message: refusal.message };
   return { code: 'INTERNAL', message: "The sync failed. The worker's log has the cause." };
 }
 

@@ -15,6 +15,7 @@ import { getRepository } from '../lookups/lookup.js';
 import { checkPeople } from '../lookups/people.js';
 import { theRepository } from '../lookups/scopes.js';
 import { amendRule } from '../rules/approval-rule.js';
+import { freezeOver } from '../rules/freezes.js';
 import { packageStore } from '../storage/packages.js';
 import type { RepositoryRecord } from '../storage/records.js';
 import { repositoryStore } from '../storage/repositories.js';
@@ -52,6 +53,7 @@ export async function repositoryViews(
     ...record,
     policy: policyView(record.policy),
     git: null,
+    frozen: freezeOver({ ...record, repository: record.name }),
     createdAt: record.createdAt.toISOString(),
     ...parts?.get(record.name),
   }));
@@ -76,7 +78,7 @@ async function report(
   event: EventOf<'repository'>,
   repository: RepositoryRecord,
 ): Promise<Repository> {
-  const { name, version, createdAt, ...detail } = repository;
+  const { name, version, createdAt, freezes, ...detail } = repository;
   record([{ action: `repository.${event}`, target: name, repository: name, detail }]);
   return only(await repositoryViews(db, [repository]));
 }
@@ -111,6 +113,7 @@ export const repositoryHandlers: Handlers<keyof typeof repositoryOperations> = {
       cluster: cluster || null,
       approval: rule,
       policy: amendPolicy(null, policy),
+      freezes: null,
       version: await nextVersion(context.db),
       createdAt: context.now,
     };

@@ -1,6 +1,6 @@
 import { missingApprovals } from '#core/lifecycle/approval.js';
 import type { Transaction } from '#kernel/transaction.js';
-import { proposalOf } from '../rules/proposal.js';
+import { blockersOf, proposalOf } from '../rules/proposal.js';
 import { reviewStore } from '../storage/reviews.js';
 import { changeRevisions, lockRevisions } from './change.js';
 import { Reviewers } from './reviewers.js';
@@ -19,7 +19,11 @@ export async function dropLapsedReviews(transaction: Transaction, user?: string)
     if (!lapse) return [];
     const left = proposalOf({ ...revision, ...lapse.state });
     const isShort = missingApprovals(revision.approvalRule, left) > 0;
-    const state = { ...lapse.state, approvedUnder: isShort ? null : revision.approvedUnder };
+    const state = {
+      ...lapse.state,
+      approvedUnder: isShort ? null : revision.approvedUnder,
+      heldAt: blockersOf(revision, left).length > 0 ? null : revision.heldAt,
+    };
     return { event: 'reviews-lapsed', state, detail: lapse.detail, keepsVersion: true };
   });
 }

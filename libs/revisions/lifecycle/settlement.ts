@@ -1,12 +1,18 @@
 /** Proposals are carried out only here, whatever it is that completes the rule. */
 import { ProblemError } from '#contract/errors.js';
-import { countedApprovers, missingApprovals, type AutoApproval } from '#core/lifecycle/approval.js';
+import {
+  countedApprovers,
+  missingApprovals,
+  type AutoApproval,
+  type Blocker,
+} from '#core/lifecycle/approval.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
 import type { Db } from '#kernel/db.js';
 import type { Transaction } from '#kernel/transaction.js';
 import { byId, known } from '#platform/attempts.js';
 import { commitOf } from '#platform/contents/git-objects.js';
 import { mention } from '../lookups/lookup.js';
+import { freezeBlockers } from '../rules/freezes.js';
 import { blockersOf, proposalOf, type ReviewedProposal } from '../rules/proposal.js';
 import type { RevisionRecord } from '../storage/records.js';
 import { revisionStore } from '../storage/revisions.js';
@@ -30,6 +36,8 @@ export interface Settled {
   readonly change: StateChange;
   /** This is the publication or deletion, if nothing blocks it any more. */
   readonly outcome?: StateChange;
+  /** These block it, besides a freeze. */
+  readonly blockers: readonly Blocker[];
 }
 
 /** A settlement decides which of a batch of locked proposals are published or deleted now. */
@@ -70,17 +78,20 @@ export class Settlement {
   }
 
   /** `given` must leave the revision Proposed or DeletionProposed. */
-  settle(before: RevisionRecord, given: StateChange): Settled {
+  settle(before: RevisionRecord, given: StateChange, { passesFreeze = false } = {}): Settled {
     const change = this.withoutLapsed(before, given);
     const isDeletion = before.lifecycle === 'DeletionProposed';
     const autoApproval = isDeletion ? before.autoApproval : this.autoApprovals.get(before.id);
-    const state = { ...change.state, autoApproval: autoApproval ?? null };
+    const state = { ...change.state, autoApproval: autoApproval ?? null, heldAt: null };
     const revision = { ...this.current(before), ...state };
     const proposal = proposalOf(revision);
-    if (blockersOf(revision, proposal).length > 0 || this.dependants.has(revision.id)) {
+    const blockers = blockersOf(revision, proposal);
+    const isBlocked = blockers.length > 0 || this.dependants.has(revision.id);
+    if (isBlocked || (!passesFreeze && freezeBlockers(revision).length > 0)) {
       const rule = revision.approvalRule;
       const approvedUnder = missingApprovals(rule, proposal) === 0 ? rule : null;
-      return { change: { ...change, state: { ...state, approvedUnder } } };
+      const heldAt = isBlocked ? null : (before.heldAt ?? this.transaction.now);
+      return { change: { ...change, state: { ...state, approvedUnder, heldAt } }, blockers };
     }
     const { count, allowSelf } = revision.approvalRule;
     const detail = {
@@ -91,7 +102,7 @@ export class Settlement {
     const outcome: StateChange = isDeletion
       ? { event: 'deleted', state: { lifecycle: 'Deleted' }, detail }
       : { event: 'published', state: this.publish(revision, proposal), detail };
-    return { change: { ...change, state }, outcome };
+    return { change: { ...change, state }, outcome, blockers };
   }
 
   /** Access may have been lost in a way that no sweep saw, such as at the OIDC provider. */

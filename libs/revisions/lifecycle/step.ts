@@ -5,7 +5,7 @@ import type { Lifecycle, LifecycleStep } from '#core/lifecycle/steps.js';
 import { authorize } from '#kernel/operations/scopes.js';
 import type { ActingTransaction } from '#kernel/transaction.js';
 import type { Attempt } from '#platform/attempts.js';
-import { permissionFor } from '../rules/actions.js';
+import { permissionFor, scopeOf } from '../rules/actions.js';
 import { checkStep } from '../rules/checks.js';
 import { checkDigest } from '../rules/proposal.js';
 import type { CommentRecord, RevisionRecord } from '../storage/records.js';
@@ -70,7 +70,7 @@ export function step<Request extends StepRequest = StepRequest>(
     const comments: CommentRecord[] = [];
     const changesOf = (revision: RevisionRecord, request: Request): StateChange[] => {
       const name = typeof which === 'string' ? which : which(revision, request);
-      authorize(transaction.caller, permissionFor(name), revision);
+      authorize(transaction.caller, permissionFor(name), scopeOf(name, revision));
       const lifecycle = checkStep(revision, name);
       checkDigest(revision, request.digest);
       const comment = request.comment?.trim() ? request.comment : undefined;

@@ -129,6 +129,7 @@ function stepBack({ revision, lifecycle }: DueStep): StateChange['state'] {
     checks: revision.checks.filter(({ of }) => of === 'publication'),
     reviewers: [],
     approvedUnder: null,
+    heldAt: null,
     lifting: null,
   };
 }

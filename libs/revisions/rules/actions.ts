@@ -5,7 +5,7 @@ import type { Permission } from '#contract/permissions.js';
 import { Revision } from '#contract/revisions.js';
 import { counts } from '#core/lifecycle/approval.js';
 import type { LifecycleStep } from '#core/lifecycle/steps.js';
-import { may, type Caller } from '#kernel/rights/caller.js';
+import { may, type Caller, type Scope } from '#kernel/rights/caller.js';
 import { authorsOf } from './proposal.js';
 
 const OPERATION: Record<LifecycleStep, OperationName> = {
@@ -19,11 +19,17 @@ const OPERATION: Record<LifecycleStep, OperationName> = {
   'propose-deletion': 'proposeDeletion',
   'approve-deletion': 'approveDeletion',
   'post-check': 'postCheck',
+  'pass-freeze': 'passFreeze',
   rollback: 'rollbackRevision',
 };
 
 export function permissionFor(step: LifecycleStep): Permission {
   return operations[OPERATION[step]].permission;
+}
+
+/** A freeze is the whole repository's, so an admin of one folder can't pass it. */
+export function scopeOf(step: LifecycleStep, revision: Scope): Scope {
+  return step === 'pass-freeze' ? { repository: revision.repository } : revision;
 }
 
 function mayVouch(caller: Caller, revision: Revision): boolean {
@@ -35,7 +41,9 @@ function mayVouch(caller: Caller, revision: Revision): boolean {
 
 function mayTake(caller: Caller, step: LifecycleStep, revision: Revision): boolean {
   const isApproval = step === 'approve' || step === 'approve-deletion';
-  return isApproval ? mayVouch(caller, revision) : may(caller, permissionFor(step), revision);
+  return isApproval
+    ? mayVouch(caller, revision)
+    : may(caller, permissionFor(step), scopeOf(step, revision));
 }
 
 type Finder = (value: unknown) => Revision[];

@@ -127,7 +127,7 @@ function deletionBlockers(revision: RevisionRecord): Blocker[] {
   return [{ code: status === 'Failed' ? 'CHECK_FAILED' : 'CHECK_PENDING', name, message }];
 }
 
-/** An open proposal with none is carried out. */
+/** An open proposal with none is carried out, once its repository is not frozen. */
 export function blockersOf(revision: RevisionRecord, proposal: Proposal): Blocker[] {
   const { lifecycle, approvalRule } = revision;
   if (lifecycle === 'Published' || lifecycle === 'Deleted') return [];

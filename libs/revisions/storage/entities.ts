@@ -2,6 +2,7 @@
 import { Column, Entity, ForeignKey, Generated, Index, PrimaryColumn, Unique } from 'typeorm';
 import type { Blame } from '#core/blame/origins.js';
 import type { ApprovalRule, AutoApproval } from '#core/lifecycle/approval.js';
+import type { Freezes } from '#core/lifecycle/freezes.js';
 import type { Lifecycle, LifecycleStep } from '#core/lifecycle/steps.js';
 import type { Conflict, MergeReport } from '#core/merge/outcome.js';
 import type { MergeSides, Rendered } from '#core/revision/tasks.js';
@@ -37,6 +38,7 @@ export class RepositoryEntity {
   @Column('json') approval!: ApprovalRule;
   /** A policy with no steps is null. */
   @Column('json', { nullable: true }) policy!: RepositoryPolicy | null;
+  @Column('json', { nullable: true }) freezes!: Freezes | null;
   @Column('timestamptz') createdAt!: Date;
 }
 
@@ -73,6 +75,8 @@ export abstract class ReviewColumns {
   @Column('json', { nullable: true }) autoApproval!: AutoApproval | null;
   /** Under this rule an open proposal has approvals enough, which keeps it out of inboxes. */
   @Column('jsonb', { nullable: true }) approvedUnder!: ApprovalRule | null;
+  /** Since then only a freeze has blocked it, so it is settled again when that ends. */
+  @Column('timestamptz', { nullable: true }) heldAt!: Date | null;
   @Column('json', { nullable: true }) lifting!: LiftConsent | null;
 }
 
@@ -119,6 +123,7 @@ export abstract class HeadColumns extends StateColumns {
 @Index(['workspace', 'position'])
 @Index(['upstreamId', 'position'])
 @Index(['parentId'])
+@Index(['repository', 'heldAt'], { where: 'held_at IS NOT NULL' })
 @Index('revisions_proposals_idx', ['position'], {
   where: `lifecycle IN ('Proposed', 'DeletionProposed')`,
 })

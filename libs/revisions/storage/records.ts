@@ -71,12 +71,18 @@ export interface RevisionRecord extends RevisionState, RevisionIdentity, Revisio
   /** Deleting the latest revision would put this one in its place. Other revisions have none. */
   readonly predecessor: RevisionName | null;
   readonly approvalRule: ApprovalRule;
+  readonly freezes: RepositoryRecord['freezes'];
   readonly remoteMode: RemoteMode | null;
   /** It stands for the steps that the repository adds now. The render holds the one it was made with. */
   readonly admissionStamp: string | null;
 }
 
-export const UNAPPROVED = { approvals: [], autoApproval: null, approvedUnder: null } as const;
+export const UNAPPROVED = {
+  approvals: [],
+  autoApproval: null,
+  approvedUnder: null,
+  heldAt: null,
+} as const;
 
 export const REWRITTEN = { ...UNAPPROVED, edited: true } as const;
 

@@ -47,6 +47,7 @@ function recordColumns(db: Db): Sql {
   return sql`
     ${HEAD}, r.position, p.name AS package, p.latest_id, p.last_number, ${PREDECESSOR} AS predecessor,
     (SELECT approval FROM repositories WHERE name = r.repository) AS approval_rule,
+    (SELECT freezes FROM repositories WHERE name = r.repository) AS freezes,
     ${remoteMode(db, sql`r.repository`)} AS remote_mode,
     (SELECT ${ADMISSION_STAMP} FROM repositories WHERE name = r.repository) AS admission_stamp,
     ${nameOfRevision(sql`r.upstream_id`)} AS upstream, ${nameOfRevision(sql`r.parent_id`)} AS parent`;

@@ -10,7 +10,7 @@ import { remoteMode } from './revisions.js';
 
 export type RepositoryRules = Pick<
   RevisionRecord,
-  'approvalRule' | 'remoteMode' | 'admissionStamp'
+  'approvalRule' | 'freezes' | 'remoteMode' | 'admissionStamp'
 >;
 
 interface Wanted {
@@ -42,7 +42,7 @@ export const surroundingsStore = defineStore((db) => ({
             WHERE (package_id, workspace) IN (SELECT * FROM unnest(${packageIds}::uuid[], ${names}::text[]))
           )) AS workspaces,
           array_to_json(ARRAY(
-            SELECT json_build_object('name', own.name, 'approvalRule', approval,
+            SELECT json_build_object('name', own.name, 'approvalRule', approval, 'freezes', freezes,
               'remoteMode', ${remoteMode(db, sql`own.name`)}, 'admissionStamp', ${ADMISSION_STAMP})
             FROM repositories own WHERE name = ANY(${[...new Set(repositories)]}))) AS repositories`,
       ),

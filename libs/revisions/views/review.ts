@@ -3,6 +3,7 @@ import type { Revision } from '#contract/revisions.js';
 import { isInForce } from '#core/lifecycle/approval.js';
 import { stepsFrom, type LifecycleStep } from '#core/lifecycle/steps.js';
 import { hasOpenConflict, isStale } from '../rules/checks.js';
+import { freezeBlockers, freezeOver } from '../rules/freezes.js';
 import { blockersOf, draftBlockers, proposalOf } from '../rules/proposal.js';
 import type { RevisionRecord } from '../storage/records.js';
 
@@ -17,6 +18,8 @@ function isOpen(step: LifecycleStep, revision: RevisionRecord): boolean {
       return !isStale(revision);
     case 'refresh':
       return isStale(revision) && !hasOpenConflict(revision);
+    case 'pass-freeze':
+      return !!freezeOver(revision) && blockersOf(revision, proposalOf(revision)).length === 0;
     case 'rollback':
       return revision.id !== revision.latestId;
     default:
@@ -40,7 +43,7 @@ export function reviewView(revision: RevisionRecord): ReviewView {
     checks: checks.map(({ of, reviewDigest: boundTo, deletes, ...check }) => check),
     autoApproval: isCurrent ? autoApproval : null,
     rejection,
-    blockers: blockersOf(revision, proposal),
+    blockers: [...blockersOf(revision, proposal), ...freezeBlockers(revision)],
     actions: stepsFrom(lifecycle).filter((step) => isOpen(step, revision)),
   };
 }

@@ -9,6 +9,7 @@ import { byId, known, succeeded, type Attempt } from '#platform/attempts.js';
 import { digestOf, type Contents } from '#platform/contents/manifest.js';
 import { revisionsImported, type UnsavedDrafts } from '../lifecycle/change.js';
 import { packageEntry, revisionEntry } from '../lifecycle/entries.js';
+import { checkNotFrozen } from '../rules/freezes.js';
 import { packageStore } from '../storage/packages.js';
 import {
   UNREVIEWED,
@@ -48,6 +49,8 @@ export async function importRevisions<New extends Placed<NewRevision>>(
   detailOf: (revision: New) => JournalEntry['detail'],
 ): Promise<void> {
   const { db, record } = transaction;
+  for (const { repository, number, surroundings } of revisions)
+    if (number !== null) checkNotFrozen({ ...surroundings, repository });
   await insertPackages(transaction, revisions);
   await revisionStore(db).insert(revisions);
   await storeContents(db, revisions, contents);

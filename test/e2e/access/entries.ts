@@ -175,6 +175,37 @@ function groupAt(until: 'Draft' | 'Proposed') {
   };
 }
 
+const reason = 'A test';
+
+/** It starts and ends in a year that no test will see. */
+const newWindow = (world: World) => ({
+  name: HOME,
+  window: world.name(),
+  from: '2999-01-01',
+  until: '2999-01-01',
+  timeZone: 'UTC',
+});
+
+async function savedWindow(world: World) {
+  const input = newWindow(world);
+  await world.call('saveFreezeWindow', input);
+  return { name: HOME, window: input.window };
+}
+
+async function heldProposal(world: World) {
+  await world.freeze();
+  const { ref } = await world.call('approveRevision', { id: (await world.proposed()).id });
+  return { id: ref, reason };
+}
+
+async function heldGroup(world: World) {
+  await world.thaw();
+  const shown = await groupAt('Proposed')(world);
+  await world.freeze();
+  await world.call('approveBulkGroup', shown);
+  return { ...shown, reason };
+}
+
 async function groupResolution(world: World) {
   const { id, key, version, conflicts } = await firstGroup(world, await world.bulk(world.fleet));
   return { id, key, version, ...keepLocal({ conflicts }) };
@@ -263,6 +294,14 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   proposeDeletion: ['editor', a('published')],
   approveDeletion: ['approver', a('deletionProposed')],
   rollbackRevision: ['approver', a('superseded')],
+
+  getFreezes: ['viewer', home, { neighbour: OK }],
+  saveFreezeWindow: ['admin', newWindow, IN_REPOSITORY],
+  deleteFreezeWindow: ['admin', savedWindow, IN_REPOSITORY],
+  freezeRepository: ['admin', async (w) => ({ ...(await w.freeze()), reason }), IN_REPOSITORY],
+  liftFreeze: ['admin', (w) => w.freeze(), IN_REPOSITORY],
+  passFreeze: ['admin', heldProposal],
+  passBulkGroupFreeze: ['admin', heldGroup],
 
   postCheck: [
     'approver',

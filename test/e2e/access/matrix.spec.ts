@@ -1,4 +1,4 @@
-import { beforeAll, describe, expect, it } from 'vitest';
+import { afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { Client } from '#client/client.js';
 import { ROLES, type Role } from '#contract/permissions.js';
 import { catalog } from '#contract/reflection/catalog.js';
@@ -47,6 +47,7 @@ function aboutNothing(text: string, caller: CallerName): string {
 const server = useServer(QUICKEST_DATABASE, { STEMMA_FUNCTION_REGISTERED_SERVICES: 'on' });
 const world = new World(server);
 beforeAll(() => world.build());
+afterEach(() => world.thaw());
 
 /** One executor decides for both transports, so GraphQL gets those to whom a relation could leak. */
 const GRAPHQL_CALLERS = CALLERS.filter(

@@ -34,6 +34,7 @@ export class World {
   /** Has targets in both repositories. */
   sharedUpdate!: { id: string };
   private count = 0;
+  private isFrozen = false;
 
   constructor(readonly server: TestServer) {}
 
@@ -94,6 +95,19 @@ export class World {
     await this.publish(await this.next(old, { copy: { revision: old.id } }));
     return old;
   };
+
+  /** It stops HOME until `thaw`. */
+  async freeze() {
+    this.isFrozen = true;
+    await this.call('freezeRepository', { name: HOME, reason: 'A test' });
+    return { name: HOME };
+  }
+
+  async thaw(): Promise<void> {
+    if (this.isFrozen && (await this.call('getFreezes', { name: HOME })).stop)
+      await this.call('liftFreeze', { name: HOME });
+    this.isFrozen = false;
+  }
 
   conflicted = () => this.next(this.fleet[0]!, { rebase: { to: SECOND } });
 

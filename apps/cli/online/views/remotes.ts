@@ -6,14 +6,19 @@ export function remoteLines({ error, ...remote }: Remote): string[] {
   return recordLines({ ...remote, error: error && `${error.code}: ${error.message}` });
 }
 
-export function repositoryLines({ git, ...repository }: Repository): string[] {
-  return [...recordLines(repository), ...section('Git remote', git ? remoteLines(git) : [])];
+export function repositoryLines({ git, frozen, ...repository }: Repository): string[] {
+  return [
+    ...recordLines(repository),
+    ...section('Frozen', frozen ? [frozen.message] : []),
+    ...section('Git remote', git ? remoteLines(git) : []),
+  ];
 }
 
 export function repositoryTable(repositories: readonly Repository[]): string[] {
   return listLines(
     repositories.map((each) => ({
       ...each,
+      frozen: each.frozen && (each.frozen.window ?? 'stop'),
       git: each.git && `${each.git.mode}, ${each.git.state}`,
     })),
   );

@@ -57,7 +57,9 @@ export function inboxTable(revisions: readonly Revision[]): string[] {
           ? `(deletion${deletion?.effect === 'rollback' ? ', which rolls back' : ''})`
           : title,
       proposedBy,
-      waitsFor: blockers.map(({ name }) => name ?? 'approval'),
+      waitsFor: blockers.map(({ code, name }) =>
+        code === 'FROZEN' ? 'freeze' : (name ?? 'approval'),
+      ),
     })),
   );
 }

@@ -17,6 +17,7 @@ import {
 import { diffLines } from './changes.js';
 import { clusterTable, dryRunLines } from './clusters.js';
 import { blameLines, controlLines } from './fields.js';
+import { freezeLines } from './freezes.js';
 import { functionTable, previewLines } from './functions.js';
 import { purgeLines } from './purges.js';
 import { problemTable, remoteLines, repositoryLines, repositoryTable } from './remotes.js';
@@ -48,6 +49,7 @@ const VIEWS = new Map([
   view(operations.listRepositories, ({ items }) => repositoryTable(items)),
   view(operations.syncRepository, remoteLines),
   view(operations.listRemoteProblems, ({ items }) => problemTable(items)),
+  view(operations.getFreezes, freezeLines),
   view(operations.purgeFile, purgeLines),
   view(operations.getRevision, revisionLines),
   view(operations.listRevisions, ({ items }) => revisionTable(items)),
