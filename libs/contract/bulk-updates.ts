@@ -22,7 +22,7 @@ const LabelSelector = text(4000).min(1).describe('As in Kubernetes: tier=edge,re
 const Test = text(10_000).min(1);
 const Name = text(63).min(1);
 
-const PackageSelector = z
+export const PackageSelector = z
   .strictObject({
     repository: RepositoryName.optional().describe('Packages in this repository'),
     labelSelector: LabelSelector.optional(),
@@ -74,25 +74,28 @@ const BulkOperation = z
   })
   .meta({ id: 'BulkOperation' });
 
+export const GateRule = z
+  .strictObject({
+    manual: z.boolean().optional().describe('Someone must open it'),
+    checks: z.array(Name).max(20).optional().describe('These must be posted as passed'),
+    healthyFor: text(30).optional().describe('Its rollouts must be healthy this long: 10m'),
+  })
+  .meta({ id: 'WaveGateRule' });
+export type GateRule = z.infer<typeof GateRule>;
+
 const WaveRule = z
   .strictObject({
     name: Name.optional(),
     labelSelector: LabelSelector.optional(),
     count: z.int().min(1).optional(),
     percent: z.number().positive().max(100).optional(),
-    gate: z
-      .strictObject({
-        manual: z.boolean().optional().describe('Someone must open it'),
-        checks: z.array(Name).max(20).optional().describe('These must be posted as passed'),
-        healthyFor: text(30).optional().describe('Its rollouts must be healthy this long: 10m'),
-      })
-      .meta({ id: 'WaveGateRule' })
-      .optional()
-      .describe('What the next wave waits for, once this one is published'),
+    gate: GateRule.optional().describe('What the next wave waits for, once this one is published'),
   })
   .meta({ id: 'WaveRule' });
 
-const Until = z.enum(['Preview', 'Draft', 'Proposed', 'Published']).describe('How far to go');
+export const Until = z
+  .enum(['Preview', 'Draft', 'Proposed', 'Published'])
+  .describe('How far to go');
 const MaxFailures = z.int().min(0).max(1e9).describe('Pause when more have failed or conflicted');
 
 const BulkRequest = z.strictObject({
@@ -134,6 +137,30 @@ const revisions = RevisionCounts.nullable()
   .default(null)
   .describe('Where its revisions stand now; null until workers have stopped making them');
 
+export const Gate = z.object({
+  openedBy: z.string().nullable().describe('Who opened its gate by hand'),
+  checks: z.array(
+    z
+      .object({
+        name: z.string(),
+        status: z.enum(['Pending', 'Passed', 'Failed']),
+        message: z.string().nullable(),
+        by: z.string().nullable(),
+      })
+      .meta({ id: 'WaveCheck' }),
+  ),
+  manual: z.boolean(),
+  soak: z
+    .object({
+      seconds: z.int().describe('How long its rollouts must have been healthy'),
+      passed: z.boolean(),
+      message: z.string().nullable().describe('How they stand'),
+    })
+    .meta({ id: 'WaveSoak' })
+    .optional(),
+});
+export type Gate = z.infer<typeof Gate>;
+
 const Wave = z
   .object({
     number: z.int(),
@@ -141,26 +168,7 @@ const Wave = z
     size: z.int(),
     started: z.boolean(),
     revisions,
-    openedBy: z.string().nullable().describe('Who opened its gate by hand'),
-    checks: z.array(
-      z
-        .object({
-          name: z.string(),
-          status: z.enum(['Pending', 'Passed', 'Failed']),
-          message: z.string().nullable(),
-          by: z.string().nullable(),
-        })
-        .meta({ id: 'WaveCheck' }),
-    ),
-    manual: z.boolean(),
-    soak: z
-      .object({
-        seconds: z.int().describe('How long its rollouts must have been healthy'),
-        passed: z.boolean(),
-        message: z.string().nullable().describe('How they stand'),
-      })
-      .meta({ id: 'WaveSoak' })
-      .optional(),
+    ...Gate.shape,
   })
   .meta({ id: 'Wave' });
 export type Wave = z.infer<typeof Wave>;
@@ -233,6 +241,8 @@ export type BulkTarget = z.infer<typeof BulkTarget>;
 export const BulkId = text(100).describe("The bulk update's id");
 export const GroupKey = text(100).describe("The group's key");
 const WaveNumber = z.int().min(1).max(101).describe("The wave's number, from 1");
+
+export const checkResult = { status: z.enum(['Passed', 'Failed']), message: text(2000).optional() };
 
 const update = z.strictObject({ id: BulkId });
 const furtherUpdate = update.extend({ until: Until.exclude(['Preview']).default('Proposed') });
@@ -335,12 +345,7 @@ export const bulkUpdateOperations = {
   }),
   postWaveCheck: mutation({
     summary: "Post the result of a check that a wave's gate waits for",
-    input: update.extend({
-      wave: WaveNumber,
-      name: Name,
-      status: z.enum(['Passed', 'Failed']),
-      message: text(2000).optional(),
-    }),
+    input: update.extend({ wave: WaveNumber, name: Name, ...checkResult }),
     ...control,
     http: 'POST /bulk-updates/:id/waves/:wave/checks',
     cli: 'bulk check <id> <wave> <name>',

@@ -1,6 +1,7 @@
 /** One transaction stores a chunk's revisions, their proposals, and its targets' new states. */
+import { defineHook } from '#kernel/hooks.js';
 import { blobStore } from '#kernel/storage/blobs.js';
-import type { ActingTransaction } from '#kernel/transaction.js';
+import type { ActingTransaction, Transaction } from '#kernel/transaction.js';
 import { itemAt } from '#platform/attempts.js';
 import { contentsIn, digestOf, type Contents } from '#platform/contents/manifest.js';
 import { sectionsIn } from '#platform/contents/sections.js';
@@ -15,6 +16,9 @@ import type { TargetStage, UpdateSettings } from './values.js';
 
 /** It rolls back a chunk whose update was paused or cancelled while it ran. */
 export class UpdateStopped extends Error {}
+
+/** A chunk of an update that is no preview has stored its revisions. Their locks are still held. */
+export const resultsStored = defineHook<[Transaction, UpdateRecord, readonly TargetResult[]]>();
 
 export interface ChunkResults {
   readonly results: readonly TargetResult[];
@@ -126,10 +130,11 @@ function withinLimit(results: readonly TargetResult[], update: UpdateRecord): Ta
 
 export async function commitChunk(
   transaction: ActingTransaction,
-  { id, settings, progress }: UpdateRecord,
+  started: UpdateRecord,
   chunk: Chunk,
   computed: ChunkResults,
 ): Promise<void> {
+  const { id, settings, progress } = started;
   const { db } = transaction;
   const stage = chunk.resolving ? 'resolving' : 'queued';
   const open = new Set(await bulkStore(db).lockTargets(id, chunk.positions, stage));
@@ -147,6 +152,7 @@ export async function commitChunk(
   } else {
     const { until, title } = settings;
     await storeDrafts(transaction, results, computed.contents, { until, title });
+    await db.hooks.call(resultsStored, transaction, started, results);
   }
   const marked = results.filter(({ outcome }) => outcome !== 'pending');
   const again = due.filter((result) => !marked.includes(result));

@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { maskAsked } from '#core/fleet/masks.js';
 import type { PackageKey } from '#core/lifecycle/refs.js';
 import type { Transaction } from '#kernel/transaction.js';
+import { closedGate } from './gate.js';
 import type { UpdateRecord } from './records.js';
 import { advance, enqueue, updateEntry, withProgress } from './schedule.js';
-import { soakOf } from './soak.js';
 import { bulkStore } from './store.js';
 import type { BulkProgress, TargetOperation, TargetStage, UpdateSettings } from './values.js';
 
@@ -64,12 +64,7 @@ function wavesOf({ waves }: UpdateSettings, targets: readonly NewTarget[]): Bulk
     number: index + 1,
     name,
     size: targets.filter(({ wave }) => wave === index + 1).length,
-    manual: gate?.manual ?? false,
-    openedBy: null,
-    soak: soakOf(gate?.healthyFor),
-    checks: [...new Set(gate?.checks)].map((check) => {
-      return { name: check, status: 'Pending' as const, message: null, by: null };
-    }),
+    ...closedGate(gate),
   }));
   return all.filter(({ number, size }) => size > 0 || number <= waves.length);
 }

@@ -4,19 +4,26 @@ import { ProblemError } from '#contract/errors.js';
 import type { GroupChange } from '#core/fleet/distinct-change.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
 import { KPTFILE } from '#core/package/files.js';
-import type { Transaction } from '#kernel/transaction.js';
+import { defineHook } from '#kernel/hooks.js';
+import type { ActingTransaction } from '#kernel/transaction.js';
 import { digestOf } from '#platform/contents/manifest.js';
 import type { RevisionRecord } from '#revisions/storage/records.js';
 import { createUpdate, fixTargets, NONE_LEFT_OUT } from './creation.js';
-import type { PreviewedTarget, UpdateRecord } from './records.js';
+import type { PreviewedTarget, TargetRecord, UpdateRecord } from './records.js';
 import { refused, type TargetResult } from './results.js';
 import { advance, withProgress } from './schedule.js';
 import { checkStartable } from './steps.js';
 import { bulkStore } from './store.js';
 
+/** An update is about to carry out this preview. A subscriber throws to refuse that. */
+export const previewStarting =
+  defineHook<
+    [ActingTransaction, preview: UpdateRecord, update: UpdateRecord, readonly TargetRecord[]]
+  >();
+
 /** The caller locks the preview. Each target keeps its position, which finds its preview. */
 export async function startPreviewed(
-  transaction: Transaction,
+  transaction: ActingTransaction,
   preview: UpdateRecord,
   until: BulkRequest['until'],
 ): Promise<UpdateRecord> {
@@ -30,6 +37,7 @@ export async function startPreviewed(
     { ...settings, until, previewed },
     progress.maxFailures,
   );
+  await transaction.db.hooks.call(previewStarting, transaction, preview, update, targets);
   await advance(transaction, withProgress(preview, { startedAs: update.id }));
   return fixTargets(transaction, update, {
     targets: targets.map((each) => ({ ...each, operation: each.operation ?? undefined })),

@@ -5,7 +5,6 @@ import { parsePath } from '#core/fields/path.js';
 import { placeOfSet } from '#core/fleet/masks.js';
 import { versionOf } from '#core/lifecycle/refs.js';
 import { isImageReference, parseImage } from '#core/package/image.js';
-import { parseDuration } from '#core/rollout/duration.js';
 import type { Criteria } from '#core/search/criteria.js';
 import type { Json } from '#core/yaml/json.js';
 import type { Db } from '#kernel/db.js';
@@ -15,6 +14,7 @@ import { requirementsOf } from '#revisions/lookups/package-filter.js';
 import { newWorkspace } from '#revisions/writes/drafts.js';
 import { readFunctionCall } from '../functions/call.js';
 import { criteriaOf } from '../search/criteria.js';
+import { checkGateRule } from './gate.js';
 import type { TargetOperation, UpdateSettings } from './values.js';
 
 type RequestedOperations = Required<BulkRequest['operation']>;
@@ -127,9 +127,7 @@ export async function readRequest(
   waves.forEach(({ labelSelector, count, percent, gate }, index) => {
     requireOne(`waves.${index}`, { labelSelector, count, percent });
     requirementsOf(labelSelector ?? '', `waves.${index}.labelSelector`);
-    if (gate?.healthyFor !== undefined && !parseDuration(gate.healthyFor)) {
-      throw invalidInput(`waves.${index}.gate.healthyFor`, 'must be a time such as 90s, 10m or 2h');
-    }
+    checkGateRule(`waves.${index}.gate`, gate);
   });
   await checkTest('select.where', select.where);
   await checkTest('expect', expect);

@@ -6,6 +6,7 @@ import { defineHook } from '#kernel/hooks.js';
 import type { JournalEntry } from '#kernel/storage/journal.js';
 import type { Transaction } from '#kernel/transaction.js';
 import { slices } from '#platform/slices.js';
+import { needsOf } from './gate.js';
 import type { Chunk } from './jobs.js';
 import type { UpdateRecord } from './records.js';
 import { intervalOf, type Soak } from './soak.js';
@@ -70,15 +71,8 @@ export function failuresLeft({ settings, progress }: UpdateRecord): number {
 
 function obstacleAtGate({ wave, waves }: BulkProgress): string | undefined {
   const current = waves[wave - 1];
-  if (!current) return undefined;
-  const check = current.checks.find(({ status }) => status !== 'Passed');
-  if (check) return `Wave ${wave} needs the check ${check.name}, which is ${check.status}.`;
-  if (current.manual && !current.openedBy) return `Wave ${wave} needs its gate opened by hand.`;
-  const { soak } = current;
-  if (soak && !soak.passed) {
-    return `Wave ${wave} needs its rollouts healthy for ${soak.seconds}s${soak.message ? `: ${soak.message}` : ''}.`;
-  }
-  return undefined;
+  const [need] = current ? needsOf(current) : [];
+  return need && `Wave ${wave} needs ${need}.`;
 }
 
 export function presentSoak({ progress: { waves, wave } }: UpdateRecord): Soak | undefined {

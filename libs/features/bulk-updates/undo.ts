@@ -25,9 +25,9 @@ export const updateUndone = defineHook<[Transaction, undone: UpdateRecord, Rever
  * It discards the unpublished revisions, and gives the published ones as targets to revert. One
  * that someone has edited is their work too, so it only goes back to draft.
  */
-async function takeBack(
+export async function takeBack(
   transaction: ActingTransaction,
-  made: readonly ListedTarget[],
+  made: readonly Pick<ListedTarget, 'revisionId' | 'digest'>[],
 ): Promise<{ discarded: number; kept: number; targets: NewTarget[] }> {
   const ids = made.flatMap(({ revisionId }) => revisionId ?? []);
   const digests = new Map(made.map(({ revisionId, digest }) => [revisionId, digest]));
@@ -55,7 +55,7 @@ export async function undo(
 ): Promise<UpdateRecord> {
   checkUndoable(update);
   const { id, settings } = update;
-  const { variantSet } = settings;
+  const { variantSet, track } = settings;
   const made = await bulkStore(transaction.db).allTargets(id, {});
   const targets: NewTarget[] = [];
   let [discarded, kept] = [0, 0];
@@ -76,6 +76,7 @@ export async function undo(
     waves: [],
     undoes: id,
     variantSet,
+    track,
   });
   await transaction.db.hooks.call(updateUndone, transaction, update, { id: reverse.id, targets });
   const ended = { ...update, state: 'Cancelled', finishedAt: transaction.now } as const;

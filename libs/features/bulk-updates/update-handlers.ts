@@ -8,6 +8,7 @@ import type { JournalEntry } from '#kernel/storage/journal.js';
 import { pageView } from '#platform/database/paging.js';
 import { notFound } from '#platform/input.js';
 import { createUpdate, fixTargets } from './creation.js';
+import { withCheck } from './gate.js';
 import { bulkSelectJob } from './jobs.js';
 import { checkMayRelease, checkMayReveal, getUpdate, lockToSteer } from './lookup.js';
 import { startPreviewed } from './previews.js';
@@ -170,12 +171,9 @@ export const bulkUpdateHandlers: Handlers<keyof typeof bulkUpdateOperations> = {
 
   async postWaveCheck({ name, status, message = null, ...input }, context) {
     const update = await withWave(context, input, (wave) => {
-      const index = wave.checks.findIndex((check) => check.name === name);
-      if (index < 0) throw notFound(`check ${name} in the gate of wave ${wave.number}`);
-      return {
-        ...wave,
-        checks: wave.checks.with(index, { name, status, message, by: context.actor }),
-      };
+      const checked = withCheck(wave, { name, status, message, by: context.actor });
+      if (!checked) throw notFound(`check ${name} in the gate of wave ${wave.number}`);
+      return checked;
     });
     return steer(context, update, 'checked', { name, status, message });
   },

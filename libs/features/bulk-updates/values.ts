@@ -48,6 +48,14 @@ interface VariantSetLink {
   readonly fallback: { readonly id: string; readonly ref: string };
 }
 
+/** It ties a bulk update to the stage of a track that it promotes, or whose promotion it undoes. */
+export interface TrackLink {
+  readonly id: string;
+  readonly stage: string;
+  /** This is the number of the source's revision that was promoted. */
+  readonly number: number;
+}
+
 /** This part of an update is set once. */
 export interface UpdateSettings
   extends
@@ -58,6 +66,8 @@ export interface UpdateSettings
     readonly select: BulkRequest['select'] & {
       readonly named?: number;
       readonly variantSet?: string;
+      readonly track?: string;
+      readonly stage?: string;
     };
     readonly operation: BulkRequest['operation'] & { readonly undo?: string };
   };
@@ -65,6 +75,7 @@ export interface UpdateSettings
   readonly operation: TargetOperation | null;
   readonly cascade: boolean;
   readonly variantSet?: VariantSetLink;
+  readonly track?: TrackLink;
   /** The update carries out this preview, which began at that time. */
   readonly previewed?: { readonly id: string; readonly at: string };
   readonly waves: NonNullable<BulkRequest['waves']>;

@@ -38,8 +38,11 @@ export function obstacleToSoak(
 }
 
 /** It judges by the last readings, and asks for new ones. */
-async function judgeSoak(db: Db, updateId: string, wave: number, soak: Soak): Promise<Soak> {
-  const { published, rollouts } = await rolloutStore(db).ofWave(updateId, wave);
+export async function judgeSoak(
+  db: Db,
+  { published, rollouts }: { published: number; rollouts: readonly RolloutHead[] },
+  soak: Soak,
+): Promise<Soak> {
   await rolloutStore(db).wake(await rolloutStore(db).watch(rollouts.map(({ id }) => id)));
   const message = obstacleToSoak(published, rollouts, soak);
   return { ...soak, passed: message === null, message };
@@ -53,7 +56,8 @@ export async function runSoak(storage: Storage, updateId: string): Promise<void>
     const update = await lockUpdate(db, started);
     const wanted = presentSoak(update);
     if (update.state !== 'Running' || !wanted) return;
-    const verdict = await judgeSoak(db, updateId, update.progress.wave, wanted);
+    const wave = await rolloutStore(db).ofWave(updateId, update.progress.wave);
+    const verdict = await judgeSoak(db, wave, wanted);
     await advance(transaction, withSoak(update, verdict));
   });
 }
