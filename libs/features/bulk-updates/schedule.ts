@@ -3,6 +3,7 @@ import type { EventOf } from '#contract/actions.js';
 import type { Outcome } from '#contract/bulk-updates.js';
 import type { Db } from '#kernel/db.js';
 import { defineHook } from '#kernel/hooks.js';
+import { EVERYWHERE } from '#kernel/rights/caller.js';
 import type { JournalEntry } from '#kernel/storage/journal.js';
 import type { Transaction } from '#kernel/transaction.js';
 import { slices } from '#platform/slices.js';
@@ -94,6 +95,19 @@ export function withSoak(
 /** A soak has no verdict while nothing reads its wave's health, or the wave is still changing. */
 const UNJUDGED = { passed: false, message: null };
 
+function paused({ record }: Transaction, update: UpdateRecord, message: string): UpdateRecord {
+  const stopped = withProgress({ ...update, state: 'Paused' }, { waiting: false, message });
+  record([updateEntry(stopped, 'paused', { message })]);
+  return stopped;
+}
+
+/** Such a wave has tried nothing, and someone has turned its change down. */
+async function isWaveDiscarded(db: Db, { id, progress: { wave } }: UpdateRecord): Promise<boolean> {
+  const counts = await bulkStore(db).revisionCounts([{ id, wave }], EVERYWHERE);
+  const standings = counts.flatMap((each) => (each.wave === wave ? each.standing : []));
+  return standings.includes('discarded') && !standings.includes('published');
+}
+
 /** It queues every target that may run, and starts each wave whose turn has come. */
 async function release(transaction: Transaction, update: UpdateRecord): Promise<UpdateRecord> {
   const { db, record } = transaction;
@@ -111,6 +125,11 @@ async function release(transaction: Transaction, update: UpdateRecord): Promise<
   if (settings.until !== 'Preview') {
     if (isHeld)
       return withSoak(waitingFor(`Wave ${progress.wave} needs to be published.`), UNJUDGED);
+    if (progress.discardedWave !== progress.wave && (await isWaveDiscarded(db, update))) {
+      const message = `Wave ${progress.wave} was discarded with nothing published, so the change is untried. Cancel the update, or resume it to go on all the same.`;
+      const held = withProgress(withSoak(update, UNJUDGED), { discardedWave: progress.wave });
+      return paused(transaction, held, message);
+    }
     const [obstacle, soak] = [obstacleAtGate(progress), presentSoak(update)];
     // Health is read until the whole gate opens, so that it opens on a fresh reading.
     if (obstacle && soak) await db.hooks.call(healthWanted, db, id, intervalOf(soak));
@@ -132,12 +151,8 @@ async function nextState(transaction: Transaction, update: UpdateRecord): Promis
     return finished;
   }
   if (state === 'Paused') return withSoak(update, UNJUDGED);
-  if (state === 'Running' && failuresLeft(update) < 0) {
-    const message = 'More have failed or conflicted than maxFailures allows.';
-    const paused = withProgress({ ...update, state: 'Paused' }, { waiting: false, message });
-    transaction.record([updateEntry(paused, 'paused', { message })]);
-    return paused;
-  }
+  if (state === 'Running' && failuresLeft(update) < 0)
+    return paused(transaction, update, 'More have failed or conflicted than maxFailures allows.');
   return release(transaction, { ...update, state: 'Running', finishedAt: null });
 }
 

@@ -92,6 +92,8 @@ export interface BulkProgress extends Pick<
   readonly waves: readonly Omit<Wave, 'started' | 'revisions'>[];
   /** This many failures were there when it was last resumed. */
   readonly tolerated: number;
+  /** It has paused once because this wave was discarded, so a resume goes past the wave. */
+  readonly discardedWave?: number;
   /** It grows with each commit of results, in the order of commit. */
   readonly version: number;
   /** It says what the selection lacked. */

@@ -63,6 +63,26 @@ export function scheduleSuite(fleet: Fleet): void {
     });
   });
 
+  it('pauses after a wave that was discarded whole, but not after one that was in part', async () => {
+    const repository = await fleet.of({ a: ONE, b: ONE, c: ONE, d: ONE });
+    const request = { select: { repository }, operation: setting('two'), until: 'Draft' } as const;
+    const update = await fleet.run({ ...request, waves: [{ count: 1 }, { count: 2 }] });
+    const { id, workspace } = update;
+    const of = (name: string) => ({ id: `${repository}/${name}@${workspace}` });
+    await stemma.call('discardRevision', of('a'));
+    expect(await fleet.when(id, ({ state }) => state === 'Paused')).toMatchObject({
+      message: expect.stringMatching(/^Wave 1 was discarded .* Cancel the update, or resume it/),
+      counts: { pending: 3 },
+    });
+
+    const resumed = await fleet.rested(stemma.call('resumeBulkUpdate', { id }));
+    expect(resumed.message).toBe('Wave 2 needs to be published.');
+    await stemma.call('discardRevision', of('b'));
+    await stemma.call('proposeRevision', of('c'));
+    await stemma.call('approveRevision', of('c'));
+    await fleet.when(id, ({ state }) => state === 'Done');
+  });
+
   it('pauses at the failure that is one too many, and goes on when resumed', async () => {
     const bad = { a: 'one', bad: 'x' };
     const repository = await fleet.of({ a: bad, b: ONE, c: bad, d: ONE, e: bad });

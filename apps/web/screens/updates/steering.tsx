@@ -41,7 +41,7 @@ function ResumeDialog({ update }: Props): ReactNode {
   return (
     <ActionDialog
       title="Resume the update"
-      description="The failures and conflicts so far no longer count."
+      description="It goes on in spite of what has failed, conflicted or been discarded so far."
       submit="Resume"
       done="Resumed"
       operation="resumeBulkUpdate"
