@@ -58,7 +58,34 @@ const pipeline = (site: number, image: string) => `pipeline:
       configMap: {name: example.com/shop, newName: mirror-${site}.example.com/shop${image}}
 `;
 
+/** A second name suffix comes from an overlay, with all else that one can write. */
+export const overlaid = (site: number) => ({
+  edits: [],
+  pipeline: `pipeline:
+  mutators:
+    - image: ensure-name-substring:v0.2
+      configMap: {append: -z${site}}
+    - image: apply-overlay
+      configPath: overlay.yaml
+`,
+  overlay: `apiVersion: fn.kpt.dev/v1alpha1
+kind: ApplyOverlay
+metadata:
+  name: overlay
+  annotations: {config.kubernetes.io/local-config: 'true'}
+namespace: shop-${site}
+namePrefix: s${site}-
+nameSuffix: -r${site}
+labels: [{pairs: {team: t${site}}, includeSelectors: true}]
+commonAnnotations: {example.com/owner: owner-${site}}
+images: [{name: example.com/shop, newName: mirror-${site}.example.com/shop}]
+`,
+});
+
 export interface OwnSite {
+  /** It takes the place of the usual one. */
+  readonly pipeline?: string;
+  readonly overlay?: string;
   /** These follow `newName` in the config of its `set-image`. */
   readonly image?: string;
   readonly edits: readonly (readonly [from: string, to: string])[];
@@ -84,14 +111,16 @@ export async function seedOwnSites(call: Call, repository: string, sites: readon
       await call('createRevision', { repository, package: 'shop', files: blueprint(version) }),
     );
   const { id: upstream } = await release(1);
-  for (const [site, { image = '', edits }] of sites.entries()) {
+  for (const [site, { image = '', edits, overlay, ...own }] of sites.entries()) {
     const clone = { repository, package: `site-${site}`, clone: { upstream } };
     const { id, version } = await call('createRevision', clone);
     const files = (await call('getFiles', { id })).files.flatMap(({ path, content }) => {
-      if (path === 'Kptfile') return { path, content: content + pipeline(site, image) };
+      if (path === 'Kptfile')
+        return { path, content: content + (own.pipeline ?? pipeline(site, image)) };
       const edited = edits.reduce((text, [from, to]) => text.replace(from, to), content);
       return path === 'web.yaml' ? { path, content: edited } : [];
     });
+    if (overlay) files.push({ path: 'overlay.yaml', content: overlay });
     await publish(await call('patchFiles', { id, version, files }));
   }
   await release(2);

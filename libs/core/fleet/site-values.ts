@@ -41,16 +41,19 @@ interface Rewrite {
   readonly settings: readonly Setting[];
 }
 
-function withoutAffixes(name: string, settings: readonly Setting[]): Rewrite {
+/** It gives the name, and each that it had between two steps, which marks and warnings quote. */
+function withoutAffixes(name: string, settings: readonly Setting[]): [string, Rewrite][] {
   let text = name;
+  const forms: string[] = [];
   const affixes = settings.toReversed().filter(({ kind, value }) => {
-    if (text.length <= value.length) return false;
-    if (kind === 'namePrefix' && text.startsWith(value)) text = text.slice(value.length);
-    else if (kind === 'nameSuffix' && text.endsWith(value)) text = text.slice(0, -value.length);
-    else return false;
+    const isPrefix = kind === 'namePrefix';
+    const has = isPrefix ? text.startsWith(value) : text.endsWith(value);
+    if (!has || text.length <= value.length) return false;
+    forms.push(text);
+    text = isPrefix ? text.slice(value.length) : text.slice(0, -value.length);
     return true;
   });
-  return { text, settings: affixes };
+  return forms.map((form, at) => [form, { text, settings: affixes.slice(at) }]);
 }
 
 export class SiteValues {
@@ -75,8 +78,8 @@ export class SiteValues {
     const affixes = settings.filter(({ kind }) => kind === 'namePrefix' || kind === 'nameSuffix');
     for (const { root } of affixes.length > 0 ? resources : []) {
       const name = textAt(root, 'metadata', 'name') ?? '';
-      const rewrite = withoutAffixes(name, affixes);
-      if (rewrite.text !== name) this.rewrites.set(name, rewrite);
+      for (const [form, rewrite] of withoutAffixes(name, affixes))
+        if (form === name || !this.rewrites.has(form)) this.rewrites.set(form, rewrite);
     }
     const names = anyOf(this.rewrites.keys());
     const images = settings.filter(({ kind }) => kind === 'images');

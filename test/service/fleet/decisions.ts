@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { mixedSite, seedOwnSites } from '../../support/own-sites.js';
+import { mixedSite, overlaid, seedOwnSites } from '../../support/own-sites.js';
 import { IS_THOROUGH } from '../../support/thorough.js';
 import { problem } from '../harness.js';
 import { shown, type Fleet } from './support.js';
@@ -82,6 +82,23 @@ export function decisionSuite(fleet: Fleet): void {
     expect(apart.items.some(({ after }) => after === 'example.com/shop:2.0')).toBe(false);
     expect((await stemma.call('approveBulkGroup', shown(update, odd))).published).toBe(1);
   }, 600_000);
+
+  it('keeps together the sites that have their own overlay and name suffixes', async () => {
+    const odd = { ...overlaid(2), edits: [['128Mi', '256Mi']] };
+    const { repository, update } = await rebased([overlaid(0), overlaid(1), odd]);
+    const groups = await fleet.groups(update);
+    expect(groups.map(({ size }) => size)).toEqual([2, 1]);
+    expect(groups[0]!.examples[1]!.values).toMatchObject({
+      namePrefix: 's1-',
+      nameSuffix: '-z1, -r1',
+      labels: 'team=t1',
+      annotations: 'example.com/owner=owner-1',
+      images: 'example.com/shop=mirror-1.example.com/shop',
+    });
+    expect(await stemma.text(`${repository}/site-1@${update.workspace}`, 'worker.yaml')).toMatch(
+      /name: s1-worker-z1-r1\n.*name: s1-tuning-z1-r1\n/s,
+    );
+  });
 
   it('keeps together the sites whose functions put their own tags back', async () => {
     const pinned = [0, 1].map((site) => ({ image: `, newTag: pin-${site}`, edits: [] }));
