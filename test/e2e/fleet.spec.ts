@@ -111,7 +111,12 @@ describeWith('postgres', 'a fleet on real processes', () => {
       published: 152,
     });
     const { items } = await server.client.call('listPackages', { repository: 'blueprints' });
-    expect((await server.cli(['lineage', items[0]!.ref])).stdout).toContain(`@v2: 8 of ${SITES}.`);
+    const { stdout: tree } = await server.cli(['lineage', items[0]!.ref]);
+    expect(tree).toContain(`@v2: 8 of ${SITES}.`);
+    expect(tree.match(/├─/g)).toHaveLength(10);
+    expect(tree).toMatch(/└─ and 150 more in \S+ \(.*\d+ Published.*\): add --full/);
+    const { stdout: whole } = await server.cli(['lineage', items[0]!.ref, '--full']);
+    expect(whole.match(/[├└]─/g)).toHaveLength(SITES);
     expect(await server.cliJson('bulk', 'resolve', id, '--value', '1Gi')).toMatchObject({
       unresolved: [],
       update: { state: 'Done', counts: { changed: SITES } },

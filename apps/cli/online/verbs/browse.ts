@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { Client } from '#client/client.js';
 import type { Revision } from '#contract/revisions.js';
 import type { UpstreamUse } from '#contract/search.js';
+import { groupBy } from '#core/group-by.js';
 import { CommandError, USAGE } from '../../failure.js';
 import { print } from '../../output.js';
 import { parsePackage } from '../arguments.js';
@@ -45,15 +46,37 @@ async function list(
   });
 }
 
-function lineageLines(chain: readonly Revision[], downstreams: readonly Revision[]): string[] {
-  const line = ({ ref, lifecycle }: Revision, depth: number, branch: string): string =>
-    `${depth === 0 ? '' : '   '.repeat(depth - 1) + branch}${ref} (${lifecycle})`;
+/** A longer list of copies would push the chain off the screen. */
+const MOST_COPIES = 20;
+const FIRST_COPIES = 10;
+
+const describe = ({ ref, lifecycle }: Revision): string => `${ref} (${lifecycle})`;
+
+/** The copies past the first few take one line, which counts them by state. */
+function copyLines(copies: readonly Revision[], isWhole: boolean): string[] {
+  if (isWhole || copies.length <= MOST_COPIES) return copies.map(describe);
+  const rest = copies.slice(FIRST_COPIES);
+  const [first, ...others] = new Set(rest.map(({ repository }) => repository));
+  const where = others.length > 0 ? `${others.length + 1} repositories` : first;
+  const states = [...groupBy(rest, ({ lifecycle }) => lifecycle)]
+    .map(([lifecycle, { length }]) => `${length} ${lifecycle}`)
+    .join(', ');
+  return [
+    ...copies.slice(0, FIRST_COPIES).map(describe),
+    `and ${rest.length} more in ${where} (${states}): add --full`,
+  ];
+}
+
+function lineageLines(chain: readonly Revision[], copies: readonly string[]): string[] {
+  const line = (text: string, depth: number, branch: string): string =>
+    `${depth === 0 ? '' : '   '.repeat(depth - 1) + branch}${text}`;
   return [
     ...chain.map(
-      (each, depth) => line(each, depth, '└─ ') + (depth === chain.length - 1 ? ' *' : ''),
+      (each, depth) =>
+        line(describe(each), depth, '└─ ') + (depth === chain.length - 1 ? ' *' : ''),
     ),
-    ...downstreams.map((each, index) =>
-      line(each, chain.length, index === downstreams.length - 1 ? '└─ ' : '├─ '),
+    ...copies.map((each, index) =>
+      line(each, chain.length, index === copies.length - 1 ? '└─ ' : '├─ '),
     ),
   ];
 }
@@ -68,7 +91,12 @@ function behindLines(use: UpstreamUse | undefined): string[] {
   ];
 }
 
-async function lineage(client: Client, command: Command, argument: string): Promise<void> {
+async function lineage(
+  client: Client,
+  command: Command,
+  argument: string,
+  { full = false }: { full?: boolean },
+): Promise<void> {
   const revision = await client.call('getRevision', { id: targetOf(argument).id });
   const upstream = `${revision.repository}/${revision.package}`;
   const [upstreams, downstreams, uses] = await Promise.all([
@@ -77,7 +105,7 @@ async function lineage(client: Client, command: Command, argument: string): Prom
     client.call('summarizeUpstreams', { upstream, limit: 1 }),
   ]);
   print(command, { revision, upstreams, downstreams }, () => [
-    ...lineageLines([...upstreams.toReversed(), revision], downstreams),
+    ...lineageLines([...upstreams.toReversed(), revision], copyLines(downstreams, full)),
     ...behindLines(uses.items[0]),
   ]);
 }
@@ -96,5 +124,6 @@ export function addBrowseCommands(program: Command): void {
     .command('lineage')
     .description('Show where a revision comes from, and which revisions come straight from it')
     .argument('[revision]', TARGET_HELP, '.')
+    .option('--full', 'list every copy, however many there are')
     .action(online(lineage));
 }
