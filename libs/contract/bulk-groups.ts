@@ -78,6 +78,7 @@ export const BulkSummaryLine = SummaryLine.extend({
         .meta({ id: 'BulkSummaryExample' }),
     )
     .describe('The first of those packages'),
+  varies: z.boolean().optional().describe('Its groups have different values behind the same masks'),
   lacking: z.boolean().optional().describe('With `group`: the largest has it, and this one not'),
 }).meta({ id: 'BulkSummaryLine' });
 export type BulkSummaryLine = z.infer<typeof BulkSummaryLine>;

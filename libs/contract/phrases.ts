@@ -39,6 +39,19 @@ export function imageMove(line: {
   return { name, from: from.slice(name.length), to: to.slice(name.length) };
 }
 
+export const OWN_VALUE = "each site's own";
+
+/** It tells whether a bulk update's value stands for the local side of a conflict. */
+export function isOwnValue(value: unknown): boolean {
+  return typeof value === 'string' && /^\$\{local\.[0-9a-f]+\}$/.test(value);
+}
+
+/** It words how a line sets a group apart from the largest. */
+export function departure({ lacking, varies }: { lacking?: boolean; varies?: boolean }): string {
+  if (varies) return 'other secret values than in the largest group';
+  return lacking ? 'not in this group' : 'not in the largest group';
+}
+
 const SIDE_NAMES = {
   refresh: { base: 'Before both', upstream: 'Published since', local: 'This draft' },
   undo: { base: 'After the update', upstream: 'Before the update', local: 'Published now' },

@@ -1,5 +1,6 @@
 import { ChevronRight } from 'lucide-react';
 import { Children, useMemo, useState, type ReactNode } from 'react';
+import { isOwnValue, OWN_VALUE } from '#contract/phrases.js';
 import { Badge, toneOf } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { linesBetween, yamlOf } from './lines.js';
@@ -75,6 +76,7 @@ export function ChangeRow({ path, before, after, isText, aside }: RowProps): Rea
   const lines = useMemo(() => {
     const textOf = (value: unknown): string | undefined => {
       if (value === undefined) return undefined;
+      if (isOwnValue(typeof value === 'string' && value.trimEnd())) return `(${OWN_VALUE})`;
       return isText && typeof value === 'string' ? value.replace(/\n$/, '') : yamlOf(value);
     };
     return linesBetween(textOf(before), textOf(after));

@@ -5,7 +5,7 @@ import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Output } from '#client/client.js';
 import { ownLocal } from '#contract/bulk-groups.js';
-import { imageMove, isImportant, TOPIC_TITLES } from '#contract/phrases.js';
+import { imageMove, isImportant, isOwnValue, OWN_VALUE, TOPIC_TITLES } from '#contract/phrases.js';
 import type { SummaryLine, Topic } from '#contract/summaries.js';
 import { printJson } from '#json/numbers.js';
 import { Badge, toneOf, type Tone } from '../ui/badge.js';
@@ -33,6 +33,7 @@ const roomOf = (topic: Topic): typeof ROOM.rest => ROOM[isImportant(topic) ? 'im
 /** A text has quotes only where it could be taken for another type. */
 function brief(value: unknown, topic: Topic): string {
   if (value === undefined) return 'absent';
+  if (isOwnValue(value)) return OWN_VALUE;
   const isBare = typeof value === 'string' && !/^(true|false|null|[-+]?\d*\.?\d*)$/.test(value);
   const text = isBare ? value : printJson(value);
   const { characters } = roomOf(topic);
@@ -49,7 +50,7 @@ function Values({ line }: { line: SummaryLine }): ReactNode {
           <span key={side} className="contested">
             <span className="muted">{side}</span>{' '}
             {side === 'local' && ownLocal(conflict) ? (
-              "each site's own"
+              OWN_VALUE
             ) : (
               <code>{brief(conflict[side], topic)}</code>
             )}

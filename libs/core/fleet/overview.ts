@@ -13,11 +13,30 @@ import { maskDifference, maskSharedConflict } from './masks.js';
 
 export interface OverviewLine<Group> extends SummaryLine {
   readonly groups: readonly Group[];
+  /** Its groups have different values behind the same masks. */
+  readonly varies?: boolean;
 }
 
 interface Held<Item, Group> {
   item: Item;
   readonly groups: Group[];
+}
+
+interface HeldDifference<Group> extends Held<Difference, Group> {
+  /** The difference takes away this conflict's local side. */
+  contested?: Conflict;
+}
+
+interface Shown<Group> {
+  readonly change: Change;
+  readonly groups: Group[];
+  readonly isMasked: boolean;
+  varies?: boolean;
+}
+
+/** Two groups' forms of one conflict keep their local side only if it is the same. */
+function joined(a: Conflict, b: Conflict): Conflict {
+  return printJson([a.local]) === printJson([b.local]) ? a : { ...a, local: localPlaceholder(a) };
 }
 
 function changeOf({ kind, file, resource, path, removed, added }: Difference): Change {
@@ -43,12 +62,28 @@ function changeOf({ kind, file, resource, path, removed, added }: Difference): C
   };
 }
 
+/** Changes that differ only behind their masks would read as one line said twice. */
+function withoutTwins<Group>(all: readonly Shown<Group>[]): Shown<Group>[] {
+  const masked = new Map<string, Shown<Group>[]>();
+  return all.filter((shown) => {
+    if (!shown.isMasked) return true;
+    const text = printJson(shown.change);
+    const alike = masked.get(text) ?? [];
+    const twin = alike.find(({ groups }) => !shown.groups.some((it) => groups.includes(it)));
+    if (twin) {
+      twin.groups.push(...shown.groups);
+      twin.varies = true;
+    } else masked.set(text, [...alike, shown]);
+    return !twin;
+  });
+}
+
 const rankOf = ({ topic, conflict }: SummaryLine): number =>
   topic === 'conflict' ? (conflict?.resolution ? -1 : -2) : TOPICS.indexOf(topic);
 
 /** Groups are added one by one, the largest first, so that their changes need not all be in memory. */
 export class Overview<Group extends { readonly key: string }> {
-  private readonly differences = new Map<string, Held<Difference, Group>>();
+  private readonly differences = new Map<string, HeldDifference<Group>>();
   private readonly conflicts = new Map<string, Held<Conflict, Group>>();
   private readonly texts = new WeakMap<object, number>();
   private readonly numbers = new Map<string, number>();
@@ -69,6 +104,7 @@ export class Overview<Group extends { readonly key: string }> {
 
   add(group: Group, { differences, conflicts }: Omit<GroupChange, 'findings'>): void {
     const repeats = new Map<string, number>();
+    const locals = new Map<unknown, Conflict>(conflicts.map((it) => [localPlaceholder(it), it]));
     for (const item of differences) {
       const { kind, file, resource, path, removed, added } = item;
       const text = JSON.stringify([
@@ -82,17 +118,28 @@ export class Overview<Group extends { readonly key: string }> {
       // One text may get the same lines twice.
       repeats.set(text, (repeats.get(text) ?? 0) + 1);
       const id = `${repeats.get(text)} ${text}`;
-      if (!this.differences.get(id)?.groups.push(group))
-        this.differences.set(id, { item, groups: [group] });
+      const contested = locals.get(
+        kind === 'lines' && Array.isArray(removed) ? removed[0] : removed,
+      );
+      const held = this.differences.get(id);
+      if (!held) this.differences.set(id, { item, contested, groups: [group] });
+      else if (held.contested && contested) held.contested = joined(held.contested, contested);
+      held?.groups.push(group);
     }
     for (const item of conflicts) {
       const id = printJson({ ...item, local: item.local !== undefined });
       const held = this.conflicts.get(id);
       if (!held) this.conflicts.set(id, { item, groups: [group] });
-      else if (printJson([held.item.local]) !== printJson([item.local]))
-        held.item = { ...item, local: localPlaceholder(item) };
+      else held.item = joined(held.item, item);
       held?.groups.push(group);
     }
+  }
+
+  private shown({ item, contested, groups }: HeldDifference<Group>): Shown<Group> {
+    const visible = this.reveal ? item : maskDifference(item);
+    const before = contested && (visible === item ? contested.local : localPlaceholder(contested));
+    const change = { ...changeOf(visible), ...(contested && { before }) };
+    return { change, groups: [...groups], isMasked: visible !== item };
   }
 
   /** Only what the same groups have is folded, so that each line's groups have all of it. */
@@ -107,10 +154,14 @@ export class Overview<Group extends { readonly key: string }> {
         })),
       );
     const wanted = [...this.differences.values()].filter(({ groups }) => isWanted(groups));
-    const sets = groupBy(wanted, ({ groups }) => groups.map(({ key }) => key).join());
-    const changed = [...sets.values()].flatMap((held) => {
-      const changes = held.map(({ item }) => changeOf(reveal ? item : maskDifference(item)));
-      return summaryLines(changes).map((line) => ({ ...line, groups: held[0].groups }));
+    const shown = withoutTwins(wanted.map((held) => this.shown(held)));
+    const sets = groupBy(shown, ({ groups, varies }) =>
+      [varies, ...groups.map(({ key }) => key)].join(),
+    );
+    const changed = [...sets.values()].flatMap((set) => {
+      const [{ groups, varies }] = set;
+      const lines = summaryLines(set.map(({ change }) => change));
+      return lines.map((line) => ({ ...line, groups, ...(varies && { varies }) }));
     });
     return [...contested, ...changed].sort((a, b) => rankOf(a) - rankOf(b));
   }

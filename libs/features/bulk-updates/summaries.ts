@@ -78,7 +78,7 @@ export async function summarizeUpdate(
     resourceVersion,
     items: items.map((line) => ({
       ...lineView(update, line),
-      lacking: key === undefined ? undefined : line.groups[0]?.key !== key,
+      lacking: key === undefined ? undefined : !line.groups.some((it) => it.key === key),
     })),
     version: groups.reduce((latest, { version }) => Math.max(latest, version), 0),
     packages: sum((key === undefined ? groups : groups.slice(-1)).map(({ size }) => size)),

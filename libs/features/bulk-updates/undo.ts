@@ -88,6 +88,9 @@ export async function undo(
   });
   transaction.record([updateEntry(undone, 'undone', { undoneBy: reverse.id, discarded, kept })]);
   await advance(transaction, undone);
-  const note = `${discarded} unpublished discarded, ${targets.length} published to reverse.${spared}`;
+  const note =
+    targets.length > 0
+      ? `${discarded} unpublished discarded, ${targets.length} published to reverse.${spared}`
+      : `Nothing was published, so nothing is to be reversed. ${discarded} unpublished discarded.${spared}`;
   return fixTargets(transaction, reverse, { targets, leftOut: NONE_LEFT_OUT, note });
 }

@@ -1,12 +1,15 @@
 /** A whole update's differences, each once, and how a group departs from the largest. */
 import { ownLocal, type BulkSummaryLine } from '#contract/bulk-groups.js';
+import { departure } from '#contract/phrases.js';
 import { indent } from '../../output.js';
 import { conflictLines } from './bulk.js';
 import { briefSummary, wholeSummary } from './summary.js';
 import { brief, section } from './values.js';
 
-function noteOf({ packages, lacking, examples }: BulkSummaryLine, total: number): string {
-  if (lacking !== undefined) return lacking ? 'not in this group' : 'not in the largest group';
+function noteOf(line: BulkSummaryLine, total: number): string {
+  const { packages, lacking, varies, examples } = line;
+  if (lacking !== undefined) return departure(line);
+  if (varies) return `${packages} packages, whose secret values differ`;
   if (packages === total) return '';
   return packages === 1 && examples[0] ? examples[0].package : `${packages} packages`;
 }

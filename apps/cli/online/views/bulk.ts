@@ -1,5 +1,6 @@
-import type { BulkGroup, GroupResult } from '#contract/bulk-groups.js';
+import { ownLocal, type BulkGroup, type GroupResult } from '#contract/bulk-groups.js';
 import type { BulkTarget, BulkUpdate } from '#contract/bulk-updates.js';
+import { OWN_VALUE } from '#contract/phrases.js';
 import { describeFinding } from '#core/findings.js';
 import { isExactNumber, printJson } from '#json/numbers.js';
 import { indent, table } from '../../output.js';
@@ -57,7 +58,7 @@ export function updateLines(update: BulkUpdate): string[] {
   const [leftOut, revisions] = [tally(update.leftOut), revisionTally(update)];
   return [
     `${title} (until ${until})`,
-    `${id} is ${state}. Of ${counts.total}: ${outcomeTally(update) || 'none'}.`,
+    `${id} is ${state}.${counts.total > 0 ? ` Of ${counts.total}: ${outcomeTally(update)}.` : ''}`,
     ...(leftOut ? [`Left out: ${leftOut}.`] : []),
     ...(message ? [message] : []),
     ...(revisions ? [`Its revisions: ${revisions}.`] : []),
@@ -131,9 +132,10 @@ export function differenceLines(differences: readonly Difference[]): string[] {
 export function conflictLines(conflict: BulkGroup['conflicts'][number]): string[] {
   const { id, file, resource = file, path, reason, took, resolution } = conflict;
   const state = resolution ? `settled (${resolution})` : `open, the drafts hold ${took}`;
-  const sides = (['base', 'upstream', 'local'] as const).map(
-    (side) => `${side}: ${conflict[side] === undefined ? '(absent)' : printJson(conflict[side])}`,
-  );
+  const sides = (['base', 'upstream', 'local'] as const).map((side) => {
+    if (side === 'local' && ownLocal(conflict)) return `local: ${OWN_VALUE}`;
+    return `${side}: ${conflict[side] === undefined ? '(absent)' : printJson(conflict[side])}`;
+  });
   return [
     [resource, path, reason].filter(Boolean).join(': '),
     ...indent([...sides, ...sideLegend(conflict), `${state}; id ${id}`]),

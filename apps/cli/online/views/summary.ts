@@ -1,5 +1,5 @@
 /** Long changes as a summary: one line to a decision. */
-import { imageMove, isImportant, TOPIC_TITLES } from '#contract/phrases.js';
+import { imageMove, isImportant, isOwnValue, OWN_VALUE, TOPIC_TITLES } from '#contract/phrases.js';
 import type { SummaryLine, Topic } from '#contract/summaries.js';
 import { groupBy } from '#core/group-by.js';
 import { capped, conflictLines, describeChange, signed, SIGNS } from './changes.js';
@@ -31,6 +31,8 @@ function describeLine(line: SummaryLine): string {
     const content = line.after === undefined ? '' : `: ${brief(line.after, width)}`;
     return signed(`${SIGNS[change]} ${where} ${change}${by}${content}`);
   }
+  if (isOwnValue(line.before))
+    return `${signed(`${SIGNS[change]} ${path}: ${OWN_VALUE} -> ${brief(line.after, width)}`)} (${where})`;
   const told = long
     ? signed(`${SIGNS[change]} ${path}: a long value`)
     : describeChange({ ...line, change }, width);

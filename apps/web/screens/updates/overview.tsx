@@ -2,7 +2,7 @@
 import type { ReactNode } from 'react';
 import type { BulkSummaryLine } from '#contract/bulk-groups.js';
 import type { Topic } from '#contract/summaries.js';
-import { TOPIC_TITLES } from '#contract/phrases.js';
+import { departure, TOPIC_TITLES } from '#contract/phrases.js';
 import { updateAddress } from '#contract/web.js';
 import { usePage } from '../../data/paging.js';
 import { SummaryLines, TopicTotals } from '../../diff/summary.js';
@@ -10,7 +10,7 @@ import { Badge } from '../../ui/badge.js';
 import { Card } from '../../ui/page.js';
 import { Problem } from '../../ui/problem.js';
 import { Pager } from '../../ui/table.js';
-import { count } from '../../ui/text.js';
+import { capitalized, count } from '../../ui/text.js';
 import { Conflicts } from './conflicts.js';
 import { editsAddress } from './groups.js';
 
@@ -77,14 +77,16 @@ export function Overview({ id, group, reveal }: Props & { group?: string }): Rea
       </p>
     );
   if (data.items.length === 0) return null;
-  const asideOf = ({ packages, lacking }: BulkSummaryLine): ReactNode => {
+  const asideOf = (line: BulkSummaryLine): ReactNode => {
+    const { packages, lacking, varies } = line;
     if (group)
-      return (
-        <Badge tone={lacking ? 'warning' : 'violet'}>
-          {lacking ? 'Not in this group' : 'Not in the largest group'}
-        </Badge>
-      );
-    return packages < data.packages && <Badge>{count(packages, 'package')}</Badge>;
+      return <Badge tone={lacking ? 'warning' : 'violet'}>{capitalized(departure(line))}</Badge>;
+    return (
+      <>
+        {packages < data.packages && <Badge>{count(packages, 'package')}</Badge>}{' '}
+        {varies && <Badge tone="warning">The secret values differ</Badge>}
+      </>
+    );
   };
   const title = group
     ? 'How it departs from the largest group'
