@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Json, pageOf, paging, reveal, RevisionRef, text, Timestamp } from './common.js';
+import { fileRange, Json, pageOf, paging, reveal, RevisionRef, text, Timestamp } from './common.js';
 import { query } from './operation.js';
 import { RevisionLink } from './revisions.js';
 
@@ -87,6 +87,7 @@ export const blameOperations = {
     summary: "Show where each of a revision's values came from",
     input: z.strictObject({
       ...chosenFields,
+      ...fileRange,
       origin: z.enum(ORIGINS).optional().describe('Only the fields with this origin'),
     }),
     output: Blame,

@@ -89,6 +89,12 @@ export type Problem = z.infer<typeof Problem>;
 /** An input field of each query whose answer may hold the values of Secrets. */
 export const reveal = z.boolean().optional().describe("Show Secrets' values, in place of ***");
 
+/** These input fields narrow an answer to the files of one page of a diff. */
+export const fileRange = {
+  firstFile: text(1024).optional().describe('Only this file, and those after it in a diff'),
+  lastFile: text(1024).optional().describe('Only this file, and those before it in a diff'),
+};
+
 /** The input fields of every list. */
 export const paging = {
   limit: z.int().min(1).max(1000).default(100).describe('Items in a page'),

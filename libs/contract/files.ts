@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Labels, Problem, reveal, RevisionRef } from './common.js';
+import { Labels, pageOf, paging, Problem, reveal, RevisionRef, text } from './common.js';
 import { change, ChangeKind } from './conflicts.js';
 import { mutation, query } from './operation.js';
 import {
@@ -47,6 +47,17 @@ export const revisionArchive = {
 export const against = RevisionRef.optional().describe(
   "The other revision (default: its parent; for the latest's proposed deletion, what that leaves)",
 );
+
+const compared = {
+  from: RevisionLink.nullable(),
+  to: RevisionLink,
+  deletion: DeletionEffect.nullable().describe(
+    'Set where the files show what a proposed deletion does',
+  ),
+  digest: z.string().describe('Of the content shown'),
+  reviewDigest: z.string().describe('Of all that would be published: send it with an approval'),
+  labels: Labels.describe('What publishing adds to the labels of the package'),
+};
 
 const patch = {
   files: z.array(FileInput).optional(),
@@ -112,24 +123,28 @@ export const fileOperations = {
       against,
       reveal,
     }),
-    output: z
-      .object({
-        from: RevisionLink.nullable(),
-        to: RevisionLink,
-        deletion: DeletionEffect.nullable().describe(
-          'Set where the files show what a proposed deletion does',
-        ),
-        digest: z.string().describe('Of the content shown'),
-        reviewDigest: z
-          .string()
-          .describe('Of all that would be published: send it with an approval'),
-        labels: Labels.describe('What publishing adds to the labels of the package'),
-        files: z.array(FileDiff),
-      })
-      .meta({ id: 'Diff' }),
+    output: z.object({ ...compared, files: z.array(FileDiff) }).meta({ id: 'Diff' }),
     errors: ['NOT_FOUND'],
     permission: 'read',
     http: 'GET /revisions/:id/diff',
     cli: 'revision diff <id>',
+  }),
+  listFileDiffs: query({
+    summary: "List a revision's diff, a page of files at a time",
+    input: z.strictObject({
+      id: RevisionRef,
+      against,
+      file: text(1024).optional().describe('Only this file'),
+      reveal,
+      ...paging,
+      limit: paging.limit.describe('Files in a page. One with long diffs has fewer'),
+    }),
+    output: pageOf('FileDiffs', FileDiff)
+      .extend({ ...compared, total: z.int().describe('All the files that differ') })
+      .meta({ id: 'FileDiffPage' }),
+    errors: ['NOT_FOUND', 'STALE_DIGEST'],
+    permission: 'read',
+    http: 'GET /revisions/:id/diff/files',
+    cli: 'revision file-diffs <id>',
   }),
 };

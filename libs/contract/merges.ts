@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Json, reveal, RevisionRef } from './common.js';
+import { fileRange, Json, reveal, RevisionRef } from './common.js';
 import { change, Conflict, OnConflict, place } from './conflicts.js';
 import { mutation, query } from './operation.js';
 import { Revision, WRITE_ERRORS } from './revisions.js';
@@ -72,7 +72,7 @@ const DRAFT_ERRORS = ['ILLEGAL_TRANSITION', 'STALE_VERSION'] as const;
 export const mergeOperations = {
   getMergeReport: query({
     summary: 'Show what a rebase or refresh took, what functions changed, and what conflicts',
-    input: z.strictObject({ id: RevisionRef, reveal }),
+    input: z.strictObject({ id: RevisionRef, ...fileRange, reveal }),
     output: MergeReport,
     errors: ['NOT_FOUND'],
     permission: 'read',

@@ -76,6 +76,7 @@ describeWith('postgres', "a Secret's values", () => {
       { path: 'stringData.password', before: '*** (before)', after: '*** (after)' },
       { path: 'stringData.token' },
     ]);
+    await revealing('listFileDiffs', { id });
     await revealing('summarizeChanges', { id });
     await masked(call('summarizeChanges', { id: 'blueprints/db@v1' }));
     await revealing('getBlame', { id });

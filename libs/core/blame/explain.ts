@@ -2,7 +2,7 @@
 import type { Governance } from '../control/render.js';
 import { locate } from '../fields/access.js';
 import { formatPath, parsePath, startsWith } from '../fields/path.js';
-import { isInside, type FileTree } from '../package/files.js';
+import { isInRange, isInside, type FileRange, type FileTree } from '../package/files.js';
 import { readPackage, type Package } from '../package/package.js';
 import { describeResource, knownName, nameOf, type Resource } from '../package/resource.js';
 import { schemaOf, schemasOf } from '../package/schemas.js';
@@ -30,7 +30,7 @@ import {
 import { ownersOf, type ResourceLeaf } from './owners.js';
 import { sourcesIn, type Prior } from './trace.js';
 
-export interface FieldFilter {
+export interface FieldFilter extends FileRange {
   /** The filter takes a file or a folder. */
   readonly file?: string;
   /** The filter takes `Kind`, `Kind/name` or `Kind/namespace/name`. */
@@ -80,6 +80,7 @@ export interface Explanation {
 }
 
 function isChosen({ file, root }: Resource, filter: FieldFilter): boolean {
+  if (!isInRange(file, filter)) return false;
   if (filter.file && file !== filter.file && !isInside(file, filter.file)) return false;
   const { kind } = nameOf(root);
   const names = [kind, `${kind}/${knownName(root)}`, describeResource(root)];

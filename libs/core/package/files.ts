@@ -52,6 +52,16 @@ export function comparePaths(a: string, b: string): number {
   return a.length - b.length;
 }
 
+/** Both ends belong to it, and one that is absent is open. */
+export interface FileRange {
+  readonly firstFile?: string;
+  readonly lastFile?: string;
+}
+
+export function isInRange(path: string, { firstFile = path, lastFile = path }: FileRange): boolean {
+  return comparePaths(firstFile, path) <= 0 && comparePaths(path, lastFile) <= 0;
+}
+
 const IGNORED_BY_HFS = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
 const ORDINARY_NAME = /^\w[\w.-]{0,200}$/;
 

@@ -1,5 +1,6 @@
 /** The difference between two revisions, by file, resource and field. */
 import { FILE_HEADERS_ONLY, formatPatch, structuredPatch, type StructuredPatchHunk } from 'diff';
+import { printJson } from '#json/numbers.js';
 import {
   changeKind,
   diffFields,
@@ -149,13 +150,17 @@ export function diffTrees(input: DiffInput): FileDiff[] {
   const schemas = schemasOf([after, before], definitionsOf(input));
   const resources = resourceDiffs(before, after, schemas, secrets, input.isForSummary);
   const onlyMarked = filesOnlyMarked(before, after, resources);
-  const paths = [...new Set([...input.before.keys(), ...input.after.keys()])].sort(comparePaths);
-  return paths.flatMap((file) => {
+  const paths =
+    input.page?.files ??
+    [...new Set([...input.before.keys(), ...input.after.keys()])].sort(comparePaths);
+  const diffs: FileDiff[] = [];
+  let room = input.page?.room ?? Infinity;
+  for (const file of paths) {
     const [old, now] = [input.before.get(file), input.after.get(file)];
-    if (sameFile(old, now)) return [];
+    if (sameFile(old, now)) continue;
     const patch = input.isForSummary ? undefined : patchOf(file, input, secrets);
     const hasNewMode = now !== undefined && now.executable !== (old?.executable ?? false);
-    return {
+    const diff = {
       file,
       change: changeKind(old, now),
       ...(patch !== undefined && { patch }),
@@ -163,5 +168,9 @@ export function diffTrees(input: DiffInput): FileDiff[] {
       ...(onlyMarked.has(file) && { marksOnly: true }),
       resources: resources.get(file) ?? [],
     };
-  });
+    if (input.page) room -= printJson(diff).length;
+    if (room < 0 && diffs.length > 0) break;
+    diffs.push(diff);
+  }
+  return diffs;
 }

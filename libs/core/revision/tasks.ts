@@ -186,6 +186,8 @@ export interface DiffInput extends Pick<TaskContext, 'definitions'> {
   readonly reveal?: boolean;
   /** Leaves out the patches, and gives each new resource's content. */
   readonly isForSummary?: boolean;
+  /** Gives only these files, and only as many as fit in `room` characters, but at least one. */
+  readonly page?: { readonly files: readonly string[]; readonly room: number };
 }
 
 export interface FieldDiff extends Pick<Change, 'change' | 'before' | 'after'> {

@@ -38,7 +38,7 @@ async function readablePriors(db: Db, chain: readonly StoredFiles[]): Promise<Ta
 
 async function explained(
   context: QueryContext,
-  { id, file, resource, path, limit, cursor, reveal }: Omit<ParsedInput<'getBlame'>, 'origin'>,
+  { id, limit, cursor, reveal, ...filter }: Omit<ParsedInput<'getBlame'>, 'origin'>,
 ): Promise<Explained> {
   const { db } = context;
   const resourceVersion = String((await eventStore(db).range()).last);
@@ -55,7 +55,6 @@ async function explained(
   const chain = upstreamId ? known(await revisionStore(db).ancestry([upstreamId]), upstreamId) : [];
   const ids = chain.map((each) => each.id);
   const admission = (await admissionStore(db).of([repository])).get(repository)?.admission;
-  const filter = { file, resource, path };
   const values = { admission, blame: stored.blame, filter, from: Number(from), limit, reveal };
   const { resources, next } = await runTask<'explain'>(context, {
     task: { name: 'explain', trees: { files: stored.manifest }, values },

@@ -1,10 +1,14 @@
 import type { fileOperations } from '#contract/files.js';
+import type { Output } from '#contract/operations.js';
+import type { Db } from '#kernel/db.js';
+import { eventStore } from '#kernel/storage/events.js';
+import { countedPage } from '../views/line-pages.js';
 import type { Revision } from '#contract/revisions.js';
 import type { Deferred, Handlers, MutationContext } from '#kernel/operations/handlers.js';
 import type { ScopeFinders } from '#kernel/operations/scopes.js';
 import { blobStore } from '#kernel/storage/blobs.js';
 import { refusalIn } from '#platform/attempts.js';
-import { hashesOf, type Manifest } from '#platform/contents/manifest.js';
+import { digestOf, hashesOf, type Manifest } from '#platform/contents/manifest.js';
 import { getFiles, getRevision } from '../lookups/lookup.js';
 import { theRevision } from '../lookups/scopes.js';
 import { encodeFiles, patchSome, replaceAll, type Submission } from '../lookups/transfer.js';
@@ -12,10 +16,13 @@ import { reviewDigestOf } from '../rules/proposal.js';
 import type { RevisionRecord } from '../storage/records.js';
 import { revisionStore } from '../storage/revisions.js';
 import { deletionView, linkTo } from '../views/views.js';
-import { comparisonOf, diffManifests } from '../writes/diff.js';
+import { comparisonOf, differingPaths, diffManifests, type Trees } from '../writes/diff.js';
 import type { EditIntent } from '../writes/intents.js';
 import { previewEdit } from '../writes/preview.js';
 import { startWrite } from '../writes/write.js';
+
+/** The diff of one CRD or dashboard may be longer than a hundred others. */
+const PAGE_CHARACTERS = 1_000_000;
 
 type Submit = (stored: Manifest) => Submission;
 
@@ -32,12 +39,26 @@ async function edit(
   return startWrite(context, { ...editIntent(draft, submit), version });
 }
 
+async function compare(
+  db: Db,
+  { id, against }: { id: string; against?: string },
+): Promise<{ trees: Trees; heading: Omit<Output<'diffRevision'>, 'files'> }> {
+  const revision = await getRevision(db, id);
+  const { other, isLeaving, digest, trees } = await comparisonOf(db, revision, against);
+  const reviewDigest = reviewDigestOf({ ...revision, digest }, 'publication');
+  const sides = isLeaving
+    ? { from: linkTo(revision), to: linkTo(other ?? revision), deletion: deletionView(revision) }
+    : { from: other && linkTo(other), to: linkTo(revision), deletion: null };
+  return { trees, heading: { ...sides, digest, reviewDigest, labels: revision.labels } };
+}
+
 export const fileScopes: ScopeFinders<keyof typeof fileOperations> = {
   getFiles: theRevision,
   replaceFiles: theRevision,
   patchFiles: theRevision,
   previewFiles: theRevision,
   diffRevision: theRevision,
+  listFileDiffs: theRevision,
 };
 
 export const fileHandlers: Handlers<keyof typeof fileOperations> = {
@@ -70,16 +91,21 @@ export const fileHandlers: Handlers<keyof typeof fileOperations> = {
     }
   },
 
-  async diffRevision({ id, against, reveal }, context) {
-    const { db } = context;
-    const revision = await getRevision(db, id);
-    const { other, isLeaving, digest, trees } = await comparisonOf(db, revision, against);
-    const files = await diffManifests(context, trees, reveal);
-    const reviewDigest = reviewDigestOf({ ...revision, digest }, 'publication');
-    const shown = { digest, reviewDigest, labels: revision.labels, files };
-    if (!isLeaving)
-      return { from: other && linkTo(other), to: linkTo(revision), deletion: null, ...shown };
-    const deletion = deletionView(revision);
-    return { from: linkTo(revision), to: linkTo(other ?? revision), deletion, ...shown };
+  async diffRevision(input, context) {
+    const { trees, heading } = await compare(context.db, input);
+    return { ...heading, files: await diffManifests(context, trees, { reveal: input.reveal }) };
+  },
+
+  async listFileDiffs({ file, reveal, limit, cursor, ...input }, context) {
+    const resourceVersion = String((await eventStore(context.db).range()).last);
+    const { trees, heading } = await compare(context.db, input);
+    const order = [heading.reviewDigest, digestOf(trees.before), digestOf(trees.after)];
+    const { from, cursorAt } = countedPage(cursor, order, `diff of ${heading.to.ref}`);
+    const differing = differingPaths(trees);
+    const paths = differing.filter((path) => path === (file ?? path));
+    const page = { files: paths.slice(from, from + limit), room: PAGE_CHARACTERS };
+    const items = await diffManifests(context, trees, { reveal, page });
+    const next = cursorAt(from + items.length, paths.length);
+    return { ...heading, items, next, total: differing.length, resourceVersion };
   },
 };

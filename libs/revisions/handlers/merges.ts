@@ -1,14 +1,15 @@
 import type { mergeOperations } from '#contract/merges.js';
-import type { MergeReport } from '#core/merge/outcome.js';
+import type { MergeReport, Place } from '#core/merge/outcome.js';
+import { isInRange } from '#core/package/files.js';
 import { maskConflict, maskReport } from '#core/secrets/places.js';
 import type { Db } from '#kernel/db.js';
 import type { Handlers } from '#kernel/operations/handlers.js';
 import type { ScopeFinders } from '#kernel/operations/scopes.js';
 import { getManifest, getRevision, loadTree } from '../lookups/lookup.js';
 import { theRevision } from '../lookups/scopes.js';
+import { checkDraft, isStale } from '../rules/checks.js';
 import type { RevisionRecord } from '../storage/records.js';
 import { draftValues } from '../views/draft-values.js';
-import { checkDraft, isStale } from '../rules/checks.js';
 import { revisionView } from '../views/views.js';
 import { acceptConflicts, readResolutions } from '../writes/resolutions.js';
 import { Snapshot } from '../writes/snapshot.js';
@@ -34,20 +35,22 @@ export const mergeScopes: ScopeFinders<keyof typeof mergeOperations> = {
 };
 
 export const mergeHandlers: Handlers<keyof typeof mergeOperations> = {
-  async getMergeReport({ id, reveal }, { db }) {
+  async getMergeReport({ id, reveal, ...range }, { db }) {
     const revision = await getRevision(db, id);
     const report = await reportOf(db, revision, reveal);
-    const { conflicts } = revision;
+    const chosen = <Item extends Place>(items: readonly Item[]): Item[] =>
+      items.filter(({ file }) => isInRange(file, range));
+    const conflicts = chosen(revision.conflicts);
     const files = await loadTree(
       db,
       conflicts.length > 0 ? await getManifest(db, revision.id) : [],
     );
     return {
-      fromUpstream: [...report.fromUpstream],
-      fromFunctions: [...report.fromFunctions],
-      masked: [...report.masked],
-      notes: [...report.notes],
-      conflicts: reveal ? [...conflicts] : conflicts.map(maskConflict),
+      fromUpstream: chosen(report.fromUpstream),
+      fromFunctions: chosen(report.fromFunctions),
+      masked: chosen(report.masked),
+      notes: chosen(report.notes),
+      conflicts: reveal ? conflicts : conflicts.map(maskConflict),
       inDraft: draftValues(conflicts, files, reveal),
     };
   },

@@ -28,7 +28,7 @@ async function nameFaults(
   contents: Contents,
 ): Promise<Finding[]> {
   if (!name || NAMESPACE.test(name)) return [];
-  const files = await diffManifests(context, { before: [], after: manifest }, false, contents);
+  const files = await diffManifests(context, { before: [], after: manifest }, {}, contents);
   const isNamespace = files
     .flatMap(({ resources }) => resources)
     .some(({ resource }) => resource === `Namespace/${name}` || resource.includes(`/${name}/`));

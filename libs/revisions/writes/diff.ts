@@ -1,5 +1,7 @@
 import type { Output } from '#contract/operations.js';
-import type { Contents, Manifest } from '#platform/contents/manifest.js';
+import { comparePaths } from '#core/package/files.js';
+import type { DiffInput } from '#core/revision/tasks.js';
+import { isSameEntry, type Contents, type Manifest } from '#platform/contents/manifest.js';
 import type { Db } from '#kernel/db.js';
 import { getFiles, getManifest, getRevision } from '../lookups/lookup.js';
 import type { RevisionRecord } from '../storage/records.js';
@@ -34,14 +36,21 @@ export async function comparisonOf(
   return { other, isLeaving, digest, trees };
 }
 
+export function differingPaths({ before, after }: Trees): string[] {
+  const olds = new Map(before.map((entry) => [entry.path, entry]));
+  const paths = new Set([...before, ...after].map(({ path }) => path));
+  for (const entry of after) if (isSameEntry(entry, olds.get(entry.path))) paths.delete(entry.path);
+  return [...paths].sort(comparePaths);
+}
+
 /** `unstored` holds the contents that the database doesn't have. */
 export async function diffManifests(
   context: TaskContext,
   trees: Trees,
-  reveal?: boolean,
+  values: Pick<DiffInput, 'reveal' | 'page'>,
   unstored?: Contents,
 ): Promise<Output<'diffRevision'>['files']> {
-  const task = { name: 'diff', trees, values: { reveal } } as const;
+  const task = { name: 'diff', trees, values } as const;
   return (await runTask<'diff'>(context, { task }, unstored)).map((file) => ({
     ...file,
     resources: file.resources.map((resource) => ({ ...resource, fields: [...resource.fields] })),

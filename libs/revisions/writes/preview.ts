@@ -25,6 +25,6 @@ export async function previewEdit(
   const { manifest, render } = only(drafts);
   await checkNotOld(context, plan, manifest, contents);
   const trees = { before: known(treesOf(plan.task), 'files'), after: manifest };
-  const files = await diffManifests(context, trees, reveal, contents);
+  const files = await diffManifests(context, trees, { reveal }, contents);
   return { version: intent.draft.version, render: renderView(render), files };
 }

@@ -285,6 +285,7 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   previewFiles: ['editor', a('draft')],
   patchFiles: ['editor', a('draft', edit)],
   diffRevision: ['viewer', a('conflicted')],
+  listFileDiffs: ['viewer', a('conflicted')],
 
   proposeRevision: ['editor', a('draft')],
   approveRevision: ['approver', a('proposed')],

@@ -14,7 +14,7 @@ import {
   updateLines,
   updateTable,
 } from './bulk.js';
-import { diffLines } from './changes.js';
+import { diffLines, fileLines } from './changes.js';
 import { clusterTable, dryRunLines } from './clusters.js';
 import { blameLines, controlLines } from './fields.js';
 import { freezeLines } from './freezes.js';
@@ -57,6 +57,9 @@ const VIEWS = new Map([
   view(operations.listComments, ({ items }) => threadLines(items)),
   view(operations.addComment, (comment) => threadLines([comment])),
   view(operations.diffRevision, (diff) => diffLines(diff)),
+  view(operations.listFileDiffs, ({ items }) =>
+    items.length > 0 ? fileLines(items) : ['No changes.'],
+  ),
   view(operations.getMergeReport, (report) =>
     reportLines(report, { rest: '-o yaml shows every change.' }).slice(1),
   ),

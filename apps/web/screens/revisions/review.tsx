@@ -1,10 +1,11 @@
 import './review.css';
+import type { UseQueryResult } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { useOffers } from '../../data/caller.js';
 import { useFilters } from '../../data/filters.js';
 import { useApi } from '../../data/hooks.js';
 import { useKept } from '../../data/kept.js';
-import { usePage } from '../../data/paging.js';
+import { usePage, type Paging } from '../../data/paging.js';
 import { DiffModeSwitch, FileDiffs, type ChangeAt, type FileDiff } from '../../diff/file-diffs.js';
 import { Reveal } from '../../diff/reveal.js';
 import type { LineExtras } from '../../diff/text-diff.js';
@@ -13,7 +14,7 @@ import { SelectFilter } from '../../ui/fields.js';
 import { Card } from '../../ui/page.js';
 import { Notice, Problem } from '../../ui/problem.js';
 import { Empty, Loaded, Loading } from '../../ui/states.js';
-import { PagedList } from '../../ui/table.js';
+import { PagedList, Pager } from '../../ui/table.js';
 import { count, splitRef } from '../../ui/text.js';
 import { ConsumersNotice } from '../bindings/consumers.js';
 import { CommentBody, CommentForm } from './comments.js';
@@ -56,8 +57,23 @@ function Pruning(): ReactNode {
   return <Deletions id={id} cluster={data.cluster} objects={data.resources} />;
 }
 
+/** It stands in for a page that could not be read, or that is of later content than the first. */
+function Unseen({ page, paging }: { page: UseQueryResult; paging: Paging }): ReactNode {
+  if (page.error) {
+    const onRetry = paging.first ?? page.refetch;
+    return <Problem error={page.error} title="The changes could not be read" onRetry={onRetry} />;
+  }
+  return (
+    <Card flush>
+      <Empty title="These changes are newer than those you opened">
+        Show the latest to read them.
+      </Empty>
+    </Card>
+  );
+}
+
 export default function Review(): ReactNode {
-  const { revision, diff, against } = useViewing();
+  const { revision, diff, reading, against } = useViewing();
   const { id, rejection, lifecycle, ref } = revision;
   const [filters, bind, setFilter] = useFilters('view', 'origin', 'file');
   const mode = filters.view === 'text' ? 'text' : 'fields';
@@ -67,16 +83,20 @@ export default function Review(): ReactNode {
   const fixedTo = diff.data?.deletion ? undefined : diff.data?.digest;
   const [reveal, setReveal] = useState(false);
   const summary = useSummary('diff', reveal);
-  const revealing = reveal ? { id, against: against?.id, reveal } : undefined;
-  const revealed = useApi('diffRevision', revealing, { fixedTo });
-  const blame = useApi('getBlame', fixedTo ? { id, limit: BLAMED_RESOURCES } : undefined, {
+  // With no cursor, file or secrets, this is the very query that `diff` is.
+  const { query: page, paging } = usePage(
+    'listFileDiffs',
+    { id, against: against?.id, file: filters.file, reveal: reveal || undefined },
+    { parameter: 'diffCursor', fixedTo: reading },
+  );
+  const files = page.isPlaceholderData ? [] : (page.data?.items ?? []);
+  const range = { id, firstFile: files[0]?.file, lastFile: files.at(-1)?.file };
+  const hasOrigins = fixedTo && files.length > 0;
+  const blame = useApi('getBlame', hasOrigins ? { ...range, limit: BLAMED_RESOURCES } : undefined, {
     fixedTo,
   });
-  const report = useApi(
-    'getMergeReport',
-    fixedTo && revision.origin === 'rebase' ? { id } : undefined,
-    { fixedTo },
-  );
+  const isRebase = hasOrigins && revision.origin === 'rebase';
+  const report = useApi('getMergeReport', isRebase ? range : undefined, { fixedTo });
   const origins = new Origins(
     blame.data?.items,
     report.data,
@@ -153,10 +173,9 @@ export default function Review(): ReactNode {
             <Segments label="Changes by" options={KINDS} {...bind('origin')} value={kind} />
           )}
           <span className="grow" />
-          <Reveal of={diff.data} value={reveal} onChange={setReveal} />
+          <Reveal of={page.data} value={reveal} onChange={setReveal} />
           <Comparison />
         </div>
-        <Problem error={revealed.error} title="The values could not be revealed" />
         <Problem
           error={blame.error}
           title="The origins of the changes could not be read"
@@ -165,17 +184,22 @@ export default function Review(): ReactNode {
         <Loaded query={diff}>
           {(seen) => {
             // A summary that came later would push the diff away from under the reader.
-            if (summary.page.query.isLoading) return <Loading />;
-            // Only those of the content that is being reviewed.
-            const { files } = revealed.data?.digest === seen.digest ? revealed.data : seen;
-            const chosen = files.filter(({ file }) => file === (filters.file ?? file));
-            const shown = (kind ? origins.narrow(chosen, kind) : chosen).toSorted(kptfileLast);
+            if (summary.page.query.isLoading || page.isLoading) return <Loading />;
+            // The reader's steps carry the first page's digest, so no other content is shown.
+            if (page.data?.digest !== seen.digest)
+              return page.isPlaceholderData ? <Loading /> : <Unseen {...{ page, paging }} />;
+            const { items, total } = page.data;
+            const isPaged = Boolean(paging.first ?? paging.next);
+            const shown = (kind ? origins.narrow(items, kind) : items).toSorted(kptfileLast);
             const folded = summary.isLarge && !filters.file;
             return (
-              <div className="stack tight" aria-busy={blame.isLoading || undefined}>
-                {shown.length === 0 && chosen.length > 0 ? (
+              <div
+                className="stack tight"
+                aria-busy={blame.isLoading || page.isPlaceholderData || undefined}
+              >
+                {shown.length === 0 && items.length > 0 ? (
                   <Card flush>
-                    <Empty title="No change has this origin" />
+                    <Empty title={`No change ${isPaged ? 'on this page ' : ''}has this origin`} />
                   </Card>
                 ) : (
                   <FileDiffs
@@ -184,8 +208,10 @@ export default function Review(): ReactNode {
                     {...{ mode, label, lineExtras, folded }}
                   />
                 )}
+                <Pager paging={paging} />
                 <p className="hint">
-                  {count(files.length, 'file differs', 'files differ')}.
+                  {count(total, 'file differs', 'files differ')}
+                  {isPaged && `, and this page has ${items.length}`}.
                   {mode === 'fields'
                     ? ' YAML comments and layout show only as text.'
                     : mayComment && " Click a line's number to comment on it."}

@@ -4,6 +4,7 @@ import type { Revision } from '#contract/revisions.js';
 import { packageAddress, revisionAddress } from '#contract/web.js';
 import { useFilters } from '../../data/filters.js';
 import { useApi } from '../../data/hooks.js';
+import { PAGE_SIZE } from '../../data/paging.js';
 import { Button } from '../../ui/button.js';
 import { Page, Tabs } from '../../ui/page.js';
 import { Notice } from '../../ui/problem.js';
@@ -30,11 +31,15 @@ function RevisionPage({ revision, readAt }: { revision: Revision; readAt: number
   // Left to itself, the server shows what the deletion does.
   const isLeaving = deletion !== null && deletion.effect !== 'none';
   const against = isLeaving ? null : choice === 'upstream' ? upstream : parent;
-  const fixedTo = `${seenAt} ${isLeaving && revision.reviewDigest}`;
-  const diff = useApi('diffRevision', { id, against: against?.id }, { fixedTo });
+  const reading = `${seenAt} ${isLeaving && revision.reviewDigest}`;
+  const diff = useApi(
+    'listFileDiffs',
+    { id, against: against?.id, limit: PAGE_SIZE },
+    { fixedTo: reading },
+  );
   const hasChanged = !!diff.data && readAt > seenAt && differs(diff.data, revision);
   const catchUp = (): void => setSeenAt(Date.now());
-  const viewing: Viewing = { revision, diff, against, hasChanged, catchUp };
+  const viewing: Viewing = { revision, diff, reading, against, hasChanged, catchUp };
 
   const navigate = useNavigate();
   const isEditing = useLocation().pathname.endsWith('/files') && revision.actions.includes('edit');
