@@ -43,6 +43,7 @@ export const BulkGroup = z
         edited: z.int().describe('Changed since by hand, so no longer covered by this diff'),
       })
       .meta({ id: 'GroupCounts' }),
+    held: z.int().describe('Those of the proposed that only a freeze blocks'),
     masked: z.boolean().describe('Its change holds values that only `reveal` shows'),
     edits: z.int().describe('The number of its differences'),
     differences: z.array(Difference).describe('Empty with `brief`'),
@@ -87,6 +88,7 @@ export const GroupResult = z
   .object({
     accepted: z.int().describe('The members for which the step was taken, or begun'),
     published: z.int().describe('Those of them that it published'),
+    held: z.int().default(0).describe('Those of them that now wait only for a freeze to end'),
     refused: z.int(),
     refusals: z
       .array(z.object({ package: z.string(), reason: Problem }).meta({ id: 'GroupRefusal' }))

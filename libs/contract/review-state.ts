@@ -106,4 +106,5 @@ export const review = {
     .meta({ id: 'Rejection' })
     .nullable(),
   blockers: z.array(Blocker).describe('What keeps it from being published, or deleted'),
+  held: z.boolean().default(false).describe('It is carried out by itself when the freeze ends'),
 };

@@ -76,6 +76,7 @@ describe('a freeze', () => {
     const approved = await stemma.publish(stemma.draft(name, 'approved', { a: 'two' }));
     expect(approved).toMatchObject({
       lifecycle: 'Proposed',
+      held: true,
       approvals: [{ by: 'admin' }],
       blockers: [{ code: 'FROZEN', name: 'stop', message: expect.stringContaining('Incident 42') }],
     });
@@ -107,7 +108,7 @@ describe('a freeze', () => {
       rolled: 'v3',
       undone: 'v3',
     });
-    expect((await get(approved)).publishedBy).toBe('admin');
+    expect(await get(approved)).toMatchObject({ publishedBy: 'admin', held: false });
     expect(await audit(name, 'repository.frozen')).toMatchObject([
       { actor: 'admin', detail: { reason: 'Incident 42' } },
     ]);
@@ -173,7 +174,10 @@ describe('a freeze', () => {
 
     const select = { names: [`${name}/member`] };
     const update = await fleet.run({ select, operation: setting('two'), until: 'Published' });
-    const group = shown(update, (await fleet.groups(update))[0]);
+    const [held] = await fleet.groups(update);
+    const group = shown(update, held);
+    expect(held).toMatchObject({ size: 1, held: 1 });
+    expect(await stemma.call('approveBulkGroup', group)).toMatchObject({ published: 0, held: 1 });
     await stemma.call('passBulkGroupFreeze', { ...group, reason: 'Patches the fleet' });
     expect(await served(name)).toEqual({ fix: 'v2', member: 'v2', other: 'v1' });
     expect(await audit(name, 'revision.freeze-passed')).toMatchObject([

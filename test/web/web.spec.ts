@@ -12,6 +12,7 @@ import { deleting } from './deleting.js';
 import { drafts } from './drafts.js';
 import { editing } from './editing.js';
 import { fleets } from './fleets.js';
+import { freezes } from './freezes.js';
 import { groups } from './groups.js';
 import { lists } from './lists.js';
 import { newDrafts } from './new-drafts.js';
@@ -50,6 +51,7 @@ describeWith('chromium', 'the web app', () => {
   describe('groups', () => groups(web));
   describe('open forms', () => openForms(web));
   describeWithCluster('deletions', () => deletions(web));
+  describe('freezes', () => freezes(web));
   describe('admin', () => admin(web));
   describe('long names', () => longNames(web));
 });

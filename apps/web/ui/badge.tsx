@@ -1,4 +1,4 @@
-import type { LucideIcon } from 'lucide-react';
+import { Snowflake, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { sentence } from './text.js';
 
@@ -17,6 +17,14 @@ export function Badge({ tone = 'neutral', icon: Icon, title, children }: BadgePr
       {Icon && <Icon />}
       {children}
     </span>
+  );
+}
+
+export function FrozenBadge({ message }: { message: string }): ReactNode {
+  return (
+    <Badge tone="warning" icon={Snowflake} title={message}>
+      Frozen
+    </Badge>
   );
 }
 

@@ -3,7 +3,7 @@ import { Link } from 'react-router';
 import type { Conflict } from '#contract/conflicts.js';
 import type { Revision } from '#contract/revisions.js';
 import { revisionAddress } from '#contract/web.js';
-import { Badge, Status } from './badge.js';
+import { Badge, FrozenBadge, Status } from './badge.js';
 import { count, splitRef } from './text.js';
 
 const ORIGINS: Record<Revision['origin'], string> = {
@@ -20,6 +20,10 @@ export function openConflicts({ conflicts }: Pick<Revision, 'conflicts'>): Confl
   return conflicts.filter(({ resolution }) => !resolution);
 }
 
+export function freezeOn({ blockers }: Revision): Revision['blockers'][number] | undefined {
+  return blockers.find(({ code }) => code === 'FROZEN');
+}
+
 /** A summary is the revision's title, or else how it came about. A proposed deletion comes first. */
 export function summaryOf({ title, origin, upstream, lifecycle, proposedBy }: Revision): string {
   if (lifecycle === 'DeletionProposed') return `${proposedBy} proposes to delete it`;
@@ -32,6 +36,7 @@ export function summaryOf({ title, origin, upstream, lifecycle, proposedBy }: Re
 export function Troubles({ revision }: { revision: Revision }): ReactNode {
   const { render, stale, checks, rejection, lifecycle } = revision;
   const conflicts = openConflicts(revision).length;
+  const freeze = freezeOn(revision);
   if (lifecycle === 'Published') return null;
   return (
     <>
@@ -43,6 +48,7 @@ export function Troubles({ revision }: { revision: Revision }): ReactNode {
       )}
       {rejection && lifecycle === 'Draft' && <Badge tone="danger">Rejected</Badge>}
       {stale && <Badge tone="warning">Stale</Badge>}
+      {freeze && <FrozenBadge message={freeze.message} />}
     </>
   );
 }

@@ -53,6 +53,7 @@ export const bulkGroupScopes: ScopeFinders<keyof typeof bulkGroupOperations> = {
 class GroupCall {
   accepted = 0;
   published = 0;
+  held = 0;
   private readonly refusals: { package: string; reason: ProblemError }[] = [];
 
   private constructor(
@@ -96,11 +97,12 @@ class GroupCall {
   }
 
   async result(update: UpdateRecord, context: MutationContext): Promise<GroupResult> {
-    const { accepted, published, refusals: all } = this;
+    const { accepted, published, held, refusals: all } = this;
     const refusals = all.slice(0, 100).map((it) => ({ ...it, reason: it.reason.toProblem() }));
     return {
       accepted,
       published,
+      held,
       refused: all.length,
       refusals,
       update: await updateView(context, update),
@@ -130,6 +132,7 @@ function forGroup(
         if (answer instanceof ProblemError) return call.refuse(member, answer);
         call.accepted++;
         if (answer?.lifecycle === 'Published') call.published++;
+        if (answer?.heldAt) call.held++;
       });
     }
     call.check();

@@ -42,7 +42,9 @@ function groupsOf(id: string, condition: Sql): Sql {
     sql`${state}::text, count(*) FILTER (WHERE state = ${state})`;
   return sql`
     WITH members AS MATERIALIZED (
-      SELECT t.group_key, t.joined, ${MEMBER_STATE} AS state FROM bulk_targets t
+      SELECT t.group_key, t.joined, ${MEMBER_STATE} AS state,
+        t.revision_id IN (SELECT id FROM revisions WHERE held_at IS NOT NULL) AS is_held
+      FROM bulk_targets t
       WHERE ${condition} AND t.group_key IS NOT NULL)
     SELECT g.*,
       (SELECT json_agg(json_build_object('package', repository || '/' || package, 'values', placeholders))
@@ -50,6 +52,7 @@ function groupsOf(id: string, condition: Sql): Sql {
              ORDER BY t.position LIMIT ${EXAMPLES}) AS first) AS examples
     FROM (
       SELECT group_key AS key, count(*)::int AS size, max(joined) AS version,
+        count(*) FILTER (WHERE is_held AND state = 'proposed')::int AS held,
         json_build_object(${count('draft')}, ${count('proposed')}, ${count('published')},
           ${count('discarded')}, ${count('resolving')}, ${count('edited')}) AS counts
       FROM members GROUP BY group_key) AS g

@@ -55,7 +55,10 @@ export interface RevisionCount extends Pick<TargetCount, 'updateId' | 'wave' | '
   readonly standing: keyof RevisionCounts;
 }
 
-export interface BulkGroupRecord extends Pick<BulkGroup, 'key' | 'version' | 'size' | 'counts'> {
+export interface BulkGroupRecord extends Pick<
+  BulkGroup,
+  'key' | 'version' | 'size' | 'counts' | 'held'
+> {
   readonly change: GroupChange;
   readonly examples: BulkGroup['examples'];
 }

@@ -33,6 +33,8 @@ export function thaw(storage: Storage, repository: string): Promise<void> {
     const settlement = await Settlement.load(transaction, due);
     await changeRevisions(transaction, locked, due, (revision) => {
       const thawed = { event: 'thawed', state: {}, keepsVersion: true } as const;
+      // The repository has become a mirror, in which only its remote publishes.
+      if (revision.remoteMode === 'mirror') return { ...thawed, state: { heldAt: null } };
       const { change, outcome } = settlement.settle(revision, thawed);
       return outcome ? [change, outcome] : change;
     });

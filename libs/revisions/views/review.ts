@@ -32,6 +32,7 @@ export function reviewView(revision: RevisionRecord): ReviewView {
   const { approvalRule, lifecycle, proposedBy, reviewers, rejection } = revision;
   const proposal = proposalOf(revision);
   const { reviewDigest, approvals, checks, autoApproval } = proposal;
+  const blockers = blockersOf(revision, proposal);
   const isCurrent =
     lifecycle !== 'Proposed' || (autoApproval && isInForce(approvalRule, autoApproval));
   return {
@@ -43,7 +44,8 @@ export function reviewView(revision: RevisionRecord): ReviewView {
     checks: checks.map(({ of, reviewDigest: boundTo, deletes, ...check }) => check),
     autoApproval: isCurrent ? autoApproval : null,
     rejection,
-    blockers: [...blockersOf(revision, proposal), ...freezeBlockers(revision)],
+    blockers: [...blockers, ...freezeBlockers(revision)],
+    held: revision.heldAt !== null && blockers.length === 0,
     actions: stepsFrom(lifecycle).filter((step) => isOpen(step, revision)),
   };
 }

@@ -178,9 +178,9 @@ export function groupTable(groups: readonly BulkGroup[]): string[] {
 }
 
 export function groupResultLines(result: GroupResult): string[] {
-  const { accepted, published, refused, refusals } = result;
+  const { accepted, published, held, refused, refusals } = result;
   return [
-    `${tally({ accepted, published, refused })}.`,
+    `${tally({ accepted, published, 'held by a freeze': held, refused })}.`,
     ...section('Refused', reasonLines(refusals)),
   ];
 }

@@ -4,7 +4,7 @@ import { Link } from 'react-router';
 import type { Repository } from '#contract/repositories.js';
 import { useCaller } from '../../data/caller.js';
 import { usePage } from '../../data/paging.js';
-import { Status } from '../../ui/badge.js';
+import { FrozenBadge, Status } from '../../ui/badge.js';
 import { Page } from '../../ui/page.js';
 import { Empty } from '../../ui/states.js';
 import { PagedTable, type Column } from '../../ui/table.js';
@@ -16,8 +16,16 @@ import { NewRepository } from './repository-dialogs.js';
 const COLUMNS: Column<Repository>[] = [
   {
     header: 'Repository',
-    cell: ({ name, description }) => (
-      <Named name={<Link to={repositoryAddress(name)}>{name}</Link>} about={description} />
+    cell: ({ name, description, frozen }) => (
+      <Named
+        name={
+          <>
+            <Link to={repositoryAddress(name)}>{name}</Link>{' '}
+            {frozen && <FrozenBadge message={frozen.message} />}
+          </>
+        }
+        about={description}
+      />
     ),
   },
   {

@@ -13,6 +13,7 @@ import { Menu, MenuItem } from '../../ui/menu.js';
 import { Card, Facts, Page, type Crumb } from '../../ui/page.js';
 import { LoadedPage } from '../../ui/states.js';
 import { Time } from '../../ui/text.js';
+import { FreezesCard } from './freezes.js';
 import { EditButton } from './parts.js';
 import { RemoteCard } from './remote.js';
 import { EditApproval, EditGeneral, EditPolicy } from './repository-dialogs.js';
@@ -67,6 +68,7 @@ function RepositoryPage({
               }}
             />
           </Card>
+          <FreezesCard name={name} />
           <Card
             title="Admission policy"
             actions={

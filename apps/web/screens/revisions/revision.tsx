@@ -1,5 +1,5 @@
 import { useEffect, useState, type ReactNode } from 'react';
-import { Outlet, useLocation, useNavigate, useParams } from 'react-router';
+import { Link, Outlet, useLocation, useNavigate, useParams } from 'react-router';
 import type { Revision } from '#contract/revisions.js';
 import { packageAddress, revisionAddress } from '#contract/web.js';
 import { useFilters } from '../../data/filters.js';
@@ -8,9 +8,10 @@ import { PAGE_SIZE } from '../../data/paging.js';
 import { Button } from '../../ui/button.js';
 import { Page, Tabs } from '../../ui/page.js';
 import { Notice } from '../../ui/problem.js';
-import { openConflicts, RevisionState, summaryOf } from '../../ui/revisions.js';
+import { freezeOn, openConflicts, RevisionState, summaryOf } from '../../ui/revisions.js';
 import { LoadedPage } from '../../ui/states.js';
 import { splitRef, Time } from '../../ui/text.js';
+import { repositoryAddress } from '../admin/address.js';
 import { filesAddress, mergeAddress } from './addresses.js';
 import { Steps } from './steps.js';
 import type { Diff, Viewing } from './viewing.js';
@@ -41,6 +42,7 @@ function RevisionPage({ revision, readAt }: { revision: Revision; readAt: number
   const catchUp = (): void => setSeenAt(Date.now());
   const viewing: Viewing = { revision, diff, reading, against, hasChanged, catchUp };
 
+  const freeze = freezeOn(revision);
   const navigate = useNavigate();
   const isEditing = useLocation().pathname.endsWith('/files') && revision.actions.includes('edit');
   // The editor shows each save as it comes, so its reader's steps are about the latest.
@@ -80,6 +82,19 @@ function RevisionPage({ revision, readAt }: { revision: Revision; readAt: number
             </Button>
           }
         />
+      )}
+      {freeze && (
+        <Notice
+          tone="warning"
+          title={freeze.message}
+          action={<Link to={repositoryAddress(repository)}>See the freezes</Link>}
+        >
+          <p>
+            {revision.held
+              ? `It is ${deletion ? 'deleted' : 'published'} by itself when the freeze ends.`
+              : 'It can still be reviewed and approved.'}
+          </p>
+        </Notice>
       )}
       {deletion && (
         <Notice tone="warning" title={`${revision.proposedBy} proposes to delete this revision`}>

@@ -66,7 +66,7 @@ function Review({ revision }: { revision: Revision }): ReactNode {
         )}
         {blockers.map(({ code, message }, index) => (
           <Item key={index} state={/FAILED/.test(code) ? 'Failed' : 'Pending'}>
-            <p>{capitalized(message)}</p>
+            <p>{code === 'FROZEN' ? 'It waits for the freeze to end.' : capitalized(message)}</p>
             {code === 'UNRESOLVED_CONFLICTS' && <Link to={mergeAddress(id)}>Resolve</Link>}
             {code === 'STALE_RENDER' && <RenderAgain />}
           </Item>

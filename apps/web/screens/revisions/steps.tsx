@@ -5,6 +5,7 @@ import {
   GitPullRequestArrow,
   History,
   RefreshCw,
+  Snowflake,
   Trash2,
   Undo2,
   X,
@@ -101,6 +102,16 @@ const STEPS: Record<string, Step> = {
     comment: 'Comment',
     take: (given) => call('approveDeletion', given),
   },
+  'pass-freeze': {
+    label: 'Pass the freeze',
+    icon: Snowflake,
+    place: 'plain',
+    explanation: 'This one proposal goes through now. Your reason is kept in the audit log.',
+    done: 'Passed the freeze for',
+    danger: true,
+    comment: 'Reason',
+    take: ({ comment: reason = '', ...given }) => call('passFreeze', { ...given, reason }),
+  },
   withdraw: {
     label: 'Withdraw',
     icon: Undo2,
@@ -158,7 +169,11 @@ function StepDialog({
   const { id, ref } = revision;
   const navigate = useNavigate();
   const [digest] = useState(seenDigest(viewing));
-  const isDeleting = step === STEPS['propose-deletion'] || step === STEPS['approve-deletion'];
+  const isDeleting = [
+    STEPS['propose-deletion'],
+    STEPS['approve-deletion'],
+    STEPS['pass-freeze'],
+  ].includes(step);
   const [effect] = useState(isDeleting ? revision.deletion?.message : undefined);
   const fresh = {
     comment: '',
@@ -278,7 +293,7 @@ export function Steps(viewing: Viewing): ReactNode {
               kind={step.place}
               icon={step.icon}
               // Nobody approves what they have not been shown.
-              disabled={step === STEPS.approve && !diff.data}
+              disabled={(step === STEPS.approve || step === STEPS['pass-freeze']) && !diff.data}
               busy={open === step && shown !== step}
               onClick={() => setOpen(step)}
             >

@@ -25,10 +25,14 @@ interface Shown {
   readonly group: BulkGroup;
 }
 
-function report(taken: string, { accepted, published, refused, refusals }: GroupResult): void {
+function report(
+  taken: string,
+  { accepted, published, held, refused, refusals }: GroupResult,
+): void {
   const outcome = tally([
     { name: taken, size: accepted },
     { name: 'published', size: published },
+    { name: 'held by a freeze', size: held },
     { name: 'refused', size: refused },
   ]);
   if (refused === 0) return toast(outcome);
@@ -89,6 +93,23 @@ export function StepDialog({ id, group, step }: Shown & { step: Step }): ReactNo
         required={isRejection}
         {...bind('comment')}
       />
+    </ActionDialog>
+  );
+}
+
+export function PassDialog({ id, group: { key, version, held } }: Shown): ReactNode {
+  const { bind, values } = useFields({ reason: '' });
+  return (
+    <ActionDialog
+      title={`Publish ${count(held, 'package')} in spite of the freeze?`}
+      description={`It covers only the approved proposals of group ${shortKey(key)}. Your reason is kept in the audit log.`}
+      submit="Pass the freeze"
+      danger
+      operation="passBulkGroupFreeze"
+      input={() => ({ id, key, version, ...values })}
+      onDone={(result) => report('passed', result)}
+    >
+      <TextArea label="Reason" required {...bind('reason')} />
     </ActionDialog>
   );
 }

@@ -1,4 +1,4 @@
-import { Check, Send, X } from 'lucide-react';
+import { Check, Send, Snowflake, X } from 'lucide-react';
 import { useEffect, useRef, type ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import { ownLocal, type BulkGroup } from '#contract/bulk-groups.js';
@@ -17,7 +17,7 @@ import { Pager, Table, type Column } from '../../ui/table.js';
 import { count, None, PackageLink } from '../../ui/text.js';
 import { Conflicts } from './conflicts.js';
 import { Differences } from './differences.js';
-import { StepDialog, type Step } from './group-steps.js';
+import { PassDialog, StepDialog, type Step } from './group-steps.js';
 import { memberParts, shortKey } from './groups.js';
 import { Overview } from './overview.js';
 import { Setbacks } from './setbacks.js';
@@ -99,6 +99,7 @@ export function Group(props: Props & { isSummarized: boolean }): ReactNode {
   const place = useSearchParams()[0].get('place') ?? undefined;
   const mayEdit = useOffers('proposeBulkGroup') && counts.draft > 0;
   const mayApprove = useOffers('approveBulkGroup') && counts.proposed > 0;
+  const mayPass = useOffers('passBulkGroupFreeze') && group.held > 0;
   const open = group.conflicts.flatMap((conflict) => {
     const own = examples.map((it) => ({ ...it, local: it.values[`local.${conflict.id}`] }));
     return conflict.resolution
@@ -120,6 +121,11 @@ export function Group(props: Props & { isSummarized: boolean }): ReactNode {
             {mayEdit && isConflicted && ' · settle its conflicts above first'}
           </p>
         </div>
+        {mayPass && (
+          <Button icon={Snowflake} onClick={() => openDialog(<PassDialog {...{ id, group }} />)}>
+            Pass the freeze
+          </Button>
+        )}
         {mayApprove && (
           <>
             <Button icon={X} onClick={take('Reject')}>
