@@ -186,16 +186,24 @@ describe('a freeze', () => {
     ]);
   });
 
-  it('answers a stop only once the publication under way has committed', async () => {
-    const name = await fleet.of({});
+  it('answers a stop only once the publication under way has committed, and lets no fleet overtake it', async () => {
+    const name = await fleet.of({ member: ONE });
     const { id } = await proposal(name, 'app');
     let stopping: Promise<unknown> | undefined;
+    let update: Promise<unknown> | undefined;
     await stemma.transact(async (transaction) => {
       await approve(transaction, [{ id }]);
       stopping = stop(name).then(() => served(name));
-      await sleep(200);
+      await sleep(100);
+      update = fleet.run({
+        select: { names: [`${name}/member`] },
+        operation: setting('two'),
+        until: 'Published',
+      });
+      await sleep(700);
     });
-    expect(await stopping).toEqual({ app: 'v1' });
+    expect(await stopping).toEqual({ app: 'v1', member: 'v1' });
+    expect(await update).toMatchObject({ revisions: { proposed: 1 } });
   });
 
   it('publishes what it held if it ended while no server ran', async () => {

@@ -6,6 +6,7 @@ import { itemAt } from '#platform/attempts.js';
 import { contentsIn, digestOf, type Contents } from '#platform/contents/manifest.js';
 import { sectionsIn } from '#platform/contents/sections.js';
 import type { ProposalNote } from '#revisions/lifecycle/step.js';
+import { reviewStore } from '#revisions/storage/reviews.js';
 import { commitDrafts, type CommitOptions } from '#revisions/writes/commit.js';
 import type { Chunk } from './jobs.js';
 import type { ResultState, UpdateRecord } from './records.js';
@@ -136,6 +137,7 @@ export async function commitChunk(
 ): Promise<void> {
   const { id, settings, progress } = started;
   const { db } = transaction;
+  if (settings.until !== 'Preview') await reviewStore(db).takeTurn('fleet');
   const stage = chunk.resolving ? 'resolving' : 'queued';
   const open = new Set(await bulkStore(db).lockTargets(id, chunk.positions, stage));
   const due = computed.results.filter(({ target }) => open.has(target.position));

@@ -57,6 +57,7 @@ async function amend(
   decide: (before: Freezes) => Amendment,
 ): Promise<views.Freezes> {
   const { db, record } = context;
+  await reviewStore(db).takeTurn('freeze');
   await reviewStore(db).lockRule(name);
   const before = await reviseRepository(context, name, version);
   const freezes = before.freezes ?? NO_FREEZES;

@@ -6,6 +6,8 @@ import { CommentEntity, PackageEntity } from './entities.js';
 import type { CommentRecord, InboxFilter, LabelHistory, RevisionRecord } from './records.js';
 import { NEWEST_FIRST, selectRevisions } from './revisions.js';
 
+const TURNS = sql`hashtext('stemma fleets and freezes')`;
+
 const OLDEST_FIRST: Order<CommentRecord & { position: string }> = {
   name: 'comments',
   by: sql`position`,
@@ -59,6 +61,16 @@ export const reviewStore = defineStore((db) => ({
     ),
   /** It waits for those who hold the rule, so that nothing is published under it after its change. */
   lockRule: (name: string) => db.run(sql`SELECT FROM repositories WHERE name = ${name} FOR UPDATE`),
+  /**
+   * A row's shared locks overtake whoever waits for it, so a fleet's overlapping commits could keep a
+   * freeze out until they end. This lock is given in order, and must be a transaction's first.
+   */
+  takeTurn: (as: 'fleet' | 'freeze') =>
+    db.run(
+      as === 'fleet'
+        ? sql`SELECT pg_advisory_xact_lock_shared(${TURNS})`
+        : sql`SELECT pg_advisory_xact_lock(${TURNS})`,
+    ),
   labels: (id: readonly string[]): Promise<LabelHistory[]> =>
     db.repository(PackageEntity).find({ id }, { select: ['id', 'labels', 'publishedLabels'] }),
   /** It gives the revisions, unpublished or up for deletion, that this user or any has reviewed. */
