@@ -31,6 +31,7 @@ import { ShareGroupChanges1798600040001 } from './1798600040001-share-group-chan
 import { AddBlobParts1798600060000 } from './1798600060000-add-blob-parts.js';
 import { CompressManifests1798600080000 } from './1798600080000-compress-manifests.js';
 import { AddFreezes1798700020000 } from './1798700020000-add-freezes.js';
+import { AddWaivers1798700030000 } from './1798700030000-add-waivers.js';
 
 /** A migration that has been released never changes: add another. */
 export const MIGRATIONS = [
@@ -67,4 +68,5 @@ export const MIGRATIONS = [
   AddBlobParts1798600060000,
   CompressManifests1798600080000,
   AddFreezes1798700020000,
+  AddWaivers1798700030000,
 ];

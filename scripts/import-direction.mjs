@@ -78,7 +78,7 @@ const ORDERS = {
   ],
   'libs/features': [
     'accounts activity housekeeping webhooks freezes functions search serving clusters',
-    'remotes dry-runs bulk-updates bindings',
+    'remotes dry-runs bulk-updates bindings waivers',
     'rollouts variant-sets purges',
   ],
 };

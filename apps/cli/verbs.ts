@@ -71,6 +71,7 @@ export const SECTIONS: readonly Section[] = [
       ['inbox', 'List the proposals that wait for you', operations],
       ['approve', 'Approve a proposal that you have read', review],
       ['reject', 'Send a proposal back, with a reason', review],
+      ['waiver', 'Ask to pass a lock for a time, and grant that', operations],
     ],
   },
   {

@@ -36,7 +36,15 @@ const Rearrangement = z
   .object({ path: z.string(), origin: FieldOrigin })
   .meta({ id: 'Rearrangement' });
 
-export const CONTROLS = ['locked', 'hard', 'soft', 'function', 'free', 'unknown'] as const;
+export const CONTROLS = [
+  'locked',
+  'waived',
+  'hard',
+  'soft',
+  'function',
+  'free',
+  'unknown',
+] as const;
 
 const ControlledField = z
   .object({

@@ -1,17 +1,17 @@
 import type { z } from 'zod';
 import { activityOperations } from './activity.js';
-import { bulkGroupOperations } from './bulk-groups.js';
-import { bulkUpdateOperations } from './bulk-updates.js';
 import { bindingOperations } from './bindings.js';
 import { blameOperations } from './blame.js';
+import { bulkGroupOperations } from './bulk-groups.js';
+import { bulkUpdateOperations } from './bulk-updates.js';
 import { clusterOperations } from './clusters.js';
 import { controlOperations } from './control.js';
 import { definitionOperations } from './definitions.js';
 import { dryRunOperations } from './dry-runs.js';
 import { fileOperations } from './files.js';
 import { freezeOperations } from './freezes.js';
-import { grantOperations } from './grants.js';
 import { functionOperations } from './functions.js';
+import { grantOperations } from './grants.js';
 import { lifecycleOperations } from './lifecycle.js';
 import { mergeOperations } from './merges.js';
 import { packageOperations } from './packages.js';
@@ -23,10 +23,11 @@ import { revisionOperations } from './revisions.js';
 import { rolloutOperations } from './rollouts.js';
 import { searchOperations } from './search.js';
 import { summaryOperations } from './summaries.js';
-import { webhookOperations } from './webhooks.js';
 import { tokenOperations } from './tokens.js';
 import { userOperations } from './users.js';
 import { variantSetOperations } from './variant-sets.js';
+import { waiverOperations } from './waivers.js';
+import { webhookOperations } from './webhooks.js';
 
 export const operations = {
   ...repositoryOperations,
@@ -48,6 +49,7 @@ export const operations = {
   ...searchOperations,
   ...controlOperations,
   ...blameOperations,
+  ...waiverOperations,
   ...clusterOperations,
   ...dryRunOperations,
   ...definitionOperations,

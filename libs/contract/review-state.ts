@@ -69,6 +69,7 @@ const Blocker = z
     code: z.enum([
       'RENDER_FAILED',
       'STALE_RENDER',
+      'WAIVER_ENDED',
       'NOT_PROPOSABLE',
       'UNRESOLVED_CONFLICTS',
       'STALE_PARENT',
@@ -80,7 +81,7 @@ const Blocker = z
       'FROZEN',
     ]),
     message: z.string(),
-    name: z.string().optional().describe('Of the gate, the check or the freeze'),
+    name: z.string().optional().describe('Of the gate, the check, the freeze or the waiver'),
   })
   .meta({ id: 'Blocker' });
 

@@ -53,7 +53,7 @@ export const Revision = z
     upstream: RevisionLink.nullable(),
     parent: RevisionLink.nullable().describe("The package's revision that it started from"),
     stale: z.boolean().describe('Its parent is no longer the latest, so it needs a refresh'),
-    origin: z.enum(['files', 'clone', 'copy', 'rebase', 'rollback', 'import', 'binding']),
+    origin: z.enum(['files', 'clone', 'copy', 'rebase', 'rollback', 'import', 'binding', 'waiver']),
     source: ImportSource.nullable().describe('Where an imported revision lies on its git remote'),
     external: z
       .boolean()

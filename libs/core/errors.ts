@@ -11,6 +11,7 @@ export type EngineErrorCode =
   | 'LIMIT_EXCEEDED'
   | 'MERGE_CONFLICT'
   | 'NOT_FAST_FORWARD'
+  | 'NOT_WAIVABLE'
   | 'POLICY_VIOLATION';
 
 /** The engine refuses its input. Conflicts and failed renders are results, and are not thrown. */

@@ -26,6 +26,7 @@ import type {
   ResolveInput,
   TaskContext,
 } from './revision/tasks.js';
+import { waiverNeeds } from './revision/waiver-needs.js';
 import type { Criteria } from './search/criteria.js';
 import type { SearchInput, SearchOutput } from './search/examine.js';
 import { maskFinding } from './secrets/places.js';
@@ -87,6 +88,7 @@ export interface AllTasks extends Omit<EngineTasks, 'clone' | 'merge' | 'resolve
   readonly search: typeof search;
   readonly inspect: typeof inspect;
   readonly lookUp: typeof lookUp;
+  readonly waiverNeeds: typeof waiverNeeds;
 }
 
 async function test({ files, expression = 'true', criteria }: TestInput): Promise<TestResult> {
@@ -160,6 +162,7 @@ export function allTasks(engine: EngineTasks): AllTasks {
     search,
     inspect,
     lookUp,
+    waiverNeeds,
     clone: async (input) =>
       withReview(input, await withReshape(engine, input, await engine.clone(input)), 'all'),
     eval: async (input) => withReview(input, await engine.eval(await narrowedToHits(input)), 'all'),

@@ -13,6 +13,7 @@ import { RolloutsModule } from '#features/rollouts/rollouts.module.js';
 import { SearchModule } from '#features/search/search.module.js';
 import { ServingModule } from '#features/serving/serving.module.js';
 import { VariantSetsModule } from '#features/variant-sets/variant-sets.module.js';
+import { WaiversModule } from '#features/waivers/waivers.module.js';
 import { WebhooksModule } from '#features/webhooks/webhooks.module.js';
 import { KernelModule } from '#kernel/kernel.module.js';
 import type { Entities } from '#platform/database/connections.js';
@@ -37,6 +38,7 @@ export const FEATURES = [
   RolloutsModule,
   VariantSetsModule,
   BindingsModule,
+  WaiversModule,
   PurgesModule,
 ];
 

@@ -6,6 +6,7 @@ import { browsingSuite } from './browsing.js';
 import { goingBackSuite } from './going-back.js';
 import { useStemma } from './harness.js';
 import { inheritanceSuite } from './inheritance.js';
+import { waiverSuite } from './waivers.js';
 
 describeOnADatabase('control', (kind) => {
   const stemma = useStemma(kind);
@@ -14,4 +15,5 @@ describeOnADatabase('control', (kind) => {
   describe('browsing', () => browsingSuite(stemma));
   describe('inheritance', () => inheritanceSuite(stemma));
   goingBackSuite(stemma);
+  describe('a waiver', () => waiverSuite(stemma));
 });

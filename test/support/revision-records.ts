@@ -25,6 +25,7 @@ export function revisionRecord({ render = {}, ...given }: Record<string, unknown
     latestId: null,
     publishedAt: null,
     admissionStamp: null,
+    liveWaiverIds: [],
     approvalRule: DEFAULT_APPROVAL_RULE,
     render: {
       status: 'Succeeded',

@@ -13,6 +13,7 @@ const ORIGINS: Record<Revision['origin'], string> = {
   rebase: 'Rebased',
   rollback: 'Rolled back',
   import: 'Imported from git',
+  waiver: 'Return of a waived value',
   binding: 'Updated from a binding',
 };
 

@@ -79,7 +79,7 @@ export interface Explanation {
   readonly next: number | null;
 }
 
-function isChosen({ file, root }: Resource, filter: FieldFilter): boolean {
+export function isChosen({ file, root }: Resource, filter: FieldFilter): boolean {
   if (!isInRange(file, filter)) return false;
   if (filter.file && file !== filter.file && !isInside(file, filter.file)) return false;
   const { kind } = nameOf(root);
@@ -150,7 +150,7 @@ export async function explain(
   const { chosen, next } = choose(pkg, question, ({ root }) => schemaOf(root, schemas));
   const everyField = chosen.flatMap(({ fields }) => fields);
   const owners = await ownersOf(pkg, everyField, governance, schemas);
-  const controls = new FieldControls(pkg, governance.inheritance, schemas);
+  const controls = new FieldControls(pkg, governance, schemas);
   const secrets = new PackageSecrets([question.files]);
   const valueOf = (node: Node): Json =>
     (question.reveal ? undefined : maskSides({ node }, secrets).node) ?? toJson(node);

@@ -1,8 +1,10 @@
 /** What would become of an edit to a field, and what to change in its place. */
 import { mustBeKept, type Inheritance } from '../control/inheritance.js';
-import { lockedHolders } from '../control/locks.js';
+import { lockedResources } from '../control/lock-holders.js';
+import type { Governance } from '../control/render.js';
 import { SCRIPT_FIELDS } from '../control/required.js';
 import { describeConfig, stepsIn } from '../control/steps.js';
+import { isInForce, waivedPlaces, type WaivedPlace } from '../control/waivers.js';
 import { locate } from '../fields/access.js';
 import { startsWith, type FieldPath } from '../fields/path.js';
 import { groupBy } from '../group-by.js';
@@ -19,7 +21,7 @@ import type { Ownership } from './owners.js';
 
 export interface FieldControl {
   /** `function` is a mutator that the policy doesn't list. */
-  readonly control: 'locked' | 'hard' | 'soft' | 'function' | 'free' | 'unknown';
+  readonly control: 'locked' | 'waived' | 'hard' | 'soft' | 'function' | 'free' | 'unknown';
   readonly function?: string;
   /** A person's value holds here against the function. */
   readonly isOverridden?: boolean;
@@ -35,8 +37,8 @@ interface FixedPart extends Pick<FieldControl, 'function' | 'reason'> {
 }
 
 function lockedParts(pkg: Package, inheritance: Inheritance, schemas: SchemaRegistry): FixedPart[] {
-  return [...lockedHolders(pkg, inheritance)].flatMap(([original, holders]) =>
-    (inheritance.locks.get(original) ?? []).flatMap(({ path, reason }) => {
+  return lockedResources(pkg, inheritance).flatMap(({ original, locks, holders }) =>
+    locks.flatMap(({ path, reason }) => {
       const places = locate(original.root, path, schemaOf(original.root, schemas));
       const covers = (leaf: Leaf): boolean =>
         places.some((each) => startsWith(leaf.path, each.path));
@@ -78,8 +80,10 @@ function requiredParts(pkg: Package, { functions }: Inheritance): FixedPart[] {
 export class FieldControls {
   private readonly fixed: ReadonlyMap<Resource, FixedPart[]>;
   private readonly overridden = new Map<Resource, FieldPath[]>();
+  private readonly waived: readonly WaivedPlace[];
 
-  constructor(pkg: Package, inheritance: Inheritance, schemas: SchemaRegistry) {
+  constructor(pkg: Package, { inheritance, waivers }: Governance, schemas: SchemaRegistry) {
+    this.waived = waivedPlaces(pkg, inheritance, waivers, schemas).filter(isInForce);
     const parts = [...lockedParts(pkg, inheritance, schemas), ...requiredParts(pkg, inheritance)];
     this.fixed = groupBy(parts, ({ resource }) => resource);
     for (const resource of notableAmong(pkg.resources)) {
@@ -93,6 +97,11 @@ export class FieldControls {
 
   of(resource: Resource, leaf: Leaf, owner: Ownership | undefined): FieldControl {
     const fixed = this.fixed.get(resource)?.find(({ covers }) => covers(leaf));
+    const waived = this.waived.find((it) => it.heir === resource && startsWith(leaf.path, it.path));
+    if (fixed && waived) {
+      const change = 'its waiver, or the upstream package';
+      return { control: 'waived', reason: fixed.reason, change };
+    }
     if (fixed) {
       const change = 'the upstream package';
       return { control: 'locked', function: fixed.function, reason: fixed.reason, change };

@@ -22,12 +22,17 @@ export interface InheritedFunction {
   readonly ancestors: readonly Package[];
 }
 
+export interface InheritedLock extends Lock {
+  /** The ancestor that first stated it, counted from the farthest, which is 0. */
+  readonly owner: number;
+}
+
 export interface Inheritance {
   readonly upstream: Package | undefined;
   /** The keys come from `stepKey`. */
   readonly functions: ReadonlyMap<string, InheritedFunction>;
   /** The locks on each of upstream's resources that has any. */
-  readonly locks: ReadonlyMap<Resource, readonly Lock[]>;
+  readonly locks: ReadonlyMap<Resource, readonly InheritedLock[]>;
   readonly inputs: readonly InputRule[];
 }
 
@@ -50,8 +55,9 @@ export function strongest(...controls: readonly (Control | undefined)[]): Contro
   return controls.includes('hard') ? 'hard' : controls.find(Boolean);
 }
 
-function lockKey({ path, reason }: Lock): string {
-  return `${formatPath(path)}\0${reason}`;
+/** A copy of a policy states its upstream's locks again, in the same words. */
+function lockKey({ select, path, reason }: Lock): string {
+  return JSON.stringify([select, formatPath(path), reason]);
 }
 
 function candidates(pkg: Package): readonly Candidate[] {
@@ -62,10 +68,10 @@ function candidates(pkg: Package): readonly Candidate[] {
 function locksOf(
   pkg: Package,
   parent: Inheritance,
-  stated: readonly (readonly [folder: string, Lock])[],
+  stated: readonly (readonly [folder: string, InheritedLock])[],
 ): Inheritance['locks'] {
-  const locks = new Map<Resource, Lock[]>();
-  const add = (resource: Resource, lock: Lock): void => {
+  const locks = new Map<Resource, InheritedLock[]>();
+  const add = (resource: Resource, lock: InheritedLock): void => {
     const own = locks.get(resource) ?? [];
     if (!own.some((each) => lockKey(each) === lockKey(lock))) locks.set(resource, [...own, lock]);
   };
@@ -89,8 +95,9 @@ function locksOf(
 }
 
 interface Chain extends Inheritance {
-  readonly stated: readonly (readonly [folder: string, Lock])[];
+  readonly stated: readonly (readonly [folder: string, InheritedLock])[];
   readonly parent: Chain | undefined;
+  readonly depth: number;
 }
 
 function extend(parent: Chain | undefined, pkg: Package): Chain {
@@ -122,7 +129,10 @@ function extend(parent: Chain | undefined, pkg: Package): Chain {
       });
     }
   }
-  const own = policies.flatMap(({ folder, locks }) => locks.map((lock) => [folder, lock] as const));
+  const depth = parent ? parent.depth + 1 : 0;
+  const own = policies.flatMap(({ folder, locks }) =>
+    locks.map((lock) => [folder, { ...lock, owner: depth }] as const),
+  );
   const stated = [...(parent?.stated ?? []), ...own];
   const inputs = [
     ...inherited.inputs,
@@ -135,6 +145,7 @@ function extend(parent: Chain | undefined, pkg: Package): Chain {
     inputs,
     stated,
     parent,
+    depth,
   };
 }
 

@@ -38,11 +38,13 @@ import { withheldHardChanges } from './sealed.js';
 import { selectionUnder } from './selection.js';
 import { orderWarnings, writtenFields, type WrittenField } from './step-changes.js';
 import { describeConfig, kptfileIn, stepKey } from './steps.js';
+import type { Waiver } from './waivers.js';
 
 /** What a package is rendered with, and held to. */
 export interface Governance {
   readonly functions: FunctionRunner;
   readonly inheritance: Inheritance;
+  readonly waivers?: readonly Waiver[];
   readonly admission: Admission;
   /** CRDs from outside the package. */
   readonly definitions: readonly MapNode[];
@@ -127,7 +129,7 @@ export async function renderControlled(
   governance: Governance,
   edits: Edits,
 ): Promise<ControlledOutcome> {
-  const { inheritance } = governance;
+  const { inheritance, waivers } = governance;
   const policies = policiesOf(pkg);
   const overriding = notableAmong(pkg.resources).filter(({ root }) =>
     annotationOf(root, OVERRIDES),
@@ -175,7 +177,7 @@ export async function renderControlled(
       violations.push(...weakenedFunctions(outcome.package, inheritance).map(describeWeakening));
   }
   violations.push(...withheldHardChanges(outcome, inheritance, controlOf));
-  violations.push(...lockViolations(outcome.package, inheritance, schemas));
+  violations.push(...lockViolations(outcome.package, inheritance, waivers, schemas));
 
   const warnings = [
     ...faults.filter(({ severity }) => severity !== 'error'),

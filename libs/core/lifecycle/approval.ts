@@ -49,6 +49,7 @@ export interface Blocker {
   readonly code:
     | 'RENDER_FAILED'
     | 'STALE_RENDER'
+    | 'WAIVER_ENDED'
     | 'NOT_PROPOSABLE'
     | 'UNRESOLVED_CONFLICTS'
     | 'STALE_PARENT'
@@ -59,7 +60,7 @@ export interface Blocker {
     | 'APPROVALS_MISSING'
     | 'FROZEN';
   readonly message: string;
-  /** This names the gate, the check or the freeze. */
+  /** This names the gate, the check, the freeze or the waiver. */
   readonly name?: string;
 }
 

@@ -28,6 +28,7 @@ import { rebasePackage } from './rebase.js';
 import { resolveConflicts } from './resolve.js';
 import { stepFaults } from './step-faults.js';
 import type { EngineTasks, Finished, Rendered, TaskContext, WriteInput } from './tasks.js';
+import { underWaivers } from './under-waivers.js';
 import { undoingWithdrawn } from './withdrawn-settings.js';
 import { refusingViolations, renderWrite } from './write.js';
 
@@ -63,7 +64,7 @@ function previousOf({ previous, followsFailure }: WriteInput): Package | undefin
 }
 
 export function engineTasks(functions: FunctionRunner): EngineTasks {
-  return {
+  return underWaivers({
     async write(input) {
       checkTree(input.files);
       requireKptfile(input.files);
@@ -158,5 +159,5 @@ export function engineTasks(functions: FunctionRunner): EngineTasks {
       Promise.resolve().then(() =>
         liftedRules(inheritanceFrom(before), inheritanceFrom(ancestors)),
       ),
-  };
+  });
 }

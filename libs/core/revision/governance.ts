@@ -1,4 +1,5 @@
 /** Turns a task's plain input into what the engine works with, and a render back into files. */
+import { handedDown } from '../control/handed-down.js';
 import { inheritanceFrom } from '../control/inheritance.js';
 import type { ControlledOutcome, Governance } from '../control/render.js';
 import { isError, type Finding } from '../findings.js';
@@ -22,10 +23,11 @@ export function definitionsOf({ definitions }: Pick<TaskContext, 'definitions'>)
 }
 
 export function governanceOf(setting: TaskContext, functions: FunctionRunner): Governance {
-  const inheritance = inheritanceFrom(setting.ancestors);
+  const inheritance = inheritanceFrom(handedDown(setting.ancestors));
   return {
     functions,
     inheritance,
+    waivers: setting.waivers,
     admission: setting.admission ?? {},
     definitions: definitionsOf(setting),
   };

@@ -3,6 +3,7 @@ import { holdsData } from '../cluster/kinds.js';
 import { inputFaults } from '../control/inputs.js';
 import type { ControlledOutcome, Governance } from '../control/render.js';
 import { kptfileIn } from '../control/steps.js';
+import { waivedFields, waivedPlaces } from '../control/waivers.js';
 import { isError, type Finding } from '../findings.js';
 import type { FileTree } from '../package/files.js';
 import { readPackage, type Package } from '../package/package.js';
@@ -61,6 +62,8 @@ export async function withReadiness(
   const changes = baseline
     ? changedPaths(readPackage(baseline), pkg, outcome.schemas)
     : UNKNOWN_CHANGES;
+  const { inheritance, waivers } = governance;
+  const waived = waivedFields(waivedPlaces(pkg, inheritance, waivers, outcome.schemas));
   return {
     files,
     render: {
@@ -69,6 +72,7 @@ export async function withReadiness(
       openGates: openGates(pkg),
       changedPaths: changes,
       ...(baseline && dropsData(readPackage(baseline), pkg) && { dropsData: true }),
+      ...(waived.length > 0 && { waived }),
     },
   };
 }

@@ -9,6 +9,7 @@ import type { Blame } from '../blame/origins.js';
 import type { Prior } from '../blame/trace.js';
 import type { AddedStep, Admission } from '../control/admission.js';
 import type { AskedInput } from '../control/inputs.js';
+import type { WaivedField, Waiver } from '../control/waivers.js';
 import type { Finding } from '../findings.js';
 import type { Change, Conflict, MergeReport, OnConflict, Place, Side } from '../merge/outcome.js';
 import type { FileTree } from '../package/files.js';
@@ -23,6 +24,8 @@ export interface TaskContext {
   readonly definitions: readonly JsonObject[];
   /** The repository's policy, and the functions registered for a kind. */
   readonly admission?: Admission;
+  /** The package's waivers of its ancestors' locks, with those that have ended. */
+  readonly waivers?: readonly Waiver[];
   /** The parent revision. Changes are listed against it, and a schema error that it has too only warns. */
   readonly baseline?: FileTree;
   /** Blame follows values into these: the draft or the copied revision, and then the parent. */
@@ -68,6 +71,8 @@ export interface Readiness {
   /** The package lacks an object of the baseline that holds data, or has none of its objects left. */
   readonly dropsData?: true;
   readonly bindings?: readonly BindingSummary[];
+  /** The files hold these values only by their waivers. */
+  readonly waived?: readonly WaivedField[];
 }
 
 export interface Rendered extends Finished {
@@ -133,6 +138,8 @@ export interface MergeInput extends TaskContext, MergeSides {
   /** In a rebase onto another package, the former upstream descends from this revision. */
   readonly commonAncestor?: FileTree;
   readonly commonAncestorRef?: string;
+  /** The base and its ancestors are given where the base may hold a waived value. */
+  readonly formerAncestors?: readonly FileTree[];
 }
 
 export interface Merged extends Rendered {

@@ -172,6 +172,8 @@ export function mergeInFleet<Input extends ReviewedInput, Output extends Reviewe
   const isPlainRebase =
     input.mode === 'rebase' &&
     baseline === local &&
+    !input.waivers &&
+    !input.formerAncestors &&
     priors.length <= 1 &&
     priors.every(({ files }) => files === local) &&
     !Object.values(rest).some((value) => value instanceof Map);

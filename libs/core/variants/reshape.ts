@@ -19,7 +19,7 @@ export async function withReshape<Output extends Rendered>(
   input: TaskContext & Lineage & { reshape?: Reshape },
   first: Output,
 ): Promise<Output> {
-  const { reshape, ancestors, definitions, admission, baseline, sources } = input;
+  const { reshape, ancestors, definitions, admission, waivers, baseline, sources } = input;
   if (!reshape) return first;
   const { files, kept } = reshaped(first.files, reshape, input);
   const isSame =
@@ -28,7 +28,7 @@ export async function withReshape<Output extends Rendered>(
   const last = isSame
     ? first
     : await engine.write({
-        ...{ ancestors, definitions, admission, baseline, sources },
+        ...{ ancestors, definitions, admission, waivers, baseline, sources },
         files,
         previous: first.files,
         followsFailure: first.render.status === 'Failed',

@@ -19,6 +19,7 @@ import { contentsOf, findCopies, type FoundCopies } from './finding.js';
 import { purgeRevisions } from './revisions.js';
 import { scrubbing } from './scrubbing.js';
 import { purgeStore } from './store.js';
+import { purgeWaivers } from './waivers.js';
 
 /** A file that its package needs stays, without the text. The result maps old hashes to new files. */
 async function storeRemnants(
@@ -64,6 +65,7 @@ async function purge(transaction: Transaction, found: FoundCopies): Promise<void
   await purgeStore(db).rewriteInputs(ids, packages, without);
   const quoting = await purgeStore(db).rewriteReports(ids, packages, scrub);
   await purgeStore(db).rewriteUpdates(packages, scrubbing(values));
+  await purgeWaivers(transaction, packages, { leaked: scrubbing(values), scrub });
   await purgeStore(db).forget([...hashes, ...(await purgeStore(db).unused(quoting))]);
   await partStore(db).deleteUnusedNow();
 }

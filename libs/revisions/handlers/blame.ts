@@ -21,6 +21,7 @@ import type { StoredFiles } from '../storage/records.js';
 import { revisionStore } from '../storage/revisions.js';
 import { linkTo } from '../views/views.js';
 import { runTask } from '../writes/tasks.js';
+import { loadWaivers } from '../writes/waivers.js';
 
 interface Explained extends Omit<Page<unknown>, 'items'> {
   readonly resources: Explanation['resources'];
@@ -55,7 +56,16 @@ async function explained(
   const chain = upstreamId ? known(await revisionStore(db).ancestry([upstreamId]), upstreamId) : [];
   const ids = chain.map((each) => each.id);
   const admission = (await admissionStore(db).of([repository])).get(repository)?.admission;
-  const values = { admission, blame: stored.blame, filter, from: Number(from), limit, reveal };
+  const waivers = (await loadWaivers(db, [stored]))([stored], chain);
+  const values = {
+    admission,
+    waivers,
+    blame: stored.blame,
+    filter,
+    from: Number(from),
+    limit,
+    reveal,
+  };
   const { resources, next } = await runTask<'explain'>(context, {
     task: { name: 'explain', trees: { files: stored.manifest }, values },
     ancestors: chain.map(({ manifest }) => manifest),

@@ -14,6 +14,7 @@ import {
   checkRendered,
 } from '../rules/checks.js';
 import { authorsOf, reviewDigestOf, reviewTargetOf } from '../rules/proposal.js';
+import { checkWaiversLive } from '../rules/waivers.js';
 import { UNAPPROVED, type RevisionRecord } from '../storage/records.js';
 import { revisionStore } from '../storage/revisions.js';
 import type { StateChange } from './change.js';
@@ -50,6 +51,7 @@ export const propose: StepTaker = async (transaction, requests, unsaved) => {
 function decideProposal(settlement: Settlement, parts: readonly ProposalPart[]): Decide {
   return ({ revision, request, lifecycle, review }) => {
     checkAdmitted(revision);
+    checkWaiversLive(revision);
     checkRendered(revision);
     checkNoOpenConflict(revision);
     checkProposable(revision);
@@ -89,6 +91,7 @@ const addApproval: Prepare = async (transaction, revisions) => {
   return ({ revision, review }) => {
     checkNotStale(settlement.current(revision));
     if (revision.lifecycle === 'Proposed') checkAdmitted(revision);
+    checkWaiversLive(revision);
     checkUnused(transaction.db, revision, settlement.dependants.get(revision.id));
     checkNotSelfReview(revision, person.by);
     checkApprover(revision, person);

@@ -14,6 +14,7 @@ import type { RevisionRecord } from '../storage/records.js';
 import type { Approval, PostedCheck, ReviewSubject, ReviewTarget } from '../storage/values.js';
 import { isAdmitted, whyNotAdmitted } from './admission.js';
 import { isStale, openConflicts } from './checks.js';
+import { waiverBlockers } from './waivers.js';
 
 export function subjectOf({ lifecycle }: Pick<RevisionRecord, 'lifecycle'>): ReviewSubject {
   return lifecycle === 'DeletionProposed' ? 'deletion' : 'publication';
@@ -88,6 +89,7 @@ export function draftBlockers(revision: RevisionRecord): Blocker[] {
   }
   if (!isAdmitted(revision))
     blockers.push({ code: 'STALE_RENDER', message: whyNotAdmitted(revision) });
+  blockers.push(...waiverBlockers(revision));
   const open = openConflicts(revision).length;
   if (open > 0) {
     const message = `It has ${open} open ${open === 1 ? 'conflict' : 'conflicts'}.`;
@@ -133,7 +135,10 @@ export function blockersOf(revision: RevisionRecord, proposal: Proposal): Blocke
   if (lifecycle === 'Published' || lifecycle === 'Deleted') return [];
   const ofRule = ruleBlockers(approvalRule, proposal);
   if (lifecycle === 'DeletionProposed')
-    return ofRule.filter((it) => it.name !== DRY_RUN_CHECK || hasOutsideDryRun(revision));
+    return [
+      ...waiverBlockers(revision),
+      ...ofRule.filter((it) => it.name !== DRY_RUN_CHECK || hasOutsideDryRun(revision)),
+    ];
   return [
     ...draftBlockers(revision),
     ...publicationBlockers(revision),

@@ -1,18 +1,21 @@
 /** Migrations make the schema, and a test holds the entities to it. */
 import { Column, Entity, ForeignKey, Generated, Index, PrimaryColumn, Unique } from 'typeorm';
+import type { WaiverState } from '#contract/waivers.js';
 import type { Blame } from '#core/blame/origins.js';
+import type { Finding } from '#core/findings.js';
 import type { ApprovalRule, AutoApproval } from '#core/lifecycle/approval.js';
 import type { Freezes } from '#core/lifecycle/freezes.js';
 import type { Lifecycle, LifecycleStep } from '#core/lifecycle/steps.js';
 import type { Conflict, MergeReport } from '#core/merge/outcome.js';
 import type { MergeSides, Rendered } from '#core/revision/tasks.js';
+import type { WaivedChange } from '#core/revision/waiver-needs.js';
 import type { Labels } from '#core/selectors/labels.js';
 import { NamesContents } from '#kernel/storage/content-holders.js';
 import { BlobEntity } from '#kernel/storage/entities.js';
 import type { Manifest } from '#platform/contents/manifest.js';
+import type { Section } from '#platform/contents/sections.js';
 import { NAME, VERSION } from '#platform/database/naming.js';
 import type { Stored } from '#platform/engine/tasks.js';
-import type { Section } from '#platform/contents/sections.js';
 import type {
   Approval,
   ImportSource,
@@ -189,6 +192,36 @@ export class KindFunctionEntity {
   @Column('json') registration!: KindFunctionRecord;
 }
 
+/** A waiver's package never holds it, so nobody can write one for themselves. */
+@Entity('waivers')
+@Index(['packageId'])
+@Index(['blueprintId'])
+@Index(['returnId'])
+export class WaiverEntity {
+  @PrimaryColumn('uuid') id!: string;
+  @Column('bigint') @Generated('increment') position!: string;
+  @Column('uuid') @ForeignKey(() => PackageEntity, { onDelete: 'CASCADE' }) packageId!: string;
+  /** This package first stated the rule. */
+  @Column('uuid') @ForeignKey(() => PackageEntity, { onDelete: 'CASCADE' }) blueprintId!: string;
+  @Column('json') rule!: { readonly path: string; readonly reason?: string };
+  /** It names the resource by its lineage. */
+  @Column('text') key!: string;
+  @Column('json') change!: WaivedChange;
+  @Column('text') reason!: string;
+  @Column('text') state!: WaiverState;
+  @Column('timestamptz') expiresAt!: Date;
+  @Column('text') requestedBy!: string;
+  @Column('timestamptz') requestedAt!: Date;
+  @Column('json', { nullable: true }) granted!: ReviewNote | null;
+  @Column('json', { nullable: true }) ended!: ReviewNote | null;
+  /** It has ended, and no job has dealt with its value yet. */
+  @Column('boolean') owesReturn!: boolean;
+  @Column('uuid', { nullable: true })
+  @ForeignKey(() => RevisionEntity, { onDelete: 'SET NULL' })
+  returnId!: string | null;
+  @Column('json', { nullable: true }) returnFailure!: Finding | null;
+}
+
 export const REVISION_ENTITIES = [
   RepositoryEntity,
   PackageEntity,
@@ -197,4 +230,5 @@ export const REVISION_ENTITIES = [
   CommentEntity,
   DefinitionEntity,
   KindFunctionEntity,
+  WaiverEntity,
 ];

@@ -1,5 +1,6 @@
 import type { RemoteMode } from '#contract/remotes.js';
 import type { Admission } from '#core/control/admission.js';
+import type { WaivedField } from '#core/control/waivers.js';
 import type { ApprovalRule } from '#core/lifecycle/approval.js';
 import type { PackageKey, RevisionName } from '#core/lifecycle/refs.js';
 import type { Lifecycle } from '#core/lifecycle/steps.js';
@@ -59,8 +60,11 @@ export type RevisionState = RecordOf<StateColumns>;
 export type RevisionIdentity = RecordOf<HeadColumns, keyof StateColumns>;
 export type RevisionFiles = Picked<'id' | 'manifest' | 'lastRendered' | 'blame'>;
 export type StoredFiles = RevisionFiles &
-  Picked<'repository' | 'packageId' | 'number' | 'version' | 'digest' | 'upstreamId'>;
-export type Ancestor = Picked<'id' | 'number' | 'packageId' | 'manifest'>;
+  Picked<'repository' | 'packageId' | 'number' | 'version' | 'digest' | 'upstreamId'> & {
+    /** It is null where the package has never had a waiver. */
+    readonly waived: readonly WaivedField[] | null;
+  };
+export type Ancestor = Pick<StoredFiles, 'id' | 'number' | 'packageId' | 'manifest' | 'waived'>;
 export type WorkspaceKey = Picked<'packageId' | 'workspace'>;
 
 /** It is a revision without its files, and what that needs to know of its package and repository. */
@@ -75,6 +79,10 @@ export interface RevisionRecord extends RevisionState, RevisionIdentity, Revisio
   readonly remoteMode: RemoteMode | null;
   /** It stands for the steps that the repository adds now. The render holds the one it was made with. */
   readonly admissionStamp: string | null;
+  /** These include all of its package's waivers that were live when it was read. */
+  readonly liveWaiverIds: readonly string[];
+  /** Its proposed deletion would bring back what its predecessor holds by waivers. */
+  readonly restoresWaived?: readonly WaivedField[] | null;
 }
 
 export const UNAPPROVED = {

@@ -27,6 +27,7 @@ import type {
   RevisionState,
   StoredFiles,
 } from './records.js';
+import { liveWaiverIds, waivedIn } from './waivers.js';
 
 /** The argument is a repository's name. A subscriber gives the mode of its remote, or NULL. */
 export const remoteModeOf = defineSqlHook<[repository: Sql]>();
@@ -39,6 +40,10 @@ const PREDECESSOR = sql`CASE WHEN r.id = p.latest_id AND r.number > 1 THEN ${nam
   SELECT id FROM revisions WHERE package_id = p.id AND number < r.number
   ORDER BY number DESC LIMIT 1)`)} END`;
 
+const RESTORES_WAIVED = sql`CASE WHEN r.id = p.latest_id AND r.lifecycle = 'DeletionProposed' THEN (
+  SELECT ${waivedIn(sql`earlier`)} FROM revisions earlier WHERE package_id = p.id AND number < r.number
+  ORDER BY number DESC LIMIT 1) END`;
+
 export function remoteMode(db: Db, repository: Sql): Sql {
   return sql`coalesce(${join([...db.hooks.sqlOf(remoteModeOf, repository), sql`NULL`], ', ')})`;
 }
@@ -50,6 +55,7 @@ function recordColumns(db: Db): Sql {
     (SELECT freezes FROM repositories WHERE name = r.repository) AS freezes,
     ${remoteMode(db, sql`r.repository`)} AS remote_mode,
     (SELECT ${ADMISSION_STAMP} FROM repositories WHERE name = r.repository) AS admission_stamp,
+    ${liveWaiverIds(sql`p.id`)} AS live_waiver_ids, ${RESTORES_WAIVED} AS restores_waived,
     ${nameOfRevision(sql`r.upstream_id`)} AS upstream, ${nameOfRevision(sql`r.parent_id`)} AS parent`;
 }
 
@@ -127,6 +133,7 @@ function filesAndLines(
     db.rowsFor<Omit<StoredFiles, 'manifest'> & { manifest: Manifest | null }>(
       [...ids, ...lines],
       sql`SELECT id, repository, package_id, number, version, digest, upstream_id, last_rendered, blame,
+            ${waivedIn(sql`revisions`)} AS waived,
             CASE WHEN digest <> ALL(${held}::text[]) THEN manifest END AS manifest
           FROM revisions WHERE id = ANY(${ids}::uuid[] ${lines.length > 0 ? ancestors : sql``})`,
     ),

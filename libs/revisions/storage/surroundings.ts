@@ -7,6 +7,7 @@ import { ADMISSION_STAMP } from './admission.js';
 import { nameOfRevision } from './names.js';
 import type { RevisionRecord, WorkspaceKey } from './records.js';
 import { remoteMode } from './revisions.js';
+import { liveWaiverIds } from './waivers.js';
 
 export type RepositoryRules = Pick<
   RevisionRecord,
@@ -24,6 +25,8 @@ interface Surroundings {
   readonly sources: readonly RevisionName[];
   readonly workspaces: readonly WorkspaceKey[];
   readonly repositories: readonly (RepositoryRules & { readonly name: string })[];
+  /** These are the live waivers of the workspaces' packages. */
+  readonly liveWaiverIds: readonly string[];
 }
 
 export const surroundingsStore = defineStore((db) => ({
@@ -41,6 +44,7 @@ export const surroundingsStore = defineStore((db) => ({
             SELECT json_build_object('packageId', package_id, 'workspace', workspace) FROM revisions
             WHERE (package_id, workspace) IN (SELECT * FROM unnest(${packageIds}::uuid[], ${names}::text[]))
           )) AS workspaces,
+          ${liveWaiverIds(sql`ANY(${packageIds}::uuid[])`)} AS live_waiver_ids,
           array_to_json(ARRAY(
             SELECT json_build_object('name', own.name, 'approvalRule', approval, 'freezes', freezes,
               'remoteMode', ${remoteMode(db, sql`own.name`)}, 'admissionStamp', ${ADMISSION_STAMP})

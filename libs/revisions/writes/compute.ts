@@ -37,11 +37,15 @@ const UNREAD = { readings: {} };
 
 function withBasis<T extends Plan['task']>(
   task: T,
-  { parent, admission }: PlanBasis,
+  { parent, admission, waivers }: PlanBasis,
   writer?: Writer,
 ): T {
   const trees = { ...task.trees, baseline: parent?.manifest };
-  return { ...task, trees, values: { sources: writer && UNREAD, ...task.values, admission } };
+  return {
+    ...task,
+    trees,
+    values: { sources: writer && UNREAD, ...task.values, admission, waivers },
+  };
 }
 
 function mergeOf(task: Plan['task'], output: TaskOutput<WriteTaskName>): ComputedMerge | undefined {
@@ -101,6 +105,7 @@ export async function computePlans<Target extends Placement | DraftUpdate>(
   const tasks = told.map(({ plan, basis }) => ({
     task: withBasis(plan.task, basis, context.writer),
     ancestors: [...(plan.unstored ?? []), ...basis.ancestors.map(({ manifest }) => manifest)],
+    formerAncestors: basis.baseLine,
     priors: basis.priors,
     clusterSchemas: basis.clusterSchemas,
   }));

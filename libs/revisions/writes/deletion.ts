@@ -14,6 +14,7 @@ import { known, only } from '#platform/attempts.js';
 import { getRevision } from '../lookups/lookup.js';
 import { isAdmitted } from '../rules/admission.js';
 import { reviewDigestOf } from '../rules/proposal.js';
+import { endedWaivers } from '../rules/waivers.js';
 import { admissionStore } from '../storage/admission.js';
 import type { RevisionRecord } from '../storage/records.js';
 import { revisionStore } from '../storage/revisions.js';
@@ -72,6 +73,11 @@ export async function checkDeletion(
   const { db, caller, engineAnswer } = context;
   if (!revision.predecessor) return undefined;
   const restored = await getRevision(db, revision.predecessor.id);
+  const [ended] = endedWaivers(restored);
+  if (ended) {
+    const message = `This would make ${revisionRef(restored)} the latest again, which holds ${ended.path} of ${ended.resource} by a waiver that has ended. ${rollBackInstead(restored)}`;
+    throw new ProblemError('WAIVER_ENDED', message);
+  }
   await db.hooks.call(restoring, db, restored);
   await db.hooks.call(copying, db, caller, restored);
   const about = reviewDigestOf(revision, 'deletion');

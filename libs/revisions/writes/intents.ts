@@ -92,6 +92,8 @@ export interface ReviseIntent extends ForNewDraft {
   readonly change:
     | { readonly kind: 'function'; readonly call: FunctionCall }
     | { readonly kind: 'edit'; readonly edit: EditInput['edit'] }
+    /** The values whose waivers have ended go back to the locked ones. */
+    | { readonly kind: 'return' }
     | { readonly kind: 'readings'; readonly readings: Readonly<Record<string, Reading>> };
 }
 

@@ -34,7 +34,7 @@ export type Placed<T> = T & {
   readonly isNewPackage: boolean;
   /** These parts of its record follow from its package, its repository and its lineage. */
   readonly surroundings: RepositoryRules &
-    Pick<RevisionRecord, 'latestId' | 'lastNumber' | 'parent' | 'upstream'>;
+    Pick<RevisionRecord, 'latestId' | 'lastNumber' | 'parent' | 'upstream' | 'liveWaiverIds'>;
 };
 
 export interface PlacementOptions {
@@ -156,6 +156,7 @@ export async function place<T extends Placement>(
         lastNumber: heads.get(packageId)?.lastNumber ?? 0,
         parent: parentId === null ? null : known(sources, parentId),
         upstream: upstreamId === null ? null : known(sources, upstreamId),
+        liveWaiverIds: found.liveWaiverIds,
       };
       return { ...placement, packageId, isNewPackage: !existing, surroundings };
     }),

@@ -6,6 +6,7 @@ import { may } from '#kernel/rights/caller.js';
 import { getManifest } from '../lookups/lookup.js';
 import { replaceAll, submitLoose } from '../lookups/transfer.js';
 import { isAdmitted } from '../rules/admission.js';
+import { endedWaivers } from '../rules/waivers.js';
 import { packageStore } from '../storage/packages.js';
 import type { RevisionRecord } from '../storage/records.js';
 import { revisionStore } from '../storage/revisions.js';
@@ -106,7 +107,8 @@ export const copyPlanner: Planner<CopyIntent> = {
       rollback: rollback && { ...rollback, caller: asker },
     };
     // A published revision needs the engine only if it would now be held to other rules.
-    if (!isAdmitted(source) || latest.upstreamId !== source.upstreamId) return plan;
+    const isAsHeld = isAdmitted(source) && endedWaivers(source).length === 0;
+    if (!isAsHeld || latest.upstreamId !== source.upstreamId) return plan;
     const changedPaths = { places: [], isComplete: parentId === source.id };
     const render = { ...source.render, changedPaths, ...renderOfCopy };
     const { manifest, blame } = stored;
@@ -125,6 +127,8 @@ export const revisePlanner: Planner<ReviseIntent> = {
       return { task: { name: 'eval', trees, values: { function: change.call, review } }, target };
     if (change.kind === 'edit')
       return { task: { name: 'edit', trees, values: { edit: change.edit, review } }, target };
+    if (change.kind === 'return')
+      return { task: editOf(local, stored), target: { ...place, origin: 'waiver' } };
     const task = editOf(local, stored, { sources: { readings: change.readings } });
     return { task, target: { ...place, origin: 'binding' } };
   },

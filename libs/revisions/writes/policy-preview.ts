@@ -13,6 +13,7 @@ import { packageStore } from '../storage/packages.js';
 import { revisionStore } from '../storage/revisions.js';
 import { linkTo } from '../views/views.js';
 import { runTasks } from './tasks.js';
+import { loadWaivers } from './waivers.js';
 
 /** It is small enough that writes get their turn on the threads in between. */
 const BATCH_SIZE = 25;
@@ -39,12 +40,16 @@ export async function effectsOn(
   const stored = byId(await revisionStore(db).files(revisions.map(({ id }) => id)));
   const upstreamIds = [...stored.values()].flatMap(({ upstreamId }) => upstreamId ?? []);
   const ancestry = await revisionStore(db).ancestry(upstreamIds);
+  const waiversOf = await loadWaivers(db, [...stored.values()]);
   const runs = revisions.flatMap((revision) => {
     const own = stored.get(revision.id);
     if (!own) return [];
     const trees = { files: own.manifest, previous: own.manifest, baseline: own.manifest };
-    const values = { admission: admissionOf(revision.repository) };
-    const ancestors = (ancestry.get(own.upstreamId ?? '') ?? []).map(({ manifest }) => manifest);
+    const line = ancestry.get(own.upstreamId ?? '') ?? [];
+    // The revision is judged as it is, so no ended waiver's value is put back.
+    const waivers = waiversOf([own], line)?.filter(({ hasEnded }) => !hasEnded);
+    const values = { admission: admissionOf(revision.repository), waivers };
+    const ancestors = line.map(({ manifest }) => manifest);
     return { revision, task: { name: 'write', trees, values } as const, ancestors };
   });
   const { outputs } = await runTasks<'write'>(context, runs);

@@ -116,6 +116,33 @@ async function rollout(world: World) {
   return { id: (await world.call('getRollout', { id: ref })).id };
 }
 
+const LOCKING = {
+  path: 'policy.yaml',
+  content: `apiVersion: stemma.dev/v1\nkind: PackagePolicy\nmetadata: {name: policy}\nspec: {fields: [{select: {name: settings}, path: data}]}\n`,
+};
+let lockedCopy: Promise<Revision> | undefined;
+
+async function cloneLocked(world: World) {
+  const { id } = await world.call('createRevision', {
+    ...world.place(),
+    files: [...files, LOCKING],
+  });
+  await world.call('proposeRevision', { id });
+  await world.call('approveRevision', { id });
+  return world.call('createRevision', { ...world.place(), clone: { upstream: id } });
+}
+
+/** Each asks for another value, in one copy of a blueprint of HOME. */
+async function waiverRequest(world: World) {
+  const { ref: id } = await (lockedCopy ??= cloneLocked(world));
+  const field = { resource: 'ConfigMap/settings', path: 'data.a', value: world.name() };
+  return { id, ...field, reason: HOME_MARKER, expires: '1d' };
+}
+
+async function waiver(world: World) {
+  return { id: (await world.call('requestWaiver', await waiverRequest(world))).items[0]!.id };
+}
+
 const setLabels = { image: 'set-labels:v0.2', configMap: { mark: HOME_MARKER } };
 
 const kindFunction = (world: World) =>
@@ -322,6 +349,16 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   listPackageHistory: ['viewer', (world) => packageOf(world.shared)],
   getBlame: ['viewer', shared],
   getFieldControls: ['viewer', shared],
+  requestWaiver: ['editor', waiverRequest],
+  listWaivers: ['anyone', (w) => waiver(w).then(none)],
+  getWaiver: ['viewer', waiver],
+  grantWaiver: ['approver', waiver],
+  denyWaiver: ['approver', async (w) => ({ ...(await waiver(w)), ...because() })],
+  revokeWaiver: [
+    'approver',
+    async (w) => ({ id: (await w.call('grantWaiver', await waiver(w))).id, ...because() }),
+  ],
+  withdrawWaiver: ['editor', waiver],
   renderRevision: ['editor', a('draft')],
   detachRevision: ['admin', a('draft')],
   previewRepositoryPolicy: ['admin', () => ({ ...home(), limit: 3 }), IN_REPOSITORY],

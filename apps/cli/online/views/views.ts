@@ -29,6 +29,7 @@ import { searchLines, upstreamTable } from './search.js';
 import { wholeSummary } from './summary.js';
 import { listLines, recordLines } from './values.js';
 import { importLines, savePreviewLines, variantSetLines, variantSetTable } from './variants.js';
+import { requestLines, waiverLines, waiverTable } from './waivers.js';
 
 type View = (output: never) => string[];
 
@@ -91,6 +92,9 @@ const VIEWS = new Map([
       })),
     ),
   ),
+  view(operations.requestWaiver, requestLines),
+  view(operations.getWaiver, waiverLines),
+  view(operations.listWaivers, ({ items }) => waiverTable(items)),
   view(operations.getDryRunCheck, dryRunLines),
   view(operations.listClusters, ({ items }) => clusterTable(items)),
   view(operations.getBulkUpdate, updateLines),

@@ -52,7 +52,12 @@ interface Margins {
 
 export const setNotes = StateEffect.define<readonly LineNote[]>();
 
-const TONES: Partial<Record<string, string>> = { locked: 'danger', hard: 'warning', soft: 'info' };
+const TONES: Partial<Record<string, string>> = {
+  locked: 'danger',
+  waived: 'violet',
+  hard: 'warning',
+  soft: 'info',
+};
 
 function marginsOf({ doc }: EditorState, notes: readonly LineNote[]): Margins {
   const placed = notes

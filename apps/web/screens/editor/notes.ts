@@ -15,7 +15,15 @@ export interface LineNote {
 }
 
 /** Where a line holds several fields, the strictest speaks for it. */
-const STRICTNESS: Control['control'][] = ['free', 'unknown', 'function', 'soft', 'hard', 'locked'];
+const STRICTNESS: Control['control'][] = [
+  'free',
+  'unknown',
+  'function',
+  'soft',
+  'hard',
+  'waived',
+  'locked',
+];
 
 export const isYaml = (path: string): boolean => /(\.ya?ml|\.json|(^|\/)Kptfile)$/.test(path);
 
@@ -80,6 +88,7 @@ export function explanationOf({
 }: Control): string {
   const effect = {
     locked: `Locked${reason ? `: ${reason.replace(/\.$/, '')}` : ''}. An edit is refused.`,
+    waived: 'Locked, and a waiver allows this value alone.',
     hard: `${name} sets this. An edit is refused.`,
     soft: overridden
       ? `This value overrides ${name}.`

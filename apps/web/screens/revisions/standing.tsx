@@ -68,7 +68,7 @@ function Review({ revision }: { revision: Revision }): ReactNode {
           <Item key={index} state={/FAILED/.test(code) ? 'Failed' : 'Pending'}>
             <p>{code === 'FROZEN' ? 'It waits for the freeze to end.' : capitalized(message)}</p>
             {code === 'UNRESOLVED_CONFLICTS' && <Link to={mergeAddress(id)}>Resolve</Link>}
-            {code === 'STALE_RENDER' && <RenderAgain />}
+            {(code === 'STALE_RENDER' || code === 'WAIVER_ENDED') && <RenderAgain />}
           </Item>
         ))}
         {lifecycle === 'Draft' && <Item state="Pending">It has not been proposed yet.</Item>}
