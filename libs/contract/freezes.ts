@@ -105,7 +105,6 @@ export const freezeOperations = {
     summary: "Lift a repository's stop; its windows stay",
     ...change,
     input: z.strictObject({ name, ...versioned }),
-    errors: [...change.errors, 'ILLEGAL_TRANSITION'],
     http: 'POST /repositories/:name/freezes/lift',
     cli: 'freeze lift <name>',
   }),

@@ -119,7 +119,7 @@ export const freezeHandlers: Handlers<keyof typeof freezeOperations> = {
     amend(context, input, 'freeze-lifted', ({ stop }) => {
       if (stop) return { change: { stop: null }, detail: { stop } };
       const message = `${input.name} has no stop to lift. A window ends when it is changed or deleted.`;
-      throw new ProblemError('ILLEGAL_TRANSITION', message);
+      throw new ProblemError('NOT_FOUND', message);
     }),
 
   passFreeze: ({ id, digest, reason }, context) =>
