@@ -14,10 +14,12 @@ import { functionOperations } from './functions.js';
 import { grantOperations } from './grants.js';
 import { lifecycleOperations } from './lifecycle.js';
 import { mergeOperations } from './merges.js';
+import { moveOperations } from './moves.js';
 import { packageOperations } from './packages.js';
 import { purgeOperations } from './purges.js';
 import { remoteOperations } from './remotes.js';
 import { repositoryOperations } from './repositories.js';
+import { retirementOperations } from './retirements.js';
 import { reviewOperations } from './reviews.js';
 import { revisionOperations } from './revisions.js';
 import { rolloutOperations } from './rollouts.js';
@@ -33,6 +35,8 @@ export const operations = {
   ...repositoryOperations,
   ...remoteOperations,
   ...packageOperations,
+  ...moveOperations,
+  ...retirementOperations,
   ...purgeOperations,
   ...revisionOperations,
   ...fileOperations,

@@ -77,6 +77,7 @@ const Blocker = z
       'CHECK_PENDING',
       'CHECK_FAILED',
       'DELETION_NOT_CONFIRMED',
+      'OBJECTS_REMAIN',
       'APPROVALS_MISSING',
       'FROZEN',
     ]),

@@ -25,6 +25,41 @@ export type RevisionLink = z.infer<typeof RevisionLink>;
 
 const STORED_LIFECYCLES = ['Draft', 'Proposed', 'Published', 'DeletionProposed'] as const;
 
+const PackageUsers = z
+  .object({
+    count: z.int(),
+    revisions: z.array(RevisionLink).describe('One of each of the first that you may read'),
+  })
+  .meta({ id: 'PackageUsers' });
+
+const RunningObject = z
+  .object({
+    resource: z.string(),
+    uid: z.string().nullable().describe('Only an object that a removal would delete has one'),
+    holdsData: z.boolean().describe('Deleting it needs an explicit yes'),
+    confirmed: z.boolean().describe('It has that yes'),
+    stays: z.string().nullable().describe('Why even a removal would leave it'),
+  })
+  .meta({ id: 'RunningObject' });
+
+export const Retirement = z
+  .object({
+    message: z.string().describe('What it does, in a few sentences'),
+    removesObjects: z.boolean(),
+    stage: z
+      .enum(['review', 'removing', 'removed'])
+      .describe('A rollout takes the objects out once it is approved, and the package goes after'),
+    revisions: z.array(RevisionLink).describe('All that it deletes, drafts included'),
+    cluster: z.string().nullable(),
+    unknown: z.string().nullable().describe("Why it can't be told what is running"),
+    running: z.array(RunningObject),
+    copies: PackageUsers,
+    boundBy: PackageUsers,
+    neededBy: PackageUsers.describe('Their rollouts depend on it'),
+  })
+  .meta({ id: 'Retirement' });
+export type Retirement = z.infer<typeof Retirement>;
+
 export const DeletionEffect = z
   .object({
     effect: z
@@ -33,6 +68,7 @@ export const DeletionEffect = z
     restores: RevisionLink.nullable().describe('The revision that becomes the latest again'),
     liftedRules: z.array(z.string()).describe('The inherited rules that an admin has let it lift'),
     message: z.string(),
+    retirement: Retirement.nullable().default(null).describe('Where its whole package is to go'),
   })
   .meta({ id: 'DeletionEffect' });
 

@@ -32,6 +32,7 @@ const RolloutSummary = z
     cluster: z.string().nullable().describe('Null where the package names one that it may not use'),
     state: RolloutState,
     message: z.string().nullable().describe('What it waits for, or why it failed'),
+    removal: z.boolean().describe("It takes a retired package's objects out of the cluster"),
     latest: z.boolean().describe('The package has had no rollout since'),
     createdBy: z.string(),
     createdAt: Timestamp,

@@ -7,8 +7,10 @@ import { DryRunsModule } from '#features/dry-runs/dry-runs.module.js';
 import { FreezesModule } from '#features/freezes/freezes.module.js';
 import { FunctionsModule } from '#features/functions/functions.module.js';
 import { HousekeepingModule } from '#features/housekeeping/housekeeping.module.js';
+import { MovesModule } from '#features/moves/moves.module.js';
 import { PurgesModule } from '#features/purges/purges.module.js';
 import { RemotesModule } from '#features/remotes/remotes.module.js';
+import { RetirementsModule } from '#features/retirements/retirements.module.js';
 import { RolloutsModule } from '#features/rollouts/rollouts.module.js';
 import { SearchModule } from '#features/search/search.module.js';
 import { ServingModule } from '#features/serving/serving.module.js';
@@ -40,6 +42,8 @@ export const FEATURES = [
   BindingsModule,
   WaiversModule,
   PurgesModule,
+  MovesModule,
+  RetirementsModule,
 ];
 
 export const ENTITIES: Entities = [

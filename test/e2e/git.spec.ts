@@ -311,5 +311,48 @@ describeWith('git', 'serving git', () => {
       }
       expect(read('sites/shop/deployment.yaml')).toContain('\n  name: shop\n  namespace: shop\n');
     });
+
+    it('serves a moved package at its new place, and its old commits where they were', async () => {
+      const folder = scratchFolder();
+      const helper = `!f() { echo username=git; echo password=${server.token}; }; f`;
+      const env = { ...gitEnvironment({ 'credential.helper': helper }), HOME: scratchFolder() };
+      const kpt = (...args: string[]) =>
+        promisify(execFile)('kpt', ['pkg', ...args], { cwd: folder, env });
+      const read = (file: string) => fs.readFileSync(path.join(folder, file), 'utf8');
+      const tags = (name: string) => git(folder, 'ls-remote', '--tags', urlOf(name));
+      const onMain = async (name: string) => {
+        await git(path.join(folder, name), 'pull', '--ff-only', 'origin', 'main');
+        await git(path.join(folder, name), 'fsck', '--strict');
+        return git(path.join(folder, name), 'ls-files', '*/note.txt');
+      };
+      for (const name of ['here', 'there']) await call('createRepository', { name });
+      await publish('there/other', note('other'));
+      await publish('here/base', note('one'));
+      await publish('here/copy', { clone: { upstream: 'here/base' } });
+      await publish('here/base', note('two'));
+      for (const name of ['here', 'there']) await git(folder, 'clone', urlOf(name), name);
+      const before = await tags('here');
+
+      await call('movePackage', { ref: 'here/base', to: 'there/team/base' });
+      expect((await tags('here')).split('\n').sort()).toEqual(before.split('\n').sort());
+      expect(await onMain('here')).toBe('copy/note.txt');
+      expect(await onMain('there')).toBe('other/note.txt\nteam/base/note.txt');
+      await kpt('get', `${server.url}/git/there.git/team/base@v1`, 'got');
+      expect(read('got/note.txt')).toBe('one');
+
+      // The new package takes the tag base/v1, and the copy's lock still finds its commit.
+      const namesake = await publish('here/base', { ...note('namesake'), onlyIfNew: true });
+      expect((await tags('here')).match(/^.*base\/v1$/gm)).toEqual([
+        `${namesake.commit}\trefs/tags/base/v1`,
+      ]);
+      await kpt('update', 'here/copy@base/v2');
+      expect(read('here/copy/note.txt')).toBe('two');
+
+      const leak = { package: 'there/team/base', path: 'note.txt', revision: 'there/team/base@v2' };
+      const { digest } = await call('previewPurge', leak);
+      await call('purgeFile', { ...leak, digest, reason: 'A test' });
+      await git(folder, 'clone', '--branch', 'base/v2', urlOf('here'), 'purged');
+      expect(await git(path.join(folder, 'purged'), 'ls-files')).toBe('base/Kptfile');
+    });
   });
 });

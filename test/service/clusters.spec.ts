@@ -3,6 +3,7 @@ import { captureTests } from './clusters/capture.js';
 import { checkTests } from './clusters/check.js';
 import { deletionTests } from './clusters/deletions.js';
 import { dryRunTests } from './clusters/dry-run.js';
+import { movingTests } from './clusters/moving.js';
 import { registrationTests } from './clusters/registration.js';
 import { useProduct } from './product.js';
 
@@ -13,5 +14,6 @@ describeWithCluster('clusters', () => {
   dryRunTests(cluster);
   checkTests(stemma, cluster);
   deletionTests(stemma, cluster);
+  movingTests(stemma, cluster);
   captureTests(cluster);
 });

@@ -23,6 +23,7 @@ export const SAMPLES: Readonly<Record<string, string>> = {
   files: '@files.yaml',
   resolutions: '@resolutions.yaml',
   'package package': 'sites/edge',
+  'package to': 'sites/eu/edge',
   'package path': '.env',
   'package reason': "'Published by mistake'",
   'binding name': 'network',

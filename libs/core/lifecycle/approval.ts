@@ -57,6 +57,7 @@ export interface Blocker {
     | 'CHECK_PENDING'
     | 'CHECK_FAILED'
     | 'DELETION_NOT_CONFIRMED'
+    | 'OBJECTS_REMAIN'
     | 'APPROVALS_MISSING'
     | 'FROZEN';
   readonly message: string;

@@ -22,10 +22,23 @@ function view(grant: GrantRecord): Grant {
   return { ...grant, createdAt: grant.createdAt.toISOString() };
 }
 
+export function describeGrant({ role, user, group }: GrantRecord): string {
+  return `${role} for ${user ?? `group ${group}`}`;
+}
+
+/** Equal grants get one id, so none can hide behind another when that is taken away. */
+function grantOf(
+  { role, user, group, repository, path }: Omit<GrantRecord, 'id' | 'createdAt'>,
+  createdAt: Date,
+): GrantRecord {
+  const terms = { role, user, group, repository, path };
+  return { id: sha256(JSON.stringify(terms)).slice(0, 24), ...terms, createdAt };
+}
+
 function report({ record }: Transaction, event: EventOf<'grant'>, grant: GrantRecord): Grant {
   const { id, role, user, group, repository, path } = grant;
   const place = { repository: repository ?? undefined, package: path ?? undefined };
-  const target = `${role} for ${user ?? `group ${group}`}`;
+  const target = describeGrant(grant);
   record([{ action: `grant.${event}`, target, ...place, detail: { id, role, user, group } }]);
   return view(grant);
 }
@@ -38,6 +51,20 @@ async function checkSubject(db: Db, user?: string, group?: string): Promise<void
   }
   if (name.startsWith(OIDC_PREFIX)) return;
   await (user === undefined ? lockGroup(db, name) : getUser(db, name));
+}
+
+export async function moveGrants(
+  transaction: Transaction,
+  grants: readonly GrantRecord[],
+  path: string,
+): Promise<void> {
+  const store = grantStore(transaction.db);
+  for (const grant of grants) {
+    if (!(await store.delete(grant.id))) continue;
+    report(transaction, 'deleted', grant);
+    const moved = grantOf({ ...grant, path }, transaction.now);
+    if (await store.insert(moved)) report(transaction, 'created', moved);
+  }
 }
 
 export const grantScopes: ScopeFinders<keyof typeof grantOperations> = {
@@ -62,8 +89,7 @@ export const grantHandlers: Handlers<keyof typeof grantOperations> = {
       repository: repository ?? null,
       path: path ?? null,
     };
-    // Equal grants get one id, so none can hide behind another when that is taken away.
-    const grant = { id: sha256(JSON.stringify(terms)).slice(0, 24), ...terms, createdAt: now };
+    const grant = grantOf(terms, now);
     if (!(await grantStore(db).insert(grant))) {
       throw new ProblemError('ALREADY_EXISTS', `That grant exists already, as ${grant.id}.`);
     }

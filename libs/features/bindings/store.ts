@@ -1,4 +1,4 @@
-import type { PackageKey } from '#core/lifecycle/refs.js';
+import type { PackageKey, RevisionName } from '#core/lifecycle/refs.js';
 import { defineStore } from '#kernel/db.js';
 import { within } from '#kernel/rights/reach.js';
 import { columnList, columnsOf, matching } from '#platform/database/columns.js';
@@ -80,6 +80,15 @@ export const bindingStore = defineStore((db) => {
       const select = sql`SELECT *, ${proposal} AS proposal FROM bindings b WHERE ${condition}`;
       return readPage(db, select, ORDER, page);
     },
+    /** It gives the latest revisions that bind to the package. */
+    readersOf: ({ repository, package: path }: PackageKey): Promise<RevisionName[]> =>
+      db.values(
+        sql`SELECT ${nameOfRevision(sql`p.latest_id`)} FROM packages p
+            WHERE p.latest_id IS NOT NULL AND p.id IN (
+              SELECT u.package_id FROM binding_uses u JOIN binding_sources s USING (key)
+              WHERE s.repository = ${repository} AND s.package = ${path})
+            ORDER BY p.repository, p.name`,
+      ),
     /** It gives these packages exactly these bindings. */
     async replace(packageId: readonly string[], records: readonly BindingRecord[]) {
       await bindings.delete({ packageId });

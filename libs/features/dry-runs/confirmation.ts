@@ -10,9 +10,14 @@ import { only } from '#platform/attempts.js';
 import { notFound } from '#platform/input.js';
 import { lockRevisions } from '#revisions/lifecycle/change.js';
 import { revisionEntry } from '#revisions/lifecycle/entries.js';
-import { checkApprover, checkNotSelfReview } from '#revisions/lifecycle/steps.js';
+import {
+  advanceRetirement,
+  checkApprover,
+  checkNotSelfReview,
+} from '#revisions/lifecycle/steps.js';
 import { getRevision } from '#revisions/lookups/lookup.js';
 import { checkDigest } from '#revisions/rules/proposal.js';
+import { isRemoving, unconfirmedIn } from '#revisions/rules/retirement.js';
 import type { RevisionRecord } from '#revisions/storage/records.js';
 import { reviewStore } from '#revisions/storage/reviews.js';
 import { dryRunCheckOf, rerunChecks } from './check.js';
@@ -34,7 +39,11 @@ export const deletionsConfirmed = defineHook<[Transaction, RevisionRecord]>();
 async function awaitedOf(db: Db, revision: RevisionRecord): Promise<Map<string, string>> {
   let objects: readonly StoppedObject[] | undefined;
   if (revision.number !== null) {
-    objects = (await db.hooks.call(stoppedObjectsWanted, db, revision)).flat();
+    const { retirement } = revision;
+    const shown = (retirement ? unconfirmedIn(retirement) : []).map(({ resource, uid }) => {
+      return { resource, unconfirmed: uid ?? undefined };
+    });
+    objects = [...shown, ...(await db.hooks.call(stoppedObjectsWanted, db, revision)).flat()];
   } else if (dryRunCheckOf(revision)?.deletes === 'unconfirmed') {
     objects = (await dryRunStore(db).get([revision.id]))[0]?.result?.resources;
   }
@@ -64,9 +73,21 @@ export async function confirmDeletions(
     const message = `${revisionRef(revision)} waits for a yes to ${what}. Its dry run or its rollout lists those that need one.`;
     throw new ProblemError('ILLEGAL_TRANSITION', message);
   }
-  const { digest } = revision;
-  await dryRunStore(db).confirm(uids.map((uid) => ({ revisionId: id, digest, uid, by })));
+  const { digest, retirement } = revision;
   const detail = { resources: uids.map((uid) => awaited.get(uid)) };
+  if (retirement) {
+    // The yes goes with the retirement, so that none is left if that is withdrawn.
+    const confirmations = [...retirement.confirmations, ...uids.map((uid) => ({ uid, by }))];
+    const state = { retirement: { ...retirement, confirmations } };
+    const confirmed = await advanceRetirement(context, revision, {
+      event: 'deletions-confirmed',
+      state,
+      detail,
+    });
+    if (isRemoving(revision)) await db.hooks.call(deletionsConfirmed, context, confirmed);
+    return confirmed;
+  }
+  await dryRunStore(db).confirm(uids.map((uid) => ({ revisionId: id, digest, uid, by })));
   context.record([revisionEntry(revision, { event: 'deletions-confirmed', detail })]);
   if (revision.number === null) return only(await rerunChecks(context, [id], () => true));
   if (revision.id === revision.latestId) await db.hooks.call(deletionsConfirmed, context, revision);

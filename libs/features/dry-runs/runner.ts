@@ -94,7 +94,7 @@ export class DryRunner {
     try {
       const { signal } = limit;
       const ownership =
-        subject && !isExternal && ownershipOf(this.db, subject, subject.latestId !== null);
+        subject && !isExternal && (await ownershipOf(this.db, subject, subject.latestId !== null));
       const inventory = ownership
         ? await Inventory.load(client, ownership, byKey(client, manifests), { signal })
         : undefined;

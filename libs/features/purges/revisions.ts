@@ -11,6 +11,7 @@ import { changeRevisions, lockRevisions, type StateChange } from '#revisions/lif
 import { loadTree } from '#revisions/lookups/lookup.js';
 import { UNAPPROVED, type RevisionFiles, type RevisionRecord } from '#revisions/storage/records.js';
 import { revisionStore } from '#revisions/storage/revisions.js';
+import { commitUnder, formerTagStore } from '../serving/former-tags.js';
 import type { Rewrite } from './scrubbing.js';
 
 interface Removal {
@@ -76,6 +77,13 @@ export async function purgeRevisions(
     });
   }
   await revisionStore(db).updateFiles(rewritten);
+  const kept = byId(rewritten);
+  await formerTagStore(db).save(
+    (await formerTagStore(db).of(ids)).map((tag) => {
+      const { manifest } = known(kept, tag.revisionId);
+      return { ...tag, commit: commitUnder(tag, known(locked, tag.revisionId), manifest) };
+    }),
+  );
   const attempts = await changeRevisions(transaction, locked, requests, (revision) =>
     changeOf(revision, known(files, revision.id), removal),
   );

@@ -10,22 +10,43 @@ import { serverAuthor } from '#kernel/rights/author.js';
 import type { Storage } from '#kernel/storage.js';
 import { transact } from '#kernel/transaction.js';
 import { parsePackageRef } from '#revisions/lookups/lookup.js';
+import { formerNameStore } from '#revisions/storage/former-names.js';
 import { packageStore } from '#revisions/storage/packages.js';
 import { loadDestination } from '../clusters/destinations.js';
 import type { RolloutHead } from './records.js';
 import { startLatest } from './start.js';
 import { rolloutStore } from './store.js';
 
-/** A path is followed as if the repositories were folders side by side. */
-export function dependenciesOf(rollout: RolloutHead, plan: Plan): string[] {
-  const names = plan.dependsOn.map(({ package: written, place }) => {
-    const name = written.startsWith('.') ? posix.join(packageRef(rollout), written) : written;
-    if (name.includes('/') && PackageName.safeParse(name).success) return name;
-    throw refusal('INVALID_PACKAGE', [
-      { severity: 'error', ...place, message: 'leads to no package' },
-    ]);
-  });
-  return [...new Set(names)];
+/** It gives the package that has the name, or else the one that has moved away from it. */
+async function presentName(db: Db, name: string): Promise<string | undefined> {
+  const key = parsePackageRef(name);
+  const found =
+    (await packageStore(db).find([key]))[0] ?? (await formerNameStore(db).successorOf(key));
+  return found && packageRef(found);
+}
+
+/**
+ * A path is followed as if the repositories were folders side by side. If it leads to no package,
+ * it is followed from where the rollout's package was before it moved.
+ */
+export async function dependenciesOf(db: Db, rollout: RolloutHead, plan: Plan): Promise<string[]> {
+  if (plan.dependsOn.length === 0) return [];
+  const starts = [rollout, ...(await formerNameStore(db).of(rollout.packageId)).reverse()];
+  const names = new Set<string>();
+  for (const { package: written, place } of plan.dependsOn) {
+    const candidates = starts
+      .map((start) => (written.startsWith('.') ? posix.join(packageRef(start), written) : written))
+      .filter((name) => name.includes('/') && PackageName.safeParse(name).success);
+    if (!candidates[0]) {
+      throw refusal('INVALID_PACKAGE', [
+        { severity: 'error', ...place, message: 'leads to no package' },
+      ]);
+    }
+    let found: string | undefined;
+    for (const name of candidates) found ??= await presentName(db, name);
+    names.add(found ?? candidates[0]);
+  }
+  return [...names];
 }
 
 /** It throws if the rollout waits for itself, through others that haven't succeeded. */
@@ -60,7 +81,7 @@ async function startFirst(storage: Storage, name: string, cluster: string | null
 /** A dependency is unmet until its latest rollout has succeeded. */
 export async function unmetDependencies(storage: Storage, rollout: RolloutHead): Promise<string[]> {
   const found = await rolloutStore(storage.db).latestOf(rollout.dependsOn.map(parsePackageRef));
-  const states = new Map(found.map((each) => [packageRef(each), each.state]));
+  const states = new Map(found.map((each) => [packageRef(each), !each.isRemoval && each.state]));
   const unmet = rollout.dependsOn.filter((name) => states.get(name) !== 'Succeeded');
   if (unmet.length > 0) await checkNoCycle(storage.db, rollout);
   for (const name of unmet) if (!states.has(name)) await startFirst(storage, name, rollout.cluster);

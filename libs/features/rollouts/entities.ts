@@ -31,6 +31,8 @@ export class RolloutEntity {
   @Column('uuid') revisionId!: string;
   @Column('integer') number!: number;
   @Column({ ...NAME, nullable: true }) cluster!: string | null;
+  /** It takes the objects of a package that is being retired out of the cluster. */
+  @Column('boolean', { default: false }) isRemoval!: boolean;
   @Column('boolean') isLatest!: boolean;
   @Column('text') state!: RolloutState;
   @Column('text', { nullable: true }) message!: string | null;

@@ -40,6 +40,7 @@ function summaryView(rollout: RolloutHead): RolloutSummary {
     cluster,
     state,
     message,
+    removal: rollout.isRemoval,
     latest: rollout.isLatest,
     createdBy,
     createdAt: rollout.createdAt.toISOString(),

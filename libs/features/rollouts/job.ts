@@ -10,9 +10,11 @@ import { ClusterError } from '#kubernetes/errors.js';
 import { refusalIn } from '#platform/attempts.js';
 import { storable } from '#platform/storable.js';
 import { delayAfter, doubling } from '#retry/delays.js';
-import { OPEN_STATES, type RolloutRecord } from './records.js';
-import { rolloutEntry, startLatest } from './start.js';
+import { reviewStore } from '#revisions/storage/reviews.js';
 import { RolloutEnded, RolloutPass, type RolloutNeeds } from './pass.js';
+import { OPEN_STATES, type RolloutRecord } from './records.js';
+import { finishRemoval } from './removal.js';
+import { rolloutEntry, startLatest } from './start.js';
 import { rolloutStore } from './store.js';
 
 /** After this the job goes to the back of the queue, so a long line holds up no other cluster. */
@@ -38,6 +40,7 @@ async function repeatSuccessor(transaction: Transaction, ended: RolloutRecord): 
 function save(storage: Storage, next: RolloutRecord, dueInMs: number): Promise<void> {
   return transact(storage, serverAuthor(), async (transaction) => {
     const rollouts = rolloutStore(transaction.db);
+    if (next.isRemoval) await reviewStore(transaction.db).holdRules([next.revisionId]);
     const stored = await rollouts.lock(next.id);
     if (!stored) return;
     if (stored.state === 'Succeeded') return rollouts.save({ ...stored, health: next.health });
@@ -51,8 +54,9 @@ function save(storage: Storage, next: RolloutRecord, dueInMs: number): Promise<v
     const rollout = { ...next, message, finishedAt: isOpen ? null : transaction.now };
     await rollouts.save(rollout, isOpen ? dueInMs : undefined);
     if (rollout.state !== stored.state) transaction.record([rolloutEntry(rollout)]);
-    if (rollout.state === 'Succeeded')
-      await rollouts.wake(await rollouts.hastenDependants(packageRef(rollout)));
+    if (rollout.state !== 'Succeeded') return;
+    if (rollout.isRemoval) await finishRemoval(transaction, rollout);
+    else await rollouts.wake(await rollouts.hastenDependants(packageRef(rollout)));
   });
 }
 

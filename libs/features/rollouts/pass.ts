@@ -10,9 +10,11 @@ import { errorsIn } from '#kubernetes/inventory/report.js';
 import { applyPlan } from '#kubernetes/rollout/apply.js';
 import { checkFailure, tryCheck, type CheckOptions } from '#kubernetes/rollout/checks.js';
 import { awaitedObject } from '#kubernetes/rollout/delivery.js';
+import { removeObjects } from '#kubernetes/rollout/removal.js';
 import { loadTree } from '#revisions/lookups/lookup.js';
 import { packageStore } from '#revisions/storage/packages.js';
 import { revisionStore } from '#revisions/storage/revisions.js';
+import type { RetirementState } from '#revisions/storage/values.js';
 import type { ClusterClients } from '../clusters/clients.js';
 import { loadDestination } from '../clusters/destinations.js';
 import { ownershipOf } from '../clusters/ownership.js';
@@ -23,6 +25,7 @@ import type { DryRunner } from '../dry-runs/runner.js';
 import { dependenciesOf, unmetDependencies } from './dependencies.js';
 import type { CheckProgress } from './entities.js';
 import { OPEN_STATES, type RolloutRecord } from './records.js';
+import { consentToRemoval, retirementBehind } from './removal.js';
 import { LONGEST_GAP_MS } from './soak.js';
 import { rolloutStore } from './store.js';
 
@@ -61,6 +64,7 @@ export class RolloutPass {
   async run(): Promise<void> {
     const cluster = await this.#stillWanted();
     if (this.rollout.state === 'Succeeded') return this.#readHealth(await this.#connect(cluster));
+    if (this.rollout.isRemoval) return this.#remove(cluster);
     if (!this.rollout.progress) await this.#deliver(cluster);
     const { progress } = this.rollout;
     if (progress) await this.#check(cluster, progress);
@@ -117,7 +121,7 @@ export class RolloutPass {
     const plan = await this.#loadPlan();
     const checks = plan.checks.filter(({ type }) => !isExternal || type !== 'exec');
     const report = { objects: [], results: [], images: plan.images };
-    this.#change({ dependsOn: dependenciesOf(this.rollout, plan), report });
+    this.#change({ dependsOn: await dependenciesOf(db, this.rollout, plan), report });
     this.#refuseUnlisted(checks);
     if (!isExternal && (await this.#waitsForOthers())) return;
 
@@ -129,27 +133,54 @@ export class RolloutPass {
       if (awaited)
         return this.#setState('Waiting', `Waiting for the delivery to ${cluster.name}: ${awaited}`);
     } else {
-      const beforeWriting = async (): Promise<void> => {
-        if ((await this.#stillWanted()).delivery === 'external') {
-          throw new RolloutEnded(`${cluster.name} has been given over to another tool.`);
-        }
-        if (this.rollout.state !== 'Pending') return;
-        this.#setState('Running', null);
-        await this.publish(this.rollout);
-      };
-      const ownership = ownershipOf(db, this.rollout, this.rollout.number > 1);
+      const beforeWriting = (): Promise<void> => this.#beforeWriting();
+      const ownership = await ownershipOf(db, this.rollout, this.rollout.number > 1);
       const consent = await consentOf(db, this.rollout.revisionId);
       const options = { ...this.#call, ...ownership, consent, beforeWriting };
       await applyPlan(client, plan, options, report);
-      const errors = errorsIn(report);
-      const mayPass = errors.every(({ code = '' }) => MAY_PASS.includes(code));
-      if (errors.length > 0)
-        return this.#setState(mayPass ? 'Waiting' : 'Failed', summaryOf(errors));
+      if (this.#stopsAt(errorsIn(report))) return;
     }
     this.#change({
       tries: 0,
       progress: { checks, passed: 0, deadline: null, health: healthOf(plan) },
     });
+  }
+
+  async #beforeWriting(): Promise<void> {
+    const { name, delivery } = await this.#stillWanted();
+    if (delivery === 'external')
+      throw new RolloutEnded(`${name} has been given over to another tool.`);
+    if (this.rollout.state !== 'Pending') return;
+    this.#setState('Running', null);
+    await this.publish(this.rollout);
+  }
+
+  #stopsAt(errors: readonly Finding[]): boolean {
+    const mayPass = errors.every(({ code = '' }) => MAY_PASS.includes(code));
+    if (errors.length > 0) this.#setState(mayPass ? 'Waiting' : 'Failed', summaryOf(errors));
+    return errors.length > 0;
+  }
+
+  async #retirement(): Promise<RetirementState> {
+    const found = await retirementBehind(this.needs.storage.db, this.rollout);
+    if (found) return found.retirement;
+    throw new RolloutEnded('No approved retirement asks for this removal any more.');
+  }
+
+  async #remove(cluster: GivenCluster): Promise<void> {
+    const { db } = this.needs.storage;
+    const consent = await consentToRemoval(db, await this.#retirement());
+    const beforeWriting = async (): Promise<void> => {
+      await this.#retirement();
+      await this.#beforeWriting();
+    };
+    const report = { objects: [], results: [], images: [] };
+    this.#change({ report });
+    const manifests = await this.needs.dryRunner.deliveredBy(this.rollout.revisionId);
+    const ownership = await ownershipOf(db, this.rollout, true);
+    const options = { ...this.#call, ...ownership, consent, beforeWriting };
+    await removeObjects(await this.#connect(cluster), manifests, options, report);
+    if (!this.#stopsAt(errorsIn(report))) this.#setState('Succeeded', null);
   }
 
   /** The words are the same for every cause, since the reader may have no access to the others. */

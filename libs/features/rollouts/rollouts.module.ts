@@ -15,6 +15,7 @@ import { DryRunner } from '../dry-runs/runner.js';
 import { RolloutEntity } from './entities.js';
 import { rolloutHandlers, rolloutScopes } from './handlers.js';
 import { runRollouts } from './job.js';
+import { removalsAmong } from './removal.js';
 import { runSoak } from './soak.js';
 import { objectsOfRollout, startLatest, startRollouts } from './start.js';
 import { bulkSoakJob, clusterRolloutsJob, rolloutStore } from './store.js';
@@ -35,8 +36,8 @@ export class RolloutsModule {
   ) {
     const needs = { storage, clusters, dryRunner, programs };
     operations.serve(rolloutHandlers, rolloutScopes);
-    hooks.on(revisionsChanged, async (transaction, { published }) => {
-      await startRollouts(transaction, published);
+    hooks.on(revisionsChanged, async (transaction, changes) => {
+      await startRollouts(transaction, [...changes.published, ...removalsAmong(changes)]);
     });
     hooks.on(stoppedObjectsWanted, objectsOfRollout);
     hooks.on(deletionsConfirmed, async (transaction, revision) => {

@@ -7,6 +7,7 @@ import { packageRef, type PackageKey } from '#core/lifecycle/refs.js';
 import type { Db } from '#kernel/db.js';
 import type { JournalEntry } from '#kernel/storage/journal.js';
 import type { Transaction } from '#kernel/transaction.js';
+import { isRemoving } from '#revisions/rules/retirement.js';
 import { packageStore } from '#revisions/storage/packages.js';
 import type { RevisionRecord } from '#revisions/storage/records.js';
 import { revisionStore } from '#revisions/storage/revisions.js';
@@ -36,7 +37,8 @@ export async function startRollouts(
 ): Promise<RolloutRecord[]> {
   const destinationOf = await loadDestinations(db, revisions);
   const newest = new Map<string, RolloutRecord>();
-  for (const { id: revisionId, packageId, repository, package: name, number } of revisions) {
+  for (const revision of revisions) {
+    const { id: revisionId, packageId, repository, package: name, number } = revision;
     // The revision's labels are left out: the package has them by now, or has changed them.
     const destination = destinationOf({ repository, package: name });
     if (!destination || number === null || number < (newest.get(packageId)?.number ?? 0)) continue;
@@ -49,6 +51,7 @@ export async function startRollouts(
       revisionId,
       number,
       cluster: isRefused ? null : destination.name,
+      isRemoval: isRemoving(revision),
       isLatest: true,
       state: isRefused ? 'Failed' : 'Pending',
       message: isRefused ? destination.message : null,
@@ -89,6 +92,7 @@ export async function objectsOfRollout(
   revision: RevisionRecord,
 ): Promise<readonly StoppedObject[]> {
   const [head] = await rolloutStore(db).latestOf([revision]);
-  if (head?.revisionId !== revision.id) return [];
+  if (head?.revisionId !== revision.id || head.isRemoval !== Boolean(revision.retirement))
+    return [];
   return (await rolloutStore(db).find(head.id))?.report.objects ?? [];
 }

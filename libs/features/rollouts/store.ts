@@ -1,11 +1,12 @@
 import { LessThan } from 'typeorm';
-import type { PackageKey } from '#core/lifecycle/refs.js';
+import type { PackageKey, RevisionName } from '#core/lifecycle/refs.js';
 import { defineStore } from '#kernel/db.js';
 import { within } from '#kernel/rights/reach.js';
 import { columnList, columnsOf, matching } from '#platform/database/columns.js';
 import { byPosition, readPage, type Page, type PageRequest } from '#platform/database/paging.js';
 import { allOf, equals, sql, type Sql } from '#platform/database/sql.js';
 import { defineJob } from '#platform/queue/job.js';
+import { nameOfRevision } from '#revisions/storage/names.js';
 import { namesOneOf } from '#revisions/storage/packages.js';
 import { CLUSTER_LANE, type ClusterJob } from '../clusters/jobs.js';
 import { clusterStore } from '../clusters/store.js';
@@ -122,6 +123,13 @@ export const rolloutStore = defineStore((db) => {
           FROM due WHERE o.id = due.id AND was <> 'Succeeded' RETURNING ${HEAD}, was)
         SELECT * FROM waiting WHERE was <> 'Waiting'`);
     },
+    /** It gives the latest revisions of the packages whose rollouts depend on this one. */
+    dependantsOf: (name: string): Promise<RevisionName[]> =>
+      db.values(
+        sql`SELECT ${nameOfRevision(sql`p.latest_id`)} FROM rollouts o JOIN packages p ON p.id = o.package_id
+            WHERE o.is_latest AND o.depends_on ? ${name} AND p.latest_id IS NOT NULL
+            ORDER BY p.repository, p.name`,
+      ),
     /** It makes the rollouts that wait for this package due, and gives their clusters. */
     hastenDependants: (name: string): Promise<string[]> =>
       makeDue(sql`state = 'Waiting' AND depends_on ? ${name}`),

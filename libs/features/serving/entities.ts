@@ -40,4 +40,22 @@ export class MainBacklogEntity {
   @Column(NAME) package!: string;
 }
 
-export const SERVING_ENTITIES = [MainCommitEntity, MainEntryEntity, MainBacklogEntity];
+/** A revision was served under this name, before its package moved. */
+@Entity('former_tags')
+@Index(['repository', 'package'])
+@Index(['commit'])
+export class FormerTagEntity {
+  @PrimaryColumn('uuid') @ForeignKey('revisions', { onDelete: 'CASCADE' }) revisionId!: string;
+  @PrimaryColumn(NAME) @InRepository() repository!: string;
+  @PrimaryColumn(NAME) package!: string;
+  /** This is the last part of the tag. */
+  @Column(NAME) version!: string;
+  @Column('text') commit!: string;
+}
+
+export const SERVING_ENTITIES = [
+  MainCommitEntity,
+  MainEntryEntity,
+  MainBacklogEntity,
+  FormerTagEntity,
+];

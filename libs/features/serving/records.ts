@@ -6,7 +6,7 @@ import type { Storage } from '#kernel/storage.js';
 import type { Publication } from '#platform/contents/git-objects.js';
 import type { Manifest } from '#platform/contents/manifest.js';
 import type { RecordOf } from '#platform/database/columns.js';
-import type { MainCommitEntity, MainEntryEntity } from './entities.js';
+import type { FormerTagEntity, MainCommitEntity, MainEntryEntity } from './entities.js';
 
 export type MainCommit = RecordOf<MainCommitEntity, 'repository'>;
 
@@ -33,6 +33,8 @@ export interface MainAdvance {
 export interface TagRecord extends Pick<Publication, 'package' | 'number' | 'workspace'> {
   readonly commit: string;
 }
+
+export type FormerTag = RecordOf<FormerTagEntity>;
 
 export interface TaggedRevision extends Publication, TagRecord {
   readonly manifest: Manifest;

@@ -7,6 +7,7 @@ import { BRANCHES, TAGS } from '#platform/contents/git-objects.js';
 import { slices } from '#platform/slices.js';
 import { getRepository } from '#revisions/lookups/lookup.js';
 import { catchUp } from './advance.js';
+import { formerTagStore } from './former-tags.js';
 import { countObjects, readObjects, type ServedObject, type WantedCommits } from './objects.js';
 import type { MainCommit, ServingNeeds } from './records.js';
 import { selectCommits, type Deepening } from './selection.js';
@@ -94,6 +95,8 @@ export class ServedRepository {
         const isFull = new Set(page.map((tag) => tag.package)).size >= PACKAGES_AT_ONCE;
         after = isFull ? page.at(-1)?.package : undefined;
       }
+      const former = await formerTagStore(this.needs.storage.db).list(this.name, prefix);
+      yield former.map((tag) => ({ name: `${TAGS}${tag.package}/${tag.version}`, id: tag.commit }));
     }
   }
 

@@ -44,6 +44,11 @@ export const servingStore = defineStore((db, repository: string) => {
   const [commits, entries] = [db.repository(MainCommitEntity), db.repository(MainEntryEntity)];
   const inOrder = { select: COMMIT, order: { position: 'ASC' } } as const;
   const key = advanceKey(repository);
+  const tagsAt = (commits: readonly string[]): Sql => sql`
+    SELECT id, repository, (SELECT name FROM packages WHERE id = package_id) AS package, commit
+    FROM revisions WHERE commit = ANY(${commits}) AND ${here}
+    UNION SELECT revision_id, repository, package, commit
+    FROM former_tags WHERE commit = ANY(${commits}) AND ${here}`;
   return {
     /** It gives the newest row of the backlog, or the newest up to `upTo`. */
     async lastInBacklog(upTo?: string): Promise<string | undefined> {
@@ -148,13 +153,12 @@ export const servingStore = defineStore((db, repository: string) => {
       );
     },
     findTagCommits: (ids: readonly string[]): Promise<string[]> =>
-      db.valuesFor(ids, sql`SELECT commit FROM revisions WHERE commit = ANY(${ids}) AND ${here}`),
+      db.valuesFor(ids, sql`SELECT commit FROM (${tagsAt(ids)}) tags`),
     taggedRevisions: (ids: readonly string[]): Promise<TaggedRevision[]> =>
       db.rowsFor(
         ids,
-        sql`SELECT repository, (SELECT name FROM packages WHERE id = package_id) AS package,
-              number, workspace, commit, published_at, published_by, manifest
-            FROM revisions WHERE commit = ANY(${ids}) AND ${here} ORDER BY position`,
+        sql`SELECT tags.repository, package, number, workspace, tags.commit, published_at, published_by, manifest
+            FROM (${tagsAt(ids)}) tags JOIN revisions USING (id) ORDER BY position`,
       ),
   };
 });

@@ -74,6 +74,12 @@ export const variantStore = defineStore((db) => {
       ]);
       return readPage<ListedSet>(db, sql`${SETS} WHERE ${condition}`, SET_ORDER, page);
     },
+    /** It gives the sets that have the package as their upstream. */
+    following: (key: PackageKey): Promise<SetRecord[]> => sets.find({ follows: packageRef(key) }),
+    lockFollowing: (key: PackageKey) =>
+      db.run(
+        sql`SELECT FROM variant_sets WHERE follows = ${packageRef(key)} ORDER BY id FOR NO KEY UPDATE`,
+      ),
     insert: (set: SetRecord) => sets.insertIfNew(set),
     update: (set: SetRecord) =>
       sets.updateMany(columnsOf(VariantSetEntity, 'repository', 'name'), [set]),

@@ -221,11 +221,18 @@ function targetsOf(
   return { targets, faults, clashes };
 }
 
-/** `db` must show what the set's author may read. A fault of the whole set is thrown. */
-export async function expand(db: Db, spec: VariantSetSpec): Promise<Expansion> {
+/**
+ * `db` must show what the set's author may read. A fault of the whole set is thrown. With
+ * `movedTo`, the targets are those that it would give if its upstream had that name.
+ */
+export async function expand(
+  db: Db,
+  spec: VariantSetSpec,
+  movedTo?: PackageKey,
+): Promise<Expansion> {
   const revision = await getPublished(db, spec.upstream);
   const { repository, package: name, labels } = await getPackage(db, revision);
-  const upstream = { repository, package: name, labels };
+  const upstream = { repository, package: name, labels, ...movedTo };
   const { items } = await repositoryStore(db).list({ limit: Number.MAX_SAFE_INTEGER - 1 });
   const repositories = new Map(items.map((each) => [each.name, each]));
   const hasSelector = spec.targets.some(({ clusterSelector }) => clusterSelector !== undefined);

@@ -101,6 +101,9 @@ export const grantStore = defineStore((db) => ({
     const select = sql`SELECT * FROM grants WHERE ${condition}`;
     return readPage(db, select, byPosition<GrantRecord>('grants'), page);
   },
+  /** It gives the grants on exactly this path. */
+  onPath: (repository: string, path: string): Promise<GrantRecord[]> =>
+    db.repository(GrantEntity).find({ repository, path }, { order: { position: 'ASC' } }),
   insert: (grant: GrantRecord) => db.repository(GrantEntity).insertIfNew(grant),
   delete: (id: string) => db.repository(GrantEntity).deleteIfAny({ id }),
 }));

@@ -4,7 +4,7 @@ import type { PackageKey } from '#core/lifecycle/refs.js';
 import { columnsOf, type RecordOf } from '#platform/database/columns.js';
 import { OPERATIONS_CHANNEL } from '#platform/database/listener.js';
 import { newestFirst, readPage, type Page, type PageRequest } from '#platform/database/paging.js';
-import { allOf, equals, inspectable, sql, type Sql } from '#platform/database/sql.js';
+import { allOf, equals, inspectable, join, sql, type Sql } from '#platform/database/sql.js';
 import { defineStore } from '../db.js';
 import type { Author } from '../rights/author.js';
 import { within } from '../rights/reach.js';
@@ -54,6 +54,22 @@ function auditCondition({
   ]);
 }
 
+/** A span takes the records under one of a package's names: all of them, unless it has bounds. */
+export interface HistorySpan extends PackageKey {
+  readonly afterRecord?: string;
+  readonly lastRecord?: string;
+  readonly since?: Date | null;
+}
+
+function isInSpan({ repository, package: name, afterRecord, lastRecord, since }: HistorySpan): Sql {
+  return allOf([
+    sql`repository = ${repository} AND package = ${name}`,
+    afterRecord ? sql`id > ${afterRecord}` : undefined,
+    lastRecord ? sql`id <= ${lastRecord}` : undefined,
+    since ? sql`at >= ${since}` : undefined,
+  ]);
+}
+
 export const journalStore = defineStore((db) => ({
   /** It numbers the events under a lock that lasts until commit, so it must come last. */
   append({ actor, requestId }: Author, at: Date, entries: readonly JournalEntry[]) {
@@ -79,17 +95,11 @@ export const journalStore = defineStore((db) => ({
     );
   },
   /** A history holds the kinds of event that the viewers of a package and its revisions see. */
-  listHistory: (
-    { repository, package: name }: PackageKey,
-    page: PageRequest,
-  ): Promise<Page<AuditEntry>> =>
-    readPage(
-      db,
-      sql`SELECT * FROM audit_records WHERE repository = ${repository} AND package = ${name}
-            AND split_part(action, '.', 1) IN ('package', 'revision')`,
-      NEWEST_FIRST,
-      page,
-    ),
+  listHistory(spans: readonly HistorySpan[], page: PageRequest): Promise<Page<AuditEntry>> {
+    const select = sql`SELECT * FROM audit_records WHERE (${join(spans.map(isInSpan), ' OR ')})
+      AND split_part(action, '.', 1) IN ('package', 'revision')`;
+    return readPage(db, select, NEWEST_FIRST, page);
+  },
   listAudit(filter: AuditFilter, page: PageRequest): Promise<Page<AuditEntry>> {
     const select = sql`SELECT * FROM audit_records WHERE ${auditCondition(filter)}`;
     return readPage(db, select, NEWEST_FIRST, page);

@@ -20,9 +20,9 @@ interface PackageDryRun extends Pick<DryRunOptions, 'isExternal' | 'schemas' | '
   readonly isDiscreet?: boolean;
 }
 
-async function placesOf(
+export async function placesOf(
   client: KubeClient,
-  { delivered = [], signal }: PackageDryRun,
+  { delivered = [], signal }: Pick<PackageDryRun, 'delivered' | 'signal'>,
 ): Promise<AppliedRef[]> {
   const placed = await inParallel(delivered, ({ object }) =>
     client.resolve(refOf(object), { signal }).catch(tolerating('UnknownKind')),

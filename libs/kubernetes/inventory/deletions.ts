@@ -15,6 +15,8 @@ export interface Deletion {
   /** A yes is for this very object, and for no later one of its name. */
   readonly uid: string;
   readonly reason: string;
+  /** Only a pruned object is marked so. */
+  readonly holdsData?: boolean;
 }
 
 export type Consent = (deletion: Deletion) => boolean;
@@ -62,7 +64,7 @@ export function guardedPruning(
   data: string | undefined,
   isEmptied: boolean,
 ): Deletion | undefined {
-  if (data) return deletionOf(live, `${data}, and has left the package`);
+  if (data) return { ...deletionOf(live, `${data}, and has left the package`), holdsData: true };
   return isEmptied ? deletionOf(live, 'the package has no objects left') : undefined;
 }
 

@@ -26,6 +26,8 @@ export interface AppliedRef extends ObjectRef {
 export interface InventoryOwner {
   /** The inventory is named after the owner. */
   readonly owner: string;
+  /** A package that has moved keeps the inventory, and so the field manager, of its first name. */
+  readonly firstName?: string;
   /** Without an origin, any inventory with the package's name is its own. */
   readonly origin?: InventoryOrigin;
 }
@@ -153,7 +155,7 @@ export class Inventory extends StoredInventory {
     manifests: ReadonlyMap<string, Manifest>,
     call: CallOptions,
   ): Promise<Inventory> {
-    const { owner, origin } = ownership;
+    const { owner, origin, firstName = owner } = ownership;
     const open = (holder: KubeObject, namesake?: StoredInventory): Inventory =>
       new Inventory(client, ownership, call, holder, namesake);
     const isKnown = (holder: KubeObject): boolean =>
@@ -163,14 +165,15 @@ export class Inventory extends StoredInventory {
       const shared = listed.filter((entry) => manifests.has(objectKey(entry)));
       return !origin || isOwnInventory(origin, dataOf(holder, 'source'), { listed, held, shared });
     };
-    const plain = await client.get({ ...CONFIG_MAP, name: inventoryName(owner) }, call);
+    const plain = await client.get({ ...CONFIG_MAP, name: inventoryName(firstName) }, call);
     if (plain && isKnown(plain)) return open(plain);
-    const selector = `${PATH_LABEL}=${hashOf(origin?.path ?? owner)}`;
+    const selector = `${PATH_LABEL}=${hashOf(origin?.path ?? firstName)}`;
     const { namespace } = client.connection;
     // Under another name or in another namespace, it may as well be a second deployment of the folder.
     const isSameDeployment = (holder: KubeObject): boolean => {
-      if (holder.metadata.namespace === namespace && dataOf(holder, 'package') === owner)
-        return true;
+      const isNamed =
+        dataOf(holder, 'package') === owner || (ownership.firstName && isKnown(holder));
+      if (holder.metadata.namespace === namespace && isNamed) return true;
       const listed = parse(holder).filter((entry) => entry.namespace);
       return listed.filter((entry) => manifests.has(objectKey(entry))).length > listed.length / 2;
     };
@@ -178,9 +181,11 @@ export class Inventory extends StoredInventory {
       ? await listInventories(client, selector, call).catch(tolerating('Forbidden'))
       : [];
     const candidates = [...(plain ? [plain] : []), ...(others ?? []).filter(isSameDeployment)];
-    const found = candidates.find(isKnown) ?? candidates.find(isOwn);
-    if (found) return open(found);
-    const name = inventoryName(owner, plain && origin?.sources[0]);
+    const signed = candidates.find(isKnown);
+    if (signed) return open(signed);
+    for (const holder of candidates.filter(isOwn))
+      if (!(await origin?.isAnothers?.(dataOf(holder, 'source')))) return open(holder);
+    const name = inventoryName(firstName, plain && origin?.sources[0]);
     const data = { package: owner, source: sourceToRecord(origin, '') };
     const fresh = { ...CONFIG_MAP, metadata: { name, namespace }, data };
     const taken = plain && (await client.get(refOf(fresh), call));
@@ -219,7 +224,7 @@ export class Inventory extends StoredInventory {
    */
   async save(isSettled = false): Promise<void> {
     const { client, call } = this;
-    const { owner, origin } = this.ownership;
+    const { owner, origin, firstName = owner } = this.ownership;
     const stored = this.#stored;
     const { name, namespace, resourceVersion } = stored.metadata;
     const data = {
@@ -230,7 +235,7 @@ export class Inventory extends StoredInventory {
     };
     const isSame = Object.entries(data).every(([key, value]) => dataOf(stored, key) === value);
     if (resourceVersion ? isSame : this.entries.size === 0) return;
-    const labels = { [LABEL]: 'true', [PATH_LABEL]: hashOf(origin?.path ?? owner) };
+    const labels = { [LABEL]: 'true', [PATH_LABEL]: hashOf(origin?.path ?? firstName) };
     const metadata = { name, namespace, labels } as KubeObject['metadata'];
     const next = { ...CONFIG_MAP, metadata, data };
     try {

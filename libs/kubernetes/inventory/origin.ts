@@ -11,6 +11,8 @@ export interface InventoryOrigin {
   readonly path?: string;
   /** An inventory of its name that records no source can only be its own. */
   readonly ownsUnsigned: boolean;
+  /** It says whether an inventory of its name that records this source is known to be another's. */
+  readonly isAnothers?: (source: string) => Promise<boolean>;
   /** It says whether another package is known to be gone, though its inventory is left. */
   readonly isRetired?: (name: string, source: string) => Promise<boolean>;
 }

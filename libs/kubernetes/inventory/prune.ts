@@ -216,3 +216,19 @@ export async function prune(
     await inParallel(wave, settle, wave.some(isContainer) ? 1 : undefined);
   return settled;
 }
+
+/** It deletes nothing. If a deletion would lack its yes, it reports all that would be pruned. */
+export async function lacksConsent(
+  client: KubeClient,
+  stale: readonly AppliedRef[],
+  options: Omit<Pruning, 'mode'>,
+  report: ApplyReport,
+): Promise<boolean> {
+  const foreseen: ApplyReport = { objects: [], results: [] };
+  await prune(client, stale, { ...options, mode: 'foresee' }, foreseen);
+  if (!foreseen.objects.some(({ unconfirmed }) => unconfirmed)) return false;
+  report.results.push(...foreseen.results);
+  for (const object of foreseen.objects)
+    report.objects.push(object.outcome === 'pruned' ? { ...object, outcome: 'skipped' } : object);
+  return true;
+}

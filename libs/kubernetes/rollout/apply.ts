@@ -29,7 +29,7 @@ import {
   type InventoryOwner,
   type StoredInventory,
 } from '../inventory/inventory.js';
-import { prune, type Pruning } from '../inventory/prune.js';
+import { lacksConsent, prune, type Pruning } from '../inventory/prune.js';
 import { errorsIn, type ApplyReport, type ObjectReport } from '../inventory/report.js';
 import { inParallel } from '../parallel.js';
 import { poll } from './poll.js';
@@ -113,10 +113,10 @@ class PlanApplier {
         assumed.push(...trials);
       } else if (!this.#hasFailed) await this.#write(trials);
     }
-    if (options.dryRun) return void (await this.#prune(stale, 'dry-run', this.report));
+    if (options.dryRun) return void (await this.#prune(stale, 'dry-run'));
     if (this.#hasFailed) return;
     if (stale.length > 0) await options.beforeWriting?.();
-    for (const entry of await this.#prune(stale, 'delete', this.report))
+    for (const entry of await this.#prune(stale, 'delete'))
       inventory.entries.delete(objectKey(entry));
     await inventory.save(true);
     if (former) await client.delete(refOf(former.holder), this.#call);
@@ -154,25 +154,16 @@ class PlanApplier {
   async #refuseUnconfirmed(stale: readonly AppliedRef[]): Promise<void> {
     if (this.plan.stages.length > 0 && !stale.some((each) => holdsData(each) || mayOwnData(each)))
       return;
-    const foreseen: ApplyReport = { objects: [], results: [] };
-    await this.#prune(stale, 'foresee', foreseen);
-    if (!foreseen.objects.some(({ unconfirmed }) => unconfirmed)) return;
-    this.report.results.push(...foreseen.results);
-    for (const object of foreseen.objects)
-      this.report.objects.push(
-        object.outcome === 'pruned' ? { ...object, outcome: 'skipped' } : object,
-      );
+    await lacksConsent(this.client, stale, this.#pruning, this.report);
   }
 
-  #prune(
-    stale: readonly AppliedRef[],
-    mode: Pruning['mode'],
-    report: ApplyReport,
-  ): Promise<AppliedRef[]> {
+  get #pruning(): Omit<Pruning, 'mode'> {
     const { consent, signal } = this.options;
-    const pruning = { consent, signal, mode, holders: this.#holders };
-    const isEmptied = this.plan.stages.length === 0;
-    return prune(this.client, stale, { ...pruning, isEmptied }, report);
+    return { consent, signal, holders: this.#holders, isEmptied: this.plan.stages.length === 0 };
+  }
+
+  #prune(stale: readonly AppliedRef[], mode: Pruning['mode']): Promise<AppliedRef[]> {
+    return prune(this.client, stale, { ...this.#pruning, mode }, this.report);
   }
 
   async #try(members: readonly Manifest[], assumed: readonly Trial[]): Promise<Trial[]> {

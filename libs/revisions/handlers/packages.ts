@@ -10,6 +10,7 @@ import { relabel } from '../lifecycle/relabel.js';
 import { getPackage, parsePackageRef } from '../lookups/lookup.js';
 import { packageFilterOf } from '../lookups/package-filter.js';
 import { thePackage } from '../lookups/scopes.js';
+import { formerNameStore } from '../storage/former-names.js';
 import { packageStore } from '../storage/packages.js';
 import { packageView } from '../views/views.js';
 
@@ -29,8 +30,9 @@ export const packageHandlers: Handlers<keyof typeof packageOperations> = {
   getPackage: async ({ ref }, { db }) => packageView(await getPackage(db, parsePackageRef(ref))),
 
   async listPackageHistory({ ref, ...page }, { db }) {
+    const pkg = await getPackage(db, parsePackageRef(ref));
     const found = await journalStore(db).listHistory(
-      await getPackage(db, parsePackageRef(ref)),
+      await formerNameStore(db).historyOf(pkg.id),
       page,
     );
     return pageView(found, ({ id, at, actor, action, target, detail }) => {

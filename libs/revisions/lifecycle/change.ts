@@ -11,6 +11,7 @@ import type { RevisionFiles, RevisionRecord, RevisionState } from '../storage/re
 import { revisionStore } from '../storage/revisions.js';
 import { packageEntry, revisionEntry } from './entries.js';
 import { relabel } from './relabel.js';
+import { goingAlong } from './retirement.js';
 
 export interface RevisionChanges {
   readonly before: ReadonlyMap<string, RevisionRecord>;
@@ -109,10 +110,16 @@ export async function changeRevisions<Request extends { readonly id: string }>(
       return revision.id;
     }),
   );
-  const ids = [...new Set(succeeded(attempts))];
+  const decided = [...new Set(succeeded(attempts))];
+  const along = await goingAlong(
+    transaction,
+    decided.map((id) => known(current, id)),
+  );
+  for (const { after } of along) current.set(after.id, after);
+  const ids = [...new Set([...decided, ...along.map(({ after }) => after.id)])];
   await store(
     transaction,
-    locked,
+    along.length > 0 ? new Map([...byId(along.map(({ before }) => before)), ...locked]) : locked,
     ids.map((id) => known(current, id)),
     keys,
     unsaved,

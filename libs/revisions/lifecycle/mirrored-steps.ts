@@ -31,7 +31,7 @@ export async function mirrorSteps(
     authorize(transaction.caller, 'edit', revision);
     return {
       event: isPublished(revision.lifecycle) ? MIRRORED_EVENTS[lifecycle] : 'discarded',
-      state: { lifecycle, proposedBy: by ?? revision.proposedBy, heldAt: null },
+      state: { lifecycle, proposedBy: by ?? revision.proposedBy, heldAt: null, retirement: null },
     };
   });
 }

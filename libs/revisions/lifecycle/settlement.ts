@@ -6,7 +6,7 @@ import {
   type AutoApproval,
   type Blocker,
 } from '#core/lifecycle/approval.js';
-import { revisionRef } from '#core/lifecycle/refs.js';
+import { packageRef, revisionRef } from '#core/lifecycle/refs.js';
 import type { Db } from '#kernel/db.js';
 import type { Transaction } from '#kernel/transaction.js';
 import { byId, known } from '#platform/attempts.js';
@@ -14,10 +14,12 @@ import { commitOf } from '#platform/contents/git-objects.js';
 import { mention } from '../lookups/lookup.js';
 import { freezeBlockers } from '../rules/freezes.js';
 import { blockersOf, proposalOf, type ReviewedProposal } from '../rules/proposal.js';
+import { awaitsRemoval } from '../rules/retirement.js';
 import type { RevisionRecord } from '../storage/records.js';
 import { revisionStore } from '../storage/revisions.js';
 import { judgeAutomatically } from './auto-approvals.js';
 import type { StateChange, UnsavedDrafts } from './change.js';
+import { obstacleToRetiring } from './retirement.js';
 import { Reviewers } from './reviewers.js';
 
 export function checkUnused(
@@ -26,6 +28,14 @@ export function checkUnused(
   dependant: RevisionRecord | undefined,
 ): void {
   if (!dependant) return;
+  if (revision.retirement) {
+    const role =
+      dependant.packageId === revision.packageId
+        ? 'is not among the revisions that were shown'
+        : 'stands on it';
+    const message = `${packageRef(revision)} can't be retired: ${mention(db, dependant)} ${role}. Delete that, or withdraw the retirement.`;
+    throw new ProblemError('REVISION_IN_USE', message);
+  }
   const role = dependant.upstreamId === revision.id ? 'upstream' : 'starting point';
   const message = `${revisionRef(revision)} is the ${role} of ${mention(db, dependant)}, so it can't be deleted.`;
   throw new ProblemError('REVISION_IN_USE', message);
@@ -38,6 +48,13 @@ export interface Settled {
   readonly outcome?: StateChange;
   /** These block it, besides a freeze. */
   readonly blockers: readonly Blocker[];
+}
+
+function deletionOf({ retirement, approvalRule }: RevisionRecord): StateChange {
+  if (!retirement || !awaitsRemoval(retirement))
+    return { event: 'deleted', state: { lifecycle: 'Deleted' } };
+  const removing = { ...retirement, stage: 'removing' } as const;
+  return { event: 'removal-started', state: { retirement: removing, approvedUnder: approvalRule } };
 }
 
 /** A settlement decides which of a batch of locked proposals are published or deleted now. */
@@ -67,6 +84,12 @@ export class Settlement {
     const files =
       unsaved?.files ?? byId(await revisionStore(db).files(publishable.map(({ id }) => id)));
     const dependants = await revisionStore(db).dependants(deletable.map(({ id }) => id));
+    for (const revision of deletable) {
+      if (!revision.retirement) continue;
+      const obstacle = await obstacleToRetiring(db, revision, revision.retirement);
+      if (obstacle) dependants.set(revision.id, obstacle);
+      else dependants.delete(revision.id);
+    }
     const reviewers = await Reviewers.load(db, revisions);
     return new Settlement(transaction, autoApprovals, files, reviewers, dependants);
   }
@@ -100,7 +123,7 @@ export class Settlement {
       autoApprove: proposal.autoApproval?.approved ? proposal.autoApproval.expression : undefined,
     };
     const outcome: StateChange = isDeletion
-      ? { event: 'deleted', state: { lifecycle: 'Deleted' }, detail }
+      ? { ...deletionOf(revision), detail }
       : { event: 'published', state: this.publish(revision, proposal), detail };
     return { change: { ...change, state }, outcome, blockers };
   }

@@ -1,10 +1,10 @@
 import { ProblemError } from '#contract/errors.js';
 import { isApprover, isSelfReview, type Person } from '#core/lifecycle/approval.js';
-import { revisionRef } from '#core/lifecycle/refs.js';
+import { packageRef, revisionRef } from '#core/lifecycle/refs.js';
 import type { LifecycleStep } from '#core/lifecycle/steps.js';
 import { defineHook } from '#kernel/hooks.js';
 import type { ActingTransaction, Transaction } from '#kernel/transaction.js';
-import { succeeded } from '#platform/attempts.js';
+import { byId, only, succeeded } from '#platform/attempts.js';
 import { invalidInput } from '#platform/input.js';
 import { checkAdmitted } from '../rules/admission.js';
 import {
@@ -17,7 +17,8 @@ import { authorsOf, reviewDigestOf, reviewTargetOf } from '../rules/proposal.js'
 import { checkWaiversLive } from '../rules/waivers.js';
 import { UNAPPROVED, type RevisionRecord } from '../storage/records.js';
 import { revisionStore } from '../storage/revisions.js';
-import type { StateChange } from './change.js';
+import type { RetirementPlan } from '../storage/values.js';
+import { changeRevisions, type StateChange } from './change.js';
 import { checkUnused, Settlement } from './settlement.js';
 import {
   step,
@@ -85,10 +86,18 @@ export function checkApprover({ approvalRule, repository }: RevisionRecord, pers
   throw new ProblemError('APPROVAL_NOT_ALLOWED', message);
 }
 
+/** A late approval of one revision's deletion must not retire its package. */
+export function checkRetirementIsMeant(revision: RevisionRecord, digest: string | undefined): void {
+  if (!revision.retirement || digest === reviewDigestOf(revision)) return;
+  const message = `This retires all of ${packageRef(revision)}. Read what that does, and send the reviewDigest of ${revisionRef(revision)} as the digest.`;
+  throw new ProblemError('ILLEGAL_TRANSITION', message);
+}
+
 const addApproval: Prepare = async (transaction, revisions) => {
   const settlement = await Settlement.load(transaction, revisions);
   const person = { by: transaction.actor, groups: transaction.caller.groups };
-  return ({ revision, review }) => {
+  return ({ revision, request, review }) => {
+    checkRetirementIsMeant(revision, request.digest);
     checkNotStale(settlement.current(revision));
     if (revision.lifecycle === 'Proposed') checkAdmitted(revision);
     checkWaiversLive(revision);
@@ -134,6 +143,7 @@ function stepBack({ revision, lifecycle }: DueStep): StateChange['state'] {
     approvedUnder: null,
     heldAt: null,
     lifting: null,
+    retirement: null,
   };
 }
 
@@ -161,6 +171,34 @@ export const proposeDeletion = step('propose-deletion', async ({ db }, revisions
     return { event: 'deletion-proposed', state, detail: { reviewers } };
   };
 });
+
+/** The caller has found that nothing stands in the way. */
+export const proposeRetirement = step<StepRequest & { readonly plan: RetirementPlan }>(
+  'propose-deletion',
+  () =>
+    ({ request: { plan, ...request }, lifecycle, review }) => {
+      const reviewers = [...new Set(request.reviewers)];
+      const retirement = { plan, stage: 'review', confirmations: [] } as const;
+      const state = { lifecycle, reviewers, proposedBy: review.by, rejection: null, retirement };
+      const detail = {
+        reviewers,
+        retirement: { cluster: plan.cluster, removesObjects: plan.removesObjects },
+      };
+      return { event: 'deletion-proposed', state, detail };
+    },
+);
+
+/** It changes a locked retirement, and carries it out if that was all that it waited for. */
+export async function advanceRetirement(
+  transaction: Transaction,
+  revision: RevisionRecord,
+  given: StateChange,
+): Promise<RevisionRecord> {
+  const settlement = await Settlement.load(transaction, [revision]);
+  const { change, outcome } = settlement.settle(revision, given);
+  const decide = (): StateChange[] => (outcome ? [change, outcome] : [change]);
+  return only(await changeRevisions(transaction, byId([revision]), [revision], decide));
+}
 
 /** A step would take a record's own title and reviewers for the request's. */
 function requestsFor(revisions: readonly RevisionRecord[]): StepRequest[] {

@@ -18,6 +18,7 @@ import { blobStore } from '#kernel/storage/blobs.js';
 import { known } from '#platform/attempts.js';
 import { hashesOf, type Manifest } from '#platform/contents/manifest.js';
 import { notFound } from '#platform/input.js';
+import { formerNameStore } from '../storage/former-names.js';
 import { packageStore } from '../storage/packages.js';
 import type {
   PackageRecord,
@@ -53,9 +54,21 @@ export function parsePackageRef(text: string): PackageKey {
   throw notFound(`package ${text}: a package is named repo/package`);
 }
 
+/** A former name leads those to the new one who may read the package. Programs get it as a result. */
+export async function checkNotMoved(db: Db, key: PackageKey, advice = ''): Promise<void> {
+  const successor = await formerNameStore(db).successorOf(key);
+  if (!successor || !covers(db.readable, successor) || (await findPackage(db, key))) return;
+  const resource = packageRef(successor);
+  const message = `${packageRef(key)} has moved to ${resource}.`;
+  throw new ProblemError('NOT_FOUND', `${message} ${advice}`.trim(), [
+    { severity: 'info', code: 'MOVED', resource, message },
+  ]);
+}
+
 export async function getPackage(db: Db, key: PackageKey): Promise<PackageRecord> {
   const found = await findPackage(db, key);
   if (found) return found;
+  await checkNotMoved(db, key);
   await getRepository(db, key.repository);
   throw notFound(`package ${packageRef(key)}`);
 }
@@ -71,6 +84,7 @@ export async function getRevision(db: Db, text: string): Promise<RevisionRecord>
   if (revision && covers(db.readable, revision)) return revision;
   if ('id' in ref) throw notFound(`revision ${text}`);
   const owner = await findPackage(db, ref);
+  if (!owner) await checkNotMoved(db, ref);
   const isRepositoryKnown = owner ?? (await findRepository(db, ref.repository));
   if (!isRepositoryKnown) throw notFound(`revision ${text}: no repository ${ref.repository}`);
   if (!owner) throw notFound(`revision ${text}: no package ${packageRef(ref)}`);

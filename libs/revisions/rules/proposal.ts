@@ -15,13 +15,16 @@ import type { Approval, PostedCheck, ReviewSubject, ReviewTarget } from '../stor
 import { isAdmitted, whyNotAdmitted } from './admission.js';
 import { isStale, openConflicts } from './checks.js';
 import { waiverBlockers } from './waivers.js';
+import { retirementBlockers } from './retirement.js';
 
 export function subjectOf({ lifecycle }: Pick<RevisionRecord, 'lifecycle'>): ReviewSubject {
   return lifecycle === 'DeletionProposed' ? 'deletion' : 'publication';
 }
 
 /** The deletion of the latest revision also decides what takes its place, and under which policy. */
-function deletionOf({ id, latestId, predecessor, admissionStamp }: RevisionRecord): unknown[] {
+function deletionOf(revision: RevisionRecord): unknown[] {
+  const { id, latestId, predecessor, admissionStamp, retirement } = revision;
+  if (retirement) return [id, latestId, retirement.plan];
   if (id !== latestId) return [id];
   return [id, predecessor && [predecessor.id, admissionStamp]];
 }
@@ -137,6 +140,7 @@ export function blockersOf(revision: RevisionRecord, proposal: Proposal): Blocke
   if (lifecycle === 'DeletionProposed')
     return [
       ...waiverBlockers(revision),
+      ...retirementBlockers(revision),
       ...ofRule.filter((it) => it.name !== DRY_RUN_CHECK || hasOutsideDryRun(revision)),
     ];
   return [

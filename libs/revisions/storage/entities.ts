@@ -23,6 +23,7 @@ import type {
   LiftConsent,
   PostedCheck,
   RepositoryPolicy,
+  RetirementState,
   ReviewNote,
   RevisionOrigin,
 } from './values.js';
@@ -66,6 +67,19 @@ export class PackageEntity {
   @Column('uuid', { nullable: true }) upstreamPackageId!: string | null;
 }
 
+/** A package had this name until it moved. The repository may have been deleted since. */
+@Entity('former_names')
+@Index(['repository', 'package'])
+export class FormerNameEntity {
+  @PrimaryColumn('uuid')
+  @ForeignKey(() => PackageEntity, { onDelete: 'CASCADE' })
+  packageId!: string;
+  /** This was the id of the newest audit record at the time. */
+  @PrimaryColumn('bigint') lastRecord!: string;
+  @Column(NAME) repository!: string;
+  @Column(NAME) package!: string;
+}
+
 export abstract class ReviewColumns {
   @Column('text', { nullable: true }) title!: string | null;
   @Column('text', { nullable: true }) proposedBy!: string | null;
@@ -81,6 +95,8 @@ export abstract class ReviewColumns {
   /** Since then only a freeze has blocked it, so it is settled again when that ends. */
   @Column('timestamptz', { nullable: true }) heldAt!: Date | null;
   @Column('json', { nullable: true }) lifting!: LiftConsent | null;
+  /** Its proposed deletion is that of its whole package. */
+  @Column('json', { nullable: true }) retirement!: RetirementState | null;
 }
 
 /** Writes and lifecycle steps change these columns of a revision. */
@@ -225,6 +241,7 @@ export class WaiverEntity {
 export const REVISION_ENTITIES = [
   RepositoryEntity,
   PackageEntity,
+  FormerNameEntity,
   RevisionEntity,
   MergeEntity,
   CommentEntity,

@@ -97,6 +97,7 @@ export const REWRITTEN = { ...UNAPPROVED, edited: true } as const;
 export const UNREVIEWED: ReviewState = {
   ...UNAPPROVED,
   lifting: null,
+  retirement: null,
   title: null,
   proposedBy: null,
   reviewers: [],

@@ -1,4 +1,4 @@
-import type { Ref } from '#core/lifecycle/refs.js';
+import type { Ref, RevisionName } from '#core/lifecycle/refs.js';
 import { defineStore, type Db } from '#kernel/db.js';
 import { defineSqlHook } from '#kernel/hooks.js';
 import { within } from '#kernel/rights/reach.js';
@@ -155,6 +155,9 @@ export const revisionStore = defineStore((db) => ({
     db.first(sql`${selectRevisions(db)} WHERE r.id = ${idOf(ref)}`),
   /** It gives those that exist, in any order. */
   get: (ids: readonly string[]): Promise<RevisionRecord[]> => get(db, ids),
+  /** The oldest comes first. */
+  ofPackage: (id: string): Promise<RevisionRecord[]> =>
+    db.rows(sql`${selectRevisions(db)} WHERE r.package_id = ${id} ORDER BY r.position`),
   /** It takes their packages' locks, then reads them. */
   async lock(ids: readonly string[]): Promise<RevisionRecord[]> {
     await db.runFor(
@@ -223,6 +226,13 @@ export const revisionStore = defineStore((db) => ({
       }),
     );
   },
+  /** It gives a revision of each package that stands on one of this package's, the latest if that does. */
+  copiesOf: (packageId: string): Promise<RevisionName[]> =>
+    db.values(
+      sql`SELECT DISTINCT ON (p.repository, p.name) ${nameOfRevision(sql`r.id`)} FROM ${TABLES}
+          WHERE r.upstream_id IN (SELECT id FROM revisions WHERE package_id = ${packageId})
+          ORDER BY p.repository, p.name, r.id = p.latest_id DESC, r.position DESC`,
+    ),
   /** It gives the revision's own import, or else its parent's, and so on. It is empty if none is known. */
   async lastImport(id: string | null): Promise<Manifest> {
     const found = await db.first<{ imported: Manifest }>(

@@ -1,4 +1,5 @@
 /** The `json` and `text` columns of repositories and revisions hold these. */
+import type { Retirement } from '#contract/revisions.js';
 import type { AddedStep, KindFunction } from '#core/control/admission.js';
 import type { CheckStatus, Person } from '#core/lifecycle/approval.js';
 import type { UpstreamPointer } from '#core/revision/tasks.js';
@@ -56,4 +57,18 @@ export interface PostedCheck extends ReviewTarget {
 export interface LiftConsent {
   readonly to: string;
   readonly rules: readonly string[];
+}
+
+/** A retirement's reviewers are shown this, and their approvals are bound to it. */
+export interface RetirementPlan extends Omit<Retirement, 'message' | 'stage' | 'running'> {
+  /** Another tool delivers the package from git, so that one takes the objects out. */
+  readonly isExternal: boolean;
+  readonly running: readonly Omit<Retirement['running'][number], 'confirmed'>[];
+}
+
+export interface RetirementState {
+  readonly plan: RetirementPlan;
+  readonly stage: Retirement['stage'];
+  /** Each is someone's yes to deleting one object. */
+  readonly confirmations: readonly { readonly uid: string; readonly by: string }[];
 }

@@ -5,6 +5,7 @@ import { stepsFrom, type LifecycleStep } from '#core/lifecycle/steps.js';
 import { hasOpenConflict, isStale } from '../rules/checks.js';
 import { freezeBlockers, freezeOver } from '../rules/freezes.js';
 import { blockersOf, draftBlockers, proposalOf } from '../rules/proposal.js';
+import { isRemoving } from '../rules/retirement.js';
 import type { RevisionRecord } from '../storage/records.js';
 
 type ReviewView = Pick<Revision, keyof typeof review | 'actions'>;
@@ -16,6 +17,8 @@ function isOpen(step: LifecycleStep, revision: RevisionRecord): boolean {
       return draftBlockers(revision).length === 0;
     case 'approve':
       return !isStale(revision);
+    case 'approve-deletion':
+      return !revision.retirement || (revision.id === revision.latestId && !isRemoving(revision));
     case 'refresh':
       return isStale(revision) && !hasOpenConflict(revision);
     case 'pass-freeze':

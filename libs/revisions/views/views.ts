@@ -5,6 +5,7 @@ import { packageRef, revisionRef, type RevisionName } from '#core/lifecycle/refs
 import { maskConflict, maskFinding } from '#core/secrets/places.js';
 import { isStale } from '../rules/checks.js';
 import type { PackageRecord, RevisionRecord } from '../storage/records.js';
+import { retirementView } from './retirement.js';
 import { reviewView } from './review.js';
 
 export function linkTo(revision: RevisionName): RevisionLink {
@@ -45,7 +46,11 @@ export function renderView(render: RevisionRecord['render']): Revision['render']
 export function deletionView(record: RevisionRecord): Revision['deletion'] {
   const { id, latestId, predecessor, publishedAt, lifting } = record;
   if (publishedAt === null || record.lifecycle === 'Deleted') return null;
-  const plain = { restores: null, liftedRules: [] };
+  const plain = { restores: null, liftedRules: [], retirement: null };
+  if (record.retirement) {
+    const retirement = retirementView(record, record.retirement);
+    return { ...plain, effect: 'removal', message: retirement.message, retirement };
+  }
   if (id !== latestId)
     return {
       ...plain,
@@ -61,7 +66,7 @@ export function deletionView(record: RevisionRecord): Revision['deletion'] {
   const lifts =
     liftedRules.length > 0 ? ` It lifts inherited rules: ${liftedRules.join('; ')}.` : '';
   const message = `Deleting it is a rollback: ${revisionRef(predecessor)} becomes the latest, and git serves that. ${clusters}${lifts}`;
-  return { effect: 'rollback', restores: linkTo(predecessor), liftedRules, message };
+  return { ...plain, effect: 'rollback', restores: linkTo(predecessor), liftedRules, message };
 }
 
 export function revisionView(record: RevisionRecord): Revision {

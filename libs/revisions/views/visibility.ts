@@ -17,6 +17,7 @@ export function isReadable(ref: string, readable: Reach): boolean {
 
 function hide(schema: z.core.$ZodType, value: unknown, readable: Reach): unknown {
   if (typeof value !== 'object' || value === null) return value;
+  if (schema instanceof z.ZodDefault) return hide(schema.unwrap(), value, readable);
   if (schema instanceof z.ZodNullable || schema instanceof z.ZodOptional) {
     const shown = hide(schema.unwrap(), value, readable);
     if (shown !== HIDDEN) return shown;

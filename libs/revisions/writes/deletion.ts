@@ -1,4 +1,5 @@
 /** Deleting the latest revision puts the one before in its place, so it is held to a rollback's rules. */
+import type { Finding } from '#contract/common.js';
 import { ProblemError } from '#contract/errors.js';
 import { describeFinding } from '#core/findings.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
@@ -35,16 +36,26 @@ export function rollBackInstead(restored: RevisionRecord): string {
   return `Roll back to ${revisionRef(restored)} first, or delete the earlier revisions before this one.`;
 }
 
+/** It says why a published revision's files don't meet its repository's present policy as they are. */
+export async function policyFault(
+  context: QueryContext,
+  revision: RevisionRecord,
+): Promise<{ cause: string; results: readonly Finding[] } | undefined> {
+  const { repository, admissionStamp, upstreamId } = revision;
+  if (isAdmitted(revision) || (admissionStamp === null && upstreamId === null)) return undefined;
+  const admission = (await admissionStore(context.db).of([repository])).get(repository)?.admission;
+  const [outcome] = await effectsOn(context, [revision], () => admission ?? {});
+  if (!outcome || (outcome.effect === 'changes' && admissionStamp === null)) return undefined;
+  const { results } = outcome;
+  return { cause: results[0] ? describeFinding(results[0]) : 'a render changes it', results };
+}
+
 /** A rollback would render it again. A deletion can't, so it must need no render. */
 async function checkStillAdmitted(context: QueryContext, restored: RevisionRecord): Promise<void> {
-  const { repository, admissionStamp, upstreamId } = restored;
-  if (isAdmitted(restored) || (admissionStamp === null && upstreamId === null)) return;
-  const admission = (await admissionStore(context.db).of([repository])).get(repository)?.admission;
-  const [outcome] = await effectsOn(context, [restored], () => admission ?? {});
-  if (!outcome || (outcome.effect === 'changes' && admissionStamp === null)) return;
-  const cause = outcome.results[0] ? describeFinding(outcome.results[0]) : 'a render changes it';
-  const message = `This would make ${revisionRef(restored)} the latest again, which does not meet the present policy (${cause}). ${rollBackInstead(restored)}`;
-  throw new ProblemError('POLICY_VIOLATION', message, outcome.results);
+  const fault = await policyFault(context, restored);
+  if (!fault) return;
+  const message = `This would make ${revisionRef(restored)} the latest again, which does not meet the present policy (${fault.cause}). ${rollBackInstead(restored)}`;
+  throw new ProblemError('POLICY_VIOLATION', message, fault.results);
 }
 
 /** It gives the inherited rules that going back would lift. */
@@ -71,7 +82,7 @@ export async function checkDeletion(
   revision: RevisionRecord,
 ): Promise<LiftConsent | undefined> {
   const { db, caller, engineAnswer } = context;
-  if (!revision.predecessor) return undefined;
+  if (!revision.predecessor || revision.retirement) return undefined;
   const restored = await getRevision(db, revision.predecessor.id);
   const [ended] = endedWaivers(restored);
   if (ended) {

@@ -25,11 +25,8 @@ export async function comparisonOf(
 ): Promise<Comparison> {
   const isLeaving =
     !against && revision.lifecycle === 'DeletionProposed' && revision.id === revision.latestId;
-  const other = isLeaving
-    ? revision.predecessor
-    : against
-      ? await getRevision(db, against)
-      : revision.parent;
+  const restored = revision.retirement ? null : revision.predecessor;
+  const other = isLeaving ? restored : against ? await getRevision(db, against) : revision.parent;
   const { manifest: own, digest } = await getFiles(db, revision.id);
   const others = await getManifest(db, other?.id ?? null);
   const trees = isLeaving ? { before: own, after: others } : { before: others, after: own };

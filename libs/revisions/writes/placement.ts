@@ -99,6 +99,12 @@ function sourcesOf({ parentId, upstreamId, sideIds }: Placement): string[] {
   return sourceIds([parentId, upstreamId], sideIds);
 }
 
+/** A write that was planned before its package moved was checked against the rights of the old place. */
+function checkStillThere(placement: Placement, parent: PackageKey): void {
+  if (packageRef(parent) !== packageRef(placement))
+    throw notFound(`package ${packageRef(placement)} any more: it has just moved`);
+}
+
 /** It finds or refuses each one's package, under locks that keep that true. It writes nothing. */
 export async function place<T extends Placement>(
   db: Db,
@@ -132,6 +138,7 @@ export async function place<T extends Placement>(
       const isMirror = rules.get(repository)?.remoteMode === 'mirror';
       if (origin !== 'import' && isMirror) throw readOnly(repository);
       checkHeld(sourcesOf(placement), sources);
+      if (parentId !== null) checkStillThere(placement, known(sources, parentId));
       const existing = packages.idOf(placement);
       if (!existing && !open.some(({ name }) => name === repository)) {
         throw notFound(`repository ${repository}`);

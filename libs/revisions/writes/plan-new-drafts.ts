@@ -3,7 +3,7 @@ import { packageRef, revisionRef, type PackageKey } from '#core/lifecycle/refs.j
 import { baseName } from '#core/package/files.js';
 import type { Db } from '#kernel/db.js';
 import { may } from '#kernel/rights/caller.js';
-import { getManifest } from '../lookups/lookup.js';
+import { checkNotMoved, getManifest } from '../lookups/lookup.js';
 import { replaceAll, submitLoose } from '../lookups/transfer.js';
 import { isAdmitted } from '../rules/admission.js';
 import { endedWaivers } from '../rules/waivers.js';
@@ -21,6 +21,10 @@ import type {
 import { changedImport } from './last-import.js';
 import { possibleBases } from './old-files.js';
 import { badLineage, editOf, type Plan, type Planner } from './plan.js';
+
+/** A job that still writes to a former name must not make a second package of the same objects. */
+const NEW_ON_PURPOSE =
+  'To start another package under the old name, clone one, or send files with onlyIfNew.';
 
 function checkSamePackage(source: RevisionRecord, key: PackageKey): void {
   if (packageRef(source) === packageRef(key)) return;
@@ -46,6 +50,7 @@ export const filesPlanner: Planner<FilesIntent> = {
   async plan({ destination, files, base, skipUnchanged, onlyIfNew }, { snapshot: { db }, caller }) {
     if (base) checkSamePackage(base, destination);
     const parent = base ?? (await findLatest(db, destination));
+    if (!parent && !onlyIfNew) await checkNotMoved(db, destination, NEW_ON_PURPOSE);
     const previous = parent && (await getManifest(db, parent.id));
     const { manifest, uploads } = replaceAll(previous ?? [], files);
     const lineage = { parentId: parent?.id ?? null, upstreamId: parent?.upstreamId ?? null };
@@ -63,6 +68,7 @@ export const filesPlanner: Planner<FilesIntent> = {
 export const importPlanner: Planner<ImportIntent> = {
   async plan({ destination, files, format }, { snapshot: { db } }) {
     const latest = await findLatest(db, destination);
+    if (!latest) await checkNotMoved(db, destination, NEW_ON_PURPOSE);
     if (latest?.upstreamId)
       throw badLineage(
         `${revisionRef(latest)} is a copy of another package, so it takes no import. Import into its blueprint, then rebase it.`,

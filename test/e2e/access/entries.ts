@@ -37,6 +37,10 @@ async function purgeable(world: World) {
   return { package: packageRef(draft), path: leak.path };
 }
 
+async function move(world: World) {
+  return { ...packageOf(await world.published()), to: packageRef(world.place()) };
+}
+
 type State = 'draft' | 'proposed' | 'published' | 'deletionProposed' | 'superseded' | 'conflicted';
 
 /** A new revision in that state, and the rest of the input. */
@@ -295,6 +299,11 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   listPackages: ['anyone', () => ({ limit: 10 })],
   getPackage: ['viewer', (w) => packageOf(w.shared)],
   setPackageLabels: ['approver', async (w) => ({ ...packageOf(await w.draft()), labels: {} })],
+
+  previewMove: ['admin', move],
+  movePackage: ['admin', move],
+  previewRetirement: ['editor', async (w) => packageOf(await w.published())],
+  retirePackage: ['editor', async (w) => packageOf(await w.published())],
 
   createRevision: ['editor', (w) => ({ ...w.place(), files }), IN_REPOSITORY],
   getRevision: ['viewer', shared],

@@ -4,6 +4,7 @@ import { inBatches, selecting, type DataFault } from '#platform/database/data-ch
 import type { Session } from '#platform/database/session.js';
 import { sql, type Sql } from '#platform/database/sql.js';
 import type { RevisionEntity } from '#revisions/storage/entities.js';
+import { NAMES_HELD } from '#revisions/storage/former-names.js';
 
 const recorded = (action: string): Sql => sql`
   SELECT id AS position, (detail ->> 'id')::uuid AS id, target, repository, package, at, detail
@@ -22,7 +23,9 @@ const GAPS = sql`
     UNION ALL
     SELECT p.id, substring(target FROM '@v(\\d+)$')::int, coalesce(detail ->> 'origin', 'deleted')
     FROM (${PUBLICATIONS}) made
-      JOIN packages p ON p.repository = made.repository AND p.name = made.package AND p.created_at <= made.at
+      JOIN (${NAMES_HELD}) held ON held.repository = made.repository AND held.package = made.package
+        AND made.position > held.after_record AND made.position <= held.last_record
+      JOIN packages p ON p.id = held.package_id AND p.created_at <= made.at
     WHERE NOT EXISTS (SELECT FROM revisions WHERE id = made.id)
   ), runs AS (
     SELECT *, lag(number, 1, 0) OVER (PARTITION BY package_id ORDER BY number, origin = 'import') AS before

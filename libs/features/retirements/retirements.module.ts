@@ -1,0 +1,24 @@
+import { Inject, Module } from '@nestjs/common';
+import { OperationRegistry } from '#kernel/operations/registry.js';
+import { BindingsModule } from '../bindings/bindings.module.js';
+import { ClusterClients } from '../clusters/clients.js';
+import { ClustersModule } from '../clusters/clusters.module.js';
+import { DryRunsModule } from '../dry-runs/dry-runs.module.js';
+import { DryRunner } from '../dry-runs/runner.js';
+import { RolloutsModule } from '../rollouts/rollouts.module.js';
+import { VariantSetsModule } from '../variant-sets/variant-sets.module.js';
+import { retirementHandlers, retirementScopes } from './handlers.js';
+
+/** This module proposes a whole package's deletion. The lifecycle and the rollouts carry it out. */
+@Module({
+  imports: [ClustersModule, DryRunsModule, RolloutsModule, VariantSetsModule, BindingsModule],
+})
+export class RetirementsModule {
+  constructor(
+    @Inject(OperationRegistry) operations: OperationRegistry,
+    @Inject(ClusterClients) clusters: ClusterClients,
+    @Inject(DryRunner) dryRunner: DryRunner,
+  ) {
+    operations.serve(retirementHandlers({ clusters, dryRunner }), retirementScopes);
+  }
+}
