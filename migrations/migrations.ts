@@ -31,6 +31,7 @@ import { ShareGroupChanges1798600040001 } from './1798600040001-share-group-chan
 import { AddBlobParts1798600060000 } from './1798600060000-add-blob-parts.js';
 import { CompressManifests1798600080000 } from './1798600080000-compress-manifests.js';
 import { AddFreezes1798700020000 } from './1798700020000-add-freezes.js';
+import { AddCarries1798700000000 } from './1798700000000-add-carries.js';
 import { AddWaivers1798700030000 } from './1798700030000-add-waivers.js';
 import { AddMoves1798700040000 } from './1798700040000-add-moves.js';
 
@@ -68,6 +69,7 @@ export const MIGRATIONS = [
   ShareGroupChanges1798600040001,
   AddBlobParts1798600060000,
   CompressManifests1798600080000,
+  AddCarries1798700000000,
   AddFreezes1798700020000,
   AddWaivers1798700030000,
   AddMoves1798700040000,

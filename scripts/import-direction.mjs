@@ -59,6 +59,7 @@ const ORDERS = {
     'functions',
     'control rollout',
     'blame fleet imports',
+    'carry',
     'revision',
     'variants stencils',
     'tasks.ts',

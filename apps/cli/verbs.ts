@@ -23,6 +23,7 @@ const audit: Source = async () => (await import('./online/verbs/audit.js')).addA
 const blame: Source = async () => (await import('./online/verbs/blame.js')).addBlameCommands;
 const browse: Source = async () => (await import('./online/verbs/browse.js')).addBrowseCommands;
 const bulk: Source = async () => (await import('./online/verbs/bulk.js')).addBulkCommands;
+const carry: Source = async () => (await import('./online/verbs/carry.js')).addCarryCommand;
 const check: Source = async () => (await import('./online/verbs/check.js')).addCheckCommand;
 const clone: Source = async () => (await import('./online/verbs/clone.js')).addCloneCommand;
 const completion: Source = async () =>
@@ -59,7 +60,8 @@ export const SECTIONS: readonly Section[] = [
       ['check', "Try a folder's edits on the server, and save nothing", check],
       ['push', 'Send a folder to its draft, and take back the render', push],
       ['rebase', 'Merge in a newer version of the blueprint', rebase],
-      ['resolve', 'Settle the conflicts that a rebase left', resolve],
+      ['carry', "Merge in another package's change", carry],
+      ['resolve', 'Settle the conflicts that a rebase or a carry left', resolve],
       ['import', 'Make packages of plain manifests or of kustomize', importing],
       ['export', 'Write a revision as a folder, a tarball or one YAML stream', exporting],
     ],

@@ -16,6 +16,9 @@ export const FieldOrigin = z
     binding: z.string().optional(),
     from: z.string().optional().describe("The binding's source"),
     version: z.string().optional().describe('That of the source when the value was read'),
+    carriedFrom: RevisionLink.nullable()
+      .optional()
+      .describe("The other package's revision that an edit was carried from"),
     by: z.string().optional(),
     at: Timestamp.optional(),
   })

@@ -15,7 +15,7 @@ import {
 import { OnConflict, Strategy } from './conflicts.js';
 import { functionCall, ResourceMatch } from './functions.js';
 import { mutation, query } from './operation.js';
-import { Revision, RevisionLink } from './revisions.js';
+import { carriedRange, Revision, RevisionLink } from './revisions.js';
 import { ResourceCriteria } from './search.js';
 
 const LabelSelector = text(4000).min(1).describe('As in Kubernetes: tier=edge,region in (eu,us)');
@@ -49,6 +49,10 @@ const BulkRebase = z
   })
   .meta({ id: 'BulkRebase' });
 
+const BulkCarry = z
+  .strictObject({ ...carriedRange, onConflict: OnConflict.optional() })
+  .meta({ id: 'BulkCarry' });
+
 const BulkSet = z
   .strictObject({
     select: ResourceMatch,
@@ -68,6 +72,7 @@ const BulkFunctionImage = z
 const BulkOperation = z
   .strictObject({
     rebase: BulkRebase.optional(),
+    carry: BulkCarry.optional(),
     function: z.strictObject(functionCall).meta({ id: 'BulkFunction' }).optional(),
     set: BulkSet.optional(),
     functionImage: BulkFunctionImage.optional(),

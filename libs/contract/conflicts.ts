@@ -24,10 +24,10 @@ export const Conflict = z
     upstream: Json.optional(),
     local: Json.optional(),
     merge: z
-      .enum(['refresh', 'undo'])
+      .enum(['refresh', 'undo', 'carry'])
       .optional()
       .describe(
-        'Absent in a rebase. In a refresh, `upstream` is the latest revision; in an undo, the one before the update',
+        'Absent in a rebase. In a refresh, `upstream` is the latest revision; in an undo, the one before the update; in a carry, the source',
       ),
     took: z.enum(['local', 'upstream']).describe('The side that the draft holds'),
     resolution: z

@@ -4,6 +4,7 @@ import { bindingOperations } from './bindings.js';
 import { blameOperations } from './blame.js';
 import { bulkGroupOperations } from './bulk-groups.js';
 import { bulkUpdateOperations } from './bulk-updates.js';
+import { carryOperations } from './carry.js';
 import { clusterOperations } from './clusters.js';
 import { controlOperations } from './control.js';
 import { definitionOperations } from './definitions.js';
@@ -54,6 +55,7 @@ export const operations = {
   ...controlOperations,
   ...blameOperations,
   ...waiverOperations,
+  ...carryOperations,
   ...clusterOperations,
   ...dryRunOperations,
   ...definitionOperations,

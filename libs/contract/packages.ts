@@ -35,6 +35,9 @@ const HistoryEntry = z
     action: z.string().describe('What happened: revision.published'),
     target: z.string().describe('Its ref at the time'),
     revisionId: z.string().nullable().describe('The revision may have been deleted since'),
+    carriedFrom: RevisionLink.nullable()
+      .optional()
+      .describe('Where a carry made the revision: the revision that it took the change of'),
   })
   .meta({ id: 'HistoryEntry' });
 

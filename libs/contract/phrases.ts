@@ -55,12 +55,23 @@ export function departure({ lacking, varies }: { lacking?: boolean; varies?: boo
 const SIDE_NAMES = {
   refresh: { base: 'Before both', upstream: 'Published since', local: 'This draft' },
   undo: { base: 'After the update', upstream: 'Before the update', local: 'Published now' },
+  carry: { base: 'Source before', upstream: 'Source now', local: 'This package' },
 };
 
-/** In a refresh or an undo no side is an upstream, so people are told what each side is. */
+/** Only in a rebase is a side an upstream. Elsewhere people are told what each side is. */
 export function sideName(
   { merge }: Pick<Conflict, 'merge'>,
   side: 'base' | 'upstream' | 'local',
 ): string | undefined {
   return merge && SIDE_NAMES[merge][side];
 }
+
+/** A carry's preview has its changes in this order. */
+export const CARRY_TITLES = {
+  conflict: 'In conflict',
+  applies: 'To be carried',
+  present: 'There already',
+  staysBehind: 'Stays behind',
+} as const;
+
+export const CARRY_STATES = Object.keys(CARRY_TITLES) as (keyof typeof CARRY_TITLES)[];

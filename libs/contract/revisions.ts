@@ -89,7 +89,23 @@ export const Revision = z
     upstream: RevisionLink.nullable(),
     parent: RevisionLink.nullable().describe("The package's revision that it started from"),
     stale: z.boolean().describe('Its parent is no longer the latest, so it needs a refresh'),
-    origin: z.enum(['files', 'clone', 'copy', 'rebase', 'rollback', 'import', 'binding', 'waiver']),
+    origin: z.enum([
+      'files',
+      'clone',
+      'copy',
+      'rebase',
+      'rollback',
+      'import',
+      'binding',
+      'waiver',
+      'carry',
+    ]),
+    carried: z
+      .object({ from: RevisionLink.nullable(), to: RevisionLink.nullable() })
+      .meta({ id: 'Carried' })
+      .nullable()
+      .default(null)
+      .describe('The change that a carry brought. A link is null if it is gone or hidden from you'),
     source: ImportSource.nullable().describe('Where an imported revision lies on its git remote'),
     external: z
       .boolean()
@@ -169,6 +185,26 @@ const RebaseSource = z
   })
   .meta({ id: 'RebaseSource' });
 
+export const carriedRange = {
+  from: RevisionRef.optional().describe(
+    "The source's revision before the change (default: the parent of `to`)",
+  ),
+  to: RevisionRef.describe("The source's revision that has the change"),
+};
+
+const CarrySource = z
+  .strictObject({
+    ...carriedRange,
+    only: z
+      .array(text(64))
+      .min(1)
+      .max(100_000)
+      .optional()
+      .describe('The ids of the changes to take, from the preview (default: all)'),
+    onConflict: OnConflict.optional(),
+  })
+  .meta({ id: 'CarrySource' });
+
 const ManifestsSource = z
   .strictObject({
     files: z.array(FileInput).describe('Plain manifests'),
@@ -181,7 +217,7 @@ const ManifestsSource = z
 
 export const revisionOperations = {
   createRevision: mutation({
-    summary: 'Start a draft from files, a clone, a copy, a rebase or an import',
+    summary: 'Start a draft from files, a clone, a copy, a rebase, a carry or an import',
     input: z.strictObject({
       repository: RepositoryName,
       package: PackageName,
@@ -195,12 +231,15 @@ export const revisionOperations = {
         .boolean()
         .optional()
         .describe(
-          'With files: if they change nothing, make no draft, and give the latest revision',
+          'With files or a carry: if nothing changes, make no draft, and give the latest revision',
         ),
       onlyIfNew: z.boolean().optional().describe('With files: refuse them if the package exists'),
       clone: CloneSource.optional(),
       copy: z.strictObject({ revision: RevisionRef }).meta({ id: 'CopySource' }).optional(),
       rebase: RebaseSource.optional(),
+      carry: CarrySource.optional().describe(
+        "Merges another package's change into the latest revision",
+      ),
       import: ManifestsSource.optional().describe(
         'Merges what changed since the last import into the latest revision. If nothing did, that revision is given',
       ),
@@ -210,6 +249,7 @@ export const revisionOperations = {
       ...WRITE_ERRORS,
       'ALREADY_EXISTS',
       'INVALID_LINEAGE',
+      'INVALID_RESOLUTION',
       'MERGE_CONFLICT',
       'NOT_FAST_FORWARD',
       'NOT_PUBLISHED',

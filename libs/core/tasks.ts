@@ -16,6 +16,8 @@ import { changedPaths } from './revision/changed-paths.js';
 import { definitionsOf } from './revision/governance.js';
 import { inspect } from './revision/inspect.js';
 import type {
+  Carried,
+  CarryInput,
   CloneInput,
   EngineTasks,
   EvalInput,
@@ -78,9 +80,13 @@ type Reviewed<Input, Output> = (
   input: Input & { readonly review?: ReviewRequest },
 ) => Promise<Output & { readonly review?: Review }>;
 
-export interface AllTasks extends Omit<EngineTasks, 'clone' | 'merge' | 'resolve' | 'eval'> {
+export interface AllTasks extends Omit<
+  EngineTasks,
+  'clone' | 'merge' | 'carry' | 'resolve' | 'eval'
+> {
   readonly clone: Reviewed<CloneInput & Reshaping, Rendered>;
   readonly merge: Reviewed<MergeInput & Reshaping, Merged>;
+  readonly carry: Reviewed<CarryInput, Merged & Carried>;
   readonly resolve: Reviewed<ResolveInput, Resolved>;
   readonly eval: Reviewed<EvalInput, Rendered>;
   readonly edit: Reviewed<EditInput, Rendered>;
@@ -156,6 +162,11 @@ export function fullMerge(engine: EngineTasks): AllTasks['merge'] {
 
 export function allTasks(engine: EngineTasks): AllTasks {
   const mergeInFull = fullMerge(engine);
+  // A test or a variant set's change may read any value, and a lone merge has no review.
+  const merge: AllTasks['merge'] = ({ review, ...input }) =>
+    !review || review.expect !== undefined || input.reshape
+      ? mergeInFull({ ...input, review })
+      : mergeInFleet({ ...input, review }, mergeInFull);
   return {
     ...engine,
     test,
@@ -169,12 +180,8 @@ export function allTasks(engine: EngineTasks): AllTasks {
     resolve: async (input) =>
       withReview(input, await engine.resolve(input), input.review?.written ?? []),
 
-    merge({ review, ...input }) {
-      // A test or a variant set's change may read any value, and a lone rebase has no review.
-      if (!review || review.expect !== undefined || input.reshape)
-        return mergeInFull({ ...input, review });
-      return mergeInFleet({ ...input, review }, mergeInFull);
-    },
+    merge,
+    carry: (input) => engine.carry(input, (each) => merge({ ...each, review: input.review })),
 
     async edit({ edit, ...input }) {
       const pkg = readPackage(input.files);

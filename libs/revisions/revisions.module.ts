@@ -4,6 +4,7 @@ import { Storage } from '#kernel/storage.js';
 import { Engines } from '#platform/engine/engines.js';
 import { Jobs } from '#platform/queue/jobs.js';
 import { blameHandlers, blameScopes } from './handlers/blame.js';
+import { carryHandlers, carryScopes } from './handlers/carry.js';
 import { controlHandlers, controlPrechecks, controlScopes } from './handlers/control.js';
 import { definitionHandlers, definitionScopes } from './handlers/definitions.js';
 import { fileHandlers, fileScopes } from './handlers/files.js';
@@ -41,6 +42,7 @@ export class RevisionsModule {
     operations.serve(lifecycleHandlers, lifecycleScopes);
     operations.serve(reviewHandlers, reviewScopes);
     operations.serve(mergeHandlers, mergeScopes);
+    operations.serve(carryHandlers, carryScopes);
     operations.serve(summaryHandlers, summaryScopes);
     operations.serve(controlHandlers, controlScopes, controlPrechecks);
     operations.serve(blameHandlers, blameScopes);

@@ -1,5 +1,6 @@
 import { describe } from 'vitest';
 import { describeOnADatabase } from '../support/postgres.js';
+import { carrySuite } from './fleet/carries.js';
 import { decisionSuite } from './fleet/decisions.js';
 import { groupSuite } from './fleet/groups.js';
 import { operationSuite } from './fleet/operations.js';
@@ -14,5 +15,6 @@ describeOnADatabase('bulk updates', (kind) => {
   describe('groups', () => groupSuite(fleet));
   describe('decisions', () => decisionSuite(fleet));
   previewSuite(fleet);
+  describe('a carry', () => carrySuite(fleet));
   describe('scheduling', () => scheduleSuite(fleet));
 });

@@ -34,19 +34,20 @@ export async function summarizeRebase(client: Client, revision: Revision): Promi
   return { revision, kept, report };
 }
 
-export async function rebaseLines(
+export async function reportedLines(
   client: Client,
-  { revision, kept, report }: RebaseSummary,
+  { revision: { id, ref }, kept, report }: RebaseSummary,
+  giver?: string,
 ): Promise<string[]> {
-  const { id, ref, upstream } = revision;
   // The server's summary also looks into the new resources, which a report only names.
   const summary = isShort(report, kept)
     ? undefined
     : await client.all('summarizeChanges', { id, merge: true, limit: 1000 });
   const rest = `\`stemma revision summary ${ref} --merge --all\` has every line, and \`stemma diff ${ref} --full\` every change.`;
-  return [
-    `Rebased onto ${upstream?.ref}, as ${ref}.`,
-    ...reportLines(report, { kept, summary, rest }),
-    '',
-  ];
+  return [...reportLines(report, { kept, summary, rest, giver }), ''];
+}
+
+export async function rebaseLines(client: Client, summary: RebaseSummary): Promise<string[]> {
+  const { ref, upstream } = summary.revision;
+  return [`Rebased onto ${upstream?.ref}, as ${ref}.`, ...(await reportedLines(client, summary))];
 }

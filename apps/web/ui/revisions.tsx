@@ -11,6 +11,7 @@ const ORIGINS: Record<Revision['origin'], string> = {
   clone: 'Cloned',
   copy: 'Edited',
   rebase: 'Rebased',
+  carry: 'Carried',
   rollback: 'Rolled back',
   import: 'Imported from git',
   waiver: 'Return of a waived value',
@@ -26,8 +27,10 @@ export function freezeOn({ blockers }: Revision): Revision['blockers'][number] |
 }
 
 /** A summary is the revision's title, or else how it came about. A proposed deletion comes first. */
-export function summaryOf({ title, origin, upstream, lifecycle, proposedBy }: Revision): string {
+export function summaryOf(revision: Revision): string {
+  const { title, origin, upstream, carried, lifecycle, proposedBy } = revision;
   if (lifecycle === 'DeletionProposed') return `${proposedBy} proposes to delete it`;
+  if (!title && carried?.to) return `Carried from ${carried.to.ref}`;
   const link = origin === 'clone' ? 'from' : origin === 'rebase' ? 'on' : undefined;
   return (
     title ?? (link && upstream ? `${ORIGINS[origin]} ${link} ${upstream.ref}` : ORIGINS[origin])

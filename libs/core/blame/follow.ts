@@ -30,7 +30,7 @@ export type Fallback = (replaced: Origin | undefined) => Origin;
 const MOST_REARRANGERS = 8;
 
 /** Returns, for each item, the position of its earlier form. */
-function earlierPositions(
+export function earlierPositions(
   earlier: ListNode,
   list: ListNode,
   schema: Schema | undefined,

@@ -23,6 +23,8 @@ export interface EditOrigin {
   readonly by?: string;
   readonly at?: string;
   readonly revision?: string;
+  /** A carry brought the value from this revision of another package. */
+  readonly carriedFrom?: string;
 }
 
 export interface BindingOrigin {
@@ -94,7 +96,10 @@ export function wholly(origin: Origin): Blame {
   return { origins: [origin], exceptions: [] };
 }
 
-export function signed(blame: Blame, signature: Required<Omit<EditOrigin, 'kind'>>): Blame {
+export function signed(
+  blame: Blame,
+  signature: Required<Pick<EditOrigin, 'by' | 'at' | 'revision'>>,
+): Blame {
   const origins = blame.origins.map((origin) =>
     origin.kind === 'edit' && origin.by === undefined ? { ...origin, ...signature } : origin,
   );

@@ -143,3 +143,8 @@ export function startsWith(path: FieldPath, prefix: FieldPath): boolean {
 export function overlaps(a: FieldPath, b: FieldPath): boolean {
   return a.length < b.length ? startsWith(b, a) : startsWith(a, b);
 }
+
+/** An index holds for one form of a list, and may name another item in the next. */
+export function hasIndex(path: FieldPath): boolean {
+  return path.some((step) => typeof step === 'object' && step.kind === 'index');
+}

@@ -238,7 +238,7 @@ const NUMBERED_LINES = /^lines? [\d\W]+$/;
 
 function sharedConflict(conflict: Flagged<Conflict>, comparison: Comparison): Flagged<Conflict> {
   const { placeholders } = comparison;
-  const { id, file, resource, path, part, reason, took, resolution, isSecret } = conflict;
+  const { id, file, resource, path, part, reason, took, resolution, merge, isSecret } = conflict;
   const isWhole = resource !== undefined && path === undefined;
   const [base, upstream] = [conflict.base, conflict.upstream].map((value): Json | undefined =>
     isWhole && value ? placeholders.mask(fromJson(value), ALL_OPEN).value : value,
@@ -251,7 +251,7 @@ function sharedConflict(conflict: Flagged<Conflict>, comparison: Comparison): Fl
     path: path && placeholders.site.text(path),
     part: part?.replace(NUMBERED_LINES, 'some lines'),
   };
-  return { id, ...place, reason, base, upstream, local, took, resolution, isSecret };
+  return { id, ...place, reason, base, upstream, local, took, resolution, merge, isSecret };
 }
 
 /** Where the result doesn't hold a conflict's local side, a difference takes that away. */

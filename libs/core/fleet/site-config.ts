@@ -72,7 +72,7 @@ function settingsOf(name: string | undefined, config: MapNode, data: Node | unde
   }
 }
 
-function settingsIn(pkg: Package): Setting[] {
+export function settingsIn(pkg: Package): Setting[] {
   return pkg.folders
     .flatMap((folder) => stepsIn(pkg, folder) ?? [])
     .flatMap(({ step, config }) =>

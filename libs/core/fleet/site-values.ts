@@ -42,7 +42,7 @@ interface Rewrite {
 }
 
 /** It gives the name, and each that it had between two steps, which marks and warnings quote. */
-function withoutAffixes(name: string, settings: readonly Setting[]): [string, Rewrite][] {
+export function withoutAffixes(name: string, settings: readonly Setting[]): [string, Rewrite][] {
   let text = name;
   const forms: string[] = [];
   const affixes = settings.toReversed().filter(({ kind, value }) => {

@@ -301,3 +301,11 @@ describe('a replacement', () => {
     expect([status, messages]).toEqual(['Failed', expect.stringContaining(message)]);
   });
 });
+
+it('ensure-name-substring leaves the package its context', async () => {
+  const text = ['kptfile.kpt.dev', 'a']
+    .map((name) => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n`)
+    .join('---\n');
+  const { out } = await settled('ensure-name-substring', { prepend: 'x-' }, text);
+  expect(out.map(({ metadata }) => metadata.name)).toEqual(['kptfile.kpt.dev', 'x-a']);
+});

@@ -58,6 +58,8 @@ export interface FieldHost {
   isNew?(path: FieldPath): boolean;
   /** Tells whether local's value is only what its functions made of base's. */
   isFunctionValue?(path: FieldPath, values: Values): boolean;
+  /** Tells whether local's value is what its functions make of upstream's, as after its edit went up. */
+  isUpstreamRendered?(path: FieldPath, local: Node): boolean;
   /** Base's value as local's pipeline leaves it, where that is known. */
   renderedAt?(path: FieldPath): Node | undefined;
   /** Reports that `renderedAt` could change the result, though nothing is in conflict. */

@@ -89,8 +89,12 @@ export class FieldMerge {
         ? this.host.clash(field, reason, values)
         : this.map(known, upstream, local, field);
     }
-    if (upstream.kind === 'list' && local.kind === 'list')
+    if (upstream.kind === 'list' && local.kind === 'list') {
+      const { length } = local.items;
+      const grewAlike = differ && length === upstream.items.length && length > slotsOf(base).length;
+      if (grewAlike && this.host.isUpstreamRendered?.(field.path, local)) return local;
       return this.list(base, upstream, local, field);
+    }
     const kept = isNull(upstream) ? local : isNull(local) ? upstream : undefined;
     const wasAlike = !base || isNull(base) || base.kind === kept?.kind;
     if (kept && kept.kind !== 'scalar' && wasAlike) return this.emptied(values, kept, field);

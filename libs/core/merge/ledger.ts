@@ -70,6 +70,7 @@ export class Ledger {
   readonly conflicts: Conflict[] = [];
   readonly notes: Note[] = [];
   wantsRendering = false;
+  wantsUpstreamRendered = false;
 
   constructor(
     private readonly standing: Side,

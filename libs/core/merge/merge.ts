@@ -30,6 +30,8 @@ export interface MergeOutcome {
   readonly notes: readonly Note[];
   /** A `rendering` could change the result, even where nothing is in conflict. */
   readonly wantsRendering: boolean;
+  /** So could one of upstream's resources. */
+  readonly wantsUpstreamRendered: boolean;
   /** Each resource of any side, and what became of it. */
   readonly resources: ReadonlyMap<ResourceMerge, Resource | undefined>;
   /** The paths that merged as plain files. */
@@ -127,7 +129,7 @@ function mergeFiles(sides: Three<Package>, setting: MergeSetting): MergedFiles {
   const withNames = { ...setting, hashedNames: hashedNamesOf(matches) };
   const merges = matches.map((match) => new ResourceMerge(match, withNames));
 
-  const layouts = new ResourceFiles(trees, documents, merges, ledger);
+  const layouts = new ResourceFiles(trees, documents, merges, ledger, options.mode !== 'carry');
   const wrappers = new Wrappers(trees, paths, merges, setting, (path) => layouts.isUpstreams(path));
   const merged: MergedFiles = {
     files: new Map(),
@@ -246,12 +248,13 @@ export function mergePackages(sides: Three<Package>, options: MergeOptions): Mer
   const untouched = read.resources.filter(({ file }) => !merged.placed.has(file));
   const resources = [...untouched, ...[...merged.placed.values()].flat()];
   if (untouched.length > 0) resources.sort((a, b) => comparePaths(a.file, b.file));
-  const { conflicts, notes, wantsRendering } = ledger;
+  const { conflicts, notes, wantsRendering, wantsUpstreamRendered } = ledger;
   return {
     package: { ...read, resources },
     conflicts,
     notes,
     wantsRendering,
+    wantsUpstreamRendered,
     resources: merged.resources,
     otherFiles: merged.otherFiles,
   };

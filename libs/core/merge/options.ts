@@ -20,9 +20,10 @@ export interface MergeOptions {
   /**
    * `rebase`: local is a copy of base, so it keeps its name and gets identity marks. `folders` is the
    * same, but won't rewrite a flow-style or JSON line just to add a mark. `refresh`: all three are
-   * revisions of one package.
+   * revisions of one package. `carry`: base and upstream are another package's, whose marks and
+   * layout local doesn't take.
    */
-  readonly mode: 'rebase' | 'folders' | 'refresh';
+  readonly mode: 'rebase' | 'folders' | 'refresh' | 'carry';
   /** CRDs from outside the package. */
   readonly definitions?: readonly MapNode[];
   /** The paths of an upstream resource that local may not change. */

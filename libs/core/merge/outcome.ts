@@ -21,8 +21,8 @@ export interface Conflict extends Place {
   /** The items, lines or inner field that are contested, where it isn't the whole list or text. */
   readonly part?: string;
   readonly reason: string;
-  /** The server notes this where the merge was no rebase. */
-  readonly merge?: 'refresh' | 'undo';
+  /** This is noted where the merge was no rebase. */
+  readonly merge?: 'refresh' | 'undo' | 'carry';
   /** A value is left out where that side doesn't have it. A file's value is its text, and a part's is just that part. */
   readonly base?: Json;
   readonly upstream?: Json;

@@ -1,14 +1,14 @@
 /** The fields of a resource that both sides have: locks, overrides and functions decide before people must. */
 import { locate, putAt, valueAt, type Located } from '../fields/access.js';
 import type { FieldChange } from '../fields/diff.js';
-import { formatPath, overlaps, startsWith, type FieldPath } from '../fields/path.js';
+import { formatPath, hasIndex, overlaps, startsWith, type FieldPath } from '../fields/path.js';
 import { KeysMemo } from '../memoise.js';
 import { overrideLines, overridesOf } from '../package/overrides.js';
 import { isKptfile } from '../package/resource.js';
 import { isWholeBlock } from '../yaml/blocks.js';
 import { setKey } from '../yaml/edit.js';
 import { sameContent, sameValue } from '../yaml/equality.js';
-import { item, nodeAt, type MapNode, type Node } from '../yaml/node.js';
+import { isString, item, nodeAt, type MapNode, type Node } from '../yaml/node.js';
 import { withoutBookkeeping } from './bookkeeping.js';
 import { addsComments } from './comments.js';
 import {
@@ -33,10 +33,6 @@ const RULE_LISTS: ReadonlyMap<string, readonly string[]> = new Map([
   ['ClusterRole', ['rules']],
   ['NetworkPolicy', ['spec.ingress', 'spec.egress']],
 ]);
-
-/** An index is local's, and may name another item in base. */
-const hasIndex = (path: FieldPath): boolean =>
-  path.some((step) => typeof step === 'object' && step.kind === 'index');
 
 const quietMerges = new KeysMemo<{ readonly merged: MapNode; readonly wantsRendering: boolean }>();
 
@@ -143,6 +139,17 @@ export class ResourceFields implements FieldHost {
     return functionWrote(withoutBookkeeping(rendered), path, schema, before, local);
   }
 
+  isUpstreamRendered(path: FieldPath, local: Node): boolean {
+    const { sides, schema, setting } = this.matched;
+    if (hasIndex(path) || !sides.upstream) return false;
+    this.events++;
+    setting.ledger.wantsUpstreamRendered = true;
+    return sameValue(
+      valueAt(setting.options.rendering?.(sides.upstream) ?? undefined, path, schema),
+      local,
+    );
+  }
+
   /** A resource or a block that merges with no event does so alike in every package that holds it. */
   reusing({ base, upstream, local }: Three<MapNode>, field: Field, merge: () => MapNode): MapNode {
     const { path, schema } = field;
@@ -164,7 +171,11 @@ export class ResourceFields implements FieldHost {
     this.events++;
     const { path } = field;
     const isWhole = field.part === undefined;
-    if (isWhole && !hasIndex(path) && this.isFunctionValue(path, values)) return values.upstream;
+    // Where both sides added the resource, local's value is upstream's, and rendered already.
+    if (isWhole && !hasIndex(path) && this.isFunctionValue(path, values))
+      return this.matched.sides.base ? values.upstream : values.local;
+    if (isWhole && isString(values.local) && this.isUpstreamRendered(path, values.local))
+      return values.local;
     const { ledger } = this.matched.setting;
     const isRemoval = isWhole && !values.local;
     const decides = ({ path: locked, slot }: Located): boolean =>

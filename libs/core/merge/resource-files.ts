@@ -25,6 +25,7 @@ export class ResourceFiles {
     resources: Three<readonly Resource[]>,
     merges: readonly ResourceMerge[],
     private readonly ledger: Ledger,
+    private readonly takesLayouts: boolean,
   ) {
     this.documents = eachSide(resources, groupByFile);
     for (const merge of merges) {
@@ -47,7 +48,7 @@ export class ResourceFiles {
 
   private compare(path: string): boolean {
     const { base, upstream, local } = this.filesAt(path);
-    if (!base || !local || sameBytes(base, upstream)) return false;
+    if (!this.takesLayouts || !base || !local || sameBytes(base, upstream)) return false;
     if (sameBytes(base, local)) return true;
     const before = this.documents.base.get(path) ?? [];
     const now = this.documents.local.get(path) ?? [];

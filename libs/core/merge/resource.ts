@@ -152,7 +152,8 @@ export class ResourceMerge extends Matched {
 
   private withMarks(result: Resource, upstream: Resource): Resource {
     const { mode } = this.setting.options;
-    if (mode === 'refresh' || !takesMarks(result) || !takesMarks(upstream)) return result;
+    if (mode === 'refresh' || mode === 'carry') return result;
+    if (!takesMarks(result) || !takesMarks(upstream)) return result;
     const metadata = nodeAt(result.root, 'metadata');
     const isItem = allSides(this.sides).some((side) => side?.frame.within);
     if (

@@ -237,6 +237,11 @@ export function withOuterText(
   return printedFile(printYaml({ ...yaml, preamble, trailer }, path), file);
 }
 
+/** Gives the package as it is once written, with files that hold its resources. */
+export function asText(pkg: Package): Package {
+  return readPackage(writePackage(pkg));
+}
+
 /** A file whose resources are all gone is deleted. An untouched file comes back as the same object. */
 export function writePackage({ files, resources }: Pick<Package, 'files' | 'resources'>): FileTree {
   if (readPackages.get(files)?.resources === resources) return files;

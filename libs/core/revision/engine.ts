@@ -2,7 +2,7 @@ import { summarizeBindings, withValues } from '../bindings/resolve.js';
 import { withoutPointer } from '../blame/content.js';
 import { explain } from '../blame/explain.js';
 import type { Fallback } from '../blame/follow.js';
-import { UPSTREAM, wholly } from '../blame/origins.js';
+import { UPSTREAM, wholly, type Origin } from '../blame/origins.js';
 import { traceBlame, type BlameInput, type Prior } from '../blame/trace.js';
 import { NO_EDITS } from '../control/edits.js';
 import { inheritanceFrom } from '../control/inheritance.js';
@@ -16,18 +16,30 @@ import { readPackage, requireUnambiguous, writePackage, type Package } from '../
 import { withRoot } from '../package/resource.js';
 import type { FunctionRunner } from '../pipeline/function.js';
 import { PackageSecrets } from '../secrets/package.js';
+import { previewCarry } from './carry-preview.js';
+import { carrySides } from './carry-sides.js';
+import { mergeInputOf, rebaseThenCarry, withParcel } from './carry.js';
 import { clonePackage } from './clone.js';
 import { diffTrees } from './diff.js';
 import { evalOnPackage } from './eval.js';
 import { finish, governanceOf } from './governance.js';
 import { importedFiles, importSides } from './import.js';
 import { requireDecodable } from './kptfiles.js';
+import { parcelOf } from './parcel.js';
 import { withKptfile } from './pointer.js';
 import { withReadiness } from './readiness.js';
 import { rebasePackage } from './rebase.js';
 import { resolveConflicts } from './resolve.js';
 import { stepFaults } from './step-faults.js';
-import type { EngineTasks, Finished, Rendered, TaskContext, WriteInput } from './tasks.js';
+import type {
+  EngineTasks,
+  Finished,
+  Merged,
+  MergeInput,
+  Rendered,
+  TaskContext,
+  WriteInput,
+} from './tasks.js';
 import { underWaivers } from './under-waivers.js';
 import { undoingWithdrawn } from './withdrawn-settings.js';
 import { refusingViolations, renderWrite } from './write.js';
@@ -63,6 +75,35 @@ function previousOf({ previous, followsFailure }: WriteInput): Package | undefin
   return { ...pkg, resources };
 }
 
+const carriedFrom = (sourceId: string | undefined): Origin => ({
+  kind: 'edit',
+  carriedFrom: sourceId,
+});
+
+function blameSources(input: MergeInput): Pick<BlameInput, 'priors' | 'fallback'> {
+  const { priors = [], mode } = input;
+  if (mode === 'refresh') return { priors };
+  const carried = carriedFrom(input.sourceId);
+  if (mode === 'carry') return { priors, fallback: () => carried };
+  return { priors: [...priors.slice(0, 1), asUpstream(input.upstream)], fallback: asBlend };
+}
+
+async function mergeOnce(input: MergeInput, functions: FunctionRunner): Promise<Merged> {
+  const governance = governanceOf(input, functions);
+  const { detail, conflicts, report, ...finished } = await rebasePackage(input, governance);
+  const { render: outcome, merged: submitted, merges } = detail;
+  const work = { governance, outcome, submitted, merges, ...blameSources(input) };
+  const { files, render, blame } = await conclude(input, finished, work);
+  const secrets = new PackageSecrets([input.base, input.upstream, input.local, files]);
+  const told = {
+    fromUpstream: secrets.flagged(report.fromUpstream),
+    fromFunctions: secrets.flagged(report.fromFunctions),
+    masked: secrets.flagged(report.masked),
+    notes: secrets.flagged(report.notes),
+  };
+  return { files, render, blame, conflicts: secrets.flagged(conflicts), report: told };
+}
+
 export function engineTasks(functions: FunctionRunner): EngineTasks {
   return underWaivers({
     async write(input) {
@@ -96,28 +137,22 @@ export function engineTasks(functions: FunctionRunner): EngineTasks {
       return conclude(input, finished, { governance, outcome, submitted, priors });
     },
 
-    async merge(input) {
-      const governance = governanceOf(input, functions);
-      const { detail, conflicts, report, ...finished } = await rebasePackage(input, governance);
-      const { render: outcome, merged: submitted, merges } = detail;
-      const { priors = [] } = input;
-      const sources: Pick<BlameInput, 'priors' | 'fallback'> =
-        input.mode === 'rebase'
-          ? {
-              priors: [...priors.slice(0, 1), asUpstream(input.upstream)],
-              fallback: asBlend,
-            }
-          : { priors };
-      const work = { governance, outcome, submitted, merges, ...sources };
-      const { files, render, blame } = await conclude(input, finished, work);
-      const secrets = new PackageSecrets([input.base, input.upstream, input.local, files]);
-      const told = {
-        fromUpstream: secrets.flagged(report.fromUpstream),
-        fromFunctions: secrets.flagged(report.fromFunctions),
-        masked: secrets.flagged(report.masked),
-        notes: secrets.flagged(report.notes),
-      };
-      return { files, render, blame, conflicts: secrets.flagged(conflicts), report: told };
+    merge: (input) => rebaseThenCarry(input, (each) => mergeOnce(each, functions)),
+
+    async carry(input, merge) {
+      const parcel = await parcelOf(input, functions);
+      return withParcel(await merge(mergeInputOf(input, parcel)), input, parcel);
+    },
+
+    async previewCarry(input) {
+      const parcel = await parcelOf(input, functions);
+      const planned = mergeInputOf({ ...input, onConflict: 'local' }, parcel);
+      const { files: local } =
+        planned.mode === 'rebase'
+          ? await this.merge({ ...planned, carriedBefore: undefined })
+          : { files: input.local };
+      const merge = { ...planned, ...carrySides({ local }, parcel), pointer: undefined };
+      return { changes: await previewCarry(input, parcel, merge, governanceOf(input, functions)) };
     },
 
     async import(input) {
@@ -139,6 +174,8 @@ export function engineTasks(functions: FunctionRunner): EngineTasks {
       const finished = finish(outcome, [input.local, input.upstream]);
       const priors = [...(input.priors ?? [])];
       if (input.mode === 'rebase') priors.push(asUpstream(input.upstream));
+      const carried = input.mode === 'carry' ? input.upstream : input.carriedAfter;
+      if (carried) priors.push({ files: carried, blame: wholly(carriedFrom(input.sourceId)) });
       const rendered = await conclude(input, finished, { governance, outcome, submitted, priors });
       if (rendered.render.status === 'Succeeded') return { ...rendered, conflicts };
       return { ...rendered, conflicts, lastRendered: writePackage(resolved.previous) };

@@ -1,5 +1,6 @@
 /** A rebase or a refresh: merge, hold to the policy, render, report. */
 import { withValues } from '../bindings/resolve.js';
+import { inTargetTerms } from '../carry/target-terms.js';
 import { NO_EDITS } from '../control/edits.js';
 import { lockedPaths } from '../control/inheritance.js';
 import { describeOverruled, renderControlled } from '../control/render.js';
@@ -36,11 +37,15 @@ export class Merger {
   private renderedSides: Promise<Rendering> | undefined;
   private rendersUpstream = false;
 
+  readonly sides: Three<Package>;
+
   constructor(
-    readonly sides: Three<Package>,
+    sides: Three<Package>,
     private readonly mode: MergeSides['mode'],
     private readonly governance: Governance,
-  ) {}
+  ) {
+    this.sides = mode === 'carry' ? inTargetTerms(sides) : sides;
+  }
 
   rendering(): Promise<Rendering> {
     const { base, upstream, local } = this.sides;
@@ -60,7 +65,7 @@ export class Merger {
       mode: this.mode,
       definitions,
       locks: isRebase ? lockedPaths(inheritance, this.sides.upstream) : undefined,
-      holdsOverrides: isRebase,
+      holdsOverrides: this.mode !== 'refresh',
     });
   }
 
@@ -78,9 +83,10 @@ export class Merger {
     const mayHaveTwin = kindsWhere(({ base, upstream }) => !base && !upstream).some((kind) =>
       unmatched.has(kind),
     );
-    if (first.conflicts.length === 0 && !first.wantsRendering && !mayHaveTwin) return first;
+    const needsUpstream = mayHaveTwin || first.wantsUpstreamRendered;
+    if (first.conflicts.length === 0 && !first.wantsRendering && !needsUpstream) return first;
     this.rendersUpstream =
-      mayHaveTwin || merges.some(({ sides }) => !sides.base && sides.upstream && sides.local);
+      needsUpstream || merges.some(({ sides }) => !sides.base && sides.upstream && sides.local);
     return this.once({ ...options, rendering: await this.rendering() });
   }
 }
@@ -129,7 +135,7 @@ function overruledConflicts(
 export interface RebaseOutcome extends Finished, Omit<Merged, keyof Rendered> {
   /** These details serve callers that follow values through the rebase. */
   readonly detail: {
-    readonly sides: Three<Package>;
+    readonly outcome: MergeOutcome;
     /** The package that was rendered, and the merge that gave each of its resources. */
     readonly merged: Package;
     readonly merges: readonly (ResourceMerge | undefined)[];
@@ -154,9 +160,10 @@ export async function rebasePackage(
       ? (input.strategy ?? strategyOf(kptfileIn(read.local, '')))
       : 'resource-merge';
   if (strategy === 'fast-forward') await requireNoEdits(read, governance);
-  const sides = { ...read, base: baseFor(strategy, read) };
-  const overwrites = sides.base !== read.base;
-  const merger = new Merger(sides, input.mode, governance);
+  const base = baseFor(strategy, read);
+  const overwrites = base !== read.base;
+  const merger = new Merger({ ...read, base }, input.mode, governance);
+  const { sides } = merger;
   const outcome = await merger.merge({
     standing: overwrites || input.onConflict === 'upstream' ? 'upstream' : 'local',
   });
@@ -187,7 +194,11 @@ export async function rebasePackage(
   if (edits) render = await renderControlled(merged, governance, edits);
 
   const found = outcome.conflicts.map((each): Conflict =>
-    overwrites ? { resolution: 'upstream', ...each } : each,
+    overwrites
+      ? { resolution: 'upstream', ...each }
+      : input.mode === 'carry'
+        ? { ...each, merge: 'carry' }
+        : each,
   );
   const conflicts = withSettled(found, [
     ...required.conflicts,
@@ -215,6 +226,6 @@ export async function rebasePackage(
   // What the rebase can't put right itself fails the render, so that the draft is there to be mended.
   const rendered = finish(render, [input.local, input.upstream], render.violations);
   const results = [...rendered.render.results, ...leavingWarnings(report, commonAncestorRef)];
-  const detail = { sides, merged, merges, render };
+  const detail = { outcome, merged, merges, render };
   return { conflicts, report, detail, ...rendered, render: { ...rendered.render, results } };
 }

@@ -11,11 +11,11 @@ import { refusal } from '../errors.js';
 import { parsePath, startsWith } from '../fields/path.js';
 import type { Choice } from '../merge/ledger.js';
 import { candidatesOf, Matching } from '../merge/match.js';
-import { readSides } from '../merge/merge.js';
+import { readSides, type MergeOutcome } from '../merge/merge.js';
 import type { Conflict } from '../merge/outcome.js';
 import { requireKptfile, type FileTree } from '../package/files.js';
 import { overridesOf, withOverrideLines } from '../package/overrides.js';
-import { readPackage, writePackage, type Package } from '../package/package.js';
+import { asText, readPackage, writePackage, type Package } from '../package/package.js';
 import { describeResource, withRoot } from '../package/resource.js';
 import { replacedLocalEdits } from './local-edits.js';
 import { mergeRevisions } from './merge.js';
@@ -34,7 +34,28 @@ function conflictFor({ conflicts }: ResolveInput, { id, take }: Resolution): Con
   return conflict;
 }
 
-const asText = (pkg: Package): Package => readPackage(writePackage(pkg));
+type Remerge = (
+  choices: ReadonlyMap<string, Choice>,
+) => Promise<Pick<MergeOutcome, 'package' | 'conflicts'>>;
+
+/** One choice serves both merges of a carry, since a clash at one place has one id. */
+function remergeOf(input: ResolveInput, governance: Governance): Remerge {
+  const merger = new Merger(readSides(input), input.mode, governance);
+  const { carriedBefore: base, carriedAfter: upstream } = input;
+  const late = new Set(input.conflicts.flatMap(({ id, merge }) => (base && merge ? id : [])));
+  return async (choices) => {
+    // The carry would take a new value for the one that it replaces, if the rebase had put it there.
+    const early = [...choices].filter(
+      ([id, choice]) => typeof choice === 'string' || !late.has(id),
+    );
+    const first = await merger.merge({ standing: 'local', choices: new Map(early) });
+    if (!base || !upstream) return first;
+    const sides = readSides({ base, upstream, local: writePackage(first.package) });
+    const carrier = new Merger(sides, 'carry', governance);
+    const second = await carrier.merge({ standing: 'local', choices });
+    return { ...second, conflicts: [...first.conflicts, ...second.conflicts] };
+  };
+}
 
 /** An override that kept local's value would go on to pin upstream's against the function. */
 function withoutOverridesAt(pkg: Package, conflicts: readonly Conflict[]): Package {
@@ -67,7 +88,6 @@ async function applied(
   input: ResolveInput,
   governance: Governance,
 ): Promise<Package> {
-  const merger = new Merger(readSides(input), input.mode, governance);
   const from = new Map<string, Choice>(input.conflicts.map(({ id, took }) => [id, took]));
   const to = new Map(from);
   const moved = resolutions.filter((resolution) => {
@@ -85,10 +105,8 @@ async function applied(
   });
   if (moved.length === 0) return draft;
 
-  const [before, after] = [
-    await merger.merge({ standing: 'local', choices: from }),
-    await merger.merge({ standing: 'local', choices: to }),
-  ];
+  const remerge = remergeOf(input, governance);
+  const [before, after] = [await remerge(from), await remerge(to)];
   // One conflict may arise only from the side that stands in another, as a repeated name does.
   const current = new Set([...before.conflicts, ...after.conflicts].map(({ id }) => id));
   const stale = moved.find(({ id }) => !current.has(id));

@@ -125,8 +125,14 @@ export interface MergeSides {
   readonly base: FileTree;
   readonly upstream: FileTree;
   readonly local: FileTree;
-  /** `refresh` merges revisions of one package: its upstream pointer is a field, and no marks are written. */
-  readonly mode: 'rebase' | 'refresh';
+  /**
+   * `refresh` merges revisions of one package: its upstream pointer is a field, and no marks are
+   * written. In a `carry`, base and upstream are a parcel of another package's change.
+   */
+  readonly mode: 'rebase' | 'refresh' | 'carry';
+  /** A parcel with these two sides is merged in after the rebase. */
+  readonly carriedBefore?: FileTree;
+  readonly carriedAfter?: FileTree;
 }
 
 export interface MergeInput extends TaskContext, MergeSides {
@@ -140,6 +146,39 @@ export interface MergeInput extends TaskContext, MergeSides {
   readonly commonAncestorRef?: string;
   /** The base and its ancestors are given where the base may hold a waived value. */
   readonly formerAncestors?: readonly FileTree[];
+  /** Blame names this revision for the values that a parcel brings. */
+  readonly sourceId?: string;
+  /** The parcel holds its source's decision on these conflicts of the rebase. */
+  readonly decided?: readonly Conflict[];
+}
+
+/** `from` and `to` are revisions of the source. With a base and an upstream, local is rebased first. */
+export interface CarryInput
+  extends
+    TaskContext,
+    Pick<MergeInput, 'local' | 'pointer' | 'onConflict' | 'sourceId' | 'formerAncestors'>,
+    Partial<Pick<MergeSides, 'base' | 'upstream'>> {
+  readonly from: FileTree;
+  readonly to: FileTree;
+  readonly fromUpstream?: FileTree;
+  readonly toUpstream?: FileTree;
+  readonly blames: Readonly<Record<'from' | 'to', Blame>>;
+  /** What the source took from its upstream between the two is no part of the change. */
+  readonly leavesUpgradeOut?: boolean;
+  /** The ids of the changes to carry. The default is all. */
+  readonly only?: readonly string[];
+}
+
+/** The sides of the parcel. Only conflicts need them, so they are empty where there is none. */
+export type Carried = Required<Pick<MergeSides, 'carriedBefore' | 'carriedAfter'>>;
+
+export interface PreviewedChange extends Change {
+  /** What stays in the source can't be chosen, and has none. */
+  readonly id?: string;
+  readonly state: 'applies' | 'conflict' | 'present' | 'staysBehind';
+  readonly reason?: string;
+  /** In a conflict, this is the target's value. */
+  readonly own?: Json;
 }
 
 export interface Merged extends Rendered {
@@ -177,6 +216,7 @@ export interface ResolveInput extends TaskContext, MergeSides {
   readonly previous?: FileTree;
   readonly conflicts: readonly Conflict[];
   readonly resolutions: readonly Resolution[];
+  readonly sourceId?: string;
 }
 
 export interface Resolved extends Rendered {
@@ -231,6 +271,12 @@ export interface EngineTasks {
   clone(input: CloneInput): Promise<Rendered>;
   /** Throws `MERGE_CONFLICT` under `onConflict: 'fail'`, and `NOT_FAST_FORWARD`. */
   merge(input: MergeInput): Promise<Merged>;
+  /** Works out the source's change, and gives it to `merge`. */
+  carry<Output extends Merged>(
+    input: CarryInput,
+    merge: (input: MergeInput) => Promise<Output>,
+  ): Promise<Output & Carried>;
+  previewCarry(input: CarryInput): Promise<{ readonly changes: readonly PreviewedChange[] }>;
   import(input: ImportInput): Promise<FirstImport | MergedImport>;
   resolve(input: ResolveInput): Promise<Resolved>;
   /** The inherited rules that a change of upstream would free a package from. */

@@ -1,4 +1,4 @@
-/** Finds the words and numbers of a site that a rebase carries along without reading them. */
+/** Finds the words and numbers of a site that a merge takes along without reading them. */
 import { STAND_IN_MARK } from '../fields/stand-ins.js';
 import { groupBy } from '../group-by.js';
 import { candidatesOf, matchResources } from '../merge/match.js';
@@ -20,12 +20,12 @@ import { isPlainWord, WORD, wordsIn, wordsOfFile } from './words.js';
 
 export type Blank =
   | { readonly kind: 'word'; readonly standIn: string; readonly isPackageName: boolean }
-  /** With base's value, the number would be no edit. */
+  /** With a base's value, the number would be no edit. */
   | {
       readonly kind: 'number';
       readonly standIn: string;
       readonly unit: string;
-      readonly base: Node | undefined;
+      readonly bases: readonly (Node | undefined)[];
     };
 
 export interface Blanks {
@@ -34,7 +34,8 @@ export interface Blanks {
 }
 
 export interface BlankSearch {
-  readonly sides: Three<Package>;
+  /** The site is local in each of these. */
+  readonly merges: readonly [Three<Package>, ...Three<Package>[]];
   readonly name: string;
   readonly schemas: SchemaRegistry;
   /** The keys of the context that a policy has rules for. */
@@ -93,7 +94,7 @@ interface Found extends Omit<Span, 'blank'> {
   readonly word?: string;
   /** It is in a text or a list that upstream changed too, where a merge may compare its spelling. */
   readonly isContested?: boolean;
-  readonly number?: { readonly unit: string; readonly base: Node | undefined };
+  readonly number?: { readonly unit: string; readonly bases: readonly (Node | undefined)[] };
 }
 
 /** Upstream has left it alone, so the merge keeps it whatever it is. */
@@ -105,7 +106,7 @@ function numberAt(place: ScalarPlace): Omit<Found, 'file'> | undefined {
     return undefined;
   if (base === 'unknown' || sameValue(base, node)) return undefined;
   return fits(node, numberStandIn(0) + unit, place)
-    ? { start: 0, end: digits.length, number: { unit, base } }
+    ? { start: 0, end: digits.length, number: { unit, bases: [base] } }
     : undefined;
 }
 
@@ -147,8 +148,8 @@ function foundAt(resource: Resource, place: ScalarPlace, search: BlankSearch): F
   });
 }
 
-function findAll(search: BlankSearch): Found[] {
-  const { sides, schemas } = search;
+function findIn(sides: Three<Package>, search: BlankSearch): Found[] {
+  const { schemas } = search;
   const { base, upstream, local } = eachSide(sides, ({ resources, folders }) =>
     candidatesOf(resources, folders),
   );
@@ -171,6 +172,23 @@ function findAll(search: BlankSearch): Found[] {
   });
 }
 
+/** A value must be fit for a blank in every merge. */
+function findAll(search: BlankSearch): Found[] {
+  const placeOf = ({ file, start, word }: Found): string => `${start}\0${word}\0${file}`;
+  return search.merges
+    .map((sides) => findIn(sides, search))
+    .reduce((earlier, later) => {
+      const places = new Map(later.map((each) => [placeOf(each), each]));
+      return earlier.flatMap((found) => {
+        const twin = places.get(placeOf(found));
+        if (!twin) return [];
+        const bases = [found, twin].flatMap(({ number }) => number?.bases ?? []);
+        const isContested = [found, twin].some((each) => each.isContested);
+        return { ...found, isContested, number: found.number && { ...found.number, bases } };
+      });
+    });
+}
+
 /** A word is a blank only if it stands nowhere else: in no key, comment, path or value that is read. */
 function standsOnlyAt(word: string, found: readonly Found[], { files }: Package): boolean {
   const pattern = new RegExp(`(?<![\\w-])${word}(?![\\w-])`, 'g');
@@ -183,7 +201,7 @@ function standsOnlyAt(word: string, found: readonly Found[], { files }: Package)
 }
 
 export function findBlanks(search: BlankSearch): Blanks | undefined {
-  const { local } = search.sides;
+  const [{ local }] = search.merges;
   const blanks: Blank[] = [];
   const spans: (Span & { readonly file: string })[] = [];
   for (const found of groupBy(findAll(search), (each) => each.word ?? each).values()) {

@@ -1,6 +1,6 @@
 /**
- * The fast path of a bulk rebase. Most sites differ only in words and numbers that a rebase just
- * carries along: a name, a host, a replica count. Those are a site's blanks, and the sites that fit
+ * The fast path of a bulk rebase or carry. Most sites differ only in words and numbers that a merge
+ * just takes along: a name, a host, a replica count. Those are a site's blanks, and the sites that fit
  * one pattern share one merge.
  *
  * The first site gives the pattern. The second takes the full path twice, with its own values and
@@ -19,6 +19,7 @@ import { findBlanks, type Blank, type Blanks } from './blanks.js';
 import { valuesIn, type Extents } from './pattern.js';
 import {
   sameResult,
+  sharedTreesOf,
   stencilOf,
   unsignedBlame,
   withStandIns,
@@ -60,12 +61,15 @@ function valuesOf(shape: Shape<unknown>, { input, name, blame }: Site): string[]
 }
 
 function blanksOf({ input, name }: Site): Blanks | undefined {
+  const { carriedBefore: base, carriedAfter: upstream, local } = input;
   const sides = readSides(input);
-  const heeded = heededWords([sides.local, sides.upstream], input.admission);
+  const carried = base && upstream ? [readSides({ base, upstream, local })] : [];
+  const arriving = [sides, ...carried].map((each) => each.upstream);
+  const heeded = heededWords([sides.local, ...arriving], input.admission);
   if (!heeded) return undefined;
-  const taken = [input.base, input.upstream, ...input.ancestors].map(wordsOfTree);
+  const taken = [...sharedTreesOf(input), ...input.ancestors].map(wordsOfTree);
   return findBlanks({
-    sides,
+    merges: [sides, ...carried],
     name,
     schemas: schemasOf([sides.upstream, sides.local, sides.base], definitionsOf(input)),
     inputs: inheritanceFrom(input.ancestors).inputs.map(({ key }) => key),
@@ -161,6 +165,8 @@ export function mergeInFleet<Input extends ReviewedInput, Output extends Reviewe
   const {
     base,
     upstream,
+    carriedBefore,
+    carriedAfter,
     local,
     baseline,
     ancestors,
@@ -169,16 +175,17 @@ export function mergeInFleet<Input extends ReviewedInput, Output extends Reviewe
     review,
     ...rest
   } = input;
-  const isPlainRebase =
-    input.mode === 'rebase' &&
+  const isPlain =
+    input.mode !== 'refresh' &&
     baseline === local &&
     !input.waivers &&
     !input.formerAncestors &&
     priors.length <= 1 &&
     priors.every(({ files }) => files === local) &&
     !Object.values(rest).some((value) => value instanceof Map);
-  if (!isPlainRebase) return inFull(input);
-  const keys = [upstream, base, definitions, JSON.stringify(rest), ...ancestors] as const;
+  if (!isPlain) return inFull(input);
+  const trees = [upstream, base, carriedBefore, carriedAfter] as const;
+  const keys = [...trees, definitions, JSON.stringify(rest), ...ancestors] as const;
   const fleet = fleets.obtain(keys, () => new Fleet()) as Fleet<Input, Output>;
   return fleet.merge(input, inFull);
 }

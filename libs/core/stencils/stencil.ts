@@ -28,6 +28,17 @@ export type ReviewedMerge = Merged & { readonly review?: DistinctChange };
 
 type Check = (values: readonly string[]) => boolean;
 
+export function sharedTreesOf({
+  base,
+  upstream,
+  carriedBefore,
+  carriedAfter,
+}: MergeInput): FileTree[] {
+  return carriedBefore && carriedAfter
+    ? [base, upstream, carriedBefore, carriedAfter]
+    : [base, upstream];
+}
+
 const isSigned = (origin: Origin): boolean => origin.kind === 'edit' && origin.by !== undefined;
 
 /** A merge only passes on who made an edit and when, so those are blanks too. */
@@ -183,7 +194,7 @@ export function stencilOf<Output extends ReviewedMerge>(
 ): Stencil<Output> | undefined {
   const standIns = new StandIns(blanks);
   const { files, blame, ...reports } = output;
-  const trees = [input.base, input.upstream, input.local, files];
+  const trees = [...sharedTreesOf(input), input.local, files];
   const packages = [input.local, files].map(readPackage);
   const heeded = heededWords(packages, input.admission);
   // The review's key is a hash, in which nothing can be filled in.
@@ -214,7 +225,8 @@ export function stencilOf<Output extends ReviewedMerge>(
         const value = values[at] ?? '';
         return blank.kind === 'word'
           ? isOwnWord(value) && values.indexOf(value) === at
-          : NUMBER.test(value) && !sameValue(plainScalar(value + blank.unit), blank.base);
+          : NUMBER.test(value) &&
+              !blank.bases.some((base) => sameValue(plainScalar(value + blank.unit), base));
       }) && checks.every((check) => check(values)),
     fill: (values, { local, priors }) =>
       ({

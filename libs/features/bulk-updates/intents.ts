@@ -56,6 +56,12 @@ export function intentOf(
       const unstored = parent?.preview ?? undefined;
       return { kind: 'rebase', ...common, upstream, unstored, onConflict, strategy };
     }
+    case 'carry': {
+      const [from, to] = [sources.get(operation.from), sources.get(operation.to)];
+      const { onConflict } = operation;
+      const toUpstream = sources.find(to.upstreamId);
+      return { kind: 'carry', ...common, from, to, toUpstream, onConflict };
+    }
     case 'revert': {
       const undone = sources.get(operation.revisionId);
       if (undone.parentId === null)

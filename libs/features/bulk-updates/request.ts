@@ -11,6 +11,7 @@ import type { Db } from '#kernel/db.js';
 import { checkNesting, invalidInput, refuseMask } from '#platform/input.js';
 import { getPublished } from '#revisions/lookups/lookup.js';
 import { requirementsOf } from '#revisions/lookups/package-filter.js';
+import { getCarriedChange } from '#revisions/writes/carried-change.js';
 import { newWorkspace } from '#revisions/writes/drafts.js';
 import { readFunctionCall } from '../functions/call.js';
 import { criteriaOf } from '../search/criteria.js';
@@ -58,6 +59,18 @@ async function readRebase(
   };
 }
 
+async function readCarry(
+  db: Db,
+  { onConflict, ...refs }: RequestedOperations['carry'],
+): Promise<TitledOperation> {
+  const { from, to } = await getCarriedChange(db, refs);
+  return {
+    operation: { kind: 'carry', from: from.id, to: to.id, onConflict },
+    // Its readers may have no access to the source.
+    title: `Carry the change from ${versionOf(from)} to ${versionOf(to)}`,
+  };
+}
+
 function readSet(
   { select, path, value, remove }: RequestedOperations['set'],
   within?: Criteria,
@@ -94,9 +107,10 @@ async function readOperation(
   request: BulkRequest,
   hits?: Criteria,
 ): Promise<TitledOperation> {
-  const { rebase, function: call, set, functionImage } = request.operation;
-  requireOne('operation', { rebase, function: call, set, functionImage });
+  const { rebase, carry, function: call, set, functionImage } = request.operation;
+  requireOne('operation', { rebase, carry, function: call, set, functionImage });
   checkNesting('operation', request.operation);
+  if (carry) return readCarry(db, carry);
   if (set) return readSet(set, hits);
   if (call) return readFunction(call, hits);
   if (functionImage) return readFunctionImage(functionImage);

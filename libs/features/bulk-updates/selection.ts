@@ -80,8 +80,9 @@ export async function select(
   const [within, editable] = [reachOf(caller, 'read'), reachOf(caller, 'edit')];
   const { operation, cascade } = settings;
   const leftOut = { forbidden: 0, unpublished: 0, untested: 0 };
-  // No package is rebased onto itself.
-  const onto = operation?.kind === 'rebase' && operation.to ? [operation.to] : [];
+  // No package is rebased onto itself, or takes its own change.
+  const hasSource = operation?.kind === 'rebase' || operation?.kind === 'carry';
+  const onto = hasSource && operation.to ? [operation.to] : [];
   const met = new Set((await revisionStore(db).get(onto)).map(({ packageId }) => packageId));
   const admits = (each: PackageMatch): boolean => {
     if (met.has(each.id)) return false;

@@ -103,8 +103,15 @@ export class ChunkSources {
       ...targets.map(({ latestId }) => latestId),
       ...operations.map((each) => (each.kind === 'variant' ? each.clone?.draft?.id : null)),
     ]);
-    this.revisions = byId(await revisionStore(db).get([...locals, ...upstreams, ...reverted]));
-    const earlier = distinct(reverted.map((id) => this.find(id)?.parentId));
-    for (const each of await revisionStore(db).get(earlier)) this.revisions.set(each.id, each);
+    const carried = distinct(
+      operations.flatMap((it) => (it.kind === 'carry' ? [it.from, it.to] : [])),
+    );
+    const named = [...locals, ...upstreams, ...reverted, ...carried];
+    this.revisions = byId(await revisionStore(db).get(named));
+    const linked = distinct([
+      ...reverted.map((id) => this.find(id)?.parentId),
+      ...carried.map((id) => this.find(id)?.upstreamId),
+    ]);
+    for (const each of await revisionStore(db).get(linked)) this.revisions.set(each.id, each);
   }
 }

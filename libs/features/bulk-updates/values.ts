@@ -17,6 +17,14 @@ export interface RebaseOperation {
   readonly mayAdopt: boolean;
 }
 
+export interface CarryOperation {
+  readonly kind: 'carry';
+  /** These are the ids of two revisions of the source. */
+  readonly from: string;
+  readonly to: string;
+  readonly onConflict?: OnConflict;
+}
+
 export interface VariantOperation {
   readonly kind: 'variant';
   /** It is a revision's id. */
@@ -35,6 +43,7 @@ export interface OwnDraft {
 
 export type TargetOperation =
   | RebaseOperation
+  | CarryOperation
   | VariantOperation
   | { readonly kind: 'function'; readonly call: FunctionCall }
   | { readonly kind: 'set'; readonly edit: FieldEdit }

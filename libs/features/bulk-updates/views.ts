@@ -35,7 +35,7 @@ function askedWithin(readable: Reach, { select, operation }: StoredRequest): Sto
   const shown = (ref?: string): string | undefined =>
     ref && (isReadable(ref, readable) ? ref : HIDDEN_REF);
   const { repository, upstream } = select;
-  const { rebase } = operation;
+  const { rebase, carry } = operation;
   return {
     select: {
       ...select,
@@ -44,7 +44,11 @@ function askedWithin(readable: Reach, { select, operation }: StoredRequest): Sto
       variantSet: shown(select.variantSet),
       named: undefined,
     },
-    operation: { ...operation, rebase: rebase && { ...rebase, to: shown(rebase.to) } },
+    operation: {
+      ...operation,
+      rebase: rebase && { ...rebase, to: shown(rebase.to) },
+      carry: carry && { ...carry, from: shown(carry.from), to: shown(carry.to) ?? '' },
+    },
   };
 }
 

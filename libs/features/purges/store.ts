@@ -12,7 +12,7 @@ import {
 import { jsonArray } from '#platform/database/json-array.js';
 import { join, raw, sql, type Sql } from '#platform/database/sql.js';
 import { slices } from '#platform/slices.js';
-import { manifestOfSide, SIDE_NAMES } from '#revisions/storage/merges.js';
+import { CARRIED_SIDES, manifestOfSide, SIDE_NAMES } from '#revisions/storage/merges.js';
 import { nameOfRevision } from '#revisions/storage/names.js';
 import { namesOneOf } from '#revisions/storage/packages.js';
 import type { UpdateSettings } from '../bulk-updates/values.js';
@@ -31,7 +31,10 @@ export interface FileUse extends PackageKey {
 
 const SPLITS_AT_ONCE = 20;
 
-const SIDES = SIDE_NAMES.map((side) => sql`(false, ${manifestOfSide(side)})`);
+const SIDES = [
+  ...SIDE_NAMES.map((side) => sql`(false, ${manifestOfSide(side)})`),
+  ...CARRIED_SIDES.map((side) => sql`(false, m.sides -> ${side}::text)`),
+];
 
 /** This selects every stored manifest but a pending write's, which fails if it names a purged file. */
 const MANIFESTS = sql`
@@ -119,7 +122,7 @@ async function rewriteSplit(
 export const purgeStore = defineStore((db) => ({
   /** Until the transaction ends, nobody else changes a revision. */
   lock: () => db.run(sql`LOCK TABLE packages, revisions IN EXCLUSIVE MODE`),
-  /** It gives the uses of a package, of all that ever descended from it, and of deleted packages. */
+  /** It gives the uses of a package, of all that descended or took a carry from it, and of deleted packages. */
   usesDownstream: ({ repository, package: name }: PackageKey): Promise<FileUse[]> =>
     uses(
       db,
@@ -130,7 +133,7 @@ export const purgeStore = defineStore((db) => ({
             UNION
             SELECT copy.package_id FROM family
               JOIN revisions original ON original.package_id = family.id
-              JOIN revisions copy ON copy.upstream_id = original.id)`,
+              JOIN revisions copy ON copy.upstream_id = original.id OR copy.carried_to_id = original.id)`,
     ),
   usesOf: (hashes: readonly string[]): Promise<FileUse[]> => uses(db, sql`hash = ANY(${hashes})`),
 

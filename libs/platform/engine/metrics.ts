@@ -24,7 +24,7 @@ export function engineMetrics(metrics: Metrics): EngineMetrics {
       const task = tasks[index]?.task.name;
       const output = each.output as Partial<Pick<Merged, 'render' | 'conflicts'>>;
       if (output.render) renders.inc({ task, outcome: output.render.status.toLowerCase() });
-      if (task === 'merge') conflicts.inc(output.conflicts?.length ?? 0);
+      if (task === 'merge' || task === 'carry') conflicts.inc(output.conflicts?.length ?? 0);
     });
     for (const each of functionRuns) {
       runs.inc({ function: each.function, outcome: each.outcome }, each.count);

@@ -12,7 +12,7 @@ import {
   type ManifestEntry,
 } from '../contents/manifest.js';
 
-const SHARED_TREES = ['base', 'upstream'];
+const SHARED_TREES = ['base', 'upstream', 'from', 'to', 'fromUpstream', 'toUpstream'];
 const MIB = 2 ** 20;
 /** A small file's parse is out of proportion to its text. */
 const BYTES_A_FILE = 512;

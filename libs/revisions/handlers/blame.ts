@@ -2,6 +2,7 @@
 import type { blameOperations, FieldOrigin } from '#contract/blame.js';
 import { ProblemError } from '#contract/errors.js';
 import type { ParsedInput } from '#contract/operations.js';
+import type { RevisionLink } from '#contract/revisions.js';
 import type { Explanation } from '#core/blame/explain.js';
 import type { Origin } from '#core/blame/origins.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
@@ -85,6 +86,10 @@ function revisionIdOf(origin: Origin, holder?: string, upstream?: string): strin
   return origin.revision ?? (origin.kind === 'upstream' ? upstream : undefined);
 }
 
+function carriedFromOf(origin: Origin): string | undefined {
+  return origin.kind === 'edit' ? origin.carriedFrom : undefined;
+}
+
 export const blameScopes: ScopeFinders<keyof typeof blameOperations> = {
   getBlame: theRevision,
   getFieldControls: theRevision,
@@ -100,11 +105,16 @@ export const blameHandlers: Handlers<keyof typeof blameOperations> = {
         ...fields.flatMap(({ source }) => source ?? []),
         ...rearranged,
       ])
-      .flatMap(({ origin }) => revisionIdOf(origin) ?? []);
+      .flatMap(({ origin }) => [revisionIdOf(origin) ?? [], carriedFromOf(origin) ?? []].flat());
     const records = byId(await revisionStore(context.db).get([...new Set([...chain, ...named])]));
+    const link = (id = ''): RevisionLink | null => {
+      const record = records.get(id);
+      return record ? linkTo(record) : null;
+    };
     const view = (origin: Origin, ancestor = -1): FieldOrigin => {
-      const record = records.get(revisionIdOf(origin, chain[ancestor], chain[ancestor + 1]) ?? '');
-      return { ...origin, revision: record ? linkTo(record) : null };
+      const revision = link(revisionIdOf(origin, chain[ancestor], chain[ancestor + 1]));
+      const source = carriedFromOf(origin);
+      return { ...origin, revision, carriedFrom: source === undefined ? source : link(source) };
     };
     const isWanted = ({ origin }: { origin: Origin }): boolean => !wanted || origin.kind === wanted;
     const items = resources

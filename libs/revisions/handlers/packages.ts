@@ -4,7 +4,9 @@ import type { Handlers } from '#kernel/operations/handlers.js';
 import { ANY_CALLER, type ScopeFinders } from '#kernel/operations/scopes.js';
 import { journalStore } from '#kernel/storage/journal.js';
 import { checkVersion } from '#kernel/storage/versions.js';
+import { byId } from '#platform/attempts.js';
 import { pageView } from '#platform/database/paging.js';
+import { distinct } from '#platform/distinct.js';
 import { checkLabels } from '#platform/input.js';
 import { relabel } from '../lifecycle/relabel.js';
 import { getPackage, parsePackageRef } from '../lookups/lookup.js';
@@ -12,7 +14,13 @@ import { packageFilterOf } from '../lookups/package-filter.js';
 import { thePackage } from '../lookups/scopes.js';
 import { formerNameStore } from '../storage/former-names.js';
 import { packageStore } from '../storage/packages.js';
-import { packageView } from '../views/views.js';
+import { revisionStore } from '../storage/revisions.js';
+import { linkTo, packageView } from '../views/views.js';
+
+interface EntryDetail {
+  readonly id?: string;
+  readonly carriedToId?: string;
+}
 
 export const packageScopes: ScopeFinders<keyof typeof packageOperations> = {
   listPackages: ANY_CALLER,
@@ -35,9 +43,18 @@ export const packageHandlers: Handlers<keyof typeof packageOperations> = {
       await formerNameStore(db).historyOf(pkg.id),
       page,
     );
+    const sourceIds = distinct(
+      found.items.map(({ detail }) => (detail as EntryDetail).carriedToId),
+    );
+    const sources = byId(await revisionStore(db).get(sourceIds));
     return pageView(found, ({ id, at, actor, action, target, detail }) => {
-      const revisionId = action.startsWith('revision.') ? (detail as { id?: string }).id : null;
-      return { id, at: at.toISOString(), actor, action, target, revisionId: revisionId ?? null };
+      const { id: subject = null, carriedToId } = detail as EntryDetail;
+      const source = sources.get(carriedToId ?? '');
+      return {
+        ...{ id, at: at.toISOString(), actor, action, target },
+        revisionId: action.startsWith('revision.') ? subject : null,
+        ...(carriedToId && { carriedFrom: source ? linkTo(source) : null }),
+      };
     });
   },
 

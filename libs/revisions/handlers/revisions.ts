@@ -12,8 +12,15 @@ import { getPackage, getPublished, getRepository, getRevision } from '../lookups
 import { thePath, theRevision } from '../lookups/scopes.js';
 import { revisionStore } from '../storage/revisions.js';
 import { revisionView } from '../views/views.js';
+import { getCarriedChange } from '../writes/carried-change.js';
 import { newWorkspace } from '../writes/drafts.js';
-import type { CloneIntent, Destination, Intent, RebaseIntent } from '../writes/intents.js';
+import type {
+  CarryIntent,
+  CloneIntent,
+  Destination,
+  Intent,
+  RebaseIntent,
+} from '../writes/intents.js';
 import { badLineage } from '../writes/plan.js';
 import { startWrite } from '../writes/write.js';
 
@@ -59,6 +66,16 @@ async function rebaseIntent(
   return { kind: 'rebase', destination, local, upstream, base: named, ...choices };
 }
 
+async function carryIntent(
+  db: Db,
+  destination: Destination,
+  { only, onConflict, ...refs }: Sources['carry'],
+): Promise<CarryIntent> {
+  const local = await getRevision(db, packageRef(destination));
+  const change = await getCarriedChange(db, refs);
+  return { kind: 'carry', destination, local, ...change, only, onConflict };
+}
+
 export const revisionScopes: ScopeFinders<keyof typeof revisionOperations> = {
   createRevision: thePath,
   listRevisions: ANY_CALLER,
@@ -69,13 +86,16 @@ export const revisionScopes: ScopeFinders<keyof typeof revisionOperations> = {
 
 export const revisionHandlers: Handlers<keyof typeof revisionOperations> = {
   async createRevision(input, context) {
-    const { files, clone, copy, rebase, import: manifests, base, skipUnchanged, ...rest } = input;
-    const { workspace = newWorkspace(), labels = {}, onlyIfNew, ...key } = rest;
-    if (!files && (base ?? skipUnchanged ?? onlyIfNew) !== undefined)
-      throw invalidInput('input', 'base, skipUnchanged and onlyIfNew go only with files');
+    const { files, clone, copy, rebase, carry, import: manifests, base, ...rest } = input;
+    const { workspace = newWorkspace(), labels = {}, skipUnchanged, onlyIfNew, ...key } = rest;
+    if (!files && (base ?? onlyIfNew ?? (carry ? undefined : skipUnchanged)) !== undefined)
+      throw invalidInput(
+        'input',
+        'base, skipUnchanged and onlyIfNew go only with files, and skipUnchanged with a carry',
+      );
     checkLabels(labels);
     const destination = { ...key, workspace, labels };
-    if ([files, clone, copy, rebase, manifests].filter(Boolean).length === 1) {
+    if ([files, clone, copy, rebase, carry, manifests].filter(Boolean).length === 1) {
       const { db } = context;
       const write = (intent: Intent): Promise<Revision | Deferred> => startWrite(context, intent);
       if (files) {
@@ -84,6 +104,7 @@ export const revisionHandlers: Handlers<keyof typeof revisionOperations> = {
       }
       if (clone) return write(await cloneIntent(db, destination, clone));
       if (rebase) return write(await rebaseIntent(db, destination, rebase));
+      if (carry) return write({ ...(await carryIntent(db, destination, carry)), skipUnchanged });
       if (manifests) {
         const { files: loose, kind: format = 'manifests' } = manifests;
         return write({ kind: 'import', destination, files: loose, format });
@@ -91,7 +112,7 @@ export const revisionHandlers: Handlers<keyof typeof revisionOperations> = {
       if (copy)
         return write({ kind: 'copy', destination, source: await getPublished(db, copy.revision) });
     }
-    throw invalidInput('input', 'give exactly one of files, clone, copy, rebase and import');
+    throw invalidInput('input', 'give exactly one of files, clone, copy, rebase, carry and import');
   },
 
   async getRevision({ id, reveal }, { db }) {

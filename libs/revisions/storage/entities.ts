@@ -127,6 +127,13 @@ export abstract class HeadColumns extends StateColumns {
   @Column('text') origin!: RevisionOrigin;
   /** This user sent its files, and named no revision that the files came from. */
   @Column('text', { nullable: true }) uploadedBy?: string | null;
+  /** A carry brought the change between these two revisions of another package. */
+  @Column('uuid', { nullable: true })
+  @ForeignKey('revisions', { onDelete: 'SET NULL' })
+  carriedFromId?: string | null;
+  @Column('uuid', { nullable: true })
+  @ForeignKey('revisions', { onDelete: 'SET NULL' })
+  carriedToId?: string | null;
   @Column('json') labels!: Labels;
   @Column('timestamptz') createdAt!: Date;
 }
@@ -146,6 +153,8 @@ export abstract class HeadColumns extends StateColumns {
 @Index('revisions_proposals_idx', ['position'], {
   where: `lifecycle IN ('Proposed', 'DeletionProposed')`,
 })
+@Index('revisions_carried_from_idx', ['carriedFromId'], { where: 'carried_from_id IS NOT NULL' })
+@Index('revisions_carried_to_idx', ['carriedToId'], { where: 'carried_to_id IS NOT NULL' })
 @Index('revisions_tag_commit_idx', ['commit'], { where: 'commit IS NOT NULL' })
 export class RevisionEntity extends HeadColumns {
   /** Pages follow this order of creation. */

@@ -5,6 +5,7 @@ import type { ApprovalRule } from '#core/lifecycle/approval.js';
 import type { PackageKey, RevisionName } from '#core/lifecycle/refs.js';
 import type { Lifecycle } from '#core/lifecycle/steps.js';
 import type { MergeReport } from '#core/merge/outcome.js';
+import type { Three } from '#core/merge/sides.js';
 import type { MergeSides } from '#core/revision/tasks.js';
 import type { LabelRequirement } from '#core/selectors/labels.js';
 import type { Reach } from '#kernel/rights/caller.js';
@@ -38,7 +39,7 @@ export interface MergeRecord<Report = MergeReport> {
 export type ComputedMerge = MergeRecord<Split<MergeReport>>;
 
 /** These published revisions hold the files of a merge's sides. */
-export type SideIds = Partial<Record<Exclude<keyof MergeSides, 'mode'>, string>>;
+export type SideIds = Partial<Three<string>>;
 
 export type PackageLabels = Pick<RecordOf<PackageEntity>, 'id' | 'labels'>;
 export type LabelHistory = Pick<RecordOf<PackageEntity>, 'id' | 'labels' | 'publishedLabels'>;
@@ -71,6 +72,8 @@ export type WorkspaceKey = Picked<'packageId' | 'workspace'>;
 export interface RevisionRecord extends RevisionState, RevisionIdentity, RevisionName {
   readonly upstream: RevisionName | null;
   readonly parent: RevisionName | null;
+  readonly carriedFrom: RevisionName | null;
+  readonly carriedTo: RevisionName | null;
   readonly latestId: string | null;
   /** Deleting the latest revision would put this one in its place. Other revisions have none. */
   readonly predecessor: RevisionName | null;

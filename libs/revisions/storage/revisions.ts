@@ -56,7 +56,9 @@ function recordColumns(db: Db): Sql {
     ${remoteMode(db, sql`r.repository`)} AS remote_mode,
     (SELECT ${ADMISSION_STAMP} FROM repositories WHERE name = r.repository) AS admission_stamp,
     ${liveWaiverIds(sql`p.id`)} AS live_waiver_ids, ${RESTORES_WAIVED} AS restores_waived,
-    ${nameOfRevision(sql`r.upstream_id`)} AS upstream, ${nameOfRevision(sql`r.parent_id`)} AS parent`;
+    ${nameOfRevision(sql`r.upstream_id`)} AS upstream, ${nameOfRevision(sql`r.parent_id`)} AS parent,
+    ${nameOfRevision(sql`r.carried_from_id`)} AS carried_from,
+    ${nameOfRevision(sql`r.carried_to_id`)} AS carried_to`;
 }
 
 const TABLES = sql`revisions r JOIN packages p ON p.id = r.package_id`;

@@ -12,7 +12,7 @@ export interface RepositoryPolicy {
 export type KindFunctionRecord = KindFunction & { readonly name: string };
 
 export type RevisionOrigin =
-  'files' | 'clone' | 'copy' | 'rebase' | 'rollback' | 'import' | 'binding' | 'waiver';
+  'files' | 'clone' | 'copy' | 'rebase' | 'rollback' | 'import' | 'binding' | 'waiver' | 'carry';
 
 /** A source says where an imported revision lies on its remote. Its clones' Kptfiles name that. */
 export interface ImportSource extends UpstreamPointer {

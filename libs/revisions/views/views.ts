@@ -83,6 +83,13 @@ export function revisionView(record: RevisionRecord): Revision {
     parent: record.parent && linkTo(record.parent),
     stale: isStale(record),
     origin: record.origin,
+    carried:
+      record.origin === 'carry'
+        ? {
+            from: record.carriedFrom && linkTo(record.carriedFrom),
+            to: record.carriedTo && linkTo(record.carriedTo),
+          }
+        : null,
     source: record.source,
     external: record.source?.isExternal ?? false,
     render: renderView(record.render),

@@ -34,7 +34,8 @@ function sourceIdOf({ target, sourceId }: Plan): string | undefined {
 }
 
 function baseLineOf({ task, sideIds }: Plan, line: readonly Ancestor[]): Manifest[] | undefined {
-  if (task.name !== 'merge' || task.values.mode !== 'rebase') return undefined;
+  const isRebase = task.name === 'merge' && task.values.mode === 'rebase';
+  if (!isRebase && task.name !== 'carry') return undefined;
   const at = line.findIndex(({ id }) => id === sideIds?.base);
   const own = at < 0 ? [] : line.slice(at);
   return own.some(({ waived }) => waived) ? own.map(({ manifest }) => manifest) : undefined;

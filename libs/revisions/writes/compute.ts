@@ -1,6 +1,7 @@
 /** In the middle of the write path, the engine turns plans into the contents of drafts. */
 import { ProblemError } from '#contract/errors.js';
 import type { Conflict } from '#core/merge/outcome.js';
+import { carrySides } from '#core/revision/carry-sides.js';
 import { defineHook } from '#kernel/hooks.js';
 import { itemAt, type Attempt } from '#platform/attempts.js';
 import type { Contents } from '#platform/contents/manifest.js';
@@ -48,10 +49,24 @@ function withBasis<T extends Plan['task']>(
   };
 }
 
+export function runOf(plan: Plan, basis: PlanBasis, writer?: Writer): TaskRun<WriteTaskName> {
+  return {
+    task: withBasis(plan.task, basis, writer),
+    ancestors: [...(plan.unstored ?? []), ...basis.ancestors.map(({ manifest }) => manifest)],
+    formerAncestors: basis.baseLine,
+    priors: basis.priors,
+    clusterSchemas: basis.clusterSchemas,
+  };
+}
+
 function mergeOf(task: Plan['task'], output: TaskOutput<WriteTaskName>): ComputedMerge | undefined {
   if ('base' in output) {
     const { base, upstream, local, mode, report } = output;
     return { sides: { base, upstream, local, mode }, report };
+  }
+  if (task.name === 'carry' && 'carriedBefore' in output) {
+    const { carriedBefore: before, carriedAfter: after, report } = output;
+    return { sides: carrySides(task.trees, { before, after }), report };
   }
   if (task.name !== 'merge' || !('report' in output)) return undefined;
   return { sides: { ...task.trees, mode: task.values.mode }, report: output.report };
@@ -102,13 +117,7 @@ export async function computePlans<Target extends Placement | DraftUpdate>(
   const basisOf = await loadBases(snapshot, plans);
   const planned = plans.map((plan) => ({ plan, basis: basisOf(plan) }));
   const told = await withCommonAncestors(context.db, planned);
-  const tasks = told.map(({ plan, basis }) => ({
-    task: withBasis(plan.task, basis, context.writer),
-    ancestors: [...(plan.unstored ?? []), ...basis.ancestors.map(({ manifest }) => manifest)],
-    formerAncestors: basis.baseLine,
-    priors: basis.priors,
-    clusterSchemas: basis.clusterSchemas,
-  }));
+  const tasks = told.map(({ plan, basis }) => runOf(plan, basis, context.writer));
   let result = await runTasks<WriteTaskName>(context, tasks, uploads);
   for (const revise of context.db.hooks.subscribersOf(outputsComputed))
     result = await revise({ context, plans, runs: tasks, uploads }, result);

@@ -17,7 +17,7 @@ import { changeRevisions, lockRevisions, withAuthor } from '../lifecycle/change.
 import { revisionEntry } from '../lifecycle/entries.js';
 import { checkStep } from '../rules/checks.js';
 import { checkNotPurged } from '../rules/purged.js';
-import { mergeStore } from '../storage/merges.js';
+import { CARRIED_SIDES, mergeStore } from '../storage/merges.js';
 import {
   REWRITTEN,
   type ComputedMerge,
@@ -85,6 +85,7 @@ export async function storeContents(
   const manifests = drafts.flatMap(({ manifest, lastRendered, imported = [], merge }) => [
     ...[manifest, lastRendered ?? [], imported],
     ...(merge ? [merge.sides.base, merge.sides.upstream] : []),
+    ...CARRIED_SIDES.map((side) => merge?.sides[side] ?? []),
   ]);
   const purged = await blobStore(db).purged();
   // A write that began before a purge may hold a copy under another hash.

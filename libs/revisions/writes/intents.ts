@@ -77,6 +77,21 @@ export interface RebaseIntent extends ForNewDraft {
   };
 }
 
+/** This is the change between two revisions of one package. */
+export interface CarriedChange {
+  readonly from: RevisionRecord;
+  readonly to: RevisionRecord;
+  readonly toUpstream: RevisionRecord | undefined;
+}
+
+export interface CarryIntent extends ForNewDraft, CarriedChange {
+  readonly kind: 'carry';
+  readonly local: RevisionRecord;
+  readonly only?: readonly string[];
+  readonly onConflict?: OnConflict;
+  readonly skipUnchanged?: boolean;
+}
+
 /** It merges the way from `undone` back to `earlier` into `local`. */
 export interface RevertIntent extends ForNewDraft {
   readonly kind: 'revert';
@@ -128,6 +143,7 @@ export type Intent =
   | CloneIntent
   | CopyIntent
   | RebaseIntent
+  | CarryIntent
   | RevertIntent
   | ReviseIntent
   | EditIntent

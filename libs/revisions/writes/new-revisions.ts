@@ -82,6 +82,8 @@ function recordOf(draft: PlacedDraft, { actor, now }: Transaction): RevisionReco
     upstreamId,
     predecessor: null,
     uploadedBy: draft.uploadedBy ?? null,
+    carriedFromId: draft.carriedFromId ?? null,
+    carriedToId: draft.carriedToId ?? null,
     number: null,
     lifecycle: 'Draft',
     version: 1,
@@ -121,7 +123,8 @@ export async function placeDrafts(
   await insertPackages(transaction, placed);
   record(
     [...records.values()].map((revision) => {
-      const detail = { origin: revision.origin, upstreamId: revision.upstreamId };
+      const { origin, upstreamId, carriedFromId, carriedToId } = revision;
+      const detail = { origin, upstreamId, ...(carriedToId && { carriedFromId, carriedToId }) };
       return revisionEntry(revision, { event: 'created', detail });
     }),
   );

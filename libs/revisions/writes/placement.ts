@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { ProblemError } from '#contract/errors.js';
-import { packageRef, type PackageKey } from '#core/lifecycle/refs.js';
+import { packageRef, type PackageKey, type RevisionName } from '#core/lifecycle/refs.js';
 import type { Labels } from '#core/selectors/labels.js';
 import type { Db } from '#kernel/db.js';
 import { attempt, byId, known, type Attempt } from '#platform/attempts.js';
@@ -26,6 +26,8 @@ export interface Placement extends PackageKey {
   readonly imported?: Manifest;
   readonly parentId: string | null;
   readonly upstreamId: string | null;
+  readonly carriedFromId?: string;
+  readonly carriedToId?: string;
   readonly sideIds?: SideIds;
 }
 
@@ -34,7 +36,16 @@ export type Placed<T> = T & {
   readonly isNewPackage: boolean;
   /** These parts of its record follow from its package, its repository and its lineage. */
   readonly surroundings: RepositoryRules &
-    Pick<RevisionRecord, 'latestId' | 'lastNumber' | 'parent' | 'upstream' | 'liveWaiverIds'>;
+    Pick<
+      RevisionRecord,
+      | 'latestId'
+      | 'lastNumber'
+      | 'parent'
+      | 'upstream'
+      | 'carriedFrom'
+      | 'carriedTo'
+      | 'liveWaiverIds'
+    >;
 };
 
 export interface PlacementOptions {
@@ -43,7 +54,10 @@ export interface PlacementOptions {
 }
 
 /** A draft names these revisions, which must be held until it is stored. */
-export function sourceIds(links: readonly (string | null)[], sideIds: SideIds = {}): string[] {
+export function sourceIds(
+  links: readonly (string | null | undefined)[],
+  sideIds: SideIds = {},
+): string[] {
   return [...links, ...Object.values(sideIds)].flatMap((id) => id ?? []);
 }
 
@@ -95,8 +109,9 @@ class Neighbourhood {
   }
 }
 
-function sourcesOf({ parentId, upstreamId, sideIds }: Placement): string[] {
-  return sourceIds([parentId, upstreamId], sideIds);
+function sourcesOf(placement: Placement): string[] {
+  const { parentId, upstreamId, carriedFromId, carriedToId, sideIds } = placement;
+  return sourceIds([parentId, upstreamId, carriedFromId, carriedToId], sideIds);
 }
 
 /** A write that was planned before its package moved was checked against the rights of the old place. */
@@ -131,6 +146,7 @@ export async function place<T extends Placement>(
   const [heads, sources] = [byId(locked), byId(found.sources)];
   const rules = new Map(found.repositories.map(({ name, ...own }) => [name, own]));
   const taken = new Set(found.workspaces.map(workspaceName));
+  const named = (id?: string | null): RevisionName | null => (id ? known(sources, id) : null);
 
   return placements.map((placement) =>
     attempt(() => {
@@ -161,8 +177,10 @@ export async function place<T extends Placement>(
         ...known(rules, repository),
         latestId: heads.get(packageId)?.latestId ?? null,
         lastNumber: heads.get(packageId)?.lastNumber ?? 0,
-        parent: parentId === null ? null : known(sources, parentId),
-        upstream: upstreamId === null ? null : known(sources, upstreamId),
+        parent: named(parentId),
+        upstream: named(upstreamId),
+        carriedFrom: named(placement.carriedFromId),
+        carriedTo: named(placement.carriedToId),
         liveWaiverIds: found.liveWaiverIds,
       };
       return { ...placement, packageId, isNewPackage: !existing, surroundings };

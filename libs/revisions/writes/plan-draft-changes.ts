@@ -70,8 +70,9 @@ export const resolvePlanner: Planner<ResolveIntent> = {
     const { manifest, lastRendered } = snapshot.filesOf(draft.id);
     const trees = { ...sides, files: manifest, previous: lastRendered ?? undefined };
     const review = asked && { ...asked, written: report.fromFunctions };
+    const sourceId = draft.carriedToId ?? undefined;
     return {
-      task: { name: 'resolve', trees, values: { mode, conflicts, resolutions, review } },
+      task: { name: 'resolve', trees, values: { mode, conflicts, resolutions, review, sourceId } },
       target: updateOf(draft, 'resolved'),
     };
   },

@@ -72,6 +72,11 @@ async function checkBase(
   );
 }
 
+/** Tells whether the revision is of that package, or descends from it. */
+export function comesFrom(snapshot: Snapshot, id: string, { packageId }: RevisionRecord): boolean {
+  return snapshot.lineOf(id).some((each) => each.packageId === packageId);
+}
+
 export const rebasePlanner: Planner<RebaseIntent> = {
   needs: ({ local, upstream, base }) => ({
     files: [local.id, upstream.id, base?.id ?? local.upstreamId],
@@ -81,7 +86,7 @@ export const rebasePlanner: Planner<RebaseIntent> = {
     const { destination, local, upstream, base, unstored } = intent;
     const { onConflict = 'local', strategy, reshape, review } = intent;
     checkMayReadUpstream(caller, upstream);
-    if (snapshot.lineOf(upstream.id).some(({ packageId }) => packageId === local.packageId))
+    if (comesFrom(snapshot, upstream.id, local))
       throw badLineage(
         `The new upstream comes from ${packageRef(local)}, so it can't be its upstream.`,
       );

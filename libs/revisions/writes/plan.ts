@@ -11,7 +11,8 @@ import type { DraftContent, DraftUpdate } from './drafts.js';
 import type { Placement } from './placement.js';
 import type { Snapshot, SnapshotNeeds } from './snapshot.js';
 
-export type WriteTaskName = 'write' | 'eval' | 'edit' | 'clone' | 'merge' | 'import' | 'resolve';
+export type WriteTaskName =
+  'write' | 'eval' | 'edit' | 'clone' | 'merge' | 'carry' | 'import' | 'resolve';
 
 interface Unchecked {
   /** The draft was imported, and nothing has checked its change of upstream yet. */

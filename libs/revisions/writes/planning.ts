@@ -5,6 +5,7 @@ import type { Caller } from '#kernel/rights/caller.js';
 import { keepRefusal, refusalIn, succeeded, type Attempt } from '#platform/attempts.js';
 import { checkDraft } from '../rules/checks.js';
 import { packageOf, type Intent } from './intents.js';
+import { carryPlanner } from './plan-carry.js';
 import {
   detachPlanner,
   editPlanner,
@@ -23,6 +24,7 @@ const PLANNERS: { readonly [Of in Intent as Of['kind']]: Planner<Of> } = {
   revise: revisePlanner,
   clone: clonePlanner,
   rebase: rebasePlanner,
+  carry: carryPlanner,
   revert: revertPlanner,
   edit: editPlanner,
   render: renderPlanner,

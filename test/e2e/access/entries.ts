@@ -349,6 +349,7 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   listInbox: ['anyone', newest],
 
   summarizeChanges: ['viewer', a('conflicted')],
+  previewCarry: ['viewer', (w) => ({ ...packageOf(w.shared), to: w.fleet[0]!.ref })],
   getMergeReport: ['viewer', a('conflicted')],
   acceptConflicts: ['editor', a('conflicted')],
   resolveConflicts: ['editor', a('conflicted', keepLocal)],

@@ -26,6 +26,8 @@ interface Options
   readonly selector?: string;
   readonly name?: string[];
   readonly rebase?: string | true;
+  readonly carry?: string;
+  readonly from?: string;
   readonly cascade?: true;
   readonly onConflict?: (typeof OnConflict.options)[number];
   readonly function?: string;
@@ -56,11 +58,13 @@ function addWave(text: string, earlier: Wave[] = []): Wave[] {
 
 function checkCompanions(options: Options): void {
   const needs = [
+    ['--cascade goes with --rebase', options.cascade, options.rebase],
     [
-      '--cascade and --on-conflict go with --rebase',
-      options.cascade ?? options.onConflict,
-      options.rebase,
+      '--on-conflict goes with --rebase or --carry',
+      options.onConflict,
+      options.rebase ?? options.carry,
     ],
+    ['--from goes with --carry', options.from, options.carry],
     ['--config goes with --function', options.config, options.function],
     ['--value and --on go with --set', options.value ?? options.on, options.set],
     ['--set needs --value and --on', options.set, options.on && options.value],
@@ -72,12 +76,13 @@ function checkCompanions(options: Options): void {
 }
 
 async function operationOf(options: Options): Promise<BulkRequest['operation']> {
-  const { rebase, cascade, onConflict, set: path, functionImage: to } = options;
+  const { rebase, carry, from, cascade, onConflict, set: path, functionImage: to } = options;
   const [kind, name] = options.on?.split('/') ?? [];
   const value =
     options.value === undefined ? undefined : await readDocument(options.value, 'value');
   return {
     rebase: rebase ? { to: rebase === true ? undefined : rebase, cascade, onConflict } : undefined,
+    carry: carry ? { from, to: carry, onConflict } : undefined,
     function: options.function ? { image: options.function, configMap: options.config } : undefined,
     set: path ? { select: { kind, name }, path, value } : undefined,
     functionImage: to ? { to } : undefined,
@@ -200,6 +205,8 @@ export function addBulkCommands(program: Command): void {
     .option('--where <cel>', "select by a test on a package's `resources`")
     .option('--rebase [revision]', "rebase onto it (default: each upstream's latest)")
     .option('--cascade', 'go on down the lineage as each level is published')
+    .option('--carry <revision>', "carry the change of another package's revision")
+    .option('--from <revision>', 'where that change starts (default: the revision before it)')
     .addOption(
       new Option('--on-conflict <side>', OnConflict.description).choices(OnConflict.options),
     )

@@ -34,7 +34,10 @@ function describeOrigin({ kind, revision, control, by, at, ...origin }: FieldOri
     const version = origin.version ? ` (${origin.version})` : '';
     return `binding ${origin.binding}${origin.from ? `: ${origin.from}${version}` : ''}`;
   }
-  return `${by ?? 'an edit'}${where}${at ? ` on ${at.slice(0, 10)}` : ''}`;
+  const { carriedFrom } = origin;
+  const carried =
+    carriedFrom === undefined ? '' : `, carried from ${carriedFrom?.ref ?? 'another package'}`;
+  return `${by ?? 'an edit'}${where}${at ? ` on ${at.slice(0, 10)}` : ''}${carried}`;
 }
 
 export function blameLines({ items }: Pick<Blame, 'items'>): string[] {

@@ -10,6 +10,7 @@ import { briefSummary, flatSummary, SCREEN_LINES } from './summary.js';
 import { section } from './values.js';
 
 const KEPT = 'Kept (upstream -> here)';
+const UPSTREAM = 'upstream';
 const MOST_REMARK_LINES = 20;
 
 /** A change that many resources share, such as a namespace, is told once. */
@@ -34,25 +35,33 @@ function foldedChangeLines(changes: readonly Change[]): string[] {
 const remarkLines = (remarks: readonly (Place & { message: string })[]): string[] =>
   grouped(remarks, (remark) => [at(remark, remark.message)]);
 
-function decisionLines({ conflicts, fromUpstream, masked }: MergeReport, most: number): string[] {
+function decisionLines(report: MergeReport, most: number, giver: string): string[] {
+  const { conflicts, fromUpstream, masked } = report;
   const leaving = fromUpstream.filter(({ undoesEdit }) => undoesEdit);
   return [
     ...section('In conflict', conflictLines(conflicts)),
     ...section("Undid the former upstream's own edits", changeLines(leaving)),
     ...(conflicts.length + leaving.length === 0 ? ['', 'No conflicts.'] : []),
-    ...section('Upstream changes that did not last', capped(remarkLines(masked), most)),
+    ...section(
+      giver === UPSTREAM ? 'Upstream changes that did not last' : 'Changes that did not last',
+      capped(remarkLines(masked), most),
+    ),
   ];
 }
 
-export function wholeReport(report: MergeReport, kept: readonly Change[] = []): string[] {
+export function wholeReport(
+  report: MergeReport,
+  kept: readonly Change[] = [],
+  giver = UPSTREAM,
+): string[] {
   const taken = report.fromUpstream.filter(({ undoesEdit }) => !undoesEdit) as Change[];
   const byFunctions = grouped(report.fromFunctions, (item) => [
     `${describeChange(item)} (${item.function})`,
   ]);
   return [
-    ...decisionLines(report, Infinity),
+    ...decisionLines(report, Infinity, giver),
     ...section(KEPT, foldedChangeLines(kept)),
-    ...section('Took from upstream', foldedChangeLines(taken)),
+    ...section(`Took from ${giver}`, foldedChangeLines(taken)),
     ...section('Changed by functions', byFunctions),
     ...section('Notes', remarkLines(report.notes)),
   ];
@@ -69,13 +78,18 @@ interface Extras {
   readonly summary?: readonly SummaryLine[];
   /** This sentence says how to see what a summary leaves out. */
   readonly rest: string;
+  /** The changes came from there, if not from upstream. */
+  readonly giver?: string;
 }
 
-export function reportLines(report: MergeReport, { kept = [], summary, rest }: Extras): string[] {
-  if (isShort(report, kept)) return wholeReport(report, kept);
+export function reportLines(
+  report: MergeReport,
+  { kept = [], summary, rest, giver = UPSTREAM }: Extras,
+): string[] {
+  if (isShort(report, kept)) return wholeReport(report, kept, giver);
   const changes = [...report.fromUpstream, ...report.fromFunctions] as Change[];
   return [
-    ...decisionLines(report, MOST_REMARK_LINES),
+    ...decisionLines(report, MOST_REMARK_LINES, giver),
     ...briefSummary((summary ?? summaryLines(changes)).filter(({ conflict }) => !conflict)),
     ...section(KEPT, flatSummary(summaryLines(kept))),
     ...section('Notes', capped(remarkLines(report.notes), MOST_REMARK_LINES)),

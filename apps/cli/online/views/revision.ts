@@ -34,6 +34,10 @@ export function revisionLines(revision: Revision): string[] {
   return [
     ...recordLines({
       ...{ revision: ref, id, lifecycle, title, version, digest, reviewDigest, upstream, parent },
+      ...(revision.carried && {
+        carriedFrom: revision.carried.from,
+        carriedTo: revision.carried.to,
+      }),
       ...{ stale, render: render.status, labels, authors, reviewers, commit, actions },
     }),
     ...reviewLines(revision),

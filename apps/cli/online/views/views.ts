@@ -14,6 +14,7 @@ import {
   updateLines,
   updateTable,
 } from './bulk.js';
+import { carryPreviewLines } from './carry.js';
 import { diffLines, fileLines } from './changes.js';
 import { clusterTable, dryRunLines } from './clusters.js';
 import { blameLines, controlLines } from './fields.js';
@@ -64,6 +65,7 @@ const VIEWS = new Map([
   view(operations.getMergeReport, (report) =>
     reportLines(report, { rest: '-o yaml shows every change.' }).slice(1),
   ),
+  view(operations.previewCarry, carryPreviewLines),
   view(operations.summarizeChanges, ({ items }) => wholeSummary(items)),
   view(operations.listFunctions, ({ functions }) => functionTable(functions)),
   view(operations.previewFunction, ({ files, render }) => previewLines(files, render.results)),
@@ -75,7 +77,7 @@ const VIEWS = new Map([
   view(operations.getInputs, ({ inputs }) =>
     listLines(inputs, ['key', 'required', 'type', 'value', 'choices', 'description']),
   ),
-  view(operations.listPackageHistory, columns('at', 'actor', 'action', 'target')),
+  view(operations.listPackageHistory, columns('at', 'actor', 'action', 'target', 'carriedFrom')),
   view(operations.searchResources, searchLines),
   view(operations.summarizeUpstreams, ({ items }) => upstreamTable(items)),
   view(operations.getBlame, blameLines),

@@ -42,6 +42,36 @@ function Rebase({ bind }: Props): ReactNode {
   );
 }
 
+function Carry({ bind }: Props): ReactNode {
+  return (
+    <>
+      <div className="columns">
+        <TextField
+          label="Revision with the change"
+          required
+          placeholder="sites/dev@v5"
+          {...bind('carryTo', 'operation.carry.to')}
+        />
+        <TextField
+          label="Starting from"
+          placeholder="sites/dev@v3"
+          hint="By default, the revision before it."
+          {...bind('carryFrom', 'operation.carry.from')}
+        />
+      </div>
+      <SelectField
+        label="In a conflict"
+        options={[
+          ['local', "Hold the package's own value until it is resolved"],
+          ['upstream', "Take the source's value"],
+          ['fail', 'Fail the package'],
+        ]}
+        {...bind('onConflict')}
+      />
+    </>
+  );
+}
+
 function SetField({ bind, values }: Props): ReactNode {
   const select = 'operation.set.select';
   return (
@@ -141,12 +171,19 @@ function MoveFunction({ bind }: Props): ReactNode {
   );
 }
 
-const VIEWS = { rebase: Rebase, set: SetField, function: RunFunction, functionImage: MoveFunction };
+const VIEWS = {
+  rebase: Rebase,
+  carry: Carry,
+  set: SetField,
+  function: RunFunction,
+  functionImage: MoveFunction,
+};
 
 export function OperationFields(fields: Props): ReactNode {
   const View = VIEWS[fields.values.operation];
   const options = [
     ['rebase', 'Rebase'],
+    ['carry', 'Carry a change'],
     ['set', 'Set a field'],
     ['function', 'Run a function'],
     ['functionImage', 'Move a function'],

@@ -25,6 +25,8 @@ const BLANK = {
   resources: undefined as ResourceCriteria | undefined,
   operation: 'rebase' as keyof Operation,
   to: '',
+  carryFrom: '',
+  carryTo: '',
   onConflict: 'local',
   strategy: '',
   cascade: false,
@@ -56,6 +58,11 @@ function operationOf(form: UpdateForm): BulkRequest['operation'] {
       const { to, onConflict, strategy, cascade } = form;
       const rebase = { to: optional(to), onConflict, strategy: optional(strategy), cascade };
       return { rebase: rebase as Operation['rebase'] };
+    }
+    case 'carry': {
+      const { carryFrom, carryTo, onConflict } = form;
+      const carry = { from: optional(carryFrom), to: carryTo.trim(), onConflict };
+      return { carry: carry as Operation['carry'] };
     }
     case 'set': {
       const select = {

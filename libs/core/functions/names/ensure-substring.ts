@@ -1,4 +1,11 @@
-import { annotationOf, nameOf, withAnnotation, type ResourceName } from '../../package/resource.js';
+import { markedIdentity } from '../../package/marks.js';
+import {
+  annotationOf,
+  nameOf,
+  PACKAGE_CONTEXT,
+  withAnnotation,
+  type ResourceName,
+} from '../../package/resource.js';
 import type { FunctionInput, FunctionOutput } from '../../pipeline/function.js';
 import { setString, stringLike } from '../../yaml/edit.js';
 import { textAt, type MapNode, type Node } from '../../yaml/node.js';
@@ -33,7 +40,9 @@ interface SubstringConfig {
 const OWN_NAME: FieldSpec = { path: fieldPath('metadata/name') };
 const SKIPPED_KINDS = ['Namespace', 'CustomResourceDefinition', 'APIService'];
 
+/** The package context is known by its name, so under another the package would have none. */
 function isSkipped(name: ResourceName): boolean {
+  if (name.kind === 'ConfigMap' && name.name === PACKAGE_CONTEXT) return true;
   return name.kind === 'Kptfile' || SKIPPED_KINDS.includes(builtInKind(name) ?? '');
 }
 
@@ -106,8 +115,12 @@ export function ensureNameSubstring(input: FunctionInput): FunctionOutput {
   for (const { root } of input.resources) {
     const name = nameOf(root);
     received.add(dependencyKey(name));
-    if (builtInKind(name) && !isSkipped(name) && config.ensure(name.name) !== name.name)
-      renamed.add(name);
+    if (!builtInKind(name) || isSkipped(name)) continue;
+    if (config.ensure(name.name) !== name.name) renamed.add(name);
+    // A rebase brings references by the name that upstream knows, to what an earlier render renamed.
+    const former = markedIdentity(root)?.name ?? name.name;
+    if (former !== name.name && config.ensure(former) === name.name)
+      renamed.add({ ...name, name: former });
   }
   const resources = editEach(input.resources, ({ root }) => {
     const name = nameOf(root);

@@ -67,7 +67,7 @@ function isRbac(name: ResourceName): boolean {
   return builtInKind(name) === 'Role' || builtInKind(name) === 'RoleBinding';
 }
 
-function commonest(values: readonly string[]): string | undefined {
+export function commonest(values: readonly string[]): string | undefined {
   const counts = new Map<string, number>();
   for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
   return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];

@@ -1,0 +1,69 @@
+/** Says of each of a source's changes what a carry would do with it. */
+import type { SourceChange } from '../carry/changes.js';
+import type { Governance } from '../control/render.js';
+import { changeKind } from '../fields/diff.js';
+import { overlaps, parsePath } from '../fields/path.js';
+import { groupBy } from '../group-by.js';
+import { resourceChanges } from '../merge/changes.js';
+import type { Conflict, Place } from '../merge/outcome.js';
+import type { ResourceMerge } from '../merge/resource.js';
+import { sameFile } from '../package/files.js';
+import { PackageSecrets } from '../secrets/package.js';
+import { describeChange, type Parcel } from './parcel.js';
+import { rebasePackage } from './rebase.js';
+import type { CarryInput, MergeInput, PreviewedChange } from './tasks.js';
+
+type Verdict = Pick<PreviewedChange, 'state' | 'reason' | 'own'>;
+
+function conflicting({ reason, local }: Conflict): Verdict {
+  return { state: 'conflict', reason, ...(local !== undefined && { own: local }) };
+}
+
+/** `merge` is the carry's own, on the target as any rebase has left it. */
+export async function previewCarry(
+  input: CarryInput,
+  parcel: Parcel,
+  merge: MergeInput,
+  governance: Governance,
+): Promise<PreviewedChange[]> {
+  const { conflicts, report, files, render, detail } = await rebasePackage(merge, governance);
+  const merges = groupBy(detail.outcome.resources.keys(), ({ identity }) => identity);
+  const refused = render.results.filter(({ severity }) => severity === 'error');
+  const finals = new Map(detail.merges.map((each, id) => [each, detail.render.finalForms[id]]));
+
+  const verdictOf = (change: SourceChange, own: ResourceMerge | undefined): Verdict => {
+    const { file, resource }: Place = own?.place([]) ?? { file: change.file };
+    const isHere = (place: Partial<Place>): boolean =>
+      place.file === file &&
+      (place.resource === undefined || place.resource === resource) &&
+      overlaps(place.path ? parsePath(place.path) : [], change.path);
+    const conflict = conflicts.find(isHere);
+    if (conflict) return conflicting(conflict);
+    const masked = report.masked.find(isHere);
+    if (masked) {
+      const by = masked.by === 'override' ? 'an override' : `the function ${masked.by}`;
+      return { state: 'staysBehind', reason: `${by} holds the target's value` };
+    }
+    const [was, is] = [own?.sides.local, own && finals.get(own)];
+    const isChanged =
+      own && was && is && was.file === is.file
+        ? resourceChanges(was, is, own.schema).some(({ path }) => overlaps(path, change.path))
+        : own
+          ? was !== is
+          : !sameFile(merge.local.get(file), files.get(file));
+    if (!isChanged) return { state: 'present' };
+    const fault = refused.find((each) => each.resource !== undefined && isHere(each));
+    return { state: 'applies', ...(fault && { reason: fault.message }) };
+  };
+
+  const secrets = new PackageSecrets([input.from, input.to, parcel.before, parcel.after, files]);
+  const carried = parcel.changes.map((change): PreviewedChange => {
+    const known = merges.get(change.identity ?? '') ?? [];
+    const own = known.find(({ sides }) => sides.upstream?.file === change.now?.file) ?? known[0];
+    const [was, is] = [parcel.before, parcel.after].map((tree) => tree.get(change.file));
+    const described = { ...describeChange(change), ...(!own && { change: changeKind(was, is) }) };
+    return { id: change.id, ...described, ...own?.place([]), ...verdictOf(change, own) };
+  });
+  const left = parcel.leftBehind.map((each) => ({ ...each, state: 'staysBehind' as const }));
+  return secrets.flagged([...carried, ...left]);
+}

@@ -1,0 +1,161 @@
+/** A parcel is a source's change in a form that any package can take. It is made once for a fleet. */
+import {
+  changesBetween,
+  valuesOf,
+  withOnly,
+  type Pair,
+  type SourceChange,
+} from '../carry/changes.js';
+import { leftBehind, reasonOf, type LeftBehind } from '../carry/left-behind.js';
+import { sharedPath } from '../carry/overrides.js';
+import { portableOf, type Portable } from '../carry/portable.js';
+import { refusal } from '../errors.js';
+import { putAt, valueAt } from '../fields/access.js';
+import { changeKind, plainChange } from '../fields/diff.js';
+import { hasIndex, startsWith } from '../fields/path.js';
+import { KeysMemo } from '../memoise.js';
+import { earlierForms } from '../merge/match.js';
+import type { Change, Conflict } from '../merge/outcome.js';
+import type { FileTree } from '../package/files.js';
+import { asText, readPackage, type Package } from '../package/package.js';
+import { describeResource, withRoot } from '../package/resource.js';
+import { schemaOf, schemasOf } from '../package/schemas.js';
+import type { FunctionRunner } from '../pipeline/function.js';
+import type { SchemaRegistry } from '../schema/registry.js';
+import { definitionsOf, governanceOf } from './governance.js';
+import { renderedBy } from './local-pipeline.js';
+import { mergeRevisions } from './merge.js';
+import type { CarryInput } from './tasks.js';
+
+export interface Parcel extends Pair<FileTree> {
+  /** These are the changes that it holds. */
+  readonly changes: readonly SourceChange[];
+  readonly leftBehind: readonly LeftBehind[];
+  /** The source met these in its own rebase, and the parcel holds what it decided. */
+  readonly decided: readonly Conflict[];
+}
+
+export function describeChange(change: SourceChange): Change {
+  const { file, old, now, path } = change;
+  const shown = now ?? old;
+  if (!shown) return { file, change: 'changed' };
+  const place = { file, resource: describeResource(shown.root) };
+  if (path.length === 0) return { ...place, change: changeKind(old, now) };
+  return { ...place, ...plainChange({ path, ...valuesOf(change) }) };
+}
+
+/** Gives the earlier revision as if it had stood on the later one's upstream, so that only edits differ. */
+function onLaterUpstream(before: Package, input: CarryInput): [Package, readonly Conflict[]] {
+  const { fromUpstream = new Map(), toUpstream } = input;
+  if (!input.leavesUpgradeOut || !toUpstream) return [before, []];
+  const sides = {
+    base: readPackage(fromUpstream),
+    upstream: readPackage(toUpstream),
+    local: before,
+  };
+  const options = { standing: 'local', mode: 'rebase', definitions: definitionsOf(input) } as const;
+  const { package: merged, conflicts } = mergeRevisions(sides, options);
+  return [asText(merged), conflicts];
+}
+
+/** A list that goes by position is one change, so an override inside it gets the value that it had. */
+function withOverriddenAsBefore(
+  before: Package,
+  { package: after, overridden }: Portable,
+  schemas: SchemaRegistry,
+): Package {
+  const earlier = earlierForms(before, after);
+  const resources = after.resources.map((now, at) => {
+    const [old, schema] = [earlier.get(now), schemaOf(now.root, schemas)];
+    let { root } = now;
+    for (const own of overridden[at] ?? []) {
+      if (!old || !hasIndex(own)) continue;
+      const path = sharedPath(own, [root, old.root], schema);
+      if (valueAt(old.root, path.slice(0, -1), schema))
+        root = putAt(root, path, valueAt(old.root, path, schema), schema);
+    }
+    return withRoot(now, root);
+  });
+  return asText({ ...after, resources });
+}
+
+/** A value that has become an override reads as the blueprint's again, which is no change to carry. */
+function overriddenAmong(
+  changes: readonly SourceChange[],
+  after: Package,
+  { overridden }: Portable,
+): SourceChange[] {
+  const pathsIn = new Map(after.resources.map((each, at) => [each, overridden[at]]));
+  return changes.filter(
+    ({ now, path }) => now && pathsIn.get(now)?.some((own) => startsWith(path, own)),
+  );
+}
+
+/** What is gone has no blame, so the source's pipeline is asked whether it removes that. */
+async function removedByFunctions(
+  before: Package,
+  changes: readonly SourceChange[],
+  input: CarryInput,
+  functions: FunctionRunner,
+): Promise<SourceChange[]> {
+  const removals = changes.filter((each) => each.old && !valuesOf(each).after);
+  if (removals.length === 0) return [];
+  const ancestors = input.toUpstream ? [input.toUpstream] : [];
+  const governance = governanceOf({ ancestors, definitions: input.definitions }, functions);
+  const forms = await renderedBy(readPackage(input.to), before, governance);
+  return removals.filter(({ old, path, schema }) => {
+    const form = old && forms?.get(old);
+    if (!form || path.length === 0) return form === null;
+    // A function that rewrote an item's key has not removed the item.
+    const holder = typeof path.at(-1) === 'string' && valueAt(form, path.slice(0, -1), schema);
+    return holder && !valueAt(form, path, schema);
+  });
+}
+
+function checkChosen(changes: readonly SourceChange[], only: readonly string[] = []): void {
+  const unknown = only.find((id) => !changes.some((each) => each.id === id));
+  if (unknown === undefined) return;
+  const message = `the source has no change ${JSON.stringify(unknown)} to carry between these revisions`;
+  throw refusal('INVALID_RESOLUTION', [{ severity: 'error', message }]);
+}
+
+async function pack(input: CarryInput, functions: FunctionRunner): Promise<Parcel> {
+  const { from, to, fromUpstream, toUpstream, blames, only } = input;
+  const definitions = definitionsOf(input);
+  const stored = { before: readPackage(from), after: readPackage(to) };
+  const schemas = schemasOf([stored.after, stored.before], definitions);
+  const portables = {
+    before: portableOf({ files: from, blame: blames.from, upstream: fromUpstream }, definitions),
+    after: portableOf({ files: to, blame: blames.to, upstream: toUpstream }, definitions),
+  };
+  const [before, met] = onLaterUpstream(portables.before.package, input);
+  const sides = { before, after: withOverriddenAsBefore(before, portables.after, schemas) };
+  const all = changesBetween(sides, schemas);
+  const removed = new Set(await removedByFunctions(before, all, input, functions));
+  const overridden = new Set(overriddenAmong(all, sides.after, portables.after));
+  const edits = all.filter((each) => !removed.has(each) && !overridden.has(each));
+  checkChosen(edits, only);
+  const taken = new Set(edits.filter(({ id }) => only?.includes(id) ?? true));
+  const reason = reasonOf({ by: 'function' });
+  return {
+    ...withOnly(sides, all, (change) => taken.has(change)),
+    changes: [...taken],
+    leftBehind: [
+      ...leftBehind(stored, portables, schemas),
+      ...[...removed].map((each) => ({ ...describeChange(each), reason })),
+    ],
+    decided: taken.size === edits.length ? met : [],
+  };
+}
+
+const parcels = new KeysMemo<{ parcel?: Parcel }>();
+
+export async function parcelOf(input: CarryInput, functions: FunctionRunner): Promise<Parcel> {
+  const { to, from, toUpstream, fromUpstream, definitions, blames, leavesUpgradeOut, only } = input;
+  const values = JSON.stringify([blames, leavesUpgradeOut, only]);
+  const kept = parcels.obtain(
+    [to, from, toUpstream, fromUpstream, definitions, values],
+    () => ({}),
+  );
+  return (kept.parcel ??= await pack(input, functions));
+}
