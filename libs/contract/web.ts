@@ -13,6 +13,7 @@ export const WEB_SECTIONS = [
   'updates',
   'upstreams',
   'variant-sets',
+  'waivers',
 ] as const;
 export type WebSection = (typeof WEB_SECTIONS)[number];
 

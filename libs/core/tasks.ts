@@ -28,6 +28,7 @@ import type {
   ResolveInput,
   TaskContext,
 } from './revision/tasks.js';
+import { withSidesHandedDown } from './revision/under-waivers.js';
 import { waiverNeeds } from './revision/waiver-needs.js';
 import type { Criteria } from './search/criteria.js';
 import type { SearchInput, SearchOutput } from './search/examine.js';
@@ -166,7 +167,7 @@ export function allTasks(engine: EngineTasks): AllTasks {
   const merge: AllTasks['merge'] = ({ review, ...input }) =>
     !review || review.expect !== undefined || input.reshape
       ? mergeInFull({ ...input, review })
-      : mergeInFleet({ ...input, review }, mergeInFull);
+      : mergeInFleet(withSidesHandedDown({ ...input, review }), mergeInFull);
   return {
     ...engine,
     test,

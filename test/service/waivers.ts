@@ -14,6 +14,7 @@ const LOCK = 'spec.template.spec.securityContext';
 const USER = `${LOCK}.runAsUser`;
 const asRoot = replacing('deployment.yaml', 'runAsUser: 1000', 'runAsUser: 0');
 const scaled = (to: number) => replacing('deployment.yaml', /replicas: \d+/, `replicas: ${to}`);
+const relocked = replacing('deployment.yaml', 'runAsUser: 1000', 'runAsUser: 2000');
 const newImage = replacing('deployment.yaml', 'web:1.0', 'web:2.0');
 
 export function waiverSuite(stemma: Stemma): void {
@@ -121,7 +122,6 @@ export function waiverSuite(stemma: Stemma): void {
     const moved = await work.rebase(early);
     expect([await user(late), await user(moved), moved.conflicts]).toEqual(['1000', '1000', []]);
 
-    const relocked = replacing('deployment.yaml', 'runAsUser: 1000', 'runAsUser: 2000');
     await work.release(blueprint, all(relocked, scaled(5)));
     const edited = await work.release(held, scaled(3));
     const behind = await work.push(edited, newImage);
@@ -139,26 +139,31 @@ export function waiverSuite(stemma: Stemma): void {
     expect([await user(following), following.conflicts]).toEqual(['2000', []]);
   });
 
-  it('holds for its own package alone in a bulk rebase', async () => {
+  it('holds for its own package alone in bulk rebases', async () => {
     const { sites, blueprint, held } = await waived();
-    for (const name of ['a', 'b', 'c', 'z'])
-      await stemma.publish(work.clone(sites, name, blueprint));
-    await work.release(blueprint, newImage);
-    const { id } = await stemma.call('startBulkUpdate', {
-      select: { upstream: packageRef(blueprint) },
-      operation: { rebase: {} },
-      until: 'Published',
-    });
-    await vi.waitUntil(
-      async () => (await stemma.call('getBulkUpdate', { id })).state !== 'Running',
-      20_000,
-    );
-    const [site, other] = [
-      await work.texts({ id: packageRef(held) }),
-      await work.texts({ id: `${sites}/z` }),
-    ];
-    expect(site['deployment.yaml']).toMatch(/runAsUser: 0[^]*web:2.0/);
-    expect(other['deployment.yaml']).toMatch(/runAsUser: 1000[^]*web:2.0/);
+    for (const name of ['a', 'b', 'c']) {
+      await stemma.publish(work.clone(sites, `sibling-${name}`, blueprint));
+      await stemma.publish(work.clone(sites, `child-${name}`, held));
+    }
+    await work.release(blueprint, all(newImage, relocked));
+    for (const upstream of [blueprint, held].map(packageRef)) {
+      const { id } = await stemma.call('startBulkUpdate', {
+        select: { upstream },
+        operation: { rebase: {} },
+        until: 'Published',
+      });
+      await vi.waitUntil(
+        async () => (await stemma.call('getBulkUpdate', { id })).state !== 'Running',
+        20_000,
+      );
+    }
+    for (const [name, value] of Object.entries({ site: 0, 'sibling-c': 2000, 'child-c': 2000 })) {
+      const id = `${sites}/${name}`;
+      expect((await work.texts({ id }))['deployment.yaml']).toMatch(
+        new RegExp(`runAsUser: ${value}[^]*web:2.0`),
+      );
+      expect((await stemma.call('getRevision', { id })).conflicts).toEqual([]);
+    }
   });
 
   it('lets no path publish its value from the moment that it expires', async () => {
@@ -237,6 +242,7 @@ export function waiverSuite(stemma: Stemma): void {
     await vi.waitUntil(async () => (await get(waiver)).return === null, 20_000);
     expect((await returnOf(renewed)).title).toMatch(/^Waiver expired/);
     expect(await user(await work.release(held, scaled(3)))).toBe('1000');
+    await stemma.service.context.get(Jobs).tidyUp();
     await vi.waitUntil(async () => (await proposals()).length === 0, 20_000);
   });
 
@@ -262,39 +268,39 @@ export function waiverSuite(stemma: Stemma): void {
 
   it("masks a Secret's value, and loses it in a purge", async () => {
     const secret =
-      'apiVersion: v1\nkind: Secret\nmetadata:\n  name: db\nstringData:\n  password: from-the-blueprint\n';
+      'apiVersion: v1\nkind: Secret\nmetadata:\n  name: db\ndata:\n  password: b3Vycw==\n';
     const lock = replacing(
       'policy.yaml',
       '  fields:\n',
-      '  fields:\n    - {select: {kind: Secret}, path: stringData}\n',
+      '  fields:\n    - {select: {kind: Secret}, path: data}\n',
     );
     const { blueprints, sites, first } = await cloned({
       ...lock(BLUEPRINT),
       'secret.yaml': secret,
     });
-    const asked = { resource: 'Secret', path: 'stringData.password', value: 'of-this-site-alone' };
+    const asked = { resource: 'Secret', path: 'data.password', value: btoa('of-this-site-alone') };
     await expect(
       stemma.call('requestWaiver', asking(first, { ...asked, value: '***' })),
     ).rejects.toMatchObject(problem('NOT_WAIVABLE'));
+    const { items } = await stemma.call('requestWaiver', asking(first, asked));
+    const denied = await stemma.call('denyWaiver', { id: items[0]!.id, comment: 'No' });
     const waiver = await granted(first, asked);
-    const held = await work.release(
-      first,
-      replacing('secret.yaml', 'from-the-blueprint', asked.value),
-    );
+    const held = await work.release(first, replacing('secret.yaml', 'b3Vycw==', asked.value));
     const owner = await stemma.user(`owner-${blueprints}`, [
       { role: 'approver', repository: blueprints },
     ]);
     const revealed = { id: waiver.id, reveal: true };
     const shown = [
       waiver,
+      await stemma.call('getWaiver', { id: denied.id, reveal: true }),
       await stemma.call('getWaiver', revealed, owner),
       await stemma.call('listWaivers', {}),
       await stemma.call('listAuditRecords', { repository: sites }),
     ];
-    expect(JSON.stringify(shown)).not.toMatch(/of-this-site|from-the-blueprint/);
+    expect(JSON.stringify(shown)).not.toMatch(new RegExp(`${asked.value}|b3Vycw`));
     expect(await stemma.call('getWaiver', revealed)).toMatchObject({ value: asked.value });
 
-    const chosen = { package: packageRef(held), path: 'secret.yaml', holding: asked.value };
+    const chosen = { package: packageRef(held), path: 'secret.yaml', holding: 'of-this-site' };
     const { digest } = await stemma.call('previewPurge', chosen);
     await stemma.call('purgeFile', { ...chosen, digest, reason: 'Leaked' });
     expect(await stemma.call('getWaiver', revealed)).toMatchObject({

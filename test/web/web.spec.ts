@@ -23,6 +23,7 @@ import { shell } from './shell.js';
 import { singleSignOn } from './single-sign-on.js';
 import { summaries } from './summaries.js';
 import { uploads } from './uploads.js';
+import { waivers } from './waivers.js';
 
 const provider = new TestProvider();
 await provider.start();
@@ -52,6 +53,7 @@ describeWith('chromium', 'the web app', () => {
   describe('open forms', () => openForms(web));
   describeWithCluster('deletions', () => deletions(web));
   describe('freezes', () => freezes(web));
+  describe('waivers', () => waivers(web));
   describe('admin', () => admin(web));
   describe('long names', () => longNames(web));
 });

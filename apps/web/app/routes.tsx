@@ -16,6 +16,8 @@ const screens: RouteObject[] = [
     { path: 'merge', ...lazyRoute(() => import('../screens/revisions/merge.js')) },
     { path: 'dry-run', ...lazyRoute(() => import('../screens/revisions/dry-run.js')) },
   ]),
+  screen('waivers', () => import('../screens/waivers/list.js')),
+  screen('waivers/:id', () => import('../screens/waivers/waiver.js')),
   screen('search', () => import('../screens/search/search.js')),
 ];
 

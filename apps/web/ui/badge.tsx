@@ -30,7 +30,7 @@ export function FrozenBadge({ message }: { message: string }): ReactNode {
 
 /** A word has one colour wherever it appears. Any other word is neutral. */
 const STATES: Partial<Record<Tone, readonly string[]>> = {
-  info: ['Proposed', 'Running', 'changed', 'Updating', 'InReview', 'Syncing'],
+  info: ['Proposed', 'Requested', 'Running', 'changed', 'Updating', 'InReview', 'Syncing'],
   success: [
     'Published',
     'Succeeded',
@@ -42,6 +42,7 @@ const STATES: Partial<Record<Tone, readonly string[]>> = {
     'Ready',
     'Synced',
     'Active',
+    'Granted',
   ],
   warning: ['DeletionProposed', 'Pending', 'Paused', 'Waiting', 'Held', 'Conflicted', 'conflicted'],
   danger: [

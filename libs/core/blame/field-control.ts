@@ -97,14 +97,13 @@ export class FieldControls {
 
   of(resource: Resource, leaf: Leaf, owner: Ownership | undefined): FieldControl {
     const fixed = this.fixed.get(resource)?.find(({ covers }) => covers(leaf));
-    const waived = this.waived.find((it) => it.heir === resource && startsWith(leaf.path, it.path));
-    if (fixed && waived) {
-      const change = 'its waiver, or the upstream package';
-      return { control: 'waived', reason: fixed.reason, change };
-    }
     if (fixed) {
+      const isWaived = this.waived.some(
+        ({ heir, path }) => heir === resource && startsWith(leaf.path, path),
+      );
       const change = 'the upstream package';
-      return { control: 'locked', function: fixed.function, reason: fixed.reason, change };
+      const control = isWaived ? 'waived' : 'locked';
+      return { control, function: fixed.function, reason: fixed.reason, change };
     }
     if (!owner || owner === 'unknown') return { control: owner ?? 'free' };
     const { step, control = 'function' } = owner;

@@ -134,15 +134,18 @@ function withWaivedValues<Input extends TaskContext & MergeSides>(input: Input):
   };
 }
 
-function rebasing<Input extends TaskContext & MergeSides>(
-  input: Input & Pick<MergeInput, 'formerAncestors'>,
-): Input {
+type Sides = TaskContext & MergeSides & Pick<MergeInput, 'formerAncestors'>;
+
+/** A rebase merges what its upstream hands down. A fleet gets the same trees each time. */
+export function withSidesHandedDown<Input extends Sides>(input: Input): Input {
+  if (input.mode !== 'rebase') return input;
   const base = asHandedDown(input.base, input.formerAncestors);
-  return withWaivedValues({
-    ...input,
-    base,
-    upstream: asHandedDown(input.upstream, input.ancestors),
-  });
+  const upstream = asHandedDown(input.upstream, input.ancestors);
+  return { ...input, base, upstream, formerAncestors: undefined };
+}
+
+function rebasing<Input extends Sides>(input: Input): Input {
+  return withWaivedValues(withSidesHandedDown(input));
 }
 
 function withoutEnded(files: FileTree, context: TaskContext): FileTree {

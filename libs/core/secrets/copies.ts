@@ -27,11 +27,14 @@ export function valuesOf(path: string, bytes: Uint8Array): string[] {
   return values.length > 0 ? values : linesOf(decodeText(bytes)?.text ?? '');
 }
 
+/** A Secret's `data` holds its values in base64. */
+export function spellingsOf(value: string): string[] {
+  return [value, Buffer.from(value, 'base64').toString()];
+}
+
 /** Tells whether a file holds one of the texts, as it is or encoded in a Secret's `data`. */
 export function holdsAny(path: string, bytes: Uint8Array, texts: readonly string[]): boolean {
-  const values = secretValuesOf(path, bytes);
-  const decoded = values.map((value) => Buffer.from(value, 'base64').toString());
-  return [textOf(bytes), ...values, ...decoded].some((it) =>
+  return [textOf(bytes), ...secretValuesOf(path, bytes).flatMap(spellingsOf)].some((it) =>
     texts.some((text) => it.includes(text)),
   );
 }

@@ -179,7 +179,6 @@ export function mergeInFleet<Input extends ReviewedInput, Output extends Reviewe
     input.mode !== 'refresh' &&
     baseline === local &&
     !input.waivers &&
-    !input.formerAncestors &&
     priors.length <= 1 &&
     priors.every(({ files }) => files === local) &&
     !Object.values(rest).some((value) => value instanceof Map);

@@ -65,7 +65,7 @@ async function purge(transaction: Transaction, found: FoundCopies): Promise<void
   await purgeStore(db).rewriteInputs(ids, packages, without);
   const quoting = await purgeStore(db).rewriteReports(ids, packages, scrub);
   await purgeStore(db).rewriteUpdates(packages, scrubbing(values));
-  await purgeWaivers(transaction, packages, { leaked: scrubbing(values), scrub });
+  await purgeWaivers(transaction, packages, values, scrub);
   await purgeStore(db).forget([...hashes, ...(await purgeStore(db).unused(quoting))]);
   await partStore(db).deleteUnusedNow();
 }

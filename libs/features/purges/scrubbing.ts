@@ -6,7 +6,7 @@ import { isExactNumber, numberText, parseJson, printJson } from '#json/numbers.j
 /** It gives a JSON value without what was purged. */
 export type Rewrite = <Value>(value: Value) => Value;
 
-const PURGED = '(purged)';
+export const PURGED = '(purged)';
 /** Reports and operations hold values from files in these members. */
 const VALUES =
   /^(base|upstream|local|before|after|removed|added|value|placeholders|config|configMap)$/;

@@ -1,26 +1,34 @@
 /** A waiver quotes a locked value and its replacement, so a purge goes through it too. */
 import type { PackageKey } from '#core/lifecycle/refs.js';
-import { printJson } from '#json/numbers.js';
+import { spellingsOf } from '#core/secrets/copies.js';
+import { SHORT } from '#core/secrets/messages.js';
+import { scalarsIn } from '#core/secrets/values.js';
+import { fromJson, type Json } from '#core/yaml/json.js';
 import type { Transaction } from '#kernel/transaction.js';
 import { endWaiver } from '../waivers/steps.js';
 import { waiverStore } from '../waivers/store.js';
-import type { Rewrite } from './scrubbing.js';
+import { PURGED, type Rewrite } from './scrubbing.js';
 
-/** `leaked` takes out the values that were looked for, and `scrub` what a finding says of the files. */
+/** `leaked` are the values that the purge looked for. An open waiver for one of them is revoked. */
 export async function purgeWaivers(
   transaction: Transaction,
   packages: readonly PackageKey[],
-  { leaked, scrub }: { readonly leaked: Rewrite; readonly scrub: Rewrite },
+  leaked: readonly string[],
+  scrub: Rewrite,
 ): Promise<void> {
+  const isLeaked = (text: string): boolean =>
+    leaked.some((each) => (each.length < SHORT ? text === each : text.includes(each)));
+  const scrubbed = (value: Json | undefined): Json | undefined => {
+    const texts = value === undefined ? [] : scalarsIn(fromJson(value)).map(({ text }) => text);
+    return texts.flatMap(spellingsOf).some(isLeaked) ? PURGED : value;
+  };
   const waivers = waiverStore(transaction.db);
   for (const waiver of await waivers.concerning(packages)) {
-    const { before, value } = waiver.change;
-    const left = leaked({ before, value });
-    const change = { ...waiver.change, ...left };
-    const scrubbed = { ...waiver, change, returnFailure: scrub(waiver.returnFailure) };
-    const isOpen = waiver.standing === 'Requested' || waiver.standing === 'Granted';
-    if (isOpen && printJson([left.value]) !== printJson([value]))
-      await endWaiver(transaction, scrubbed, 'Revoked', 'Its value was purged.');
-    else await waivers.update([scrubbed]);
+    const { change: asked, standing, returnFailure } = waiver;
+    const change = { ...asked, before: scrubbed(asked.before), value: scrubbed(asked.value) };
+    const left = { ...waiver, change, returnFailure: scrub(returnFailure) };
+    if ((standing === 'Requested' || standing === 'Granted') && change.value !== asked.value)
+      await endWaiver(transaction, left, 'Revoked', 'Its value was purged.');
+    else await waivers.update([left]);
   }
 }

@@ -7,11 +7,10 @@ import { ProblemError } from '#contract/errors.js';
 import type { Finding } from '#core/findings.js';
 import { WAIVER_ENDED } from '#core/revision/under-waivers.js';
 import { editorOf } from '#kernel/rights/caller.js';
-import { transact, type ActingTransaction, type Transaction } from '#kernel/transaction.js';
+import { transact, type ActingTransaction } from '#kernel/transaction.js';
 import { findingsOf, itemAt, only, type Attempt } from '#platform/attempts.js';
 import { digestOf, type Contents } from '#platform/contents/manifest.js';
 import { distinct } from '#platform/distinct.js';
-import type { RevisionChanges } from '#revisions/lifecycle/change.js';
 import { discardUnpublished } from '#revisions/lifecycle/steps.js';
 import { isStale, obstaclesIn } from '#revisions/rules/checks.js';
 import { withReadersOf } from '#revisions/rules/imported-bindings.js';
@@ -33,10 +32,6 @@ interface Prepared {
   readonly contents: Contents;
 }
 
-function returnsValues({ results }: RevisionRecord['render']): boolean {
-  return results.some(({ code }) => code === WAIVER_ENDED);
-}
-
 function isOpenReturn({ return: revision }: WaiverRecord): boolean {
   return revision?.number === null;
 }
@@ -55,7 +50,7 @@ async function prepareReturn(needs: WriteNeeds, latestId: string): Promise<Prepa
     if (draft.code === 'UNAVAILABLE') throw draft;
     return endedWaivers(local).length > 0 ? { draft, contents } : undefined;
   }
-  if (!returnsValues(draft.render)) return undefined;
+  if (!draft.render.results.some(({ code }) => code === WAIVER_ENDED)) return undefined;
   const bindings = withReadersOf(local.render.bindings, draft.render.bindings);
   return { draft: { ...draft, render: { ...draft.render, bindings } }, contents };
 }
@@ -155,13 +150,4 @@ export async function settleWaivers(needs: WriteNeeds, packageId: string): Promi
     if (basisOf(waivers) !== basisOf(seen)) return db.addJob(waiversJob, { packageId });
     await commitReturn({ ...transaction, caller: CALLER }, waivers, prepared);
   });
-}
-
-/** Any write puts such a value back, which leaves the proposed return with nothing to do. */
-export async function wakeOvertaken(
-  { db }: Transaction,
-  { published }: RevisionChanges,
-): Promise<void> {
-  for (const { packageId, origin, render } of published)
-    if (origin !== 'waiver' && returnsValues(render)) await db.addJob(waiversJob, { packageId });
 }

@@ -2,6 +2,7 @@
 import type { EventOf } from '#contract/actions.js';
 import type { WaiverState, WaiverStep } from '#contract/waivers.js';
 import { counts } from '#core/lifecycle/approval.js';
+import { maskAt } from '#core/secrets/places.js';
 import { may, type Caller } from '#kernel/rights/caller.js';
 import type { JournalEntry } from '#kernel/storage/journal.js';
 import type { Transaction } from '#kernel/transaction.js';
@@ -51,7 +52,9 @@ export async function endWaiver(
   const ended =
     state === 'Expired' ? null : { by, at: now.toISOString(), comment: comment ?? null };
   const owesReturn = waiver.granted !== null;
-  const changed = { ...waiver, state, standing: state, ended, owesReturn };
+  // No file needs to hold a Secret's value that was never granted, so no purge could find it.
+  const change = owesReturn ? waiver.change : maskAt(waiver.change, ['before', 'value']);
+  const changed = { ...waiver, state, standing: state, change, ended, owesReturn };
   await waiverStore(db).update([changed]);
   record([waiverEntry(changed, state.toLowerCase() as Lowercase<Ending>, { comment })]);
   // An expiry is stored by the very job that goes on to the return.

@@ -39,6 +39,9 @@ export interface WaiverFilter {
 const IS_OPEN = sql`w.state IN ('Requested', 'Granted')`;
 const HAS_LAPSED = sql`(${IS_OPEN} AND w.expires_at <= clock_timestamp())`;
 const STANDING = sql`CASE WHEN ${HAS_LAPSED} THEN 'Expired' ELSE w.state END`;
+const HAS_STALE_RETURN = sql`EXISTS (
+  SELECT FROM revisions r JOIN packages p ON p.id = r.package_id
+  WHERE r.id = w.return_id AND r.number IS NULL AND NOT r.edited AND r.parent_id <> p.latest_id)`;
 
 const SELECT = sql`
   SELECT w.*, ${STANDING} AS standing, p.repository, p.name AS package, p.latest_id,
@@ -102,11 +105,11 @@ export const waiverStore = defineStore((db) => ({
       sql`SELECT FROM graphile_worker.add_job(${waiversJob.name},
             ${JSON.stringify({ packageId })}::json, run_at => ${at})`,
     ),
-  /** It queues the work that is due, in case its job was given up. */
+  /** It queues the work whose job was given up, and the end of returns that were overtaken. */
   wakeDue: () =>
     db.run(
       sql`SELECT graphile_worker.add_job(${waiversJob.name}, json_build_object('packageId', package_id),
             job_key => ${waiversJob.name} || ' ' || package_id)
-          FROM waivers w WHERE ${HAS_LAPSED} OR owes_return GROUP BY package_id`,
+          FROM waivers w WHERE ${HAS_LAPSED} OR owes_return OR ${HAS_STALE_RETURN} GROUP BY package_id`,
     ),
 }));

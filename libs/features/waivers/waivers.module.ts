@@ -1,14 +1,12 @@
 import { Inject, Module } from '@nestjs/common';
-import { Hooks } from '#kernel/hooks.js';
 import { OperationRegistry } from '#kernel/operations/registry.js';
 import { Storage } from '#kernel/storage.js';
 import { Engines } from '#platform/engine/engines.js';
 import { Jobs } from '#platform/queue/jobs.js';
 import type { Settings } from '#platform/settings.js';
 import { SETTINGS } from '#platform/tokens.js';
-import { revisionsChanged } from '#revisions/lifecycle/change.js';
 import { waiverHandlers, waiverScopes } from './handlers.js';
-import { settleWaivers, wakeOvertaken } from './returns.js';
+import { settleWaivers } from './returns.js';
 import { waiversJob, waiverStore } from './store.js';
 
 /** A waiver lets one package hold one value past a lock, for a time. */
@@ -16,7 +14,6 @@ import { waiversJob, waiverStore } from './store.js';
 export class WaiversModule {
   constructor(
     @Inject(OperationRegistry) operations: OperationRegistry,
-    @Inject(Hooks) hooks: Hooks,
     @Inject(Jobs) jobs: Jobs,
     @Inject(Storage) storage: Storage,
     @Inject(Engines) engines: Engines,
@@ -24,7 +21,6 @@ export class WaiversModule {
   ) {
     const needs = { storage, engine: engines.bulk, publicUrl: settings.publicUrl };
     operations.serve(waiverHandlers, waiverScopes);
-    hooks.on(revisionsChanged, wakeOvertaken);
     jobs.handle(waiversJob, ({ packageId }) => settleWaivers(needs, packageId));
     jobs.addChores(() => waiverStore(storage.db).wakeDue());
   }

@@ -40,7 +40,9 @@ const PREDECESSOR = sql`CASE WHEN r.id = p.latest_id AND r.number > 1 THEN ${nam
   SELECT id FROM revisions WHERE package_id = p.id AND number < r.number
   ORDER BY number DESC LIMIT 1)`)} END`;
 
-const RESTORES_WAIVED = sql`CASE WHEN r.id = p.latest_id AND r.lifecycle = 'DeletionProposed' THEN (
+/** A retirement brings no revision back. */
+const RESTORES_WAIVED = sql`
+  CASE WHEN r.id = p.latest_id AND r.lifecycle = 'DeletionProposed' AND r.retirement IS NULL THEN (
   SELECT ${waivedIn(sql`earlier`)} FROM revisions earlier WHERE package_id = p.id AND number < r.number
   ORDER BY number DESC LIMIT 1) END`;
 

@@ -25,7 +25,7 @@ export interface PlanBasis extends StampedAdmission {
   readonly formerAncestors: readonly Ancestor[];
   readonly clusterSchemas: string | undefined;
   readonly waivers: readonly Waiver[] | undefined;
-  /** These are a rebase's base and its ancestors, if one of them may hold a waived value. */
+  /** These are a rebase's base and its ancestors, if one of them holds a waived value. */
   readonly baseLine: readonly Manifest[] | undefined;
 }
 
@@ -38,7 +38,7 @@ function baseLineOf({ task, sideIds }: Plan, line: readonly Ancestor[]): Manifes
   if (!isRebase && task.name !== 'carry') return undefined;
   const at = line.findIndex(({ id }) => id === sideIds?.base);
   const own = at < 0 ? [] : line.slice(at);
-  return own.some(({ waived }) => waived) ? own.map(({ manifest }) => manifest) : undefined;
+  return own.some(({ waived }) => waived?.length) ? own.map(({ manifest }) => manifest) : undefined;
 }
 
 /** What was deleted meanwhile is left out; the commit then refuses the draft. */

@@ -54,7 +54,7 @@ export const setNotes = StateEffect.define<readonly LineNote[]>();
 
 const TONES: Partial<Record<string, string>> = {
   locked: 'danger',
-  waived: 'violet',
+  waived: 'success',
   hard: 'warning',
   soft: 'info',
 };

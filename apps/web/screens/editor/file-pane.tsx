@@ -1,21 +1,36 @@
-import { FileQuestion, FileX } from 'lucide-react';
+import { FileQuestion, FileX, LockOpen } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
 import type { Finding } from '#contract/common.js';
+import { useOffers } from '../../data/caller.js';
 import { FieldPath } from '../../diff/changes.js';
+import { Button } from '../../ui/button.js';
+import { openDialog } from '../../ui/opened-dialog.js';
 import { Empty } from '../../ui/states.js';
 import { RevisionRef, Time } from '../../ui/text.js';
 import { OriginBadge, originOf } from '../revisions/origins.js';
 import { useViewing } from '../revisions/viewing.js';
+import { RequestDialog } from '../waivers/request.js';
 import { Code } from './code.js';
 import { explanationOf, RESOURCES_NOTED, useNotes, type LineNote, type Notes } from './notes.js';
 import type { Workspace } from './workspace.js';
 
-function FieldNote({ note: { field, origin } }: { note: LineNote }): ReactNode {
+function FieldNote({ note, file }: { note: LineNote; file: string }): ReactNode {
+  const { resource, field, origin } = note;
+  const { id, ref } = useViewing().revision;
+  // A part of a required function is fixed too, but no waiver passes that.
+  const mayAsk = useOffers('requestWaiver', ref) && field.control === 'locked' && !field.function;
+  const ask = (): void =>
+    openDialog(<RequestDialog id={id} field={{ file, resource, path: field.path }} />);
   return (
     <>
       <span className="grow">
         <FieldPath path={field.path} /> <span className="muted">{explanationOf(field)}</span>
       </span>
+      {mayAsk && (
+        <Button size="small" icon={LockOpen} onClick={ask}>
+          Ask for a waiver
+        </Button>
+      )}
       {origin && <OriginBadge {...originOf(origin)} />}
       {origin?.at && (
         <span className="muted">
@@ -68,7 +83,7 @@ function TextPane({
       />
       <div className="status-line row" aria-live="polite" aria-busy={notes.isLoading || undefined}>
         {note ? (
-          <FieldNote note={note} />
+          <FieldNote note={note} file={path} />
         ) : (
           <span className="muted">{hintOf(notes, isReadOnly)}</span>
         )}

@@ -9,6 +9,7 @@ export type Control = FieldControls['items'][number]['fields'][number];
 
 export interface LineNote {
   readonly line: number;
+  readonly resource: string;
   readonly field: Control;
   /** A line that has been edited since has none. */
   readonly origin?: FieldOrigin;
@@ -54,13 +55,16 @@ export function useNotes(
     );
     const follow = followLines(saved ?? '', text);
     const notes = new Map<number, LineNote>();
-    for (const field of controls.data?.items.flatMap(({ fields }) => fields) ?? []) {
+    const all = controls.data?.items.flatMap(({ resource, fields }) =>
+      fields.map((field) => ({ resource, field })),
+    );
+    for (const { resource, field } of all ?? []) {
       const now = field.line === undefined ? undefined : follow(field.line);
       if (!now) continue;
       const earlier = notes.get(now.line)?.field.control;
       if (earlier && STRICTNESS.indexOf(earlier) >= STRICTNESS.indexOf(field.control)) continue;
       const origin = now.isChanged ? undefined : origins.get(`${field.line} ${field.path}`);
-      notes.set(now.line, { line: now.line, field, origin });
+      notes.set(now.line, { line: now.line, resource, field, origin });
     }
     return notes;
   }, [controls.data, blame.data, saved, text]);

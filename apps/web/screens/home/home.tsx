@@ -9,8 +9,10 @@ import { LinkButton } from '../../ui/button.js';
 import { Card, Page } from '../../ui/page.js';
 import { useRepositories } from '../../ui/repositories.js';
 import { Empty } from '../../ui/states.js';
-import { count, PackageLink, splitRef } from '../../ui/text.js';
-import { Panel, ROWS_SHOWN } from './panel.js';
+import { Breakable, count, PackageLink, splitRef } from '../../ui/text.js';
+import { waiverAddress } from '../waivers/address.js';
+import { WAIVER_POLLING } from '../waivers/table.js';
+import { Entry, Panel, ROWS_SHOWN } from './panel.js';
 import { revisionRows } from './revision-rows.js';
 import {
   BrokenBindings,
@@ -49,6 +51,25 @@ function Behind(): ReactNode {
   );
 }
 
+function WaiverRequests(): ReactNode {
+  return (
+    <Panel
+      title="Waivers to decide"
+      all="/waivers?show=waiting"
+      query={useApi('listWaivers', { waiting: true, limit: ROWS_SHOWN }, WAIVER_POLLING)}
+      rows={(waivers) =>
+        waivers.map(({ id, package: ref, path, requestedBy, reason }) => (
+          <Entry
+            to={waiverAddress(id)}
+            name={<Breakable text={`${ref}: ${path}`} />}
+            about={`${requestedBy}: ${reason.length > 140 ? `${reason.slice(0, 139)}…` : reason}`}
+          />
+        ))
+      }
+    />
+  );
+}
+
 function Panels(): ReactNode {
   const { name: author } = useCaller();
   const updates = useApi('listBulkUpdates', RECENT_UPDATES).data?.items ?? [];
@@ -73,6 +94,7 @@ function Panels(): ReactNode {
           }
           empty={<Empty title="No proposal waits for your review" />}
         />
+        <WaiverRequests />
         <Panel
           title="Your proposals"
           all={`${mine}&show=Proposed`}

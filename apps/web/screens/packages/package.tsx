@@ -17,6 +17,7 @@ import { keyOf, RevisionRef, sentence, Time } from '../../ui/text.js';
 import { PackageBindings } from '../bindings/consumers.js';
 import { filesAddress } from '../revisions/addresses.js';
 import { revisionColumns } from '../revisions/columns.js';
+import { PackageWaivers } from '../waivers/of-package.js';
 import { CloneDialog } from './clone.js';
 import { EditButton } from './edit.js';
 import { History } from './history.js';
@@ -25,7 +26,7 @@ import { Lineage } from './lineage.js';
 import { useMayDraft } from './open-drafts.js';
 import { RebaseDialog } from './rebase.js';
 
-const TABS = ['revisions', 'lineage', 'bindings', 'history'] as const;
+const TABS = ['revisions', 'lineage', 'bindings', 'waivers', 'history'] as const;
 
 function Revisions({ pkg }: { pkg: Package }): ReactNode {
   const page = usePage('listRevisions', keyOf(pkg.ref));
@@ -111,6 +112,8 @@ function PackagePage({ pkg }: { pkg: Package }): ReactNode {
         <Lineage pkg={pkg} />
       ) : tab === 'bindings' ? (
         <PackageBindings packageRef={ref} />
+      ) : tab === 'waivers' ? (
+        <PackageWaivers pkg={pkg} />
       ) : (
         <div className="with-aside">
           {tab === 'history' ? <History packageRef={ref} /> : <Revisions pkg={pkg} />}

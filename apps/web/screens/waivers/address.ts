@@ -1,0 +1,1 @@
+export const waiverAddress = (id: string): string => `/waivers/${encodeURIComponent(id)}`;
