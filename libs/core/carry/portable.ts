@@ -15,6 +15,7 @@ import { schemaOf, schemasOf } from '../package/schemas.js';
 import { setKey } from '../yaml/edit.js';
 import type { MapNode } from '../yaml/node.js';
 import { withoutOverridden } from './overrides.js';
+import { withoutOwnLabels, type Render } from './own-labels.js';
 import { inBlueprintTerms } from './site-terms.js';
 import { isRendered, Unrendering } from './unrender.js';
 
@@ -61,7 +62,11 @@ function originalsOf(pkg: Package, upstream: FileTree = new Map()): Map<Resource
   return new Map([...partners].map(([now, old]) => [now.resource, old.resource]));
 }
 
-export function portableOf(source: SourceRevision, definitions: readonly MapNode[]): Portable {
+export async function portableOf(
+  source: SourceRevision,
+  definitions: readonly MapNode[],
+  render: Render,
+): Promise<Portable> {
   const { files, upstream } = source;
   // A waived value is the source's alone, as it is against a clone.
   const pkg = readPackage((upstream && handedDown([files, upstream])[0]) ?? files);
@@ -93,9 +98,18 @@ export function portableOf(source: SourceRevision, definitions: readonly MapNode
       ...unrendering.written.map(({ path, origin }) => writtenPlace(path, origin)),
     ]);
     const marked = withOverrideLines(withBookkeepingOf(root, plain), []);
-    return { overridden, resource: withRoot(stored, withoutOwnState(stored, marked)) };
+    return {
+      overridden,
+      isNew: !blueprint,
+      resource: withRoot(stored, withoutOwnState(stored, marked)),
+    };
   });
 
-  const portable = asText({ ...pkg, resources: kept.map(({ resource }) => resource) });
+  const isNew = (at: number): boolean => kept[at]?.isNew ?? false;
+  const all = kept.map(({ resource }) => resource);
+  const portable = asText({
+    ...pkg,
+    resources: await withoutOwnLabels(all, isNew, settings, render),
+  });
   return { package: portable, overridden: kept.map((each) => each.overridden), ownPlaces };
 }

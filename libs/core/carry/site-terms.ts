@@ -85,7 +85,7 @@ export function inBlueprintTerms(site: Site): Resource[] {
   return site.pkg.resources.map((each, at) => {
     if (!isDeployed(each)) return each;
     const name = names.get(renamingKey(each.root));
-    const root = withRenamedReferences(moved[at]?.root ?? each.root, { names });
+    const root = withRenamedReferences(moved[at]?.root ?? each.root, names);
     return withRoot(each, mirrors.reduce(withoutMirror, name ? withName(root, name) : root));
   });
 }

@@ -1,5 +1,6 @@
 /** Puts a carried change into the target's own names, so that its references lead where they did. */
 import { settingsIn } from '../fleet/site-config.js';
+import { mapSlots } from '../functions/shared/edit.js';
 import { scopeOf } from '../functions/shared/kinds.js';
 import { groupBy } from '../group-by.js';
 import { candidatesOf, matchResources, type Match } from '../merge/match.js';
@@ -8,11 +9,16 @@ import { marked, markedIdentity, ownIdentity } from '../package/marks.js';
 import type { Package } from '../package/package.js';
 import { nameOf, withRoot, type Resource } from '../package/resource.js';
 import { isDeployed } from '../package/roles.js';
-import { setString } from '../yaml/edit.js';
-import type { MapNode } from '../yaml/node.js';
-import { renamingKey, withRenamedReferences, type Renaming } from './references.js';
+import { setString, withValue } from '../yaml/edit.js';
+import { textAt, type MapNode } from '../yaml/node.js';
+import { renamingKey, withRenamedReferences } from './references.js';
 
 type Roots = Three<MapNode>;
+
+interface Renaming {
+  readonly names: ReadonlyMap<string, string>;
+  readonly namespaces: ReadonlyMap<string, string>;
+}
 
 /** A key that has several values, or that stands for itself, is left out. */
 function soleValues(pairs: readonly (readonly [string, string])[]): Map<string, string> {
@@ -24,7 +30,7 @@ function soleValues(pairs: readonly (readonly [string, string])[]): Map<string, 
 }
 
 /** What the source itself renames is a change like any other, and may clash with the target's name. */
-function renamingOf(matches: readonly Match[]): Required<Renaming> {
+function renamingOf(matches: readonly Match[]): Renaming {
   const all = matches.flatMap((match): Roots | [] => {
     const { base, upstream, local } = eachSide(match, (each) => each?.resource);
     const source = upstream ?? base;
@@ -60,12 +66,33 @@ function markingFor({ resources }: Package): (added: Resource) => Resource {
     origins.has(scopeKey(added.root, ownIdentity(added.root).namespace)) ? marked(added) : added;
 }
 
+/** A map with the name and namespace of one of the source's own resources is a reference to it. */
+function withMovedReferences(
+  root: MapNode,
+  held: ReadonlySet<string>,
+  { namespaces }: Renaming,
+): MapNode {
+  return mapSlots(root, (slot, trail) => {
+    const { value } = slot;
+    const [name, former = ''] = [textAt(value, 'name'), textAt(value, 'namespace')];
+    const namespace = held.has(`${former}/${name}`) ? namespaces.get(former) : undefined;
+    const isOwn = trail.length === 1 && trail[0] === 'metadata';
+    if (!namespace || isOwn || value.kind !== 'map') return slot;
+    return withValue(slot, setString(value, ['namespace'], namespace));
+  });
+}
+
 export function inTargetTerms(sides: Three<Package>): Three<Package> {
   const { base, upstream, local } = eachSide(sides, (it) => candidatesOf(it.resources, it.folders));
   const matches = matchResources(base, upstream, local);
   const renaming = renamingOf(matches);
   const setsNamespace = settingsIn(sides.local).some(({ kind }) => kind === 'namespace');
   const mark = markingFor(sides.local);
+  const held = new Set(
+    [...base, ...upstream].map(
+      ({ resource }) => `${nameOf(resource.root).namespace}/${nameOf(resource.root).name}`,
+    ),
+  );
   const forms = new Map<Resource, Resource>();
   for (const match of matches) {
     const { base: old, upstream: now } = eachSide(match, (each) => each?.resource);
@@ -78,7 +105,8 @@ export function inTargetTerms(sides: Three<Package>): Three<Package> {
         !old && namespace && !setsNamespace
           ? setString(form.root, ['metadata', 'namespace'], namespace)
           : form.root;
-      forms.set(each, withRoot(form, withRenamedReferences(placed, renaming)));
+      const moved = withMovedReferences(placed, held, renaming);
+      forms.set(each, withRoot(form, withRenamedReferences(moved, renaming.names)));
     }
   }
   const translated = (pkg: Package): Package => ({

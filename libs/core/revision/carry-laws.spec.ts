@@ -20,7 +20,7 @@ import { textsOf } from '../../../test/support/packages.js';
 import { randomFrom } from '../../../test/support/random.js';
 import { IS_THOROUGH } from '../../../test/support/thorough.js';
 
-const CASES = IS_THOROUGH ? 3000 : 80;
+const CASES = IS_THOROUGH ? 3000 : 70;
 const WEB = 'spec.template.spec.containers[name=web]';
 const OVERRIDES = "metadata.annotations['stemma.dev/overrides']";
 

@@ -163,6 +163,18 @@ test('copies that were renamed by hand match by lineage, and references follow',
   ]);
 });
 
+test("a resource that was copied within the source loses the source's labels, but not a selector on them", async () => {
+  const rule =
+    'apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata:\n  name: in\n  namespace: dev\nspec:\n  podSelector: {}\n  ingress:\n    - from: [{ namespaceSelector: { matchLabels: { env: dev } } }]\n';
+  const copy = textsOf(dev.files)['web.yaml'].replace('name: dev-web', 'name: dev-twin');
+  const next = await edit(dev, ['twin.yaml', undefined, copy], ['rule.yaml', undefined, rule]);
+  const result = await carry(dev, next, prod);
+  expect(field(result, 'twin.yaml', 'spec')).toEqual(field(prod, 'web.yaml', 'spec'));
+  expect(field(result, 'rule.yaml', 'spec.ingress')).toEqual(
+    field(next, 'rule.yaml', 'spec.ingress'),
+  );
+});
+
 test('a deletion arrives unless the target has edited the resource', async () => {
   const next = await edit(dev, ['config.yaml']);
   expect(changedFiles(prod, await carry(dev, next, prod))).toEqual(['config.yaml']);

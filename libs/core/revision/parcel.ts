@@ -1,4 +1,5 @@
 /** A parcel is a source's change in a form that any package can take. It is made once for a fleet. */
+import type { Blame } from '../blame/origins.js';
 import {
   changesBetween,
   valuesOf,
@@ -7,6 +8,7 @@ import {
   type SourceChange,
 } from '../carry/changes.js';
 import { leftBehind, reasonOf, type LeftBehind } from '../carry/left-behind.js';
+import type { Render } from '../carry/own-labels.js';
 import { sharedPath } from '../carry/overrides.js';
 import { portableOf, type Portable } from '../carry/portable.js';
 import { refusal } from '../errors.js';
@@ -95,14 +97,11 @@ function overriddenAmong(
 async function removedByFunctions(
   before: Package,
   changes: readonly SourceChange[],
-  input: CarryInput,
-  functions: FunctionRunner,
+  render: Render,
 ): Promise<SourceChange[]> {
   const removals = changes.filter((each) => each.old && !valuesOf(each).after);
   if (removals.length === 0) return [];
-  const ancestors = input.toUpstream ? [input.toUpstream] : [];
-  const governance = governanceOf({ ancestors, definitions: input.definitions }, functions);
-  const forms = await renderedBy(readPackage(input.to), before, governance);
+  const forms = await render(before.resources);
   return removals.filter(({ old, path, schema }) => {
     const form = old && forms?.get(old);
     if (!form || path.length === 0) return form === null;
@@ -124,14 +123,22 @@ async function pack(input: CarryInput, functions: FunctionRunner): Promise<Parce
   const definitions = definitionsOf(input);
   const stored = { before: readPackage(from), after: readPackage(to) };
   const schemas = schemasOf([stored.after, stored.before], definitions);
+  const rendererOf = (files: FileTree, upstream?: FileTree): Render => {
+    const setting = { ancestors: upstream ? [upstream] : [], definitions: input.definitions };
+    const site = readPackage(files);
+    return (resources) =>
+      renderedBy(site, { ...site, resources }, governanceOf(setting, functions));
+  };
+  const portable = (files: FileTree, blame: Blame, upstream?: FileTree): Promise<Portable> =>
+    portableOf({ files, blame, upstream }, definitions, rendererOf(files, upstream));
   const portables = {
-    before: portableOf({ files: from, blame: blames.from, upstream: fromUpstream }, definitions),
-    after: portableOf({ files: to, blame: blames.to, upstream: toUpstream }, definitions),
+    before: await portable(from, blames.from, fromUpstream),
+    after: await portable(to, blames.to, toUpstream),
   };
   const [before, met] = onLaterUpstream(portables.before.package, input);
   const sides = { before, after: withOverriddenAsBefore(before, portables.after, schemas) };
   const all = changesBetween(sides, schemas);
-  const removed = new Set(await removedByFunctions(before, all, input, functions));
+  const removed = new Set(await removedByFunctions(before, all, rendererOf(to, toUpstream)));
   const overridden = new Set(overriddenAmong(all, sides.after, portables.after));
   const edits = all.filter((each) => !removed.has(each) && !overridden.has(each));
   checkChosen(edits, only);
