@@ -34,6 +34,7 @@ import { AddFreezes1798700020000 } from './1798700020000-add-freezes.js';
 import { AddCarries1798700000000 } from './1798700000000-add-carries.js';
 import { AddWaivers1798700030000 } from './1798700030000-add-waivers.js';
 import { AddMoves1798700040000 } from './1798700040000-add-moves.js';
+import { AddTracks1798700050000 } from './1798700050000-add-tracks.js';
 
 /** A migration that has been released never changes: add another. */
 export const MIGRATIONS = [
@@ -73,4 +74,5 @@ export const MIGRATIONS = [
   AddFreezes1798700020000,
   AddWaivers1798700030000,
   AddMoves1798700040000,
+  AddTracks1798700050000,
 ];

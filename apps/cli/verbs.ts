@@ -38,6 +38,7 @@ const resolve: Source = async () => (await import('./online/verbs/resolve.js')).
 const review: Source = async () => (await import('./online/verbs/review.js')).addReviewCommands;
 const search: Source = async () => (await import('./online/verbs/search.js')).addSearchCommand;
 const sync: Source = async () => (await import('./online/verbs/sync.js')).addSyncCommand;
+const tracks: Source = async () => (await import('./online/verbs/tracks.js')).addTrackCommands;
 const variants: Source = async () =>
   (await import('./online/verbs/variants.js')).addVariantCommands;
 const watch: Source = async () => (await import('./online/verbs/watch.js')).addWatchCommand;
@@ -92,6 +93,7 @@ export const SECTIONS: readonly Section[] = [
     verbs: [
       ['bulk', 'Update many packages, and review them by group', bulk, operations],
       ['variants', 'Keep a package for each target of a set', variants, operations],
+      ['track', "Promote a package's changes from stage to stage", tracks, operations],
     ],
   },
   {

@@ -75,6 +75,7 @@ export const EVENTS = {
     'group-resolved',
   ],
   'variant-set': ['saved', 'reconciled', 'woken', 'pinned', 'deleted'],
+  track: ['saved', 'promoted', 'gate-opened', 'checked', 'passed', 'held', 'released', 'deleted'],
   rollout: [
     'started',
     'pending',

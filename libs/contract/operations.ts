@@ -27,6 +27,7 @@ import { rolloutOperations } from './rollouts.js';
 import { searchOperations } from './search.js';
 import { summaryOperations } from './summaries.js';
 import { tokenOperations } from './tokens.js';
+import { trackOperations } from './tracks.js';
 import { userOperations } from './users.js';
 import { variantSetOperations } from './variant-sets.js';
 import { waiverOperations } from './waivers.js';
@@ -50,6 +51,7 @@ export const operations = {
   ...bulkGroupOperations,
   ...rolloutOperations,
   ...variantSetOperations,
+  ...trackOperations,
   ...bindingOperations,
   ...searchOperations,
   ...controlOperations,

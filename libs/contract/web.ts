@@ -10,6 +10,7 @@ export const WEB_SECTIONS = [
   'rollouts',
   'search',
   'sign-in',
+  'tracks',
   'updates',
   'upstreams',
   'variant-sets',

@@ -6,8 +6,10 @@ import {
   distinctChange,
   type ChangedPackage,
   type DistinctChange,
+  type GroupChange,
 } from './fleet/distinct-change.js';
 import { moveImage, setField, type FieldEdit, type ImageMove } from './fleet/edits.js';
+import { maskDifference } from './fleet/masks.js';
 import type { Conflict, Place } from './merge/outcome.js';
 import type { FileTree } from './package/files.js';
 import { readPackage, writePackage } from './package/package.js';
@@ -92,6 +94,7 @@ export interface AllTasks extends Omit<
   readonly eval: Reviewed<EvalInput, Rendered>;
   readonly edit: Reviewed<EditInput, Rendered>;
   readonly test: (input: TestInput) => Promise<TestResult>;
+  readonly compare: typeof compare;
   readonly search: typeof search;
   readonly inspect: typeof inspect;
   readonly lookUp: typeof lookUp;
@@ -111,6 +114,17 @@ async function test({ files, expression = 'true', criteria }: TestInput): Promis
     if (!(error instanceof ExpressionError)) throw error;
     return { passed: false, fault: error.message };
   }
+}
+
+/** It tells how `after` differs from a sibling, in the terms that let alike packages fold. */
+function compare(
+  input: TaskContext & Pick<ChangedPackage, 'package' | 'before' | 'after'>,
+): Promise<Pick<GroupChange, 'differences'>> {
+  const definitions = definitionsOf(input);
+  const all = { ...input, written: 'all', conflicts: [], findings: [], definitions } as const;
+  return Promise.resolve({
+    differences: distinctChange(all).change.differences.map(maskDifference),
+  });
 }
 
 async function narrowedToHits(input: EvalInput): Promise<EvalInput> {
@@ -171,6 +185,7 @@ export function allTasks(engine: EngineTasks): AllTasks {
   return {
     ...engine,
     test,
+    compare,
     search,
     inspect,
     lookUp,

@@ -247,6 +247,39 @@ describeWithCluster('rollouts', () => {
     expect(Date.now() - recovered).toBeGreaterThanOrEqual(1000);
   });
 
+  it("passes a track's version once its stage is healthy, also where it needed no change", async () => {
+    const settings = (level) => ({ ...configMap(ns, 'tracked'), data: { level } });
+    const source = { repository: await stemma.repository(), package: 'dev' };
+    const more = { Kptfile: kptfile('app') };
+    await publish('dev', [settings('1'), deployment(ns, 'tracked')], { ...source, more });
+    for (const name of ['staging', 'production'])
+      await publish(name, name === 'staging' ? [settings('2'), deployment(ns, 'tracked')] : [], {
+        more,
+      });
+    await until('staging', 'Succeeded');
+    const stages = ['staging', 'production'].map((name) => {
+      return { name, select: { names: [`${ns}/${name}`] }, gate: { healthyFor: '1s' } };
+    });
+    await stemma.call('saveTrack', { name: ns, source: `${source.repository}/dev`, stages });
+    await publish('dev', [settings('2'), deployment(ns, 'tracked')], { ...source, more });
+    await stemma.call('promoteStage', { name: ns, stage: 'staging' });
+    const staging = (expected) =>
+      vi.waitFor(async () => {
+        expect((await stemma.call('getTrack', { name: ns })).stages[1]).toMatchObject(expected);
+      }, PATIENCE);
+
+    await staging({
+      holds: 'v2',
+      passed: null,
+      waits: [expect.stringContaining('is not healthy')],
+    });
+    expect((await rollout('staging')).revision).toBe(`${ns}/staging@v1`);
+    const recovered = Date.now();
+    await cluster.setStatus(deployment(ns, 'tracked'), rolledOut(1));
+    await staging({ passed: 'v2', waits: [] });
+    expect(Date.now() - recovered).toBeGreaterThanOrEqual(1000);
+  });
+
   describeWith('kustomize', 'with kustomize', () => {
     it("builds from the package's own files, and fetches nothing", async () => {
       const building = (text) => ({ more: { 'kustomization.yaml': text } });

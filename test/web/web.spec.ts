@@ -22,6 +22,7 @@ import { secrets } from './secrets.js';
 import { shell } from './shell.js';
 import { singleSignOn } from './single-sign-on.js';
 import { summaries } from './summaries.js';
+import { tracks } from './tracks.js';
 import { uploads } from './uploads.js';
 import { waivers } from './waivers.js';
 
@@ -49,6 +50,7 @@ describeWith('chromium', 'the web app', () => {
   describe('deleting', () => deleting(web));
   describe('lists', () => lists(web));
   describe('fleets', () => fleets(web));
+  describe('tracks', () => tracks(web));
   describe('groups', () => groups(web));
   describe('open forms', () => openForms(web));
   describeWithCluster('deletions', () => deletions(web));

@@ -80,6 +80,13 @@ export const VERSIONED_KINDS: readonly VersionedKind[] = [
     mustBeSeen: true,
   },
   {
+    read: 'getTrack',
+    shownBy: 'track get',
+    replace: 'saveTrack',
+    writes: ['deleteTrack'],
+    settingsOf: (it) => ({ name: it.name, gate: undefined, ...(it.spec as Members) }),
+  },
+  {
     read: 'listDefinitions',
     shownBy: 'crd list',
     replace: 'registerDefinition',

@@ -20,6 +20,7 @@ import { destinationsChanged } from '../clusters/destinations.js';
 import { MANIFESTS_AT_ONCE } from '../serving/advance.js';
 import { commitUnder, formerTagStore } from '../serving/former-tags.js';
 import { noteForMain } from '../serving/store.js';
+import { trackStore } from '../tracks/store.js';
 import { followMove } from '../variant-sets/following.js';
 import { variantStore } from '../variant-sets/store.js';
 import { takesGrants, type Move } from './move.js';
@@ -82,5 +83,6 @@ export async function relocate(
   await (move.isRename ? dropLapsedReviews(transaction) : voidReviews(transaction, move));
   for (const set of move.followers) await followMove(transaction, set, to);
   await variantStore(db).wakeFor([pkg, to]);
+  await trackStore(db).wakeAll();
   await bindingStore(db).wake([pkg.id]);
 }

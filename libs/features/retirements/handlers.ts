@@ -21,6 +21,7 @@ import { retirementView } from '#revisions/views/retirement.js';
 import { linkTo, revisionView } from '#revisions/views/views.js';
 import { bindingStore } from '../bindings/store.js';
 import { rolloutStore } from '../rollouts/store.js';
+import { trackStore } from '../tracks/store.js';
 import { variantStore } from '../variant-sets/store.js';
 import { survey, type Survey, type SurveyNeeds } from './survey.js';
 
@@ -61,6 +62,7 @@ async function obstaclesTo(
   const { copies, cluster, isExternal, removesObjects, unknown } = plan;
   const [claim] = await variantStore(db).claims([latest]);
   const [follower] = await variantStore(db).following(latest);
+  const isSource = await trackStore(db).hasSource(latest.packageId);
   const who = copies.count === 1 ? 'A package stands' : `${copies.count} packages stand`;
   return [
     latest.remoteMode === 'mirror' && readOnly(latest.repository).message,
@@ -72,6 +74,7 @@ async function obstaclesTo(
       'A variant set manages it, and would make it again. Take its target out of the set first.',
     follower &&
       'A variant set has it as its upstream. Delete that set, or give it another upstream.',
+    isSource && 'It is the source of a track. Delete that track first.',
     isExternal &&
       !removesObjects &&
       `Another tool delivers it to ${cluster}, and may prune what leaves git, so Stemma can't leave its objects running. Choose to remove them. To keep them all the same, suspend that tool first.`,

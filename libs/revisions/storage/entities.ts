@@ -135,6 +135,8 @@ export abstract class HeadColumns extends StateColumns {
   @ForeignKey('revisions', { onDelete: 'SET NULL' })
   carriedToId?: string | null;
   @Column('json') labels!: Labels;
+  /** A rollback goes back to the revision of this number. */
+  @Column('integer', { nullable: true }) restoredNumber?: number | null;
   @Column('timestamptz') createdAt!: Date;
 }
 

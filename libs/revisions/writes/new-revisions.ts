@@ -85,6 +85,7 @@ function recordOf(draft: PlacedDraft, { actor, now }: Transaction): RevisionReco
     carriedFromId: draft.carriedFromId ?? null,
     carriedToId: draft.carriedToId ?? null,
     number: null,
+    restoredNumber: draft.restoredNumber ?? null,
     lifecycle: 'Draft',
     version: 1,
     digest: digestOf(draft.manifest),

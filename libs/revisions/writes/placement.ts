@@ -22,6 +22,7 @@ export interface Placement extends PackageKey {
   readonly edited?: boolean;
   readonly uploadedBy?: string;
   readonly onlyIfNew?: boolean;
+  readonly restoredNumber?: number | null;
   /** This is its last import, where that is not its parent's. */
   readonly imported?: Manifest;
   readonly parentId: string | null;

@@ -102,7 +102,8 @@ export const copyPlanner: Planner<CopyIntent> = {
     const latest = snapshot.filesOf(source.latestId ?? source.id);
     const parentId = rollback ? source.latestId : source.id;
     const imported = await changedImport(db, parentId, source.id);
-    const lineage = { parentId, upstreamId: source.upstreamId, imported };
+    const restoredNumber = rollback && source.number;
+    const lineage = { parentId, upstreamId: source.upstreamId, imported, restoredNumber };
     const { credential, ...asker } = caller;
     const plan: Plan = {
       task: editOf(source, stored),

@@ -5,7 +5,7 @@ import type { Revision } from '#contract/revisions.js';
 import { packageRef } from '#core/lifecycle/refs.js';
 import { binding } from '../../support/bindings.js';
 import { configMap, KPTFILE } from '../../service/harness.js';
-import { FOLDER, HOME, HOME_MARKER, userOf, type CallerName, type World } from './world.js';
+import { FOLDER, HOME, HOME_MARKER, userOf, VAULT, type CallerName, type World } from './world.js';
 
 export const OK = 200;
 
@@ -254,6 +254,43 @@ async function variantSet(world: World) {
   return { repository, name };
 }
 
+const newTrack = async (world: World) => ({
+  name: world.name(),
+  source: packageRef(await world.published()),
+  stages: [{ name: 'next', select: { names: [packageRef(await world.published())] } }],
+});
+
+/** Its source is at v2, which waits at a gate. */
+async function gatedTrack(world: World) {
+  const { repository, package: name, ref } = await world.superseded();
+  const gate = { manual: true, checks: ['ci'] };
+  const input = { ...(await newTrack(world)), source: `${repository}/${name}`, start: ref, gate };
+  await world.call('saveTrack', input);
+  return { name: input.name, stage: 'source', revision: 'v2' };
+}
+
+/** Its source has no gate, and its stage reaches into VAULT, or only takes `names`. */
+async function track(world: World, names?: string[]) {
+  const { repository, package: name, ref } = await world.superseded();
+  const stages = [
+    {
+      name: 'next',
+      select: { names: names ?? [world.shared.ref.split('@')[0]!, `${VAULT}/twin`] },
+    },
+  ];
+  const input = { name: world.name(), source: `${repository}/${name}`, start: ref, stages };
+  return { name: (await world.call('saveTrack', input)).name };
+}
+
+const ownTrack = async (world: World) => track(world, [packageRef(await world.published())]);
+
+async function heldStage(world: World) {
+  const old = await world.superseded();
+  const { name } = await track(world, [packageRef(old)]);
+  await world.call('rollbackRevision', { id: old.id });
+  return { name, stage: 'next' };
+}
+
 async function bound(world: World) {
   const input = { ...world.place(), files: [...files, binding({ sources: [] })] };
   const { id } = await world.call('createRevision', input);
@@ -428,6 +465,21 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   reconcileVariantSet: ['editor', variantSet, IN_REPOSITORY],
   deleteVariantSet: ['editor', variantSet, IN_REPOSITORY],
   importVariantSets: ['editor', porchFile, IN_REPOSITORY],
+
+  saveTrack: ['editor', newTrack],
+  getTrack: ['viewer', track],
+  listTracks: ['anyone', none],
+  listTrackMembers: ['viewer', track],
+  listTrackDifferences: ['viewer', track],
+  listTrackHotfixes: ['viewer', track],
+  promoteStage: ['editor', async (w) => ({ ...(await ownTrack(w)), stage: 'next' })],
+  openStageGate: ['editor', gatedTrack],
+  postStageCheck: [
+    'editor',
+    async (w) => ({ ...(await gatedTrack(w)), check: 'ci', status: 'Passed' }),
+  ],
+  releaseStage: ['editor', heldStage],
+  deleteTrack: ['editor', ownTrack],
 
   listBindings: ['anyone', none],
   getBinding: ['viewer', async (world) => ({ ...(await bound(world)), name: 'database' })],

@@ -140,7 +140,11 @@ async function stoppedShort(client: Client, { id, until }: BulkUpdate): Promise<
 }
 
 /** Fails unless it has ended well, or waits only for people. */
-async function conclude(client: Client, command: Command, started: BulkUpdate): Promise<void> {
+export async function conclude(
+  client: Client,
+  command: Command,
+  started: BulkUpdate,
+): Promise<void> {
   const update = await followed(client, started);
   const { id, state, counts } = update;
   const failed =

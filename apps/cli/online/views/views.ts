@@ -28,6 +28,7 @@ import { revisionLines, revisionTable } from './revision.js';
 import { rolloutLines } from './rollouts.js';
 import { searchLines, upstreamTable } from './search.js';
 import { wholeSummary } from './summary.js';
+import { hotfixLines, stageDifferenceLines, trackLines } from './tracks.js';
 import { listLines, recordLines } from './values.js';
 import { importLines, savePreviewLines, variantSetLines, variantSetTable } from './variants.js';
 import { requestLines, waiverLines, waiverTable } from './waivers.js';
@@ -115,6 +116,10 @@ const VIEWS = new Map([
   view(operations.retryBindings, ({ items }) => bindingTable(items)),
   view(operations.getRollout, rolloutLines),
   view(operations.listRollouts, columns('id', 'revision', 'cluster', 'state', 'message')),
+  view(operations.getTrack, trackLines),
+  view(operations.listTracks, columns('name', 'source', 'stages', 'held')),
+  view(operations.listTrackDifferences, stageDifferenceLines),
+  view(operations.listTrackHotfixes, (page) => hotfixLines(page)),
   view(operations.getVariantSet, variantSetLines),
   view(operations.previewVariantSet, savePreviewLines),
   view(operations.listVariantSets, ({ items }) => variantSetTable(items)),

@@ -1,5 +1,6 @@
 import { Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { GateFields } from './gate.js';
 import { fieldsOf, type Fields } from '../../data/form.js';
 import { Button } from '../../ui/button.js';
 import { Checkbox, SelectField, TextField } from '../../ui/fields.js';
@@ -37,19 +38,7 @@ function OneWave(props: Fields<WaveForm> & { index: number; onRemove: () => void
           {...bind('takes', `${path}.${values.by}`)}
         />
       </div>
-      <div className="columns narrow">
-        <TextField
-          label="Checks to pass"
-          placeholder="smoke, load"
-          {...bind('checks', `${path}.gate.checks`)}
-        />
-        <TextField
-          label="Rollouts healthy for"
-          placeholder="10m"
-          {...bind('healthyFor', `${path}.gate.healthyFor`)}
-        />
-      </div>
-      <Checkbox label="Someone must open its gate" {...bind('manual')} />
+      <GateFields bind={bind} path={`${path}.gate`} />
     </div>
   );
 }

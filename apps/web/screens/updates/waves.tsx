@@ -1,5 +1,6 @@
 import { Check, DoorOpen } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { CheckDialog, GateStanding } from './gate.js';
 import { Link } from 'react-router';
 import type { BulkUpdate, Wave } from '#contract/bulk-updates.js';
 import { updateAddress } from '#contract/web.js';
@@ -18,30 +19,14 @@ interface Props {
   readonly wave: Wave;
 }
 
-function CheckDialog({ update, wave }: Props): ReactNode {
-  const name = (wave.checks.find(({ status }) => status !== 'Passed') ?? wave.checks[0])?.name;
-  const { bind, values } = useFields({ name: name ?? '', status: 'Passed', message: '' });
+function WaveCheckDialog({ update, wave }: Props): ReactNode {
   return (
-    <ActionDialog
-      title={`Post a check for wave ${wave.number}`}
-      description="In place of the system that would post it."
-      submit="Post"
-      done="Posted"
+    <CheckDialog
+      gate={wave}
+      of={`wave ${wave.number}`}
       operation="postWaveCheck"
-      input={() => ({
-        id: update.id,
-        wave: wave.number,
-        name: values.name,
-        status: values.status as 'Passed' | 'Failed',
-        message: optional(values.message),
-      })}
-    >
-      <div className="columns">
-        <SelectField label="Check" options={wave.checks.map((it) => it.name)} {...bind('name')} />
-        <SelectField label="Result" options={['Passed', 'Failed']} {...bind('status')} />
-      </div>
-      <TextField label="Message" {...bind('message')} />
-    </ActionDialog>
+      input={(result) => ({ id: update.id, wave: wave.number, ...result })}
+    />
   );
 }
 
@@ -56,54 +41,15 @@ function confirmOpening({ update, wave }: Props): void {
   });
 }
 
-function Gate(props: Props & { isCurrent: boolean }): ReactNode {
-  const { update, wave, isCurrent } = props;
-  const { manual, openedBy, checks, soak } = wave;
-  const actions = isCurrent ? update.actions : [];
+function WaveGate(props: Props & { isCurrent: boolean }): ReactNode {
+  const actions = props.isCurrent ? props.update.actions : [];
   return (
-    <>
-      <div className="row gate">
-        {checks.map(({ name, status, by }) => (
-          <Badge
-            key={name}
-            tone={wave.started ? toneOf(status) : 'neutral'}
-            title={by ?? undefined}
-          >
-            {name}: {status.toLowerCase()}
-          </Badge>
-        ))}
-        {soak && (
-          <Badge tone={soak.passed ? 'success' : 'neutral'}>
-            Healthy for {soak.seconds % 60 ? `${soak.seconds} s` : `${soak.seconds / 60} min`}
-          </Badge>
-        )}
-        {actions.includes('postCheck') && (
-          <Button size="small" onClick={() => openDialog(<CheckDialog {...props} />)}>
-            Post a check
-          </Button>
-        )}
-        {actions.includes('openGate') ? (
-          <Button size="small" icon={DoorOpen} onClick={() => confirmOpening(props)}>
-            Open the gate
-          </Button>
-        ) : (
-          manual && (
-            <Badge tone={openedBy ? 'success' : 'neutral'}>
-              {openedBy ? `Opened by ${openedBy}` : 'Opens by hand'}
-            </Badge>
-          )
-        )}
-      </div>
-      {soak?.message && <p className="hint">{soak.message}</p>}
-      {checks.map(
-        ({ name, message }) =>
-          message && (
-            <p key={name} className="hint">
-              {name}: {message}
-            </p>
-          ),
-      )}
-    </>
+    <GateStanding
+      gate={props.wave}
+      isStarted={props.wave.started}
+      onCheck={actions.includes('postCheck') && (() => openDialog(<WaveCheckDialog {...props} />))}
+      onOpen={actions.includes('openGate') && (() => confirmOpening(props))}
+    />
   );
 }
 
@@ -144,7 +90,7 @@ export function Waves({ update }: { update: BulkUpdate }): ReactNode {
                 <span className="muted whole">({count(size, 'package')})</span>
               </div>
               {standing && <p className="hint">{standing}</p>}
-              <Gate {...{ update, wave, isCurrent }} />
+              <WaveGate {...{ update, wave, isCurrent }} />
             </div>
           </li>
         );
