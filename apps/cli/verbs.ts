@@ -115,7 +115,7 @@ export const SECTIONS: readonly Section[] = [
     verbs: [
       ['repo', 'Manage repositories', sync, operations],
       ['freeze', 'Stop publishing in a repository, now or at set times', operations],
-      ['package', 'Show and label packages', operations],
+      ['package', 'Show, label, move and retire packages', operations],
       ['revision', 'Take any step on a revision', operations],
       ['resource', 'Search resources, a page at a time', operations],
       ['upstream', 'Show which versions of each blueprint are in use', operations],

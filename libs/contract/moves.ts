@@ -30,6 +30,7 @@ export const PackageMove = z
   .object({
     from: z.string(),
     to: z.string(),
+    moved: z.boolean().describe('It is false in a preview'),
     digest: z.string().nullable().describe("Of the latest revision's files"),
     obstacles: z.array(MoveObstacle).describe('After a move, these are the accepted ones'),
     effects: z.array(z.string()).describe('What else the move changes'),

@@ -2,7 +2,7 @@ import { afterAll, describe, expect, it } from 'vitest';
 import { verify } from '#server/maintenance/verify/verify.js';
 import { binding, portSpec, service } from '../support/bindings.js';
 import { QUICKEST_DATABASE } from '../support/postgres.js';
-import { KPTFILE, problem, useStemma } from './harness.js';
+import { configMap, KPTFILE, problem, useStemma } from './harness.js';
 
 const PATIENTLY = { timeout: 30_000, interval: 50 };
 
@@ -93,6 +93,25 @@ describe('a move', () => {
     expect(await stemma.text(rebased.id)).toContain('a: two');
     expect(await stemma.text(rebased.id, 'Kptfile')).toContain('ref: team/base/v3');
     await call('deleteRepository', { name: a });
+  });
+
+  it('leaves the name in the files alone, in a later import or rebase too', async () => {
+    const a = await stemma.repository({ deployment: true });
+    const manifests = (value) => ({ import: { files: [configMap({ a: value })] } });
+    const names = async (id) => [
+      /name: .*/.exec((await stemma.text(id, 'Kptfile')) ?? '')?.[0],
+      await stemma.text(id, 'package-context.yaml'),
+    ];
+    const before = [await create(a, 'base', manifests('one'))];
+    before.push(await create(a, 'site', { clone: { upstream: `${a}/base` } }));
+    await call('movePackage', { ref: `${a}/base`, to: `${a}/core` });
+    await call('movePackage', { ref: `${a}/site`, to: `${a}/shop` });
+    const after = [
+      await create(a, 'core', manifests('two')),
+      await create(a, 'shop', { rebase: {} }),
+    ];
+    for (const [at, { id }] of after.entries())
+      expect(await names(id)).toEqual(await names(before[at]?.id));
   });
 
   it('takes an admin of both places, and brings the grants on its own path to a new name', async () => {

@@ -3,14 +3,12 @@ import { refOf } from '#core/cluster/manifests.js';
 import { revisionAddress } from '#contract/web.js';
 import { runCli } from '../../bench/support/processes.js';
 import { filesOf } from '../service/clusters/support.js';
-import { useCluster } from '../support/cluster.js';
+import type { TestCluster } from '../support/cluster.js';
 import { FaultProxy } from '../support/fault-proxy.js';
 import { configMap, volumeClaim } from '../support/rollouts.js';
 import { publisher, type Web } from './world.js';
 
-export function deletions({ server, visit }: Web): void {
-  const cluster = useCluster();
-
+export function deletions({ server, visit }: Web, cluster: TestCluster): void {
   it('lists in the review what a revision prunes, and takes the yes there', async () => {
     const [name, proxy] = [await cluster.namespace(), await FaultProxy.start(cluster)];
     onTestFinished(() => proxy.close());

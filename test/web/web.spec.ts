@@ -1,6 +1,6 @@
 import { afterAll, describe } from 'vitest';
 import { useBrowser } from '../support/browser.js';
-import { describeWithCluster } from '../support/cluster.js';
+import { describeWithCluster, useCluster } from '../support/cluster.js';
 import { describeWith } from '../support/components.js';
 import { AUDIENCE, TestProvider, WEB_CLIENT } from '../support/oidc.js';
 import { QUICKEST_DATABASE } from '../support/postgres.js';
@@ -17,6 +17,7 @@ import { groups } from './groups.js';
 import { lists } from './lists.js';
 import { newDrafts } from './new-drafts.js';
 import { longNames } from './long-names.js';
+import { moving } from './moving.js';
 import { openForms } from './open-forms.js';
 import { secrets } from './secrets.js';
 import { shell } from './shell.js';
@@ -53,7 +54,11 @@ describeWith('chromium', 'the web app', () => {
   describe('tracks', () => tracks(web));
   describe('groups', () => groups(web));
   describe('open forms', () => openForms(web));
-  describeWithCluster('deletions', () => deletions(web));
+  describeWithCluster('clusters', () => {
+    const cluster = useCluster();
+    deletions(web, cluster);
+    moving(web, cluster);
+  });
   describe('freezes', () => freezes(web));
   describe('waivers', () => waivers(web));
   describe('admin', () => admin(web));

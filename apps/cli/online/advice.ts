@@ -16,7 +16,9 @@ const HINTS: Partial<Record<ErrorCode, string>> = {
   INVALID_YAML: 'Nothing was changed. Correct the file and try again.',
   MERGE_CONFLICT: 'Without `--on-conflict fail`, the conflicts are kept in a draft to be resolved.',
   NOT_FOUND: '`stemma repo list` and `stemma list [repo[/package]]` show what exists.',
+  NOT_MOVABLE: 'Nothing was changed. `stemma package preview-move` shows what the move would do.',
   NOT_PUBLISHED: 'Publish it first, with `stemma propose` and `stemma approve`.',
+  NOT_RETIRABLE: '`stemma package preview-retire` shows who uses it, and what is running.',
   POLICY_VIOLATION:
     'Nothing was changed. Undo these edits; `stemma fields` shows what you may edit.',
   RATE_LIMITED: 'Wait a minute, and try again.',
@@ -97,9 +99,11 @@ async function adviceOnRef(client: Client, word: string): Promise<string | undef
 /** Where the server doesn't know a name, the advice is the one that was probably meant. */
 export async function adviceOnNames(
   client: Client,
-  { message }: ProblemError,
+  { message, results }: ProblemError,
   { args, registeredArguments, parent }: Command,
 ): Promise<string | undefined> {
+  const moved = results.find(({ code }) => code === 'MOVED');
+  if (moved) return `Use ${moved.resource} in its place.`;
   const named = message.split(/[.:,]?(?:\s|$)/);
   const isRef = (word: string, index: number): boolean =>
     word.includes('/') ||

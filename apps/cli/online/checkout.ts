@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { z } from 'zod';
+import type { Client } from '#client/client.js';
 import { CHECKOUT_FILE } from '#client/never-sent.js';
 import type { File } from '#contract/revisions.js';
 import { LIMITS } from '#core/limits.js';
@@ -10,6 +11,8 @@ import { sameFile, type FileTree, type PackageFile } from '#core/package/files.j
 import { CommandError, USAGE } from '../failure.js';
 import { writeFolder } from '../folder.js';
 import { readUpload } from '../upload.js';
+import { ignoring } from './advice.js';
+import { samePackage, type PackageName } from './arguments.js';
 import { decodeFiles, encodeFiles, type Snapshot } from './files.js';
 import { rememberSeen } from './seen.js';
 import { commandOn, pathWord } from './views/values.js';
@@ -147,4 +150,15 @@ function refuseEdits(folder: string, paths: readonly string[]): void {
 
 export function requirePushed({ folder }: Target): void {
   if (folder) refuseEdits(folder.path, editedPaths(filesIn(folder.path), folder.checkout));
+}
+
+/** A folder belongs to the package that it names, and to that package's new name after a move. */
+export async function belongsTo(
+  client: Client,
+  checkout: Checkout,
+  name: PackageName,
+): Promise<boolean> {
+  if (samePackage(checkout, name)) return true;
+  const held = await client.call('getRevision', { id: checkout.id }).catch(ignoring('NOT_FOUND'));
+  return held !== undefined && samePackage(held, name);
 }

@@ -28,7 +28,8 @@ export function freezeOn({ blockers }: Revision): Revision['blockers'][number] |
 
 /** A summary is the revision's title, or else how it came about. A proposed deletion comes first. */
 export function summaryOf(revision: Revision): string {
-  const { title, origin, upstream, carried, lifecycle, proposedBy } = revision;
+  const { title, origin, upstream, carried, lifecycle, proposedBy, deletion } = revision;
+  if (deletion?.retirement) return `${proposedBy} proposes to retire the package`;
   if (lifecycle === 'DeletionProposed') return `${proposedBy} proposes to delete it`;
   if (!title && carried?.to) return `Carried from ${carried.to.ref}`;
   const link = origin === 'clone' ? 'from' : origin === 'rebase' ? 'on' : undefined;

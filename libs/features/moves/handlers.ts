@@ -16,9 +16,16 @@ import { effectsOf, loadMove, type Move } from './move.js';
 import { obstaclesTo } from './obstacles.js';
 import { relocate } from './relocation.js';
 
-function viewOf(move: Move, obstacles: MoveObstacle[]): PackageMove {
+function viewOf(move: Move, obstacles: MoveObstacle[], moved = false): PackageMove {
   const [from, to] = [packageRef(move.pkg), packageRef(move.to)];
-  return { from, to, digest: move.latest?.digest ?? null, obstacles, effects: effectsOf(move) };
+  return {
+    from,
+    to,
+    moved,
+    digest: move.latest?.digest ?? null,
+    obstacles,
+    effects: effectsOf(move),
+  };
 }
 
 /** Neither repository's rule, policy or packages change until the move has committed. */
@@ -83,6 +90,6 @@ export const moveHandlers: Handlers<keyof typeof moveOperations> = {
       approvedBy: reviews && countedApprovers(destination.approval, reviews),
       accepted: obstacles.map(({ kind }) => kind),
     });
-    return viewOf(move, obstacles);
+    return viewOf(move, obstacles, true);
   },
 };

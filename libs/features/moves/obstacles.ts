@@ -5,6 +5,7 @@ import { packageRef, revisionRef } from '#core/lifecycle/refs.js';
 import type { Db } from '#kernel/db.js';
 import { covers, type Caller } from '#kernel/rights/caller.js';
 import { freezeOver } from '#revisions/rules/freezes.js';
+import { endedWaivers } from '#revisions/rules/waivers.js';
 import { bindingStore } from '../bindings/store.js';
 import { CLUSTER_LABEL, loadDestinations } from '../clusters/destinations.js';
 import type { GivenCluster } from '../clusters/records.js';
@@ -41,6 +42,14 @@ const freeze: Finder = (_, { latest, destination: { name, freezes } }) => {
   const frozen = latest && (freezeOver(latest) ?? freezeOver({ repository: name, freezes }));
   return Promise.resolve(
     frozen ? `${frozen.message} Move it when the freeze has ended.` : undefined,
+  );
+};
+
+const endedWaiver: Finder = (_, { latest }) => {
+  const [ended] = latest ? endedWaivers(latest) : [];
+  return Promise.resolve(
+    ended &&
+      `It holds ${ended.path} of ${ended.resource} by a waiver that has ended. Publish the locked value's return first.`,
   );
 };
 
@@ -107,12 +116,13 @@ const readers: Finder = async (db, { pkg, to }) => {
   const { length } = await bindingStore(db).readersOf(pkg);
   if (length === 0) return undefined;
   const who = length === 1 ? 'A package binds' : `${length} packages bind`;
-  return `${who} to it by its name. After the move the bound values stay as they are, until each binding names ${packageRef(to)}. \`stemma binding list --source ${packageRef(pkg)}\` lists them.`;
+  return `${who} to it by its name. After the move the bound values stay as they are, until each binding names ${packageRef(to)}.`;
 };
 
 const FINDERS: readonly (readonly [MoveObstacle['kind'], Finder])[] = [
   ['name', takenName],
   ['remote', tiedRepository],
+  ['policy', endedWaiver],
   ['freeze', freeze],
   ['deletion', proposedDeletion],
   ['approval', (db, move, mover) => unmetRule(db, mover, move)],

@@ -49,11 +49,15 @@ export const lockStore = defineStore((db) => ({
     ),
   /**
    * It finds the locks that name a commit that Stemma made, here or on the server that pushed it.
-   * Such a commit holds a package under its own name, so only those of that name are read.
+   * Such a commit holds a package under its own name, so only those of that name are read, and
+   * the tags that moved packages have left.
    */
   linksByCommit: (repository: string): Promise<UpstreamLink[]> =>
     db.rows(
-      sql`SELECT DISTINCT ON (l.revision_id) l.revision_id, r.id AS upstream_id
+      sql`SELECT l.revision_id, f.revision_id AS upstream_id
+          FROM unresolved_locks l JOIN former_tags f ON f.commit = l.commit
+          WHERE l.repository = ${repository}
+          UNION (SELECT DISTINCT ON (l.revision_id) l.revision_id, r.id AS upstream_id
           FROM unresolved_locks l
             JOIN repositories home ON ${repository} IN (l.repository, home.name)
             JOIN packages p ON p.repository = home.name AND p.name = l.path
@@ -64,7 +68,7 @@ export const lockStore = defineStore((db) => ({
               WHERE c.repository = p.repository AND c.id = l.commit AND e.package = p.name
                 AND e.since <= c.position AND c.position < e.until
                 AND e.manifest::text = r.manifest::text))
-          ORDER BY l.revision_id, r.position`,
+          ORDER BY l.revision_id, r.position)`,
     ),
   /**
    * It sets the upstreams, drops the locks, and gives the revisions that changed. What was made here

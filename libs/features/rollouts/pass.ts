@@ -234,7 +234,7 @@ export class RolloutPass {
 
   async #readHealth(client: KubeClient): Promise<void> {
     const { progress, health: before } = this.rollout;
-    let message: string | null = null;
+    let message = this.rollout.isRemoval ? 'Its objects have been taken out.' : null;
     for (const probe of progress?.health ?? []) {
       message ??= (await tryCheck(client, probe, this.#checkOptions(0)))?.reason ?? null;
     }

@@ -45,7 +45,9 @@ async function compare(
 ): Promise<{ trees: Trees; heading: Omit<Output<'diffRevision'>, 'files'> }> {
   const revision = await getRevision(db, id);
   const { other, isLeaving, digest, trees } = await comparisonOf(db, revision, against);
-  const reviewDigest = reviewDigestOf({ ...revision, digest }, 'publication');
+  // The diff of a retirement holds all that its approval is bound to.
+  const subject = isLeaving && revision.retirement ? 'deletion' : 'publication';
+  const reviewDigest = reviewDigestOf({ ...revision, digest }, subject);
   const sides = isLeaving
     ? { from: linkTo(revision), to: linkTo(other ?? revision), deletion: deletionView(revision) }
     : { from: other && linkTo(other), to: linkTo(revision), deletion: null };

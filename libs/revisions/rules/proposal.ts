@@ -139,8 +139,7 @@ export function blockersOf(revision: RevisionRecord, proposal: Proposal): Blocke
   const ofRule = ruleBlockers(approvalRule, proposal);
   if (lifecycle === 'DeletionProposed')
     return [
-      ...waiverBlockers(revision),
-      ...retirementBlockers(revision),
+      ...(revision.retirement ? retirementBlockers(revision) : waiverBlockers(revision)),
       ...ofRule.filter((it) => it.name !== DRY_RUN_CHECK || hasOutsideDryRun(revision)),
     ];
   return [

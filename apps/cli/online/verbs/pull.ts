@@ -4,15 +4,15 @@ import type { Revision } from '#contract/revisions.js';
 import { baseName } from '#core/package/files.js';
 import { writeFolder } from '../../folder.js';
 import { print } from '../../output.js';
-import { samePackage } from '../arguments.js';
 import {
-  readCheckout,
-  requireEmpty,
-  TARGET_HELP,
-  targetOf,
+  belongsTo,
   filesIn,
   folderName,
+  readCheckout,
+  requireEmpty,
   saveCheckout,
+  TARGET_HELP,
+  targetOf,
   type Target,
 } from '../checkout.js';
 import { snapshotOf } from '../files.js';
@@ -41,7 +41,7 @@ async function pull(
   const { revision } = snapshot;
   const folder = into ?? target.folder?.path ?? baseName(revision.package);
   const checkout = readCheckout(folder);
-  if (!force && !(checkout && samePackage(checkout, revision))) requireEmpty(folder);
+  if (!force && !(checkout && (await belongsTo(client, checkout, revision)))) requireEmpty(folder);
   const local = filesIn(folder, snapshot.files);
   const files = force
     ? dropEdits(local, checkout, snapshot)

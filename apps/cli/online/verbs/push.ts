@@ -11,12 +11,18 @@ import { advising } from '../advice.js';
 import {
   labelOption,
   parsePackage,
-  samePackage,
   workspaceOption,
   type PackageName,
   type Pairs,
 } from '../arguments.js';
-import { folderName, pathsIn, readCheckout, writeBack, type Checkout } from '../checkout.js';
+import {
+  belongsTo,
+  folderName,
+  pathsIn,
+  readCheckout,
+  writeBack,
+  type Checkout,
+} from '../checkout.js';
 import { encodeFiles, snapshotOf } from '../files.js';
 import { changedIn, keepOption, mergeEdits, type Keep } from '../folder-merge.js';
 import { rememberSeen } from '../seen.js';
@@ -157,7 +163,10 @@ async function push(
   }
   requireKptfile(local);
   const { revision, sent, mergedWith } =
-    checkout && samePackage(checkout, name) && !options.new && options.base === undefined
+    checkout &&
+    !options.new &&
+    options.base === undefined &&
+    (await belongsTo(client, checkout, name))
       ? await pushOnto(client, checkout, local, options)
       : await startDraft(client, name, local, options);
 

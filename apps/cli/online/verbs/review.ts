@@ -4,6 +4,7 @@ import type { Client } from '#client/client.js';
 import { isImportant } from '#contract/phrases.js';
 import { revisionAddress } from '#contract/web.js';
 import { DRY_RUN_CHECK } from '#core/lifecycle/approval.js';
+import { packageRef } from '#core/lifecycle/refs.js';
 import { CommandError } from '../../failure.js';
 import { print, printLines, printRemark, wantsData } from '../../output.js';
 import { REVEAL } from '../../reveal.js';
@@ -24,6 +25,7 @@ import { online } from '../session.js';
 import { pageAddress } from '../site.js';
 import { diffHeading, diffLines, fileLines, type Diff } from '../views/changes.js';
 import { deletionLines } from '../views/clusters.js';
+import { proposedRetirementLines } from '../views/moves.js';
 import { labelLines, outcomeLines } from '../views/reviews.js';
 import { nextStep } from '../views/revision.js';
 import { briefSummary, SCREEN_LINES } from '../views/summary.js';
@@ -52,9 +54,10 @@ interface DiffOptions {
   readonly reveal?: boolean;
 }
 
-/** A revision that is published, or has had no dry run, gets no lines. */
+/** Only a retirement, and an unpublished revision that has had a dry run, get lines. */
 async function pruningLines(client: Client, id: string): Promise<string[]> {
-  const { ref, publishedAt, checks } = await client.call('getRevision', { id });
+  const { ref, publishedAt, checks, deletion } = await client.call('getRevision', { id });
+  if (deletion?.retirement) return proposedRetirementLines(ref, deletion.retirement);
   if (publishedAt || !checks.some(({ name }) => name === DRY_RUN_CHECK)) return [];
   return deletionLines(ref, await client.call('getDryRunCheck', { id }));
 }
@@ -167,21 +170,27 @@ async function approve(
   options: { digest?: string; comment?: string },
 ): Promise<void> {
   const target = targetOf(argument);
-  const { id, ref, lifecycle } = await client.call('getRevision', { id: target.id });
-  if (lifecycle === 'DeletionProposed' && options.digest === undefined) {
+  const { id, ref, lifecycle, deletion } = await client.call('getRevision', { id: target.id });
+  const isRetirement = Boolean(deletion?.retirement);
+  if (lifecycle === 'DeletionProposed' && !isRetirement && options.digest === undefined) {
     const hint = `To approve its deletion: stemma revision approve-deletion ${ref}`;
     throw new CommandError('ILLEGAL_TRANSITION', `${ref} is published already`, { hint });
   }
+  const seen = seenDigest(id) ?? target.folder?.checkout.digest;
+  // Whoever read the revision before its retirement was proposed has not seen that.
   const digest =
     options.digest ??
-    seenDigest(id) ??
-    target.folder?.checkout.digest ??
+    (isRetirement && !seen?.startsWith('deletion:') ? undefined : seen) ??
     (await reviewNow(client, command, id, ref));
   const changed = `The content changed since you saw it. Read it again with \`stemma diff ${ref}\`.`;
   const revision = await client
     .call('approveRevision', { id, digest, comment: options.comment })
     .catch(advising('STALE_DIGEST', changed));
-  print(command, revision, () => outcomeLines('Approved', revision));
+  print(command, revision, () =>
+    isRetirement && revision.lifecycle === 'Deleted'
+      ? [`Approved and retired ${packageRef(revision)}.`]
+      : outcomeLines('Approved', revision),
+  );
 }
 
 async function reject(

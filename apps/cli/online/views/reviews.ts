@@ -1,6 +1,7 @@
 import type { Comment } from '#contract/reviews.js';
 import type { Revision } from '#contract/revisions.js';
 import { indent, table } from '../../output.js';
+import { proposedRetirementLines } from './moves.js';
 import { cell, listLines, section } from './values.js';
 
 function blockerLines({ blockers }: Revision): string[] {
@@ -21,7 +22,9 @@ export function reviewLines(revision: Revision): string[] {
   const posted = checks.map((each) => [each.name, each.status, each.message ?? '', each.url ?? '']);
   const effect = deletion && lifecycle === 'DeletionProposed' ? [deletion.message] : [];
   return [
-    ...section('Deletion', effect),
+    ...(deletion?.retirement
+      ? proposedRetirementLines(revision.ref, deletion.retirement)
+      : section('Deletion', effect)),
     ...section(`Rejected by ${rejection?.by ?? ''}`, rejection?.comment?.split('\n') ?? []),
     ...section('Approvals', table(automatic ? [automatic, ...given] : given)),
     ...section('Checks', table(posted)),
@@ -47,15 +50,17 @@ export function labelLines({ labels }: Pick<Revision, 'labels'>): string[] {
   );
 }
 
+function deletionTitle(deletion: Revision['deletion']): string {
+  if (deletion?.retirement) return '(retirement of the whole package)';
+  return `(deletion${deletion?.effect === 'rollback' ? ', which rolls back' : ''})`;
+}
+
 export function inboxTable(revisions: readonly Revision[]): string[] {
   if (revisions.length === 0) return ['Nothing waits for you.'];
   return listLines(
     revisions.map(({ ref, lifecycle, title, proposedBy, blockers, deletion }) => ({
       revision: ref,
-      title:
-        lifecycle === 'DeletionProposed'
-          ? `(deletion${deletion?.effect === 'rollback' ? ', which rolls back' : ''})`
-          : title,
+      title: lifecycle === 'DeletionProposed' ? deletionTitle(deletion) : title,
       proposedBy,
       waitsFor: blockers.map(({ code, name }) =>
         code === 'FROZEN' ? 'freeze' : (name ?? 'approval'),

@@ -32,14 +32,14 @@ export function imageLines(images: readonly string[]): string[] {
 }
 
 export function rolloutLines(rollout: Rollout): string[] {
-  const { id, revision, cluster, state, message, health } = rollout;
+  const { id, revision, cluster, state, message, health, removal } = rollout;
   const fitness =
     health &&
     (health.healthySince
       ? `Healthy since ${health.healthySince}.`
       : `Not healthy: ${health.message}`);
   return [
-    `Rollout ${id} of ${revision} to ${cluster ?? 'no cluster'}: ${state}`,
+    `Rollout ${id} ${removal ? 'that takes' : 'of'} ${revision} ${removal ? 'out of' : 'to'} ${cluster ?? 'no cluster'}: ${state}`,
     ...[message, fitness].flatMap((text) => text?.split('\n') ?? []),
     ...indent([
       ...rollout.dependsOn.map((name) => line('after', name)),

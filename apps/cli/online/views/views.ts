@@ -20,6 +20,7 @@ import { clusterTable, dryRunLines } from './clusters.js';
 import { blameLines, controlLines } from './fields.js';
 import { freezeLines } from './freezes.js';
 import { functionTable, previewLines } from './functions.js';
+import { moveLines, retirementPreviewLines } from './moves.js';
 import { purgeLines } from './purges.js';
 import { problemTable, remoteLines, repositoryLines, repositoryTable } from './remotes.js';
 import { reportLines } from './report.js';
@@ -53,6 +54,8 @@ const VIEWS = new Map([
   view(operations.syncRepository, remoteLines),
   view(operations.listRemoteProblems, ({ items }) => problemTable(items)),
   view(operations.getFreezes, freezeLines),
+  view(operations.movePackage, moveLines),
+  view(operations.previewRetirement, retirementPreviewLines),
   view(operations.purgeFile, purgeLines),
   view(operations.getRevision, revisionLines),
   view(operations.listRevisions, ({ items }) => revisionTable(items)),

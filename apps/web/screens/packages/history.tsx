@@ -6,6 +6,7 @@ import { PagedList } from '../../ui/table.js';
 import { Avatar, RevisionRef, sentence, Time } from '../../ui/text.js';
 
 const DEEDS: Partial<Record<string, string>> = {
+  'package.moved-away': 'moved away an earlier holder of the name of',
   'package.purged': 'purged a file of',
   'revision.checked': 'reported a check on',
   'revision.commented': 'commented on',
@@ -13,7 +14,9 @@ const DEEDS: Partial<Record<string, string>> = {
   'revision.created': 'started',
   'revision.deletion-approved': 'approved deleting',
   'revision.deletion-proposed': 'proposed deleting',
+  'revision.objects-removed': 'took out the objects of',
   'revision.purged': 'purged a file from',
+  'revision.removal-started': 'started taking out the objects of',
   'revision.resolved': 'resolved conflicts of',
   'revision.reviews-lapsed': 'took away the access of a reviewer of',
   'revision.rules-lifted': 'lifted inherited rules from',
@@ -39,7 +42,7 @@ export function History({ packageRef }: { packageRef: string }): ReactNode {
                   {revisionId ? (
                     <RevisionRef to={{ id: revisionId, ref: target }} short />
                   ) : (
-                    'the package'
+                    `the package${action === 'package.moved' ? ` to ${target}` : ''}`
                   )}
                 </p>
                 <span className="hint">

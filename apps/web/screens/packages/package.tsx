@@ -1,6 +1,7 @@
-import { Copy, GitMerge } from 'lucide-react';
+import { Copy, FolderInput, GitMerge, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { Link, Navigate, useParams } from 'react-router';
+import { Link, Navigate, useLocation, useParams } from 'react-router';
+import { isProblem } from '#contract/errors.js';
 import type { Package } from '#contract/packages.js';
 import { packageAddress } from '#contract/web.js';
 import { useOffers } from '../../data/caller.js';
@@ -9,8 +10,10 @@ import { useApi } from '../../data/hooks.js';
 import { usePage } from '../../data/paging.js';
 import { Badge, Labels } from '../../ui/badge.js';
 import { Button } from '../../ui/button.js';
+import { Menu, MenuItem } from '../../ui/menu.js';
 import { openDialog } from '../../ui/opened-dialog.js';
 import { Card, Facts, Page, Tabs } from '../../ui/page.js';
+import { Notice } from '../../ui/problem.js';
 import { Empty, LoadedPage } from '../../ui/states.js';
 import { PagedTable } from '../../ui/table.js';
 import { keyOf, RevisionRef, sentence, Time } from '../../ui/text.js';
@@ -23,8 +26,10 @@ import { EditButton } from './edit.js';
 import { History } from './history.js';
 import { LabelsDialog } from './labels.js';
 import { Lineage } from './lineage.js';
+import { MoveDialog } from './move.js';
 import { useMayDraft } from './open-drafts.js';
 import { RebaseDialog } from './rebase.js';
+import { RetireDialog } from './retire.js';
 
 const TABS = ['revisions', 'lineage', 'bindings', 'waivers', 'history'] as const;
 
@@ -63,6 +68,26 @@ function About({ pkg }: { pkg: Package }): ReactNode {
   );
 }
 
+function MoreActions({ pkg }: { pkg: Package }): ReactNode {
+  const mayMove = useOffers('movePackage', pkg.ref);
+  const mayRetire = useMayDraft(pkg.ref) && pkg.latest;
+  if (!mayMove && !mayRetire) return null;
+  return (
+    <Menu>
+      {mayMove && (
+        <MenuItem icon={FolderInput} onSelect={() => openDialog(<MoveDialog pkg={pkg} />)}>
+          Move or rename
+        </MenuItem>
+      )}
+      {mayRetire && (
+        <MenuItem icon={Trash2} danger onSelect={() => openDialog(<RetireDialog pkg={pkg} />)}>
+          Retire
+        </MenuItem>
+      )}
+    </Menu>
+  );
+}
+
 function PackagePage({ pkg }: { pkg: Package }): ReactNode {
   const { ref, repository, name, latest, upstream, outdated } = pkg;
   const [filters] = useFilters('tab');
@@ -70,6 +95,7 @@ function PackagePage({ pkg }: { pkg: Package }): ReactNode {
   const [dialog, setDialog] = useState<'clone' | 'rebase'>();
   const close = (): void => setDialog(undefined);
   const [mayClone, mayEdit] = [useOffers('createRevision'), useMayDraft(ref)];
+  const { movedFrom } = (useLocation().state ?? {}) as { movedFrom?: string };
   const mayReadUpstream = useOffers('getRevision', upstream?.ref);
   const actions = latest && (
     <>
@@ -98,8 +124,14 @@ function PackagePage({ pkg }: { pkg: Package }): ReactNode {
         [repository, `/packages?repository=${repository}`],
       ]}
       badges={outdated && <Badge tone="warning">Behind its upstream</Badge>}
-      actions={actions}
+      actions={
+        <>
+          {actions}
+          <MoreActions pkg={pkg} />
+        </>
+      }
     >
+      {movedFrom && <Notice title={`${movedFrom} has moved here`} />}
       <Tabs
         label="Views of the package"
         tabs={TABS.map((each) => ({
@@ -134,6 +166,11 @@ export default function PackageScreen(): ReactNode {
   const query = useApi('getPackage', path ? { ref } : undefined);
   if (!path)
     return <Navigate to={`/packages?repository=${encodeURIComponent(repository)}`} replace />;
+  // An old refusal may lead back to a name that the package has left since.
+  const refusal =
+    !query.isFetching && isProblem(query.error, 'NOT_FOUND') ? query.error : undefined;
+  const movedTo = refusal?.results.find(({ code }) => code === 'MOVED')?.resource;
+  if (movedTo) return <Navigate to={packageAddress(movedTo)} state={{ movedFrom: ref }} replace />;
   return (
     <LoadedPage query={query} title={ref} crumbs={[['Packages', '/packages']]}>
       {(pkg) => <PackagePage key={pkg.ref} pkg={pkg} />}

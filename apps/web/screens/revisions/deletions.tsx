@@ -19,6 +19,8 @@ interface DeletionsProps {
   readonly id: string;
   readonly cluster: string | null;
   readonly objects: readonly Affected[];
+  /** By default the title counts the objects. */
+  readonly title?: string;
   readonly onConfirmed?: () => unknown;
 }
 
@@ -58,7 +60,7 @@ export function Deletions(props: DeletionsProps): ReactNode {
   return (
     <Notice
       tone={awaited.length > 0 ? 'danger' : 'warning'}
-      title={`It deletes ${count(deleted.length, 'object')} in ${cluster}`}
+      title={`${props.title ?? `It deletes ${count(deleted.length, 'object')}`} in ${cluster}`}
       action={
         awaited.length > 0 &&
         mayConfirm && (

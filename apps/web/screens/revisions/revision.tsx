@@ -13,6 +13,7 @@ import { LoadedPage } from '../../ui/states.js';
 import { splitRef, Time } from '../../ui/text.js';
 import { repositoryAddress } from '../admin/address.js';
 import { filesAddress, mergeAddress } from './addresses.js';
+import { RetirementReview } from './retirement.js';
 import { Steps } from './steps.js';
 import type { Diff, Viewing } from './viewing.js';
 
@@ -29,6 +30,7 @@ function RevisionPage({ revision, readAt }: { revision: Revision; readAt: number
   // A first revision is best read as a change to its blueprint.
   const choice = filters.against ?? (parent ? 'parent' : 'upstream');
   const deletion = revision.lifecycle === 'DeletionProposed' ? revision.deletion : null;
+  const retirement = deletion?.retirement;
   // Left to itself, the server shows what the deletion does.
   const isLeaving = deletion !== null && deletion.effect !== 'none';
   const against = isLeaving ? null : choice === 'upstream' ? upstream : parent;
@@ -55,7 +57,7 @@ function RevisionPage({ revision, readAt }: { revision: Revision; readAt: number
   };
   return (
     <Page
-      title={deletion ? `Delete ${ref}` : (title ?? ref)}
+      title={retirement ? `Retire ${packageRef}` : deletion ? `Delete ${ref}` : (title ?? ref)}
       crumbs={[
         ['Packages', '/packages'],
         [repository, `/packages?repository=${repository}`],
@@ -96,7 +98,8 @@ function RevisionPage({ revision, readAt }: { revision: Revision; readAt: number
           </p>
         </Notice>
       )}
-      {deletion && (
+      {retirement && <RetirementReview revision={revision} retirement={retirement} />}
+      {deletion && !retirement && (
         <Notice tone="warning" title={`${revision.proposedBy} proposes to delete this revision`}>
           <p>
             {deletion.message}{' '}

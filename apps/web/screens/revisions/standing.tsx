@@ -9,6 +9,7 @@ import { Labels, toneOf } from '../../ui/badge.js';
 import { TaskButton } from '../../ui/button.js';
 import { Card, Facts } from '../../ui/page.js';
 import { Findings, Problem } from '../../ui/problem.js';
+import { summaryOf } from '../../ui/revisions.js';
 import { capitalized, Copyable, count, RevisionRef, Time } from '../../ui/text.js';
 import { filesAddress, mergeAddress } from './addresses.js';
 import { useViewing } from './viewing.js';
@@ -51,9 +52,7 @@ function Review({ revision }: { revision: Revision }): ReactNode {
             Published by {publishedBy}, <Time at={publishedAt} />
           </Item>
         )}
-        {lifecycle === 'DeletionProposed' && (
-          <Item state="Pending">{revision.proposedBy} proposes to delete it</Item>
-        )}
+        {lifecycle === 'DeletionProposed' && <Item state="Pending">{summaryOf(revision)}</Item>}
         {approvals.map(({ by, at }) => (
           <Item key={by} state="Passed">
             Approved by {by}, <Time at={at} />

@@ -96,7 +96,7 @@ const STEPS: Record<string, Step> = {
     label: 'Approve deletion',
     icon: Trash2,
     place: 'plain',
-    explanation: 'The approval that meets the rule deletes the revision for good.',
+    explanation: 'The approval that meets the rule carries out the deletion, for good.',
     done: 'Approved the deletion of',
     danger: true,
     comment: 'Comment',
@@ -203,10 +203,15 @@ function StepDialog({
       toast(`${isNewlyPublished ? 'Published' : step.done} ${result.ref}`);
       close();
       if (result.lifecycle === 'Deleted') {
-        // With its only revision, a package goes too.
-        return navigate(revision.parent ? packageAddress(splitRef(ref)[0]) : '/packages', {
-          flushSync: true,
-        });
+        // With its only revision, or in a retirement, the package goes too.
+        return navigate(
+          revision.parent && !revision.deletion?.retirement
+            ? packageAddress(splitRef(ref)[0])
+            : '/packages',
+          {
+            flushSync: true,
+          },
+        );
       }
       if (result.digest !== revision.digest || step === STEPS.refresh) catchUp();
       if (result.id !== id || step === STEPS.propose) await navigate(revisionAddress(result.id));

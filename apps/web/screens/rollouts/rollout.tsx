@@ -71,7 +71,7 @@ function RolloutPage({ rollout }: { rollout: Rollout }): ReactNode {
   const navigate = useNavigate();
   return (
     <Page
-      title={rollout.revision}
+      title={rollout.removal ? `Remove ${rollout.package}` : rollout.revision}
       crumbs={CRUMBS}
       badges={<Status state={state} />}
       description={
