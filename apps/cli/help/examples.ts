@@ -254,4 +254,14 @@ export const EXAMPLES: Readonly<Record<string, readonly Written[]>> = {
   'user update': [['Lock a user out', 'dana --disabled']],
   'webhook update': [['Hold its deliveries', 'chat --paused']],
   'audit export': [['As one JSON object a line', '--repository sites > audit.jsonl']],
+  'waiver request': [
+    [
+      'Run one site as root for a month',
+      "sites/edge Deployment/web spec.template.spec.securityContext.runAsUser --value 0 --reason 'A legacy image' --expires 30d",
+    ],
+  ],
+  'waiver list': [
+    ['See the requests that you may grant', '--waiting'],
+    ["See who may pass a blueprint's locks", '--blueprint blueprints/webapp --open'],
+  ],
 };
