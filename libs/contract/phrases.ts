@@ -39,6 +39,9 @@ export function imageMove(line: {
   return { name, from: from.slice(name.length), to: to.slice(name.length) };
 }
 
+/** It stands for a ref that the caller may not read. */
+export const HIDDEN_REF = '(hidden)';
+
 export const OWN_VALUE = "each site's own";
 
 /** It tells whether a bulk update's value stands for the local side of a conflict. */

@@ -5,6 +5,7 @@ export const WEB_SECTIONS = [
   'admin',
   'account',
   'bindings',
+  'carry',
   'packages',
   'revisions',
   'rollouts',

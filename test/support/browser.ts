@@ -52,6 +52,9 @@ const PATIENCE_MS = 60_000;
 /** The API's own default, so a call with no `limit` is within it. */
 const LARGEST_PAGE = 100;
 
+/** A carry's preview is a form and no list: what is sent names each change that is ticked. */
+const READ_WHOLE = /\/packages\/[^/]+\/carry$/;
+
 /** One person's browser, with storage of its own. */
 export class Visitor {
   /** Console errors, which include breaches of the content security policy, and uncaught ones. */
@@ -86,7 +89,8 @@ export class Visitor {
   /** The calls that asked for more than a page, or for a page that the user didn't turn to. */
   get greedyCalls(): string[] {
     return this.calls
-      .filter(({ searchParams }) => {
+      .filter(({ pathname, searchParams }) => {
+        if (READ_WHOLE.test(pathname)) return false;
         const cursor = searchParams.get('cursor');
         const isUnasked = cursor !== null && !this.shownParameters.has(cursor);
         return isUnasked || Number(searchParams.get('limit')) > LARGEST_PAGE;

@@ -6,6 +6,7 @@ import { AUDIENCE, TestProvider, WEB_CLIENT } from '../support/oidc.js';
 import { QUICKEST_DATABASE } from '../support/postgres.js';
 import { useServer } from '../support/server.js';
 import { admin } from './admin.js';
+import { carrying } from './carrying.js';
 import { conflicts } from './conflicts.js';
 import { deletions } from './deletions.js';
 import { deleting } from './deleting.js';
@@ -45,6 +46,7 @@ describeWith('chromium', 'the web app', () => {
   describe('drafts', () => drafts(web));
   describe('new drafts', () => newDrafts(web));
   describe('conflicts', () => conflicts(web));
+  describe('carrying', () => carrying(web));
   describe('uploads', () => uploads(web));
   describe('summaries', () => summaries(web));
   describe('secrets', () => secrets(web));

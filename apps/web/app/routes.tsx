@@ -18,6 +18,7 @@ const screens: RouteObject[] = [
   ]),
   screen('waivers', () => import('../screens/waivers/list.js')),
   screen('waivers/:id', () => import('../screens/waivers/waiver.js')),
+  screen('carry', () => import('../screens/carry/carry.js')),
   screen('search', () => import('../screens/search/search.js')),
 ];
 

@@ -5,7 +5,14 @@ import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Output } from '#client/client.js';
 import { ownLocal } from '#contract/bulk-groups.js';
-import { imageMove, isImportant, isOwnValue, OWN_VALUE, TOPIC_TITLES } from '#contract/phrases.js';
+import {
+  imageMove,
+  isImportant,
+  isOwnValue,
+  OWN_VALUE,
+  TOPIC_TITLES,
+  sideName,
+} from '#contract/phrases.js';
 import type { SummaryLine, Topic } from '#contract/summaries.js';
 import { printJson } from '#json/numbers.js';
 import { Badge, toneOf, type Tone } from '../ui/badge.js';
@@ -43,12 +50,16 @@ function brief(value: unknown, topic: Topic): string {
 function Values({ line }: { line: SummaryLine }): ReactNode {
   const { topic, change, before, after, long, conflict } = line;
   if (conflict) {
+    const worded = (word: string): string =>
+      ((word === 'upstream' || word === 'local') && sideName(conflict, word)?.toLowerCase()) ||
+      word;
     return (
       <>
-        {conflict.part} {conflict.resolution && <Badge>settled: {conflict.resolution}</Badge>}
+        {conflict.part}{' '}
+        {conflict.resolution && <Badge>settled: {worded(conflict.resolution)}</Badge>}
         {(['upstream', 'local'] as const).map((side) => (
           <span key={side} className="contested">
-            <span className="muted">{side}</span>{' '}
+            <span className="muted">{worded(side)}</span>{' '}
             {side === 'local' && ownLocal(conflict) ? (
               OWN_VALUE
             ) : (

@@ -1,4 +1,5 @@
 /** Cycles go by package, not by field: a function may carry any value to any other field. */
+import { HIDDEN_REF } from '#contract/phrases.js';
 import type { SourceFailure, SourceRef } from '#core/bindings/source.js';
 import { packageRef } from '#core/lifecycle/refs.js';
 import type { Db } from '#kernel/db.js';
@@ -6,7 +7,6 @@ import { covers, type Reach } from '#kernel/rights/caller.js';
 import { parsePackageRef } from '#revisions/lookups/lookup.js';
 import { packageStore } from '#revisions/storage/packages.js';
 import { revisionStore } from '#revisions/storage/revisions.js';
-import { HIDDEN_REF } from '#revisions/views/visibility.js';
 
 export class Cycles {
   private constructor(private readonly sourcesOf: ReadonlyMap<string, readonly string[]>) {}

@@ -5,6 +5,7 @@ import {
   type BulkUpdate,
   type RevisionCounts,
 } from '#contract/bulk-updates.js';
+import { HIDDEN_REF } from '#contract/phrases.js';
 import { maskAsked, maskGroup, maskTest } from '#core/fleet/masks.js';
 import { groupBy } from '#core/group-by.js';
 import { packageRef } from '#core/lifecycle/refs.js';
@@ -14,7 +15,7 @@ import { enters, isEverywhere, reachOf, type Caller, type Reach } from '#kernel/
 import { only } from '#platform/attempts.js';
 import { freezeOver } from '#revisions/rules/freezes.js';
 import { linkTo, problemView } from '#revisions/views/views.js';
-import { HIDDEN_REF, isReadable } from '#revisions/views/visibility.js';
+import { isReadable } from '#revisions/views/visibility.js';
 import { NONE_LEFT_OUT } from './creation.js';
 import type { CallerContext } from './lookup.js';
 import type {

@@ -1,4 +1,5 @@
 /** A track is stored with ids where its spec has names, and shown with the names of today. */
+import { HIDDEN_REF } from '#contract/phrases.js';
 import { SOURCE_STAGE, type StageRule, type TrackSpec } from '#contract/tracks.js';
 import { packageRef, revisionRef, type PackageKey } from '#core/lifecycle/refs.js';
 import type { Db } from '#kernel/db.js';
@@ -8,7 +9,6 @@ import { invalidInput } from '#platform/input.js';
 import { getPackage, getPublished, parsePackageRef } from '#revisions/lookups/lookup.js';
 import { packageFilterOf, requirementsOf } from '#revisions/lookups/package-filter.js';
 import { revisionStore } from '#revisions/storage/revisions.js';
-import { HIDDEN_REF } from '#revisions/views/visibility.js';
 import { checkGateRule } from '../bulk-updates/gate.js';
 import { findCandidates } from '../bulk-updates/selection.js';
 import type { StoredSelector, StoredStage } from './entities.js';

@@ -1,10 +1,9 @@
 import { z } from 'zod';
+import { HIDDEN_REF } from '#contract/phrases.js';
 import { RevisionLink } from '#contract/revisions.js';
 import { parseRef } from '#core/lifecycle/refs.js';
 import { covers, isEverywhere, reachOf, type Caller, type Reach } from '#kernel/rights/caller.js';
 import { narrowActions } from '../rules/actions.js';
-
-export const HIDDEN_REF = '(hidden)';
 
 /** It stands where a link can't be null. */
 const HIDDEN: RevisionLink = { id: '', ref: HIDDEN_REF };

@@ -35,6 +35,11 @@ function FieldNote({ note, file }: { note: LineNote; file: string }): ReactNode 
       {origin?.at && (
         <span className="muted">
           <Time at={origin.at} /> in <RevisionRef to={origin.revision} short />
+          {origin.carriedFrom && (
+            <>
+              , carried from <RevisionRef to={origin.carriedFrom} />
+            </>
+          )}
         </span>
       )}
     </>

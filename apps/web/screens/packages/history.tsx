@@ -34,7 +34,7 @@ export function History({ packageRef }: { packageRef: string }): ReactNode {
       <PagedList page={page} empty={<Empty title="Nothing is on record" />}>
         {(entries) => (
           <ol className="list">
-            {entries.map(({ id, at, actor, action, target, revisionId }) => (
+            {entries.map(({ id, at, actor, action, target, revisionId, carriedFrom }) => (
               <li key={id} data-row>
                 <Avatar name={actor} />
                 <p className="grow">
@@ -43,6 +43,11 @@ export function History({ packageRef }: { packageRef: string }): ReactNode {
                     <RevisionRef to={{ id: revisionId, ref: target }} short />
                   ) : (
                     `the package${action === 'package.moved' ? ` to ${target}` : ''}`
+                  )}
+                  {carriedFrom && (
+                    <>
+                      , carried from <RevisionRef to={carriedFrom} />
+                    </>
                   )}
                 </p>
                 <span className="hint">

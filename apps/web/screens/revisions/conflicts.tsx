@@ -80,15 +80,21 @@ export function Conflicts({ report, isRevealed }: Props): ReactNode {
   const send = (resolutions: Resolution[]): void => resolve.mutate({ id, version, resolutions });
   const untouched = open.filter((conflict) => !held.has(conflict.id));
   const edited = open.length - untouched.length;
-  const takeAll = (take: 'local' | 'upstream', label: string): ReactNode =>
+  // A carry that followed an upgrade has the conflicts of two merges, whose sides differ.
+  const labelOf = (take: 'local' | 'upstream'): string => {
+    const [name, ...others] = new Set(untouched.map((conflict) => sideName(conflict, take)));
+    if (name && others.length === 0) return `Take “${name}”`;
+    if (take === 'local') return 'Keep local';
+    return others.length > 0 ? 'Take the incoming side' : 'Take upstream';
+  };
+  const takeAll = (take: 'local' | 'upstream'): ReactNode =>
     untouched.length > 1 && (
       <Button
         size="small"
         disabled={busy}
         onClick={() => send(untouched.map(({ id }) => ({ id, take })))}
       >
-        {open[0]?.merge ? `Take “${sideName(open[0], take)}”` : label} for{' '}
-        {edited > 0 ? `the other ${untouched.length}` : 'all'}
+        {labelOf(take)} for {edited > 0 ? `the other ${untouched.length}` : 'all'}
       </Button>
     );
   const lastId = resolve.variables?.resolutions[0]?.id;
@@ -102,8 +108,8 @@ export function Conflicts({ report, isRevealed }: Props): ReactNode {
           action={
             mayResolve && (
               <>
-                {takeAll('upstream', 'Take upstream')}
-                {takeAll('local', 'Keep local')}
+                {takeAll('upstream')}
+                {takeAll('local')}
                 <TaskButton size="small" task={accept} input={{ id, version }}>
                   Accept the draft as it is
                 </TaskButton>

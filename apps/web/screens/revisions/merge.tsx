@@ -47,19 +47,22 @@ function Changes({
 
 function Taken({ changes, reveal }: { changes: readonly Change[]; reveal: boolean }): ReactNode {
   const summary = useSummary('merge', reveal);
-  const [conflict] = useViewing().revision.conflicts;
+  const { origin, conflicts } = useViewing().revision;
+  const [conflict] = conflicts;
   const side = conflict?.merge ? `“${sideName(conflict, 'upstream')}”` : 'upstream';
+  // A carry's report also holds the rebase that came before it.
+  const title = origin === 'carry' ? 'Taken into this package' : `Taken from ${side}`;
   if (summary.page.query.isLoading) return <Loading />;
   return (
     <>
       <SummaryCard {...summary} />
-      <Changes title={`Taken from ${side}`} changes={changes} folded={summary.isShown} />
+      <Changes title={title} changes={changes} folded={summary.isShown} />
     </>
   );
 }
 
 export default function Merge(): ReactNode {
-  const { id, version } = useViewing().revision;
+  const { id, version, origin } = useViewing().revision;
   const [reveal, setReveal] = useState(false);
   const report = useApi('getMergeReport', { id, reveal }, { fixedTo: version, keepPrevious: true });
   return (
@@ -74,7 +77,7 @@ export default function Merge(): ReactNode {
               changes={fromUpstream.filter(({ undoesEdit }) => undoesEdit)}
             />
             <FindingsCard
-              title="Upstream changes that did not last"
+              title={`${origin === 'carry' ? 'Changes' : 'Upstream changes'} that did not last`}
               findings={masked.map((remark) => ({ ...remark, severity: 'warning' }))}
             />
             <FindingsCard

@@ -20,8 +20,11 @@ export const ORIGIN_LOOKS = {
   upstream: { tone: 'neutral', icon: ArrowDownToLine, word: 'Upstream' },
 } as const;
 
-export function originOf({ kind, by, function: name, binding, revision }: FieldOrigin): Origin {
-  const names = { edit: by, function: name, binding, upstream: revision?.ref.split('/').at(-1) };
+export function originOf(origin: FieldOrigin): Origin {
+  const { kind, by, function: name, binding, revision, carriedFrom } = origin;
+  const [upstream, source] = [revision, carriedFrom].map((link) => link?.ref.split('/').at(-1));
+  const edit = source && by ? `${source}, by ${by}` : by;
+  const names = { edit, function: name, binding, upstream };
   return { kind, name: names[kind] ?? ORIGIN_LOOKS[kind].word };
 }
 

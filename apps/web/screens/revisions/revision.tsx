@@ -13,6 +13,7 @@ import { LoadedPage } from '../../ui/states.js';
 import { splitRef, Time } from '../../ui/text.js';
 import { repositoryAddress } from '../admin/address.js';
 import { filesAddress, mergeAddress } from './addresses.js';
+import { CarriedFrom } from './carried.js';
 import { RetirementReview } from './retirement.js';
 import { Steps } from './steps.js';
 import type { Diff, Viewing } from './viewing.js';
@@ -68,8 +69,9 @@ function RevisionPage({ revision, readAt }: { revision: Revision; readAt: number
         <>
           {deletion
             ? `Proposed by ${revision.proposedBy}`
-            : `${title ? name : summaryOf(revision)} by ${authors.join(', ')}`}{' '}
+            : `${title ? name : revision.carried ? 'Carried' : summaryOf(revision)} by ${authors.join(', ')}`}{' '}
           · <Time at={revision.updatedAt} />
+          <CarriedFrom revision={revision} />
         </>
       }
       actions={<Steps {...viewing} />}
@@ -114,7 +116,7 @@ function RevisionPage({ revision, readAt }: { revision: Revision; readAt: number
         tabs={[
           { label: 'Changes', to: revisionAddress(id) },
           { label: 'Files', to: filesAddress(id) },
-          (origin === 'rebase' || conflicts.length > 0) && {
+          (origin === 'rebase' || origin === 'carry' || conflicts.length > 0) && {
             label: conflicts.length > 0 ? 'Conflicts' : 'Merge',
             to: mergeAddress(id),
             count: openConflicts(revision).length || undefined,

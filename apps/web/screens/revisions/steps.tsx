@@ -2,6 +2,7 @@
 import {
   Check,
   Copy,
+  Forward,
   GitPullRequestArrow,
   History,
   RefreshCw,
@@ -20,7 +21,7 @@ import { useOffers } from '../../data/caller.js';
 import { fieldsOf, optional } from '../../data/form.js';
 import { useTask } from '../../data/hooks.js';
 import { useKept } from '../../data/kept.js';
-import { Button } from '../../ui/button.js';
+import { Button, LinkButton } from '../../ui/button.js';
 import { FormDialog } from '../../ui/dialog.js';
 import { TextArea, TextField } from '../../ui/fields.js';
 import { Menu, MenuItem } from '../../ui/menu.js';
@@ -288,6 +289,11 @@ export function Steps(viewing: Viewing): ReactNode {
         <Button icon={Copy} onClick={() => setOpen('clone')}>
           Clone
         </Button>
+      )}
+      {mayClone && revision.parent && (
+        <LinkButton icon={Forward} to={`/carry?to=${revision.id}`}>
+          Carry
+        </LinkButton>
       )}
       {mayEdit && <EditButton source={revision} />}
       {offered.map(

@@ -8,7 +8,8 @@ export function targetsAddress(id: string, outcome: string): string {
 
 /** The form for a new update, with these fields and this search filled in. */
 export function newUpdateAddress(
-  given: Omit<BulkRequest['select'], 'names' | 'resources'> & ResourceCriteria,
+  given: Omit<BulkRequest['select'], 'names' | 'resources'> &
+    ResourceCriteria & { carryFrom?: string; carryTo?: string },
 ): string {
   const entries = Object.entries<string | undefined>(given);
   const search = new URLSearchParams(entries.filter((it): it is [string, string] => !!it[1]));

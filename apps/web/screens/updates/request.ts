@@ -132,15 +132,29 @@ export function keptForm(previewId: string | null): UpdateForm | undefined {
   return text === null ? undefined : { ...BLANK, ...(JSON.parse(text) as Partial<UpdateForm>) };
 }
 
-/** A preview's form again, or a new one with the selector that the address gives. */
+/** A preview's form again, or a new one with the selector and the carry that the address gives. */
 export function formAt(search: URLSearchParams): UpdateForm {
-  const given = ['repository', 'labelSelector', 'upstream', 'names', 'where'].map(
-    (field) => [field, search.get(field) ?? ''] as const,
-  );
+  const given = [
+    'repository',
+    'labelSelector',
+    'upstream',
+    'names',
+    'where',
+    'carryFrom',
+    'carryTo',
+  ].map((field) => [field, search.get(field) ?? ''] as const);
   const criteria = [...search].filter(([name]) => Object.hasOwn(ResourceCriteria.shape, name));
   const searched = criteria.length > 0 && {
     resources: Object.fromEntries(criteria),
     operation: 'set' as const,
   };
-  return keptForm(search.get('preview')) ?? { ...BLANK, ...Object.fromEntries(given), ...searched };
+  const carried = search.has('carryTo') && { operation: 'carry' as const };
+  return (
+    keptForm(search.get('preview')) ?? {
+      ...BLANK,
+      ...Object.fromEntries(given),
+      ...searched,
+      ...carried,
+    }
+  );
 }

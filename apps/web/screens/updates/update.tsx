@@ -12,6 +12,7 @@ import { Notice, Problem } from '../../ui/problem.js';
 import { LoadedPage } from '../../ui/states.js';
 import { Time } from '../../ui/text.js';
 import { targetsAddress } from './address.js';
+import { CarriedChange } from './carried.js';
 import { outcomeParts, pollMsFor, revisionParts, UpdateStatus } from './standing.js';
 import { Steering, type QuickStep } from './steering.js';
 import { Waves } from './waves.js';
@@ -85,6 +86,7 @@ function UpdatePage({ update }: { update: BulkUpdate }): ReactNode {
           {startedAs && (
             <Link to={updateAddress(startedAs)}>See the update that carries it out</Link>
           )}
+          <CarriedChange update={update} />
         </>
       }
       actions={
