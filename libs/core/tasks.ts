@@ -2,14 +2,14 @@
 import { lookUp } from './bindings/look-up.js';
 import { ExpressionError } from './cel/errors.js';
 import type { Finding } from './findings.js';
+import type { Difference } from './fleet/differences.js';
 import {
   distinctChange,
   type ChangedPackage,
   type DistinctChange,
-  type GroupChange,
 } from './fleet/distinct-change.js';
 import { moveImage, setField, type FieldEdit, type ImageMove } from './fleet/edits.js';
-import { maskDifference } from './fleet/masks.js';
+import { siblingDifferences } from './fleet/sibling-differences.js';
 import type { Conflict, Place } from './merge/outcome.js';
 import type { FileTree } from './package/files.js';
 import { readPackage, writePackage } from './package/package.js';
@@ -79,6 +79,14 @@ interface TestInput {
   readonly criteria?: Criteria;
 }
 
+interface CompareInput extends TaskContext {
+  readonly model: FileTree;
+  readonly files: FileTree;
+  /** These are the two packages' paths in their repositories. */
+  readonly modelName: string;
+  readonly name: string;
+}
+
 type Reviewed<Input, Output> = (
   input: Input & { readonly review?: ReviewRequest },
 ) => Promise<Output & { readonly review?: Review }>;
@@ -116,15 +124,13 @@ async function test({ files, expression = 'true', criteria }: TestInput): Promis
   }
 }
 
-/** It tells how `after` differs from a sibling, in the terms that let alike packages fold. */
-function compare(
-  input: TaskContext & Pick<ChangedPackage, 'package' | 'before' | 'after'>,
-): Promise<Pick<GroupChange, 'differences'>> {
-  const definitions = definitionsOf(input);
-  const all = { ...input, written: 'all', conflicts: [], findings: [], definitions } as const;
-  return Promise.resolve({
-    differences: distinctChange(all).change.differences.map(maskDifference),
-  });
+function compare(input: CompareInput): Promise<{ differences: Difference[] }> {
+  const { model, modelName, files, name } = input;
+  const [one, other] = [
+    { package: modelName, files: model },
+    { package: name, files },
+  ];
+  return Promise.resolve({ differences: siblingDifferences(one, other, definitionsOf(input)) });
 }
 
 async function narrowedToHits(input: EvalInput): Promise<EvalInput> {

@@ -47,6 +47,8 @@ export function explain(error: unknown, advice?: string): never {
 /** These commands take steps on something other than a revision, so the usual hint would mislead. */
 export function adviceOnStep({ code }: ProblemError, { parent }: Command): string | undefined {
   const verb = parent?.name();
+  if (code === 'ILLEGAL_TRANSITION' && verb === 'track')
+    return '`stemma track get <name>` shows what waits.';
   if (code !== 'ILLEGAL_TRANSITION' || (verb !== 'bulk' && verb !== 'rollout')) return undefined;
   return `\`stemma ${verb} get <id>\` shows its state.`;
 }

@@ -29,11 +29,11 @@ async function compare(
   const ids = [source, ...members].flatMap(({ latestId }) => latestId ?? []);
   const files = byId(await revisionStore(context.db).files(ids));
   const tasks = members.map((member) => {
-    const [before = [], after = []] = [source, member].map(
+    const [model = [], own = []] = [source, member].map(
       ({ latestId }) => files.get(latestId ?? '')?.manifest,
     );
-    const values = { package: member.package };
-    return { task: { name: 'compare', trees: { before, after }, values } as const };
+    const values = { modelName: source.package, name: member.package };
+    return { task: { name: 'compare', trees: { model, files: own }, values } as const };
   });
   const { outputs } = await runTasks<'compare'>(context, tasks);
   return outputs.map((output) =>
@@ -88,7 +88,10 @@ export async function listDifferences(
   const track = await getTrack(db, name);
   const subjects = (await memberStore(db).members(track))
     .filter((member) => covers(db.readable, member))
-    .map((it) => ({ ...it, key: [track.source.latestDigest, it.latestDigest, it.package].join() }));
+    .map((it) => ({
+      ...it,
+      key: [track.source, it].map((each) => `${each.package} ${each.latestDigest}`).join(),
+    }));
   const { found, ...progress } = await comparisons.of(subjects, BATCH_SIZE, (batch) =>
     compare(context, track, batch),
   );

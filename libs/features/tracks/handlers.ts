@@ -14,7 +14,7 @@ import { listHotfixes } from './hotfixes.js';
 import { getTrack, lackOn, lockTrack, refuse, stageNamed } from './lookup.js';
 import { pageAmong } from './pages.js';
 import type { TrackRecord } from './records.js';
-import { checkNoOverlap, readSpec } from './spec.js';
+import { checkHoldsStay, checkNoOverlap, readSpec } from './spec.js';
 import { loadFacts, stagesOf, type TrackFacts } from './standing.js';
 import {
   openStageGate,
@@ -68,7 +68,9 @@ export const trackHandlers: Handlers<keyof typeof trackOperations> = {
       ...(await readSpec(db, spec, earlier)),
       ...{ version: await nextVersion(db), reach: db.readable, savedBy, narrowing, savedAt },
     };
-    checkNoOverlap((await checkMayChange(context, track)).members);
+    const { members, holds } = await checkMayChange(context, track);
+    checkNoOverlap(members);
+    checkHoldsStay(track, holds);
     if (earlier) await trackStore(db).update(track);
     else if (!(await trackStore(db).insert(track))) throw taken;
     const stages = spec.stages.map(({ select, ...rule }) => rule);

@@ -14,7 +14,7 @@ import { findCandidates } from '../bulk-updates/selection.js';
 import type { StoredSelector, StoredStage } from './entities.js';
 import { versionName } from './entries.js';
 import { memberStore } from './member-store.js';
-import type { Member, TrackRecord } from './records.js';
+import type { HoldRecord, Member, TrackRecord } from './records.js';
 
 type Definition = Pick<TrackRecord, 'source' | 'sourceId' | 'start' | 'gate' | 'stages'>;
 
@@ -87,6 +87,17 @@ export function checkNoOverlap(members: readonly Member[]): void {
   if (!shared) return;
   const message = `${shared.matches.join(' and ')} select ${packageRef(shared)}, and a package is in one stage at most`;
   throw invalidInput('stages', message);
+}
+
+/** A hold goes by its stage's name, and must end only by a release. */
+export function checkHoldsStay({ stages }: TrackRecord, holds: readonly HoldRecord[]): void {
+  const names = [SOURCE_STAGE, ...stages.map(({ name }) => name)];
+  const lost = holds.find(({ stage }) => !names.includes(stage));
+  if (lost)
+    throw invalidInput(
+      'stages',
+      `${lost.stage} is held. Release it before you remove or rename it`,
+    );
 }
 
 /** An upstream that has been deleted shows as its id, since without it the stage would take more. */

@@ -36,6 +36,15 @@ export function comparisonSuite(fleet: Fleet): void {
     expect(await track.hotfixes()).toEqual([]);
   });
 
+  it('finds no difference once a new resource has been promoted', async () => {
+    const track = await TestTrack.create(fleet);
+    const input = { repository: track.name, package: 'dev', copy: { revision: track.ref('dev') } };
+    const { id, version } = await stemma.call('createRevision', input);
+    await stemma.publish(stemma.call('patchFiles', { id, version, files: [secret('shared')] }));
+    await track.promoteAll();
+    expect((await stemma.call('listTrackDifferences', { name: track.name })).items).toEqual([]);
+  });
+
   it('folds how the stages differ, masks Secrets, and shows only what the caller may read', async () => {
     const track = await TestTrack.create(fleet);
     for (const name of ['eu', 'us']) await track.edit(name, 'a1', 'large');
@@ -49,6 +58,7 @@ export function comparisonSuite(fleet: Fleet): void {
       source: 'a1',
       stages: [{ stage: 'production', distinct: 1, values: [{ value: 'large', packages }] }],
     });
+    expect(items.map(({ place }) => place)).toEqual(['ConfigMap/settings', 'Secret/key']);
     const told = JSON.stringify([items, await track.hotfixes()]);
     expect(told).toContain('Secret/key');
     expect(told).not.toContain('hunter2');

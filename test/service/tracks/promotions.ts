@@ -128,6 +128,7 @@ export function promotionSuite(fleet: Fleet): void {
       });
       for (const stage of ['staging', 'production'])
         await expect(track.promote(stage)).rejects.toMatchObject(refusal(/is held/));
+      await expect(track.save({ staging: { name: 'test' } })).rejects.toThrow('staging is held');
       await track.release('staging');
       expect((await track.stage('production')).next).toBeNull();
       await track.promote('staging');
