@@ -1,5 +1,6 @@
 /** It tells how a package differs from a sibling, in the terms that let alike packages fold. */
 import type { FileTree } from '../package/files.js';
+import { IDENTIFIER } from '../package/marks.js';
 import type { MapNode } from '../yaml/node.js';
 import type { Difference } from './differences.js';
 import { distinctChange } from './distinct-change.js';
@@ -16,7 +17,7 @@ function spelling({ kind, file, resource, path, added }: Difference): string {
   return JSON.stringify([kind, file, resource, path, added]).replaceAll('${namespace}', '${name}');
 }
 
-/** A place where each of the two has its own name or namespace is left out. Secrets are masked. */
+/** It masks Secrets, and leaves out identity marks and the places where each has its own name. */
 export function siblingDifferences(
   model: Sibling,
   other: Sibling,
@@ -31,6 +32,6 @@ export function siblingDifferences(
   const isOwnName = (each: Difference): boolean =>
     spelling(each).includes('${name}') && inModel.has(spelling(each));
   return between(model, other)
-    .filter((each) => !isOwnName(each))
+    .filter((each) => !isOwnName(each) && !each.path?.includes(IDENTIFIER))
     .map(maskDifference);
 }

@@ -1,4 +1,4 @@
-/** A hotfix is an edit in a stage that the package still has, and that a carry would bring into the source. */
+/** A hotfix is an edit that a stage's package still has, and that a carry would bring into the source. */
 import type { CarriedChange } from '#contract/carry.js';
 import type { Output, ParsedInput } from '#contract/operations.js';
 import type { Hotfix } from '#contract/tracks.js';
