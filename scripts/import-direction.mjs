@@ -81,7 +81,7 @@ const ORDERS = {
     'accounts activity housekeeping webhooks freezes functions search serving clusters',
     'remotes dry-runs bulk-updates bindings waivers',
     'rollouts variant-sets purges',
-    'tracks',
+    'tracks sources',
     'moves retirements',
   ],
 };
