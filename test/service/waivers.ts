@@ -246,6 +246,18 @@ export function waiverSuite(stemma: Stemma): void {
     await vi.waitUntil(async () => (await proposals()).length === 0, 20_000);
   });
 
+  it('moves with its package, and holds up no retirement once it has ended', async () => {
+    const { sites, waiver, held } = await waived();
+    const ref = `${sites}/moved`;
+    await stemma.call('movePackage', { ref: packageRef(held), to: ref });
+    const moved = await stemma.call('getRevision', { id: ref });
+    expect(await user(await work.release(moved, scaled(3)))).toBe('0');
+    await expire(waiver);
+    const { id, reviewDigest: digest } = await stemma.call('retirePackage', { ref });
+    expect((await stemma.call('approveDeletion', { id, digest })).lifecycle).toBe('Deleted');
+    await expect(get(waiver)).rejects.toMatchObject(problem('NOT_FOUND'));
+  });
+
   it('says why there is no return where a function writes the value', async () => {
     const lock = replacing(
       'policy.yaml',
