@@ -1,4 +1,4 @@
-/** Function images, as OCI references: `name[:tag][@digest]`. */
+/** Images, as OCI references: `name[:tag][@digest]`. */
 
 export interface ImageReference {
   readonly name: string;
@@ -19,6 +19,25 @@ export function parseImage(image: string): ImageReference {
     tag: colon < 0 ? undefined : tagged.slice(colon + 1),
     digest: at < 0 ? undefined : image.slice(at + 1),
   };
+}
+
+const DOCKER_HUB = /^((index|registry-1)\.)?docker\.io$/;
+
+/** Where a container's image is kept: `nginx` is `library/nginx` on `docker.io`. */
+export function placeOfImage(name: string): { host: string; repository: string } {
+  const [first = '', ...rest] = name.split('/');
+  const hasHost = rest.length > 0 && /[.:A-Z]|^localhost$/.test(first);
+  const repository = hasHost ? rest.join('/') : name;
+  const host = first.toLowerCase();
+  if (hasHost && !DOCKER_HUB.test(host)) return { host, repository };
+  const namespace = repository.includes('/') ? '' : 'library/';
+  return { host: 'docker.io', repository: namespace + repository };
+}
+
+/** It tells whether two names are spellings of one container image. */
+export function isSameImage(name: string, other: string): boolean {
+  const [a, b] = [placeOfImage(name), placeOfImage(other)];
+  return a.host === b.host && a.repository === b.repository;
 }
 
 /** Returns `set-labels` for `example.com/fn/set-labels:v1`. */

@@ -2,7 +2,7 @@
 import { unlessRefused } from '../errors.js';
 import { parsePath, type FieldPath, type KeyValues, type PathStep } from '../fields/path.js';
 import { KPTFILE } from '../package/files.js';
-import { parseImage } from '../package/image.js';
+import { isSameImage, parseImage } from '../package/image.js';
 import { matchesLabels, type LabelRequirement } from '../selectors/labels.js';
 import type { ResourceFacts } from './facts.js';
 
@@ -26,16 +26,11 @@ export interface SearchMatch extends ResourceFacts {
   readonly index: number;
 }
 
-/** Docker Hub's images have several spellings. */
-function shortestSpelling(name: string): string {
-  return name.replace(/^((index\.)?docker\.io\/)?(library\/)?/, '');
-}
-
 function isImage(wanted: string, image: string): boolean {
   const [asked, own] = [parseImage(wanted), parseImage(image)];
   const tag = own.tag ?? (own.digest ? undefined : 'latest');
   return (
-    shortestSpelling(asked.name) === shortestSpelling(own.name) &&
+    isSameImage(asked.name, own.name) &&
     (asked.tag === undefined || asked.tag === tag) &&
     (asked.digest === undefined || asked.digest === own.digest)
   );
