@@ -7,7 +7,12 @@ import { carriedRange, RevisionLink, WRITE_ERRORS } from './revisions.js';
 
 export const CarriedChange = z
   .object({
-    id: z.string().optional().describe("For `only`. What can't leave the source has none"),
+    id: z
+      .string()
+      .optional()
+      .describe(
+        "For `only`. What can't leave the source has none, nor has a conflict of the upgrade",
+      ),
     ...place,
     ...change,
     state: z.enum(CARRY_STATES).describe('`present` means that the target has it already'),

@@ -202,6 +202,39 @@ export function waiverSuite(stemma: Stemma): void {
     }
   });
 
+  it('lets no deletion bring back its value in a revision that came unrendered from git', async () => {
+    const { held } = await waived();
+    const latest = await work.release(held, scaled(3));
+    await stemma.service.storage.db.run(
+      sql`UPDATE revisions SET render = (render::jsonb - 'waived' || '{"admissionStamp": "unrendered"}')::json
+          WHERE id = ${held.id}`,
+    );
+    await expect(stemma.call('proposeDeletion', { id: latest.id })).rejects.toMatchObject(
+      problem('POLICY_VIOLATION', /Roll back/),
+    );
+  });
+
+  it('keeps its value out of a carry from its package, and through a carry into it', async () => {
+    const { sites, blueprint, first, held } = await waived();
+    const other = await stemma.publish(work.clone(sites, 'other', blueprint));
+    const carry = (into: Revision, from: Revision, to: Revision) =>
+      stemma.publish(
+        stemma.call('createRevision', {
+          ...{ repository: sites, package: into.package },
+          carry: { from: from.id, to: to.id },
+        }),
+      );
+    const received = await carry(other, first, await work.release(held, scaled(3)));
+    expect(await user(received)).toBe('1000');
+    expect((await work.texts(received))['deployment.yaml']).toContain('replicas: 3');
+
+    await work.release(blueprint, relocked);
+    const rebase = { repository: sites, package: 'other', rebase: {} };
+    const rebased = await stemma.publish(stemma.call('createRevision', rebase));
+    const upgraded = await carry(held, received, await work.release(rebased, scaled(4)));
+    expect([await user(upgraded), upgraded.upstream]).toEqual(['0', rebased.upstream]);
+  });
+
   it('has its return proposed once, though its job was lost', async () => {
     const { sites, waiver, held } = await waived();
     await expire(waiver);

@@ -19,7 +19,9 @@ export interface LeftBehind extends Change {
 export function reasonOf({ by, name }: Omit<OwnPlace, 'path'>): string {
   if (by === 'override') return 'it is an override in the source';
   if (by === 'context') return "it is the source's context";
-  return name ? `the source's ${by} ${name} wrote it` : `a ${by} of the source did it`;
+  return name
+    ? `the source's ${by} ${name} wrote it, and the target renders its own`
+    : `a ${by} of the source did it`;
 }
 
 /** `stored` holds the two revisions as they are. */

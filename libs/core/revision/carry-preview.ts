@@ -9,6 +9,8 @@ import type { Conflict, Place } from '../merge/outcome.js';
 import type { ResourceMerge } from '../merge/resource.js';
 import { sameFile } from '../package/files.js';
 import { PackageSecrets } from '../secrets/package.js';
+import type { Flagged } from '../secrets/places.js';
+import { isDecidedBy } from './carry.js';
 import { describeChange, type Parcel } from './parcel.js';
 import { rebasePackage } from './rebase.js';
 import type { CarryInput, MergeInput, PreviewedChange } from './tasks.js';
@@ -17,6 +19,29 @@ type Verdict = Pick<PreviewedChange, 'state' | 'reason' | 'own'>;
 
 function conflicting({ reason, local }: Conflict): Verdict {
   return { state: 'conflict', reason, ...(local !== undefined && { own: local }) };
+}
+
+/** They have no ids, since they go with the upgrade as a whole. */
+export function upgradeConflicts(
+  conflicts: readonly Flagged<Conflict>[],
+  parcel: Parcel,
+): Flagged<PreviewedChange>[] {
+  return conflicts
+    .filter((each) => !each.resolution && !isDecidedBy(parcel, each))
+    .map((each) => {
+      const { file, resource, path, base: before, upstream: after, isSecret } = each;
+      const verdict = conflicting({ ...each, reason: `in the upgrade: ${each.reason}` });
+      return {
+        file,
+        resource,
+        path,
+        change: changeKind(before, after),
+        before,
+        after,
+        isSecret,
+        ...verdict,
+      };
+    });
 }
 
 /** `merge` is the carry's own, on the target as any rebase has left it. */

@@ -301,6 +301,12 @@ describe('where the source was rebased in between', async () => {
     expect([result.conflicts, field(result, 'config.yaml', 'data.a')]).toEqual([[], value]);
   });
 
+  test("the preview lists the upgrade's conflicts too", async () => {
+    expect(await preview(dev, await rebase(dev, v2), await data(prod, 'a', 'own'))).toMatchObject([
+      { path: 'data.a', state: 'conflict', after: 'two', own: 'own' },
+    ]);
+  });
+
   test('a clash with both the upgrade and the edit is one conflict', async () => {
     const next = await data(await rebase(dev, v2), 'a', 'three');
     const result = await carry(dev, next, await data(prod, 'a', 'own'));

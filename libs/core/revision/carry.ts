@@ -37,6 +37,17 @@ export function withParcel<Output extends Merged>(
   return { ...merged, carriedBefore, carriedAfter, report: { ...merged.report, notes } };
 }
 
+/** Tells whether the source had this very conflict in its own rebase. */
+export function isDecidedBy(
+  { decided = [] }: Pick<MergeInput, 'decided'>,
+  conflict: Conflict,
+): boolean {
+  const { id, local, took, resolution } = conflict;
+  const isSame = (each: Conflict): boolean =>
+    each.id === id && isDeepStrictEqual(each.local, local);
+  return took === 'local' && !resolution && decided.some(isSame);
+}
+
 /** A clash that both merges met is one conflict, between the target's value and the source's last. */
 function joined(ofRebase: readonly Conflict[], ofCarry: readonly Conflict[]): Conflict[] {
   const open = new Map(ofRebase.flatMap((each) => (each.resolution ? [] : [[each.id, each]])));
@@ -76,10 +87,7 @@ export async function rebaseThenCarry(
   const sides = { mode: 'carry', base, upstream, local } as const;
   const second = await merge({ ...input, ...sides, priors, pointer: undefined, onConflict });
 
-  const isDecided = ({ id, local: own, took, resolution }: Conflict): boolean =>
-    took === 'local' &&
-    !resolution &&
-    (input.decided ?? []).some((each) => each.id === id && isDeepStrictEqual(each.local, own));
+  const isDecided = (conflict: Conflict): boolean => isDecidedBy(input, conflict);
   const notes = first.conflicts.filter(isDecided).map(({ file, resource, path }): Note => {
     const message = 'the source had the same conflict with its upstream, and its decision stands';
     return { file, ...(resource && { resource }), ...(path && { path }), message };

@@ -16,7 +16,7 @@ import { readPackage, requireUnambiguous, writePackage, type Package } from '../
 import { withRoot } from '../package/resource.js';
 import type { FunctionRunner } from '../pipeline/function.js';
 import { PackageSecrets } from '../secrets/package.js';
-import { previewCarry } from './carry-preview.js';
+import { previewCarry, upgradeConflicts } from './carry-preview.js';
 import { carrySides } from './carry-sides.js';
 import { mergeInputOf, rebaseThenCarry, withParcel } from './carry.js';
 import { clonePackage } from './clone.js';
@@ -147,12 +147,14 @@ export function engineTasks(functions: FunctionRunner): EngineTasks {
     async previewCarry(input) {
       const parcel = await parcelOf(input, functions);
       const planned = mergeInputOf({ ...input, onConflict: 'local' }, parcel);
-      const { files: local } =
+      const rebased =
         planned.mode === 'rebase'
           ? await this.merge({ ...planned, carriedBefore: undefined })
-          : { files: input.local };
-      const merge = { ...planned, ...carrySides({ local }, parcel), pointer: undefined };
-      return { changes: await previewCarry(input, parcel, merge, governanceOf(input, functions)) };
+          : undefined;
+      const sides = carrySides({ local: rebased?.files ?? input.local }, parcel);
+      const merge = { ...planned, ...sides, pointer: undefined };
+      const changes = await previewCarry(input, parcel, merge, governanceOf(input, functions));
+      return { changes: [...upgradeConflicts(rebased?.conflicts ?? [], parcel), ...changes] };
     },
 
     async import(input) {

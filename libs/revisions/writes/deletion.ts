@@ -1,6 +1,7 @@
 /** Deleting the latest revision puts the one before in its place, so it is held to a rollback's rules. */
 import type { Finding } from '#contract/common.js';
 import { ProblemError } from '#contract/errors.js';
+import type { Waiver } from '#core/control/waivers.js';
 import { describeFinding } from '#core/findings.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
 import type { Db } from '#kernel/db.js';
@@ -44,7 +45,9 @@ export async function policyFault(
   const { repository, admissionStamp, upstreamId } = revision;
   if (isAdmitted(revision) || (admissionStamp === null && upstreamId === null)) return undefined;
   const admission = (await admissionStore(context.db).of([repository])).get(repository)?.admission;
-  const [outcome] = await effectsOn(context, [revision], () => admission ?? {});
+  // Only a waiver that its render names is checked again when the deletion is carried out.
+  const isNamed = ({ id }: Waiver): boolean => !!revision.render.waived?.some((it) => it.id === id);
+  const [outcome] = await effectsOn(context, [revision], () => admission ?? {}, isNamed);
   if (!outcome || (outcome.effect === 'changes' && admissionStamp === null)) return undefined;
   const { results } = outcome;
   return { cause: results[0] ? describeFinding(results[0]) : 'a render changes it', results };

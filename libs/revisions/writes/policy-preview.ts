@@ -2,6 +2,7 @@
 import type { PolicyEffect } from '#contract/control.js';
 import { ProblemError } from '#contract/errors.js';
 import type { Admission } from '#core/control/admission.js';
+import type { Waiver } from '#core/control/waivers.js';
 import { isError } from '#core/findings.js';
 import type { RevisionName } from '#core/lifecycle/refs.js';
 import type { QueryContext } from '#kernel/operations/handlers.js';
@@ -35,6 +36,7 @@ export async function effectsOn(
   context: QueryContext,
   revisions: readonly RevisionName[],
   admissionOf: (repository: string) => Admission,
+  counts: (waiver: Waiver) => boolean = () => true,
 ): Promise<PolicyEffect[]> {
   const { db } = context;
   const stored = byId(await revisionStore(db).files(revisions.map(({ id }) => id)));
@@ -47,7 +49,7 @@ export async function effectsOn(
     const trees = { files: own.manifest, previous: own.manifest, baseline: own.manifest };
     const line = ancestry.get(own.upstreamId ?? '') ?? [];
     // The revision is judged as it is, so no ended waiver's value is put back.
-    const waivers = waiversOf([own], line)?.filter(({ hasEnded }) => !hasEnded);
+    const waivers = waiversOf([own], line)?.filter((each) => !each.hasEnded && counts(each));
     const values = { admission: admissionOf(revision.repository), waivers };
     const ancestors = line.map(({ manifest }) => manifest);
     return { revision, task: { name: 'write', trees, values } as const, ancestors };

@@ -96,7 +96,7 @@ function Preview(props: PreviewProps & { reveal: ReactNode }): ReactNode {
             <strong>Upgrade the blueprint first</strong>
             <span className="hint">
               The source moved to {rebase.ref}, and the target is rebased onto it too. The states
-              below hold after that rebase, which may have conflicts of its own.
+              below hold after that rebase, and its own conflicts are among them.
             </span>
           </Tick>
         </div>
