@@ -45,3 +45,12 @@ it('has one line for changes that differ only behind their masks', () => {
   ]);
   expect(lines(KEY, groups, true)).toMatchObject([{ before: 'one' }, { before: 'two' }]);
 });
+
+it('puts a change that few have before the pointer that all move', () => {
+  const moved = { kind: 'field', removed: 'v1', added: 'v2' };
+  const pointer = { ...moved, resource: 'Kptfile', path: 'upstream.git.ref' };
+  const overview = new Overview();
+  overview.add({ key: 'a' }, { differences: [pointer], conflicts: [] });
+  overview.add({ key: 'b' }, { differences: [pointer, { ...moved, ...SIZE }], conflicts: [] });
+  expect(overview.lines().map(({ path }) => path)).toEqual([SIZE.path, pointer.path]);
+});

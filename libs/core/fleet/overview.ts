@@ -4,7 +4,7 @@ import { groupBy } from '../group-by.js';
 import type { Change, Conflict } from '../merge/outcome.js';
 import { KPTFILE } from '../package/files.js';
 import { summaryLines, type SummaryLine } from '../summary/lines.js';
-import { TOPICS } from '../summary/summary.js';
+import { isPointer, TOPICS } from '../summary/summary.js';
 import type { Json } from '../yaml/json.js';
 import type { Difference } from './differences.js';
 import type { GroupChange } from './distinct-change.js';
@@ -78,8 +78,10 @@ function withoutTwins<Group>(all: readonly Shown<Group>[]): Shown<Group>[] {
   });
 }
 
-const rankOf = ({ topic, conflict }: SummaryLine): number =>
-  topic === 'conflict' ? (conflict?.resolution ? -1 : -2) : TOPICS.indexOf(topic);
+function rankOf({ topic, conflict, places }: SummaryLine): number {
+  if (topic === 'conflict') return conflict?.resolution ? -1 : -2;
+  return TOPICS.indexOf(topic) + (places.every(isPointer) ? 0.5 : 0);
+}
 
 /** Groups are added one by one, the largest first, so that their changes need not all be in memory. */
 export class Overview<Group extends { readonly key: string }> {

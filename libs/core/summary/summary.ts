@@ -2,7 +2,7 @@
 import { printJson } from '#json/numbers.js';
 import { formatPath, type FieldPath } from '../fields/path.js';
 import { groupBy } from '../group-by.js';
-import type { Change } from '../merge/outcome.js';
+import type { Change, Place } from '../merge/outcome.js';
 import { KPTFILE } from '../package/files.js';
 import { MASK } from '../yaml/masked-text.js';
 import { isSchemaChange, stepsOf, weigh, type Weighed } from './concerns.js';
@@ -56,7 +56,7 @@ function likenessOf({ change, concern }: Weighed<Summarized>): unknown {
 export const resourceOf = ({ file, resource }: Change): string => JSON.stringify([file, resource]);
 
 /** Every rebase moves the pointer to the upstream, so that comes last. */
-const isPointer = ({ file, path = '' }: Change): boolean =>
+export const isPointer = ({ file, path = '' }: Place): boolean =>
   file === KPTFILE && path.startsWith('upstream');
 
 function sharedStart(paths: readonly FieldPath[]): FieldPath {

@@ -56,7 +56,7 @@ export function actionsOf(update: UpdateRecord): BulkAction[] {
     resume: canBe(update, 'resumed'),
     cancel: canBe(update, 'cancelled'),
     retry: canBe(update, 'retried') && counts.failed > 0,
-    undo: !obstacleToUndo(update),
+    undo: !obstacleToUndo(update) && (counts.total > 0 || update.state !== 'Done'),
     openGate: !!gate?.manual && !gate.openedBy,
     postCheck: !!gate?.checks.length,
   };

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { updateLines } from '../../../apps/cli/online/views/bulk.js';
 import { problem } from '../harness.js';
 import { NO_COUNTS, setting, shown, type Fleet } from './support.js';
 
@@ -81,6 +82,17 @@ export function scheduleSuite(fleet: Fleet): void {
     await stemma.call('proposeRevision', of('c'));
     await stemma.call('approveRevision', of('c'));
     await fleet.when(id, ({ state }) => state === 'Done');
+  });
+
+  it('says so when an undo has nothing to reverse, and offers no undo of that', async () => {
+    const repository = await fleet.of({ a: ONE });
+    const { id } = await fleet.run({ select: { repository }, operation: setting('two') });
+    const reverse = await fleet.rested(stemma.call('undoBulkUpdate', { id }));
+    expect(reverse.actions).toEqual([]);
+    expect(updateLines(reverse).slice(1)).toEqual([
+      `${reverse.id} is Done.`,
+      'Nothing was published, so nothing is to be reversed. 1 unpublished discarded.',
+    ]);
   });
 
   it('pauses at the failure that is one too many, and goes on when resumed', async () => {
