@@ -69,6 +69,7 @@ export const reviewOperations = {
     input: z.strictObject({
       repository: RepositoryName.optional().describe('Only those in this repository'),
       requested: z.boolean().optional().describe('Only those that ask for you, or that do not'),
+      deletions: z.boolean().optional().describe('Only the proposed deletions, or only the others'),
       ...paging,
     }),
     output: pageOf('InboxPage', Revision),

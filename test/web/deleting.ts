@@ -8,10 +8,20 @@ export function deleting({ server, visit }: Web): void {
     await publisher(server)('deleting/app', { files: packageFiles('older') });
     const { id } = await publisher(server)('deleting/app', { files: packageFiles('newer') });
     await server.client.call('proposeDeletion', { id });
+    for (const name of 'abcdef') {
+      const newer = { repository: 'deleting', package: name, files: packageFiles(name) };
+      const { id } = await server.client.call('createRevision', newer);
+      await server.client.call('proposeRevision', { id });
+    }
     const admin = await visit();
     // The deletion's event may outrun its answer, and have the page read what is gone.
     await admin.holdBack(/\/api\/v1\/watch/);
-    await admin.signIn(server.token, `/revisions/${id}?view=text`);
+    await admin.signIn(server.token);
+    const waiting = admin.page
+      .locator('.card', { hasText: 'Waiting for you' })
+      .getByRole('listitem');
+    await waiting.filter({ hasText: /deleting\/app.*Deletion proposed/ }).waitFor();
+    await admin.open(`/revisions/${id}?view=text`);
     await admin.sees('deleting/app@v1 becomes the latest');
     await admin.page.locator('[data-kind=added]', { hasText: 'older' }).first().waitFor();
     await admin.press('Approve deletion');

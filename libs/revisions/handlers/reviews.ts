@@ -33,7 +33,7 @@ export const reviewHandlers: Handlers<keyof typeof reviewOperations> = {
     return pageView(comments, (comment) => commentView(comment, revision));
   },
 
-  async listInbox({ repository, requested, ...page }, { db, caller }) {
+  async listInbox({ repository, requested, deletions, ...page }, { db, caller }) {
     if (repository) await getRepository(db, repository);
     const filter = {
       user: caller.name,
@@ -42,6 +42,7 @@ export const reviewHandlers: Handlers<keyof typeof reviewOperations> = {
       approvable: reachOf(caller, 'approve'),
       repository,
       requested,
+      deletions,
     };
     return pageView(await reviewStore(db).inbox(filter, page), revisionView);
   },

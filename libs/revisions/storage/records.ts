@@ -148,4 +148,5 @@ export interface InboxFilter {
   readonly approvable: Reach;
   readonly repository?: string;
   readonly requested?: boolean;
+  readonly deletions?: boolean;
 }

@@ -39,6 +39,7 @@ function inbox(db: Db, filter: InboxFilter): Sql {
     sql`r.lifecycle IN ('Proposed', 'DeletionProposed')`,
     equals(sql`r.repository`, filter.repository),
     equals(isRequested, filter.requested),
+    equals(sql`(${isDeletion})`, filter.deletions),
     within(readable, sql`r.repository`, sql`p.name`),
     sql`(SELECT ${isWaiting} FROM ${rules})`,
   ])}`;

@@ -77,6 +77,8 @@ function Panels(): ReactNode {
   // Asked for apart, so that a fleet's proposals can't push them out of sight.
   const asked = useApi('listInbox', { requested: true, limit: ROWS_SHOWN }).data?.items ?? [];
   const askedIds = new Set(asked.map(({ id }) => id));
+  // A deletion has its revision's age, so every newer proposal would come before it.
+  const deletions = useApi('listInbox', { deletions: true, limit: ROWS_SHOWN }).data?.items ?? [];
   const mine = `/revisions?author=${encodeURIComponent(author)}`;
   return (
     <div className="halves">
@@ -87,7 +89,7 @@ function Panels(): ReactNode {
           query={useApi('listInbox', { limit })}
           rows={(all) =>
             revisionRows(
-              [...asked, ...all.filter(({ id }) => !askedIds.has(id))],
+              [...new Map([...asked, ...deletions, ...all].map((it) => [it.id, it])).values()],
               updates,
               askedIds,
             )

@@ -10,11 +10,12 @@ import { Empty } from '../../ui/states.js';
 import { PagedTable } from '../../ui/table.js';
 import { revisionColumns } from './columns.js';
 
-const LIFECYCLES = ['Draft', 'Published'] as const;
+const LIFECYCLES = ['DeletionProposed', 'Draft', 'Published'] as const;
 const VIEWS = [
   [undefined, 'All'],
   ['inbox', 'Waiting for you'],
   ['Proposed', 'Proposed'],
+  ['DeletionProposed', 'Deletions'],
   ['Draft', 'Drafts'],
   ['failing', 'Failing'],
   ['Published', 'Published'],
