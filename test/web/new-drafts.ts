@@ -93,6 +93,7 @@ export function newDrafts(web: Web): void {
       expect.stringContaining('My_Shop becomes the namespace'),
       expect.stringContaining('The input team must match ^[a-z]+$'),
     ]);
+    expect(await user.page.getByText('becomes the namespace').count()).toBe(1);
     expect(await revisionsOf('started')).toEqual([]);
 
     await user.fill('Name', 'shop ');

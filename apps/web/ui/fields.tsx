@@ -5,6 +5,7 @@ import {
   useEffect,
   useEffectEvent,
   useId,
+  useLayoutEffect,
   useRef,
   useState,
   type ComponentProps,
@@ -19,13 +20,19 @@ const FormError = createContext<Error | null | undefined>(undefined);
 
 interface FormProps {
   readonly onSubmit: () => void;
-  /** The error shows above the fields. Each field whose `name` it points at is marked too. */
+  /** Each field whose `name` the error points at shows its fault, and the rest shows above them. */
   readonly error?: Error | null;
   readonly children: ReactNode;
 }
 
 export function Form({ onSubmit, error, children }: FormProps): ReactNode {
   const form = useRef<HTMLFormElement>(null);
+  const [isTold, setTold] = useState(false);
+  // Above the fields, their own faults would stand a second time, under the API's names for them.
+  useLayoutEffect(() => {
+    const told = form.current?.querySelectorAll('[data-told]').length;
+    setTold(isProblem(error, 'INVALID_INPUT') && !!told && told === error.results.length);
+  }, [error]);
   // In a long form, the refusal may be out of sight.
   useEffect(() => {
     if (!error) return;
@@ -43,7 +50,7 @@ export function Form({ onSubmit, error, children }: FormProps): ReactNode {
         onSubmit();
       }}
     >
-      <Problem error={error} />
+      {!isTold && <Problem error={error} />}
       <FormError value={error}>{children}</FormError>
     </form>
   );
@@ -65,8 +72,9 @@ export function Field(props: Labelled & { children: (wiring: Wiring) => ReactNod
   const id = useId();
   const refusal = use(FormError);
   const faults = name && isProblem(refusal, 'INVALID_INPUT') ? refusal.results : [];
-  const error =
-    props.error ?? faults.find(({ path }) => `${path}.`.startsWith(`${name}.`))?.message;
+  const fault = faults.find(({ path }) => `${path}.`.startsWith(`${name}.`));
+  const error = props.error ?? fault?.message;
+  const isTold = props.error === undefined && fault !== undefined && fault.path === name;
   const note = error ? capitalized(error) : hint;
   return (
     <div className="field">
@@ -77,7 +85,11 @@ export function Field(props: Labelled & { children: (wiring: Wiring) => ReactNod
         'aria-invalid': !!error,
       })}
       {note && (
-        <p id={`${id}-note`} className={error ? 'fault' : 'hint'}>
+        <p
+          id={`${id}-note`}
+          className={error ? 'fault' : 'hint'}
+          {...(isTold && { role: 'alert', 'data-told': true })}
+        >
           {note}
         </p>
       )}
