@@ -37,6 +37,10 @@ export function summaries({ server, visit }: Web): void {
       const { y, height } = (await line(decision).boundingBox())!;
       expect(y + height, String(decision)).toBeLessThan(page.viewportSize()!.height);
     }
+    await page.setViewportSize({ width: 390, height: 850 });
+    const heading = page.getByRole('heading', { name: 'Summary' });
+    expect((await heading.boundingBox())!.height).toBeLessThan(30);
+    await page.setViewportSize({ width: 1366, height: 850 });
     await line(/^16 resources .*version v1 → v2/).click();
     await page.getByRole('link', { name: 'ConfigMap/page-11' }).waitFor();
     await admin.checkAccessibility();

@@ -3,6 +3,7 @@ import { Children, useMemo, useState, type ReactNode } from 'react';
 import { isOwnValue, OWN_VALUE } from '#contract/phrases.js';
 import { Badge, toneOf } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
+import { Breakable } from '../ui/text.js';
 import { linesBetween, yamlOf } from './lines.js';
 import { Lines } from './text-diff.js';
 
@@ -43,7 +44,10 @@ export function ChangeBox({
         >
           <ChevronRight />
           <span>
-            <strong>{title}</strong> {subtitle && <span className="muted whole">{subtitle}</span>}
+            <strong>
+              <Breakable text={title} />
+            </strong>{' '}
+            {subtitle && <span className="muted whole">{subtitle}</span>}
           </span>
         </button>
         {aside}

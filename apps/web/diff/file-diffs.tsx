@@ -5,6 +5,7 @@ import type { Conflict } from '#contract/conflicts.js';
 import { Badge } from '../ui/badge.js';
 import { Segments } from '../ui/button.js';
 import { Empty } from '../ui/states.js';
+import { count } from '../ui/text.js';
 import { ChangeBox, ChangeRow } from './changes.js';
 import { Patch, type LineExtras } from './text-diff.js';
 
@@ -16,6 +17,8 @@ export type DiffMode = 'fields' | 'text';
 
 /** Boxes after these start folded, so that a huge diff opens quickly. */
 const OPEN_FILES = 40;
+/** A file's heading only counts its resources where they are more than this. */
+const NAMED_RESOURCES = 3;
 
 export function DiffModeSwitch(props: {
   value: DiffMode;
@@ -82,7 +85,10 @@ function ByField(props: OneProps): ReactNode {
     executable !== undefined ||
     resources.some(({ fields }) => fields.length === 0)
   ) {
-    return <AsText {...props} subtitle={resources.map(({ resource }) => resource).join(', ')} />;
+    const names = resources.map(({ resource }) => resource);
+    const subtitle =
+      names.length > NAMED_RESOURCES ? count(names.length, 'resource') : names.join(', ');
+    return <AsText {...props} subtitle={subtitle} />;
   }
   return resources.map(({ resource, change, movedFrom, fields }, index) => (
     <ChangeBox

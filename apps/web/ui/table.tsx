@@ -23,18 +23,21 @@ interface TableProps<Row> {
   readonly label: string;
   readonly columns: readonly Column<Row>[];
   readonly rowKey: (row: Row) => string;
+  /** A phone puts a row's cells below each other, since several of them are long. */
+  readonly stacks?: boolean;
 }
 
 export function Table<Row>({
   label,
   columns,
   rowKey,
+  stacks,
   rows,
 }: TableProps<Row> & { rows: readonly Row[] }): ReactNode {
   const classOf = ({ secondary, align }: Column<Row>): string | undefined =>
     [secondary && 'secondary', align].filter(Boolean).join(' ') || undefined;
   return (
-    <div className="table" tabIndex={0} role="group" aria-label={label}>
+    <div className="table" data-stacks={stacks} tabIndex={0} role="group" aria-label={label}>
       <table aria-label={label}>
         <thead>
           <tr>
@@ -49,7 +52,11 @@ export function Table<Row>({
           {rows.map((row) => (
             <tr key={rowKey(row)} data-row>
               {columns.map((column) => (
-                <td key={column.header} className={classOf(column)}>
+                <td
+                  key={column.header}
+                  className={classOf(column)}
+                  data-header={column.unlabelled ? undefined : column.header}
+                >
                   {column.cell(row)}
                 </td>
               ))}

@@ -73,6 +73,9 @@ const COLUMNS: Column<AuditRecord>[] = [
         </button>
         <div className="on-phone">
           <Target {...record} />
+          <p className="hint">
+            <Time at={record.at} />
+          </p>
         </div>
       </>
     ),

@@ -127,6 +127,7 @@ export default function Roles(): ReactNode {
         label="Grants"
         page={page}
         columns={COLUMNS}
+        stacks
         rowKey={({ id }) => id}
         empty={<Empty icon={ShieldCheck} title="No grants" />}
       />

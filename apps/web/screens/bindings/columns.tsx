@@ -10,7 +10,7 @@ import { Status } from '../../ui/badge.js';
 import { TaskButton } from '../../ui/button.js';
 import { Problem } from '../../ui/problem.js';
 import type { Column } from '../../ui/table.js';
-import { PackageLink } from '../../ui/text.js';
+import { PackageLink, splitRef } from '../../ui/text.js';
 import { toast } from '../../ui/toast.js';
 import { bindingsAddress } from './address.js';
 import './bindings.css';
@@ -37,6 +37,8 @@ function State({ package: ref, ready, reason, message, proposal }: Binding): Rea
 
 function Source(source: Binding['sources'][number]): ReactNode {
   const { from, package: ref, version, publishedVersion, values } = source;
+  // The link above names the package already.
+  const short = (seen: string): string => (ref ? splitRef(seen)[1] || seen : seen);
   return (
     <div className="binding-source">
       {ref ? <Link to={bindingsAddress(ref)}>{from}</Link> : from}
@@ -46,8 +48,8 @@ function Source(source: Binding['sources'][number]): ReactNode {
         </pre>
       ))}
       <span className="hint">
-        {version ? `Last seen at ${version}` : 'Not seen yet'}
-        {publishedVersion && publishedVersion !== version && `; uses ${publishedVersion}`}
+        {version ? `Last seen at ${short(version)}` : 'Not seen yet'}
+        {publishedVersion && publishedVersion !== version && `; uses ${short(publishedVersion)}`}
       </span>
     </div>
   );

@@ -21,7 +21,7 @@ export function PackageBindings({ packageRef }: { packageRef: string }): ReactNo
     { ...keyOf(packageRef), values: true },
     { parameter: 'ownCursor' },
   );
-  const table = { columns: BINDING_COLUMNS, rowKey: bindingKey };
+  const table = { columns: BINDING_COLUMNS, rowKey: bindingKey, stacks: true };
   return (
     <>
       <PagedTable

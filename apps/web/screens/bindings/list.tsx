@@ -35,6 +35,7 @@ export default function BindingList(): ReactNode {
         page={page}
         columns={BINDING_COLUMNS}
         rowKey={bindingKey}
+        stacks
         empty={
           <Empty icon={Cable} title="No bindings">
             Publish a package that holds a resource of the kind Binding.

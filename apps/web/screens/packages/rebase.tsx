@@ -43,7 +43,10 @@ export function RebaseDialog({ pkg, upstream, onClose }: Props): ReactNode {
   );
   const options = newestFirst.map(
     ({ id, ref, title }) =>
-      [id, [ref, id === upstream.id ? '(current)' : title && `– ${title}`].join(' ')] as const,
+      [
+        id,
+        [splitRef(ref)[1], id === upstream.id ? '(current)' : title && `– ${title}`].join(' '),
+      ] as const,
   );
   return (
     <FormDialog

@@ -67,7 +67,9 @@ export default function Merge(): ReactNode {
   const report = useApi('getMergeReport', { id, reveal }, { fixedTo: version, keepPrevious: true });
   return (
     <>
-      <Reveal of={report.data} value={reveal} onChange={setReveal} />
+      <div className="row">
+        <Reveal of={report.data} value={reveal} onChange={setReveal} />
+      </div>
       <Conflicts report={report} isRevealed={reveal} />
       <Loaded query={report}>
         {({ fromUpstream, fromFunctions, masked, notes }) => (

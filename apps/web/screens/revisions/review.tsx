@@ -1,6 +1,7 @@
 import './review.css';
 import type { UseQueryResult } from '@tanstack/react-query';
-import { useState, type ReactNode } from 'react';
+import { useEffect, useRef, useState, type ReactNode } from 'react';
+import { useSearchParams } from 'react-router';
 import { useOffers } from '../../data/caller.js';
 import { useFilters } from '../../data/filters.js';
 import { useApi } from '../../data/hooks.js';
@@ -89,6 +90,15 @@ export default function Review(): ReactNode {
     { id, against: against?.id, file: filters.file, reveal: reveal || undefined },
     { parameter: 'diffCursor', fixedTo: reading },
   );
+  // The pager is below the files, and the next page is read from its start.
+  const top = useRef<HTMLDivElement>(null);
+  const cursor = useSearchParams()[0].get('diffCursor');
+  const shownCursor = useRef(cursor);
+  useEffect(() => {
+    if (cursor === shownCursor.current || page.isPlaceholderData) return;
+    shownCursor.current = cursor;
+    if (!filters.file) top.current?.scrollIntoView({ block: 'center' });
+  });
   const files = page.isPlaceholderData ? [] : (page.data?.items ?? []);
   const range = { id, firstFile: files[0]?.file, lastFile: files.at(-1)?.file };
   const hasOrigins = fixedTo && files.length > 0;
@@ -164,7 +174,7 @@ export default function Review(): ReactNode {
         ) : (
           <SummaryCard {...summary} />
         )}
-        <div className="toolbar">
+        <div ref={top} className="toolbar">
           <DiffModeSwitch
             value={mode}
             onChange={(view) => setFilter('view', view === 'text' ? view : '')}

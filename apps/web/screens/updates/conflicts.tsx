@@ -7,9 +7,13 @@ import { Button } from '../../ui/button.js';
 import { openDialog } from '../../ui/opened-dialog.js';
 import { count, PackageLink } from '../../ui/text.js';
 import { ResolveDialog } from './group-steps.js';
+import { localText } from './groups.js';
 
 /** A group's table has a long value whole. */
 const MOST_CHARACTERS = 160;
+
+const cut = (text: string): string =>
+  text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}…` : text;
 
 type OpenConflict = Pick<BulkSummaryLine, 'packages' | 'drafts' | 'examples'> & {
   readonly conflict: NonNullable<BulkSummaryLine['conflict']>;
@@ -19,12 +23,9 @@ function OwnValues({ examples, packages }: OpenConflict): ReactNode {
   const rest = packages - examples.length;
   return (
     <div className="grow own-values">
-      {examples.map(({ package: ref, local = '' }) => (
+      {examples.map(({ package: ref, local }) => (
         <div key={ref}>
-          <PackageLink to={ref} />{' '}
-          <code>
-            {local.length > MOST_CHARACTERS ? `${local.slice(0, MOST_CHARACTERS)}…` : local}
-          </code>
+          <PackageLink to={ref} /> <code>{cut(localText(local))}</code>
         </div>
       ))}
       {rest > 0 && <p className="hint">And {rest} more, in each group's table.</p>}

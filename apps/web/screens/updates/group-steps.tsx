@@ -180,7 +180,10 @@ export function ResolveDialog(
         ) : result === undefined ? (
           <p>It is removed.</p>
         ) : (
-          <pre>{yamlOf(result)}</pre>
+          <>
+            <p>It becomes:</p>
+            <pre>{yamlOf(result)}</pre>
+          </>
         )}
       </div>
     </FormDialog>

@@ -18,9 +18,10 @@ import { count, None, PackageLink } from '../../ui/text.js';
 import { Conflicts } from './conflicts.js';
 import { Differences } from './differences.js';
 import { PassDialog, StepDialog, type Step } from './group-steps.js';
-import { memberParts, shortKey } from './groups.js';
+import { localText, memberParts, shortKey } from './groups.js';
 import { Overview } from './overview.js';
 import { Setbacks } from './setbacks.js';
+import { TargetRevision } from './standing.js';
 
 const MEMBERS_A_PAGE = 10;
 const EDITS_A_PAGE = 100;
@@ -47,10 +48,19 @@ function Members({ id, group: { key, size, conflicts } }: Props): ReactNode {
   };
   const columns: Column<BulkTarget>[] = [
     { header: 'Package', cell: (member) => <PackageLink to={member.package} /> },
+    ...(members.some(({ lifecycle }) => lifecycle)
+      ? [{ header: 'Revision', cell: TargetRevision }]
+      : []),
     ...names.map((name) => ({
       header: headerOf(name),
       cell: ({ values }: BulkTarget) =>
-        name in values ? <code className="own-value">{values[name]}</code> : <None />,
+        name in values ? (
+          <code className="own-value">
+            {name.startsWith('local.') ? localText(values[name]) : values[name]}
+          </code>
+        ) : (
+          <None />
+        ),
     })),
   ];
   const all = (
@@ -65,7 +75,13 @@ function Members({ id, group: { key, size, conflicts } }: Props): ReactNode {
       flush
     >
       <Problem error={query.error} title="The members could not be read" />
-      <Table label="Members" columns={columns} rows={members} rowKey={(it) => it.package} />
+      <Table
+        label="Members"
+        columns={columns}
+        rows={members}
+        rowKey={(it) => it.package}
+        stacks={names.length > 0 || undefined}
+      />
       <Pager paging={paging} />
     </Card>
   );

@@ -1,4 +1,6 @@
 /** What a reviewer is told about a group, before reading it. */
+import { parseJson } from '#json/numbers.js';
+import { yamlOf } from '../../diff/lines.js';
 import type { BulkGroup } from '#contract/bulk-groups.js';
 import { toneOf } from '../../ui/badge.js';
 import type { Part } from '../../ui/meter.js';
@@ -33,4 +35,14 @@ export function byPlace(differences: readonly Difference[]): [string, Difference
     if (!places.get(place)?.push(difference)) places.set(place, [difference]);
   }
   return [...places];
+}
+
+/** A member's side of a conflict comes as JSON, and the other sides are shown as YAML. */
+export function localText(json = ''): string {
+  try {
+    const value = parseJson(json);
+    return typeof value === 'string' ? yamlOf(value) : json;
+  } catch {
+    return json;
+  }
 }

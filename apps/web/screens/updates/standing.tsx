@@ -1,7 +1,10 @@
 /** Where an update stands, at a glance. */
 import { Eye } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { BulkUpdate, Outcome, RevisionCounts } from '#contract/bulk-updates.js';
+import { Link } from 'react-router';
+import { revisionAddress } from '#contract/web.js';
+import { None, sentence } from '../../ui/text.js';
+import type { BulkTarget, BulkUpdate, Outcome, RevisionCounts } from '#contract/bulk-updates.js';
 import { Badge, Status, toneOf, type Tone } from '../../ui/badge.js';
 import type { Part } from '../../ui/meter.js';
 
@@ -67,4 +70,10 @@ export function UpdateStatus({ update }: { update: BulkUpdate }): ReactNode {
 /** Only its author and admins get an update's events, so the screens ask as well. */
 export function pollMsFor({ state, waiting }: BulkUpdate): number {
   return state === 'Running' && !waiting ? 1000 : 5000;
+}
+
+export function TargetRevision({ revision, lifecycle }: BulkTarget): ReactNode {
+  if (revision && lifecycle)
+    return <Link to={revisionAddress(revision.id)}>{sentence(lifecycle)}</Link>;
+  return lifecycle ? <span className="muted">Discarded</span> : <None />;
 }

@@ -2,7 +2,7 @@ import { PackageSearch, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useOutletContext } from 'react-router';
 import type { BulkTarget, BulkUpdate } from '#contract/bulk-updates.js';
-import { revisionAddress, updateAddress } from '#contract/web.js';
+import { updateAddress } from '#contract/web.js';
 import { useFilters } from '../../data/filters.js';
 import { usePage } from '../../data/paging.js';
 import { Labels, Status } from '../../ui/badge.js';
@@ -13,7 +13,7 @@ import { Empty } from '../../ui/states.js';
 import { PagedTable, type Column } from '../../ui/table.js';
 import { None, PackageLink, sentence } from '../../ui/text.js';
 import { shortKey } from './groups.js';
-import { OUTCOMES } from './standing.js';
+import { OUTCOMES, TargetRevision } from './standing.js';
 
 function columnsOf({ id, waves, until }: BulkUpdate, hasValues: boolean): Column<BulkTarget>[] {
   const columns: (Column<BulkTarget> | false)[] = [
@@ -29,11 +29,7 @@ function columnsOf({ id, waves, until }: BulkUpdate, hasValues: boolean): Column
     { header: 'Outcome', cell: ({ outcome }) => <Status state={outcome} /> },
     until !== 'Preview' && {
       header: 'Revision',
-      cell: ({ revision, lifecycle }) => {
-        if (revision && lifecycle)
-          return <Link to={revisionAddress(revision.id)}>{sentence(lifecycle)}</Link>;
-        return lifecycle ? <span className="muted">Discarded</span> : <None />;
-      },
+      cell: TargetRevision,
     },
     waves.length > 0 && { header: 'Wave', cell: ({ wave }) => wave, secondary: true },
     {

@@ -19,10 +19,12 @@ export function SavePreview({ changes, faults }: VariantSetPreview): ReactNode {
           tone={HARMLESS.includes(effect) ? 'info' : 'warning'}
           title={`${count(size, 'package')} ${VARIANT_EFFECTS[effect]}`}
         >
-          <p className="anywhere">
-            {packages.slice(0, NAMES_SHOWN).join(', ')}
-            {size > NAMES_SHOWN && ` and ${(size - NAMES_SHOWN).toLocaleString('en')} more`}
-          </p>
+          <div className="anywhere">
+            {packages.slice(0, NAMES_SHOWN).map((ref) => (
+              <p key={ref}>{ref}</p>
+            ))}
+            {size > NAMES_SHOWN && <p>and {(size - NAMES_SHOWN).toLocaleString('en')} more</p>}
+          </div>
         </Notice>
       ))}
       {faults.length > 0 && (
