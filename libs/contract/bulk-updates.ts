@@ -36,7 +36,9 @@ export const PackageSelector = z
     where: Test.optional().describe("A CEL test on a package's `resources`"),
     resources: ResourceCriteria.meta({ id: 'ResourceCriteria' })
       .optional()
-      .describe('Packages in which this search has hits. A `set` or `function` changes only those'),
+      .describe(
+        'Packages in which this search has hits. A `set`, `image` or `function` changes only those',
+      ),
   })
   .meta({ id: 'PackageSelector' });
 
@@ -69,12 +71,24 @@ const BulkFunctionImage = z
   })
   .meta({ id: 'BulkFunctionImage' });
 
+const BulkImage = z
+  .strictObject({
+    name: text(500).min(1).describe('The image, in any spelling: nginx, docker.io/library/nginx'),
+    tag: text(128).min(1).optional().describe('The new tag. Each use keeps its own variant'),
+    digest: text(200)
+      .min(1)
+      .optional()
+      .describe("That tag's digest; with no tag, that of `latest`"),
+  })
+  .meta({ id: 'BulkImage' });
+
 const BulkOperation = z
   .strictObject({
     rebase: BulkRebase.optional(),
     carry: BulkCarry.optional(),
     function: z.strictObject(functionCall).meta({ id: 'BulkFunction' }).optional(),
     set: BulkSet.optional(),
+    image: BulkImage.optional(),
     functionImage: BulkFunctionImage.optional(),
   })
   .meta({ id: 'BulkOperation' });

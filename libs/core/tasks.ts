@@ -9,10 +9,11 @@ import {
   type DistinctChange,
 } from './fleet/distinct-change.js';
 import { moveImage, setField, type FieldEdit, type ImageMove } from './fleet/edits.js';
+import type { ImageUpdate } from './fleet/image-update.js';
 import { siblingDifferences } from './fleet/sibling-differences.js';
 import type { Conflict, Place } from './merge/outcome.js';
 import type { FileTree } from './package/files.js';
-import { readPackage, writePackage } from './package/package.js';
+import { readPackage, writePackage, type Package } from './package/package.js';
 import { schemasOf } from './package/schemas.js';
 import { changedPaths } from './revision/changed-paths.js';
 import { definitionsOf } from './revision/governance.js';
@@ -32,6 +33,7 @@ import type {
 } from './revision/tasks.js';
 import { withSidesHandedDown } from './revision/under-waivers.js';
 import { waiverNeeds } from './revision/waiver-needs.js';
+import type { SchemaRegistry } from './schema/registry.js';
 import type { Criteria } from './search/criteria.js';
 import type { SearchInput, SearchOutput } from './search/examine.js';
 import { maskFinding } from './secrets/places.js';
@@ -64,6 +66,7 @@ export interface EditInput extends TaskContext {
   readonly edit:
     | { readonly set: FieldEdit }
     | { readonly functionImage: ImageMove }
+    | { readonly image: ImageUpdate }
     | { readonly reshape: Reshape };
 }
 
@@ -147,7 +150,7 @@ async function search(input: SearchInput): Promise<SearchOutput> {
 }
 
 async function withReview<Output extends Rendered & { conflicts?: readonly Conflict[] }>(
-  input: TaskContext & { readonly review?: ReviewRequest },
+  input: TaskContext & Pick<ChangedPackage, 'aliases'> & { readonly review?: ReviewRequest },
   output: Output,
   written: ChangedPackage['written'],
   warnings: readonly Finding[] = [],
@@ -163,9 +166,26 @@ async function withReview<Output extends Rendered & { conflicts?: readonly Confl
     conflicts,
     findings: [...render.results, ...warnings],
     definitions: definitionsOf(input),
+    aliases: input.aliases,
   });
   const expectation = expression === undefined ? undefined : await test({ files, expression });
   return { ...output, review: { ...change, expectation } };
+}
+
+async function edited(
+  edit: EditInput['edit'],
+  input: Omit<EditInput, 'edit'>,
+  pkg: Package,
+  schemas: SchemaRegistry,
+): Promise<Pick<ChangedPackage, 'aliases'> & { files: FileTree; kept: readonly Finding[] }> {
+  if ('reshape' in edit) return reshaped(input.files, edit.reshape, input);
+  if ('functionImage' in edit)
+    return { files: writePackage(moveImage(pkg, edit.functionImage)), kept: [] };
+  const { within } = 'set' in edit ? edit.set : edit.image;
+  const hits = within && (await import('./fleet/hits.js')).hitsIn(input.files, within);
+  if ('set' in edit) return setField(pkg, edit.set, schemas, hits);
+  const { updateImage } = await import('./fleet/image-update.js');
+  return updateImage(pkg, edit.image, { schemas, hits, ancestors: input.ancestors });
 }
 
 function maskedWarnings({ report }: Merged): Finding[] {
@@ -208,17 +228,10 @@ export function allTasks(engine: EngineTasks): AllTasks {
     async edit({ edit, ...input }) {
       const pkg = readPackage(input.files);
       const schemas = schemasOf([pkg], definitionsOf(input));
-      const within = 'set' in edit ? edit.set.within : undefined;
-      const hits = within && (await import('./fleet/hits.js')).hitsIn(input.files, within);
-      const { files, kept } =
-        'reshape' in edit
-          ? reshaped(input.files, edit.reshape, input)
-          : 'set' in edit
-            ? setField(pkg, edit.set, schemas, hits)
-            : { files: writePackage(moveImage(pkg, edit.functionImage)), kept: [] };
+      const { files, kept, aliases } = await edited(edit, input, pkg, schemas);
       const rendered = await engine.write({ ...input, files, previous: input.files });
       const { places } = changedPaths(readPackage(files), readPackage(rendered.files), schemas);
-      return withReview(input, withWarnings(rendered, kept), places);
+      return withReview({ ...input, aliases }, withWarnings(rendered, kept), places);
     },
   };
 }

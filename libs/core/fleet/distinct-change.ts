@@ -27,6 +27,7 @@ import {
 } from './differences.js';
 import { localName, localPlaceholder, removesLocal, withKeptValue } from './local-sides.js';
 import { ALL_OPEN, Placeholders, type ReplaceableNodes } from './placeholders.js';
+import type { Setting } from './site-config.js';
 
 /** What all the members of a group have in common. */
 export interface GroupChange {
@@ -53,6 +54,8 @@ export interface ChangedPackage {
   readonly conflicts: readonly Conflict[];
   readonly findings: readonly Finding[];
   readonly definitions: readonly MapNode[];
+  /** These are the package's own names for the image that the update moves. */
+  readonly aliases?: readonly Setting[];
 }
 
 /** The sort is stable, so that the hunks of one text stay in their order. */
@@ -118,7 +121,7 @@ class Comparison {
     this.after = readPackage(input.after);
     this.schemas = schemasOf([this.after, this.before], input.definitions);
     this.secrets = new PackageSecrets([input.before, input.after]);
-    this.placeholders = new Placeholders(input.package, this.before, this.after, this.secrets);
+    this.placeholders = new Placeholders(input, this.before, this.after, this.secrets);
   }
 
   differences(): KeyedDifference[] {

@@ -8,7 +8,7 @@ import { isWholeBlock } from '../yaml/blocks.js';
 import { toJson, type Json } from '../yaml/json.js';
 import { MASK } from '../yaml/masked-text.js';
 import { nodeAt, slotsOf, textAt, type Node } from '../yaml/node.js';
-import { standingSettings } from './site-config.js';
+import { standingSettings, type Setting } from './site-config.js';
 import { SiteValues } from './site-values.js';
 
 /** The nodes in which an own value may give way to its placeholder. */
@@ -48,7 +48,12 @@ export class Placeholders {
   private readonly secretNames = new Set<string>();
   private readonly name: string;
 
-  constructor(path: string, before: Package, pkg: Package, secrets: PackageSecrets) {
+  constructor(
+    { package: path, aliases = [] }: { package: string; aliases?: readonly Setting[] },
+    before: Package,
+    pkg: Package,
+    secrets: PackageSecrets,
+  ) {
     this.name = baseName(path);
     this.names.set(this.name, 'name');
     const data = nodeAt(contextOf(pkg)?.root, 'data');
@@ -58,7 +63,7 @@ export class Placeholders {
       if (node && secrets.has(node)) this.secretNames.add(`context.${key}`);
       if (value && !this.names.has(value)) this.names.set(value, `context.${key}`);
     }
-    const settings = standingSettings(before, pkg, secrets);
+    const settings = [...standingSettings(before, pkg, secrets), ...aliases];
     this.site = new SiteValues(settings, [...before.resources, ...pkg.resources], secrets);
     const namespace = settings.findLast(({ kind }) => kind === 'namespace')?.value;
     if (namespace && !this.names.has(namespace)) this.names.set(namespace, 'namespace');

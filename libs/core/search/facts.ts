@@ -33,7 +33,7 @@ const KINDS_THAT_RUN_NOTHING = new Set([
   'apiextensions.k8s.io/CustomResourceDefinition',
 ]);
 /** Below these, `image` is a label, a Secret's key or a report. */
-const NOT_SPECIFICATION =
+export const NOT_SPECIFICATION =
   /^(metadata|status|stringData|labels|annotations|selector|(match|pod)Labels|nodeSelector)$/;
 
 /** By shape and not by kind, since a custom workload keeps its containers where it likes. */
@@ -56,11 +56,18 @@ function labelsOf(root: Node): Labels {
   return Object.fromEntries(keys.map((key) => [key, textAt(labels, key) ?? '']));
 }
 
+export function runsNothing(resource: Resource): boolean {
+  const { group, kind } = nameOf(resource.root);
+  return (
+    isKptfile(resource) ||
+    isLocalConfig(resource.root) ||
+    KINDS_THAT_RUN_NOTHING.has(`${group}/${kind}`)
+  );
+}
+
 export function factsOf(resource: Resource): ResourceFacts {
   const { file, root, frame } = resource;
-  const { apiVersion, group, kind, namespace } = nameOf(root);
-  const runsNothing =
-    isKptfile(resource) || isLocalConfig(root) || KINDS_THAT_RUN_NOTHING.has(`${group}/${kind}`);
+  const { apiVersion, kind, namespace } = nameOf(root);
   return {
     file,
     line: lineOf(root.entries[0], frame) ?? 1,
@@ -69,7 +76,7 @@ export function factsOf(resource: Resource): ResourceFacts {
     namespace,
     name: knownName(root),
     labels: labelsOf(root),
-    images: runsNothing ? [] : imagesIn(root, frame),
+    images: runsNothing(resource) ? [] : imagesIn(root, frame),
     overrides: overrideLines(root),
   };
 }

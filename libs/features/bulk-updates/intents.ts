@@ -70,6 +70,10 @@ export function intentOf(
     }
     case 'function':
       return { kind: 'revise', ...common, change: operation };
+    case 'image': {
+      const edit = { image: operation.update };
+      return { kind: 'revise', ...common, change: { kind: 'edit', edit } };
+    }
     case 'set':
     case 'functionImage': {
       const edit =

@@ -2,6 +2,7 @@
 import type { BulkRequest } from '#contract/bulk-updates.js';
 import { ExpressionError } from '#core/cel/errors.js';
 import { parsePath } from '#core/fields/path.js';
+import { textOfPin } from '#core/fleet/image-pins.js';
 import { placeOfSet } from '#core/fleet/masks.js';
 import { versionOf } from '#core/lifecycle/refs.js';
 import { isImageReference, parseImage } from '#core/package/image.js';
@@ -88,6 +89,26 @@ function readSet(
   };
 }
 
+function readImage(image: RequestedOperations['image'], within?: Criteria): TitledOperation {
+  const { name, tag, digest } = image;
+  checkReference('operation.image.name', name);
+  if (parseImage(name).name !== name)
+    throw invalidInput(
+      'operation.image.name',
+      'takes no tag or digest, which have their own fields',
+    );
+  if (!tag && !digest) throw invalidInput('operation.image', 'needs a tag or a digest');
+  for (const field of ['tag', 'digest'] as const) {
+    const reference = name + textOfPin({ [field]: image[field] });
+    if (!isImageReference(reference) || parseImage(reference)[field] !== image[field])
+      throw invalidInput(`operation.image.${field}`, `is not a valid ${field}`);
+  }
+  return {
+    operation: { kind: 'image', update: { ...image, within } },
+    title: `Move to ${name}${textOfPin(image)}`,
+  };
+}
+
 function readFunctionImage(move: RequestedOperations['functionImage']): TitledOperation {
   checkReference('operation.functionImage.from', move.from);
   checkReference('operation.functionImage.to', move.to);
@@ -107,12 +128,13 @@ async function readOperation(
   request: BulkRequest,
   hits?: Criteria,
 ): Promise<TitledOperation> {
-  const { rebase, carry, function: call, set, functionImage } = request.operation;
-  requireOne('operation', { rebase, carry, function: call, set, functionImage });
+  const { rebase, carry, function: call, set, image, functionImage } = request.operation;
+  requireOne('operation', { rebase, carry, function: call, set, image, functionImage });
   checkNesting('operation', request.operation);
   if (carry) return readCarry(db, carry);
   if (set) return readSet(set, hits);
   if (call) return readFunction(call, hits);
+  if (image) return readImage(image, hits);
   if (functionImage) return readFunctionImage(functionImage);
   return readRebase(db, rebase ?? {}, request.select);
 }

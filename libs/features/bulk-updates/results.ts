@@ -1,6 +1,7 @@
 import type { Outcome } from '#contract/bulk-updates.js';
 import { ProblemError } from '#contract/errors.js';
 import { describeFinding } from '#core/findings.js';
+import { IMAGE_KEPT } from '#core/fleet/image-pins.js';
 import { EDIT_KEPT } from '#core/variants/shape.js';
 import type { Attempt } from '#platform/attempts.js';
 import { digestOf } from '#platform/contents/manifest.js';
@@ -50,9 +51,9 @@ function missedExpectation({ review }: Draft): ProblemError | undefined {
   return new ProblemError('EXPECTATION_MISSED', message, masked);
 }
 
-/** A variant set's change that gave way to a local edit is reported, even if nothing changed. */
+/** A change that gave way to a local edit, or to a use's own image, is reported, even if nothing changed. */
 function keptEdits({ render }: Draft): ProblemError | undefined {
-  const kept = render.results.filter(({ code }) => code === EDIT_KEPT);
+  const kept = render.results.filter(({ code }) => code === EDIT_KEPT || code === IMAGE_KEPT);
   return kept[0] && new ProblemError('MERGE_CONFLICT', describeFinding(kept[0]), kept);
 }
 

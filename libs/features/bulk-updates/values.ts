@@ -1,6 +1,7 @@
 /** These types describe what the `json` and `text` columns of bulk updates hold. */
 import type { BulkRequest, BulkUpdate, Wave } from '#contract/bulk-updates.js';
 import type { FieldEdit, ImageMove } from '#core/fleet/edits.js';
+import type { ImageUpdate } from '#core/fleet/image-update.js';
 import type { OnConflict } from '#core/merge/outcome.js';
 import type { FunctionCall, Strategy } from '#core/revision/tasks.js';
 import type { Labels } from '#core/selectors/labels.js';
@@ -47,6 +48,7 @@ export type TargetOperation =
   | VariantOperation
   | { readonly kind: 'function'; readonly call: FunctionCall }
   | { readonly kind: 'set'; readonly edit: FieldEdit }
+  | { readonly kind: 'image'; readonly update: ImageUpdate }
   | { readonly kind: 'functionImage'; readonly move: ImageMove }
   | { readonly kind: 'revert'; readonly revisionId: string };
 

@@ -73,6 +73,10 @@ export function operationSuite(fleet: Fleet): void {
       [{ operation: setting(undefined) }, 'INVALID_INPUT', /value, remove/],
       [{ operation: { function: { image: 'no good' } } }, 'INVALID_INPUT', /image/],
       [{ operation: { functionImage: { to: 'set-labels' } } }, 'INVALID_INPUT', /tag/],
+      [{ operation: { image: { name: 'nginx' } } }, 'INVALID_INPUT', /a tag or a digest/],
+      [{ operation: { image: { name: 'nginx:1', tag: '2' } } }, 'INVALID_INPUT', /image.name/],
+      [{ operation: { image: { name: 'nginx', tag: '1/2' } } }, 'INVALID_INPUT', /image.tag/],
+      [{ operation: { image: { name: 'nginx', digest: 'abc' } } }, 'INVALID_INPUT', /image.digest/],
       [{ waves: [{ count: 1, percent: 5 }] }, 'INVALID_INPUT', /waves.0/],
       [{ waves: [{ labelSelector: 'tier=canary' }] }, 'INVALID_INPUT', /matches none/],
     ];

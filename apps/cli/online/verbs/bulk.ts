@@ -4,6 +4,7 @@ import type { Client } from '#client/client.js';
 import { BulkUpdate, type BulkRequest, type BulkTarget } from '#contract/bulk-updates.js';
 import { OnConflict } from '#contract/conflicts.js';
 import { updateAddress } from '#contract/web.js';
+import { parseImage } from '#core/package/image.js';
 import { CommandError, USAGE } from '../../failure.js';
 import { print, printRemark, wantsData } from '../../output.js';
 import { addItem, addPair, workspaceOption, type Pairs } from '../arguments.js';
@@ -35,6 +36,7 @@ interface Options
   readonly set?: string;
   readonly value?: string;
   readonly on?: string;
+  readonly image?: string;
   readonly functionImage?: string;
   readonly until?: BulkRequest['until'];
   readonly wave?: Wave[];
@@ -85,6 +87,7 @@ async function operationOf(options: Options): Promise<BulkRequest['operation']> 
     carry: carry ? { from, to: carry, onConflict } : undefined,
     function: options.function ? { image: options.function, configMap: options.config } : undefined,
     set: path ? { select: { kind, name }, path, value } : undefined,
+    image: options.image ? parseImage(options.image) : undefined,
     functionImage: to ? { to } : undefined,
   };
 }
@@ -219,6 +222,7 @@ export function addBulkCommands(program: Command): void {
     .option('--set <path>', 'set this field')
     .option('--value <yaml>', "the field's new value")
     .option('--on <kind[/name]>', 'the resources to set it on')
+    .option('--image <name:tag>', 'move each use of an image to this tag, or to name[:tag]@digest')
     .option('--function-image <image>', "move pipelines to this version of a function's image")
     .addOption(
       new Option('--until <step>', 'how far to go (default: Proposed)').choices(

@@ -153,6 +153,35 @@ function RunFunction({ bind, values }: Props): ReactNode {
   );
 }
 
+function MoveImage({ bind }: Props): ReactNode {
+  return (
+    <>
+      <div className="columns">
+        <TextField
+          label="Image"
+          required
+          placeholder="nginx"
+          hint="Its other spellings and its mirrors move too."
+          {...bind('imageName', 'operation.image.name')}
+        />
+        <TextField
+          label="New tag"
+          placeholder="1.27.3"
+          hint="Each use keeps its variant, and none moves backwards."
+          {...bind('imageTag', 'operation.image')}
+        />
+      </div>
+      <TextField
+        label="Digest"
+        className="mono"
+        placeholder="sha256:…"
+        hint="Without it, a use that moves loses its old digest."
+        {...bind('imageDigest', 'operation.image.digest')}
+      />
+    </>
+  );
+}
+
 function MoveFunction({ bind }: Props): ReactNode {
   return (
     <div className="columns">
@@ -175,6 +204,7 @@ const VIEWS = {
   rebase: Rebase,
   carry: Carry,
   set: SetField,
+  image: MoveImage,
   function: RunFunction,
   functionImage: MoveFunction,
 };
@@ -185,6 +215,7 @@ export function OperationFields(fields: Props): ReactNode {
     ['rebase', 'Rebase'],
     ['carry', 'Carry a change'],
     ['set', 'Set a field'],
+    ['image', 'Move an image'],
     ['function', 'Run a function'],
     ['functionImage', 'Move a function'],
   ] as const;

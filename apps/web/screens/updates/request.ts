@@ -42,6 +42,9 @@ const BLANK = {
   config: '',
   selectors: '',
   exclude: '',
+  imageName: '',
+  imageTag: '',
+  imageDigest: '',
   fromImage: '',
   toImage: '',
   expect: '',
@@ -87,6 +90,12 @@ function operationOf(form: UpdateForm): BulkRequest['operation'] {
           selectors: read('selectors', form.selectors),
           exclude: read('exclude', form.exclude),
         },
+      };
+    }
+    case 'image': {
+      const { imageName, imageTag, imageDigest } = form;
+      return {
+        image: { name: imageName.trim(), tag: optional(imageTag), digest: optional(imageDigest) },
       };
     }
     case 'functionImage':
