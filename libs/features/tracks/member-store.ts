@@ -135,6 +135,16 @@ export const memberStore = defineStore((db) => {
       deliveries.find({ updateId, ...(position && { position }) }),
     deliveriesBy: (revisionId: readonly string[]): Promise<DeliveryRecord[]> =>
       deliveries.find({ revisionId }),
+    /** It gives the promotions that could still write to one of the packages, as by a retry. */
+    unfinishedUpdates: (trackId: string, packageIds: readonly string[]) =>
+      db.rowsFor<Pick<DeliveryRecord, 'updateId' | 'toNumber'>>(
+        packageIds,
+        sql`SELECT d.* FROM (
+              SELECT DISTINCT update_id, to_number FROM track_deliveries
+              WHERE track_id = ${trackId} AND package_id = ANY(${packageIds})
+                AND NOT is_received AND from_number < to_number) d
+            JOIN bulk_updates u ON u.id = d.update_id WHERE u.state <> 'Cancelled' ORDER BY u.position`,
+      ),
     deleteDeliveries: (rows: readonly LastDelivery[]) =>
       db.runFor(
         rows,

@@ -3,7 +3,6 @@ import { SERVER_ACTOR, serverAuthor } from '#kernel/rights/author.js';
 import { editorOf } from '#kernel/rights/caller.js';
 import type { Storage } from '#kernel/storage.js';
 import { transact, type ActingTransaction } from '#kernel/transaction.js';
-import { distinct } from '#platform/distinct.js';
 import { slices } from '#platform/slices.js';
 import { advance, updateEntry, withProgress } from '../bulk-updates/schedule.js';
 import { bulkStore } from '../bulk-updates/store.js';
@@ -41,18 +40,15 @@ export async function dropUnfinished(
   members: readonly Member[],
   { message, cancels }: Ending,
 ): Promise<LastDelivery[]> {
-  const ending = unfinishedIn(members).filter(({ toNumber }) => cancels(toNumber));
-  for (const id of distinct(ending.map(({ updateId }) => updateId)))
-    await cancel(transaction, id, message);
-  // A chunk may have committed since the members were read. None can from now on.
   const ids = new Set(members.map(({ id }) => id));
+  const live = await memberStore(transaction.db).unfinishedUpdates(track.id, [...ids]);
+  const ending = live.filter(({ toNumber }) => cancels(toNumber));
+  for (const { updateId } of ending) await cancel(transaction, updateId, message);
+  // A chunk may have committed since the members were read. None can from now on.
   const fresh = ending.length > 0 ? await memberStore(transaction.db).members(track) : members;
   const unfinished = unfinishedIn(fresh.filter(({ id }) => ids.has(id)));
-  for (const some of slices(
-    unfinished.filter(({ isOpen }) => isOpen),
-    1000,
-  ))
-    await takeBack(transaction, some);
+  const open = unfinished.filter(({ isOpen }) => isOpen);
+  for (const some of slices(open, 1000)) await takeBack(transaction, some);
   return unfinished;
 }
 

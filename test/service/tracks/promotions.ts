@@ -87,6 +87,10 @@ export function promotionSuite(fleet: Fleet): void {
     await fleet.approveAll(await track.promote('production'));
     expect(await track.stage('production')).toMatchObject({ holds: 'v4', passed: 'v4', waits: [] });
     expect(await track.values('us')).toBe('us b2 c1');
+
+    await track.edit('dev', 'b2', 'b3');
+    await track.promoteAll();
+    await expect(stemma.call('retryBulkUpdate', { id: newer.id })).rejects.toThrow('is Cancelled');
   });
 
   it('starts a preview only while the stage stands as it did', async () => {

@@ -1,9 +1,9 @@
 import { Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { GateFields } from './gate.js';
 import { fieldsOf, type Fields } from '../../data/form.js';
 import { Button } from '../../ui/button.js';
-import { Checkbox, SelectField, TextField } from '../../ui/fields.js';
+import { SelectField, TextField } from '../../ui/fields.js';
+import { GateFields } from './gate.js';
 import { NEW_WAVE, type WaveForm } from './request.js';
 
 const WAYS = [

@@ -1,17 +1,13 @@
-import { Check, DoorOpen } from 'lucide-react';
+import { Check } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { CheckDialog, GateStanding } from './gate.js';
 import { Link } from 'react-router';
 import type { BulkUpdate, Wave } from '#contract/bulk-updates.js';
 import { updateAddress } from '#contract/web.js';
-import { optional, useFields } from '../../data/form.js';
-import { ActionDialog, confirmAction } from '../../ui/action-dialog.js';
-import { Badge, toneOf } from '../../ui/badge.js';
-import { Button } from '../../ui/button.js';
-import { SelectField, TextField } from '../../ui/fields.js';
+import { confirmAction } from '../../ui/action-dialog.js';
 import { tally } from '../../ui/meter.js';
 import { openDialog } from '../../ui/opened-dialog.js';
 import { count } from '../../ui/text.js';
+import { CheckDialog, GateStanding } from './gate.js';
 import { revisionParts } from './standing.js';
 
 interface Props {
