@@ -6,6 +6,7 @@ import {
   configMap,
   convergence,
   kptfile,
+  leftByRelease,
   needing,
   outcomes,
   volumeClaim,
@@ -89,6 +90,19 @@ export function movingTests(stemma: Stemma, cluster: TestCluster): void {
         dropped: 'pruned',
       });
       expect(await live(map('new'))).toBeDefined();
+    });
+
+    it('takes along an inventory that records no source', async () => {
+      const [old, moved] = [`${ns}/web`, `${ns}/shop`];
+      const objects = [map('shared'), map('dropped')];
+      await stemma.call('updateRepository', { name: ns, cluster: '' });
+      await stemma.publish(stemma.draft(ns, 'web'));
+      await leftByRelease(cluster, old, objects);
+      await stemma.call('updateRepository', { name: ns, cluster: ns });
+      await stemma.call('movePackage', { ref: old, to: moved });
+      await rollOut(old, [map('shared')], 'Succeeded', { onlyIfNew: true });
+      expect(await live(map('dropped'))).toBeDefined();
+      expect(outcomes(await rollOut(moved, [map('shared')])).dropped).toBe('pruned');
     });
 
     it('refuses a move that would leave objects behind, or that another tool would follow', async () => {

@@ -245,6 +245,21 @@ export function pushSuite(remotes: Remotes): void {
       expect(await remote.inspect('rev-parse', 'app/v2')).toBe(theirs);
     });
 
+    it('refuses a move, and follows a retirement', async () => {
+      const { remote, name } = await pushed();
+      const ref = `${name}/app`;
+      await remotes.publish(name, 'app', { a: 'two' });
+      await expect(stemma.call('movePackage', { ref, to: `${name}/web` })).rejects.toMatchObject(
+        problem('NOT_MOVABLE', /git remote/),
+      );
+      const { id, reviewDigest: digest } = await stemma.call('retirePackage', { ref });
+      await remotes.sync(name);
+      await stemma.call('approveDeletion', { id, digest });
+      expect(await remotes.sync(name)).toMatchObject({ state: 'Synced', problems: 0 });
+      expect([await remote.inspect('tag'), await remotes.refs(name)]).toEqual(['', []]);
+      expect(await remote.inspect('ls-tree', '-r', '--name-only', 'main')).toBe('README.md');
+    });
+
     it('leaves files that are no package alone, and follows deletions', async () => {
       const { remote, name, shown } = await pushed();
       await remote.commit({ 'docs/guide.md': 'Theirs' });
