@@ -45,7 +45,8 @@ function toCommandError(error: unknown): CommandError {
 }
 
 function describe({ message, particulars: { results = [], hint } }: CommandError): string[] {
-  const findings = results.map(describeFinding);
+  // The message tells of a move already.
+  const findings = results.filter(({ code }) => code !== 'MOVED').map(describeFinding);
   const isSaid = findings.length === 1 && findings.every((finding) => message.includes(finding));
   return [
     ...`${coloured('red', 'error:')} ${message}`.split('\n'),

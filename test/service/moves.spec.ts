@@ -132,7 +132,7 @@ describe('a move', () => {
     expect((await call('listGrants', { user: 'owner' })).items).toMatchObject([{ repository: a }]);
   });
 
-  it("is no way round the destination's rule, policy or freeze", async () => {
+  it("is no way round either rule, the destination's policy, or a freeze", async () => {
     const a = await stemma.repository({ approval: { count: 2 } });
     const strict = await stemma.repository({ approval: { count: 2, allowSelf: false } });
     const ref = `${a}/web`;
@@ -157,6 +157,17 @@ describe('a move', () => {
     await approved('two', local, both);
     expect(await obstacles(ref, `${strict}/web`)).toEqual(['approval']);
     expect(await obstacles(ref, `${strict}/web`, boss)).toEqual([]);
+
+    const lax = await stemma.repository();
+    const tenant = await stemma.user('tenant', [
+      { role: 'admin', repository: a, path: 'web' },
+      { role: 'admin', repository: lax },
+    ]);
+    await refused(
+      call('movePackage', { ref, to: `${lax}/web` }, tenant),
+      'NOT_MOVABLE',
+      /delete it alone/,
+    );
 
     const mutators = [{ image: 'set-labels:v0.2', configMap: { zone: 'eu' } }];
     const governed = await stemma.repository({ policy: { mutators } });

@@ -65,6 +65,17 @@ export async function unmetRule(db: Db, mover: Caller, move: Move): Promise<stri
   return `${revisionRef(latest)} does not meet the approval rule of ${to.repository}, even with your approval. ${lacks} Only those count who are approvers of ${packageRef(to)}. Publish a revision with such reviews first, or clone the package there.`;
 }
 
+/** Leaving a repository escapes its rule, which only someone who could change that rule may do alone. */
+export function escapedRule(mover: Caller, { latest, isRename }: Move): string | undefined {
+  if (!latest || isRename) return undefined;
+  const { repository, approvalRule } = latest;
+  const approvals = [{ by: mover.name, groups: mover.groups }];
+  const alone = { authors: [mover.name], approvals, checks: [], autoApproval: null };
+  if (ruleBlockers(approvalRule, alone).length === 0 || may(mover, 'administer', { repository }))
+    return undefined;
+  return `The approval rule of ${repository} would not let you delete it alone. Ask an admin of that whole repository to move it out.`;
+}
+
 /** It gives the latest revision as the destination would hold it, if that has another policy. */
 export async function heldToOtherPolicy(db: Db, move: Move): Promise<RevisionRecord | undefined> {
   const { latest, isRename, to } = move;

@@ -16,7 +16,7 @@ import { rolloutStore } from '../rollouts/store.js';
 import { givesSameVariants } from '../variant-sets/following.js';
 import { variantStore } from '../variant-sets/store.js';
 import { setRef } from '../variant-sets/views.js';
-import { unmetRule } from './admission.js';
+import { escapedRule, unmetRule } from './admission.js';
 import type { Move } from './move.js';
 import { moveStore } from './store.js';
 
@@ -126,6 +126,7 @@ const FINDERS: readonly (readonly [MoveObstacle['kind'], Finder])[] = [
   ['freeze', freeze],
   ['deletion', proposedDeletion],
   ['approval', (db, move, mover) => unmetRule(db, mover, move)],
+  ['approval', (_, move, mover) => Promise.resolve(escapedRule(mover, move))],
   ['cluster', otherCluster],
   ['rollout', openRollout],
   ['bulk-update', unfinishedUpdate],
