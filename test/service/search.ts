@@ -118,6 +118,7 @@ export function searchSuite(stemma: Stemma): void {
     [{ image: 'nginx:latest' }, ['CronJob']],
     [{ image: 'docker.io/nginx:1.27' }, ['Pipeline']],
     [{ image: 'nginx:1.2' }, []],
+    [{ image: '*ginx:1.27' }, ['Pipeline']],
     [{ image: 'busybox' }, []],
     [{ image: 'registry.example.com:5000/tools' }, ['Deployment']],
     [{ image: `registry.example.com:5000/tools@${DIGEST}` }, ['Deployment']],

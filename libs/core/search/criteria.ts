@@ -29,8 +29,11 @@ export interface SearchMatch extends ResourceFacts {
 function isImage(wanted: string, image: string): boolean {
   const [asked, own] = [parseImage(wanted), parseImage(image)];
   const tag = own.tag ?? (own.digest ? undefined : 'latest');
+  const isNamed = asked.name.startsWith('*')
+    ? own.name.endsWith(asked.name.slice(1))
+    : isSameImage(asked.name, own.name);
   return (
-    isSameImage(asked.name, own.name) &&
+    isNamed &&
     (asked.tag === undefined || asked.tag === tag) &&
     (asked.digest === undefined || asked.digest === own.digest)
   );

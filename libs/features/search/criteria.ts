@@ -24,8 +24,11 @@ function read<T>(
 /** This is more lenient than a registry, since a blueprint's image may be a placeholder. */
 function checkImage(field: string, image: string): string {
   const hasEmptyPart = Object.values(parseImage(image)).includes('');
-  if (!hasEmptyPart && !/[\s*]/.test(image)) return image;
-  throw invalidInput(field, 'must be name, name:tag or name@digest, with no wildcard');
+  if (!hasEmptyPart && !/\s|.\*|^\*$/.test(image)) return image;
+  throw invalidInput(
+    field,
+    'must be name, name:tag or name@digest, with no wildcard but a * before the name',
+  );
 }
 
 /** `at` leads to the criteria in their operation's input. */
