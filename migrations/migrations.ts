@@ -35,6 +35,7 @@ import { AddCarries1798700000000 } from './1798700000000-add-carries.js';
 import { AddWaivers1798700030000 } from './1798700030000-add-waivers.js';
 import { AddMoves1798700040000 } from './1798700040000-add-moves.js';
 import { AddTracks1798700050000 } from './1798700050000-add-tracks.js';
+import { AddSources1798700060000 } from './1798700060000-add-sources.js';
 
 /** A migration that has been released never changes: add another. */
 export const MIGRATIONS = [
@@ -75,4 +76,5 @@ export const MIGRATIONS = [
   AddWaivers1798700030000,
   AddMoves1798700040000,
   AddTracks1798700050000,
+  AddSources1798700060000,
 ];

@@ -37,6 +37,7 @@ const rebase: Source = async () => (await import('./online/verbs/rebase.js')).ad
 const resolve: Source = async () => (await import('./online/verbs/resolve.js')).addResolveCommand;
 const review: Source = async () => (await import('./online/verbs/review.js')).addReviewCommands;
 const search: Source = async () => (await import('./online/verbs/search.js')).addSearchCommand;
+const sources: Source = async () => (await import('./online/verbs/sources.js')).addSourceCommands;
 const sync: Source = async () => (await import('./online/verbs/sync.js')).addSyncCommand;
 const tracks: Source = async () => (await import('./online/verbs/tracks.js')).addTrackCommands;
 const variants: Source = async () =>
@@ -63,7 +64,7 @@ export const SECTIONS: readonly Section[] = [
       ['rebase', 'Merge in a newer version of the blueprint', rebase],
       ['carry', "Merge in another package's change", carry],
       ['resolve', 'Settle the conflicts that a rebase or a carry left', resolve],
-      ['import', 'Make packages of plain manifests or of kustomize', importing],
+      ['import', 'Make packages of plain manifests, a chart or kustomize', importing],
       ['export', 'Write a revision as a folder, a tarball or one YAML stream', exporting],
     ],
   },
@@ -93,6 +94,7 @@ export const SECTIONS: readonly Section[] = [
     verbs: [
       ['bulk', 'Update many packages, and review them by group', bulk, operations],
       ['variants', 'Keep a package for each target of a set', variants, operations],
+      ['source', "Follow a vendor's chart, git releases or image", sources, operations],
       ['track', "Promote a package's changes from stage to stage", tracks, operations],
     ],
   },

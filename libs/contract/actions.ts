@@ -76,6 +76,7 @@ export const EVENTS = {
   ],
   'variant-set': ['saved', 'reconciled', 'woken', 'pinned', 'deleted'],
   track: ['saved', 'promoted', 'gate-opened', 'checked', 'passed', 'held', 'released', 'deleted'],
+  source: ['saved', 'check-requested', 'moved', 'failed', 'deleted'],
   rollout: [
     'started',
     'pending',

@@ -102,7 +102,7 @@ export const GateRule = z
   .meta({ id: 'WaveGateRule' });
 export type GateRule = z.infer<typeof GateRule>;
 
-const WaveRule = z
+export const WaveRule = z
   .strictObject({
     name: Name.optional(),
     labelSelector: LabelSelector.optional(),

@@ -18,6 +18,7 @@ const MoveObstacle = z
       'rollout',
       'bulk-update',
       'variant-set',
+      'source',
       ...ACCEPTABLE_OBSTACLES,
     ]),
     message: z.string().describe('The reason, and the way on'),

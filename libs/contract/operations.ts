@@ -27,6 +27,7 @@ import { rolloutOperations } from './rollouts.js';
 import { searchOperations } from './search.js';
 import { summaryOperations } from './summaries.js';
 import { tokenOperations } from './tokens.js';
+import { sourceOperations } from './sources.js';
 import { trackOperations } from './tracks.js';
 import { userOperations } from './users.js';
 import { variantSetOperations } from './variant-sets.js';
@@ -52,6 +53,7 @@ export const operations = {
   ...rolloutOperations,
   ...variantSetOperations,
   ...trackOperations,
+  ...sourceOperations,
   ...bindingOperations,
   ...searchOperations,
   ...controlOperations,

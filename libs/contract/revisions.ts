@@ -99,6 +99,7 @@ export const Revision = z
       'binding',
       'waiver',
       'carry',
+      'vendor',
     ]),
     carried: z
       .object({ from: RevisionLink.nullable(), to: RevisionLink.nullable() })

@@ -11,6 +11,8 @@ import {
 import { moveImage, setField, type FieldEdit, type ImageMove } from './fleet/edits.js';
 import type { ImageUpdate } from './fleet/image-update.js';
 import { siblingDifferences } from './fleet/sibling-differences.js';
+import { importResources } from './imports/blueprint.js';
+import type { ReleaseManifests, Renders } from './imports/release.js';
 import type { Conflict, Place } from './merge/outcome.js';
 import type { FileTree } from './package/files.js';
 import { readPackage, writePackage, type Package } from './package/package.js';
@@ -106,6 +108,7 @@ export interface AllTasks extends Omit<
   readonly edit: Reviewed<EditInput, Rendered>;
   readonly test: (input: TestInput) => Promise<TestResult>;
   readonly compare: typeof compare;
+  readonly release: typeof release;
   readonly search: typeof search;
   readonly inspect: typeof inspect;
   readonly lookUp: typeof lookUp;
@@ -134,6 +137,15 @@ function compare(input: CompareInput): Promise<{ differences: Difference[] }> {
     { package: name, files },
   ];
   return Promise.resolve({ differences: siblingDifferences(one, other, definitionsOf(input)) });
+}
+
+/** It gives a vendor's release as the files of an import. */
+async function release(
+  input: TaskContext & Renders,
+): Promise<Omit<ReleaseManifests, 'resources'> & { files: FileTree }> {
+  const { readRelease } = await import('./imports/release.js');
+  const { resources, ...told } = readRelease(input, definitionsOf(input));
+  return { ...told, files: importResources(new Map(), resources) };
 }
 
 async function narrowedToHits(input: EvalInput): Promise<EvalInput> {
@@ -212,6 +224,7 @@ export function allTasks(engine: EngineTasks): AllTasks {
     ...engine,
     test,
     compare,
+    release,
     search,
     inspect,
     lookUp,

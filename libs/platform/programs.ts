@@ -1,6 +1,12 @@
-/** A rollout runs these two kinds of program, in the CLI and the server. Neither has a shell. */
+/** The CLI and the server run kustomize and a rollout's checks here. Neither has a shell. */
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
 import { LIMITS } from '#core/limits.js';
+import type { FileTree } from '#core/package/files.js';
 import { FunctionError } from '#core/pipeline/function.js';
+import { confined } from '#core/rollout/kustomization.js';
 import type { Unready } from '#core/rollout/readiness.js';
 import type { Built } from '#core/rollout/sources.js';
 import { runProcess, type Command } from './functions/process.js';
@@ -40,4 +46,42 @@ export async function runCheck(command: Command, seconds: number): Promise<Unrea
   const { failure, isMissing } = await run(command, { seconds, outputMebibytes: 16 });
   if (!failure) return undefined;
   return isMissing ? { reason: failure, isFinal: true } : { reason: `it ${failure}` };
+}
+
+export async function inNewFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await realpath(await mkdtemp(path.join(tmpdir(), 'stemma-run-')));
+  try {
+    return await work(folder);
+  } finally {
+    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+export function onPath(program: string): string | undefined {
+  return (process.env.PATH ?? '')
+    .split(path.delimiter)
+    .map((folder) => path.resolve(folder, program))
+    .find(existsSync);
+}
+
+/** The server's kustomize gets a bare environment, and nothing to read but these files. */
+export async function buildConfined(
+  files: FileTree,
+  inner: string,
+  signal: AbortSignal,
+): Promise<Built> {
+  const vetted = confined(files, inner);
+  const file = onPath('kustomize');
+  if (!file) return { failure: "kustomize is not on the server's PATH" };
+  return inNewFolder(async (home) => {
+    const top = path.join(home, 'package');
+    for (const [name, { bytes }] of vetted) {
+      await mkdir(path.dirname(path.join(top, name)), { recursive: true });
+      await writeFile(path.join(top, name), bytes);
+    }
+    // With this PATH, kustomize finds no git and no helm to fetch a base with.
+    const environment = { PATH: home, HOME: home, TMPDIR: home };
+    const built = await runKustomize({ file, environment, folder: path.join(top, inner), signal });
+    return 'failure' in built ? { failure: built.failure.replaceAll(top, '.') } : built;
+  });
 }

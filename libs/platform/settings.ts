@@ -35,6 +35,8 @@ export interface Settings {
   readonly clusterTimeoutMs: number;
   /** A remote is polled every `pollMs`, may be silent for `timeoutMs`, and sends `mostBytes`. */
   readonly git: { readonly pollMs: number; readonly timeoutMs: number; readonly mostBytes: number };
+  /** A source is polled this often. Its calls have the limits of `git`. */
+  readonly sourcePollMs: number;
   readonly threads: number;
   readonly threadHeapMebibytes: number;
   readonly renderTimeoutMs: number;
@@ -106,6 +108,7 @@ const Environment = z.object({
   STEMMA_GIT_POLL_SECONDS: wholeNumber(1, 86_400).default(60),
   STEMMA_GIT_TIMEOUT_SECONDS: wholeNumber(1, 3600).default(60),
   STEMMA_GIT_FETCH_MIB: wholeNumber(1, 2000).default(512),
+  STEMMA_SOURCE_POLL_SECONDS: wholeNumber(1, 604_800).default(900),
   STEMMA_WRITE_WAIT_SECONDS: wholeNumber(0, 3600).default(30),
   STEMMA_WORKER_TIMEOUT_SECONDS: wholeNumber(1, 3600).default(20),
   STEMMA_THREADS: wholeNumber(1, 256).default(Math.min(availableParallelism(), 8)),
@@ -171,6 +174,7 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env): Sett
       timeoutMs: data.STEMMA_GIT_TIMEOUT_SECONDS * 1000,
       mostBytes: data.STEMMA_GIT_FETCH_MIB * 2 ** 20,
     },
+    sourcePollMs: data.STEMMA_SOURCE_POLL_SECONDS * 1000,
     writeWaitMs: data.STEMMA_WRITE_WAIT_SECONDS * 1000,
     workerTimeoutMs: data.STEMMA_WORKER_TIMEOUT_SECONDS * 1000,
     threads: data.STEMMA_THREADS,

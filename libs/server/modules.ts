@@ -14,6 +14,7 @@ import { RetirementsModule } from '#features/retirements/retirements.module.js';
 import { RolloutsModule } from '#features/rollouts/rollouts.module.js';
 import { SearchModule } from '#features/search/search.module.js';
 import { ServingModule } from '#features/serving/serving.module.js';
+import { SourcesModule } from '#features/sources/sources.module.js';
 import { TracksModule } from '#features/tracks/tracks.module.js';
 import { VariantSetsModule } from '#features/variant-sets/variant-sets.module.js';
 import { WaiversModule } from '#features/waivers/waivers.module.js';
@@ -41,6 +42,7 @@ export const FEATURES = [
   RolloutsModule,
   VariantSetsModule,
   TracksModule,
+  SourcesModule,
   BindingsModule,
   WaiversModule,
   PurgesModule,

@@ -42,6 +42,8 @@ export const SAMPLES: Readonly<Record<string, string>> = {
   'revision id': DRAFT,
   'rollout id': 'sites/edge',
   'revision name': 'lint',
+  'source name': 'ingress',
+  'source repository': 'vendor',
   'token name': 'laptop',
   'track check': 'smoke-test',
   'track name': 'ingress',
@@ -153,6 +155,21 @@ export const EXAMPLES: Readonly<Record<string, readonly Written[]>> = {
       '--select-repository sites --operation-rebase-to blueprints/webapp@v2 --until Proposed',
     ],
   ],
+  'source add': [
+    [
+      'Follow a chart, and start a blueprint from it',
+      'vendor ingress --helm-repository https://kubernetes.github.io/ingress-nginx --helm-chart ingress-nginx --blueprint blueprints/ingress',
+    ],
+    ['Follow an image', "vendor nginx --image-name nginx --image-version '1.x-alpine'"],
+  ],
+  'source check': [['Look for a new version now', 'vendor ingress']],
+  'source import': [['Follow what Flux installs', 'helmreleases.yaml vendor']],
+  'source save': [
+    [
+      'Follow the releases in git, and propose each one',
+      "vendor operator --git-url https://git.example.com/operator.git --git-path config/default --git-version '^2' --then-until Proposed",
+    ],
+  ],
   'track apply': [['Define the stages', '-f ingress-track.yaml']],
   'track get': [['See what is where, and what waits', 'ingress']],
   'track promote': [
@@ -188,6 +205,7 @@ export const EXAMPLES: Readonly<Record<string, readonly Written[]>> = {
     ["Try a draft on its repository's cluster", DRAFT],
   ],
   capture: [['Make a blueprint of a namespace', '--namespace shop --out ./shop']],
+  'import helm': [['Render a chart once', './chart blueprints/redis -f values.yaml --publish']],
   'import manifests': [['Publish a folder of manifests', './manifests blueprints/shop --publish']],
   'import kustomize': [
     [

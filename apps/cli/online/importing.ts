@@ -10,16 +10,19 @@ import { importResources } from '#core/imports/blueprint.js';
 import { differencesFrom } from '#core/imports/exported.js';
 import { readManifests, type Manifests } from '#core/imports/manifests.js';
 import { importOverEdits, importOverlay, type BuiltOverlay } from '#core/imports/overlay.js';
+import { readRelease } from '#core/imports/release.js';
 import { packageRef } from '#core/lifecycle/refs.js';
 import { baseName, KPTFILE, type FileTree } from '#core/package/files.js';
 import { mayHoldResources, readPackage } from '#core/package/package.js';
 import type { Resource } from '#core/package/resource.js';
 import { CommandError } from '../failure.js';
+import { renderTwice, type ChartOptions } from '../helm.js';
 import { buildBase, buildOverlay } from '../kustomize.js';
 import { filesToSend } from '../upload.js';
 import { ignoring } from './advice.js';
 import type { PackageName, Pairs } from './arguments.js';
 import { decodeFiles, encodeFiles, snapshotOf } from './files.js';
+import { publishDraft } from './publishing.js';
 import { rememberSeen } from './seen.js';
 import { openConflicts } from './views/revision.js';
 
@@ -73,18 +76,11 @@ async function finish(
   outcome: Outcome,
   { publish }: ImportOptions,
 ): Promise<Outcome> {
-  let { revision } = outcome;
+  const { revision } = outcome;
   if (!outcome.changed) return outcome;
   rememberSeen(revision.id, revision.reviewDigest);
   if (!publish || hasFailed(outcome)) return outcome;
-  const step = { id: revision.id, digest: revision.digest };
-  if (revision.lifecycle === 'Draft')
-    revision = await client.call('proposeRevision', {
-      ...step,
-      title: `Import ${outcome.source}`.slice(0, 200),
-    });
-  if (revision.actions.includes('approve')) revision = await client.call('approveRevision', step);
-  return { ...outcome, revision };
+  return { ...outcome, revision: await publishDraft(client, revision, `Import ${outcome.source}`) };
 }
 
 async function lastImportOf(client: Client, { id }: Revision): Promise<FileTree> {
@@ -156,6 +152,25 @@ export async function importManifests(
   const drafted = await draftBlueprint(client, name, 'manifests', manifests, options);
   const shown = source === '-' ? 'standard input' : source;
   return finish(client, { source: shown, ...drafted, differences: null, edited: false }, options);
+}
+
+export async function importChart(
+  client: Client,
+  chart: string,
+  name: PackageName,
+  options: ImportOptions & ChartOptions,
+): Promise<Outcome> {
+  const renders = await renderTwice(chart, baseName(name.package), options);
+  const latest = await findRevision(client, packageRef(name));
+  const stored = latest && (await lastImportOf(client, latest));
+  const { resources, notes, madeUp } = readRelease({ ...renders, stored });
+  const shared = madeUp.map(
+    ({ resource, path: field }) =>
+      `The chart makes up ${field} of ${resource}. Later imports keep it, and all copies share it.`,
+  );
+  const manifests = { resources, notes: [...notes, ...shared] };
+  const drafted = await draftBlueprint(client, name, 'manifests', manifests, options);
+  return finish(client, { source: chart, ...drafted, differences: null, edited: false }, options);
 }
 
 interface BuiltTarget extends OverlayTarget {

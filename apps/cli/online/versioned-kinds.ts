@@ -87,6 +87,14 @@ export const VERSIONED_KINDS: readonly VersionedKind[] = [
     settingsOf: (it) => ({ name: it.name, gate: undefined, ...(it.spec as Members) }),
   },
   {
+    read: 'getSource',
+    shownBy: 'source get',
+    replace: 'saveSource',
+    writes: ['deleteSource'],
+    keyOf: (it) => pick(it, 'repository', 'name'),
+    settingsOf: (it) => pick(it.spec, 'helm', 'git', 'image', 'prereleases', 'minimumAge', 'then'),
+  },
+  {
     read: 'listDefinitions',
     shownBy: 'crd list',
     replace: 'registerDefinition',

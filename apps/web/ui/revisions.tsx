@@ -15,6 +15,7 @@ const ORIGINS: Record<Revision['origin'], string> = {
   rollback: 'Rolled back',
   import: 'Imported from git',
   waiver: 'Return of a waived value',
+  vendor: "Vendor's release",
   binding: 'Updated from a binding',
 };
 

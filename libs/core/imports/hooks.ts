@@ -21,6 +21,12 @@ function isRun(root: MapNode): boolean {
   return ['batch/Job', '/Pod'].includes(`${group}/${kind}`);
 }
 
+/** A Job or Pod that has no mode gets the one that runs it again whenever it changes. */
+export function asRunAgain(root: MapNode): MapNode {
+  const needsMode = isRun(root) && !textAt(root, ...MODE_LABEL);
+  return needsMode ? setString(root, MODE_LABEL, RUN_AGAIN) : root;
+}
+
 export class Hooks {
   readonly notes: string[] = [];
   private readonly ordinary: ReadonlySet<string>;
@@ -42,8 +48,9 @@ export class Hooks {
     // A chart may make an early copy of what its other hooks need.
     if (this.ordinary.has(formatIdentity(ownIdentity(root))))
       return note("gives way to the chart's resource of the same name");
-    if (!isRun(root) || textAt(root, ...MODE_LABEL)) return root;
-    note(`runs again whenever it changes: it has the label ${CONVERGE_MODE}=${RUN_AGAIN}`);
-    return setString(root, MODE_LABEL, RUN_AGAIN);
+    const marked = asRunAgain(root);
+    if (marked !== root)
+      note(`runs again whenever it changes: it has the label ${CONVERGE_MODE}=${RUN_AGAIN}`);
+    return marked;
   }
 }

@@ -84,6 +84,7 @@ export async function select(
   const hasSource = operation?.kind === 'rebase' || operation?.kind === 'carry';
   const onto = hasSource && operation.to ? [operation.to] : [];
   const met = new Set((await revisionStore(db).get(onto)).map(({ packageId }) => packageId));
+  for (const id of settings.source?.rejectedBy ?? []) met.add(id);
   const admits = (each: PackageMatch): boolean => {
     if (met.has(each.id)) return false;
     met.add(each.id);

@@ -47,6 +47,19 @@ export async function takeBack(
   return { discarded: untouched.length, kept: edited.length, targets };
 }
 
+/** It also ends an update that is done, which a retry or a late chunk could bring to life. */
+export async function cancelUpdate(
+  transaction: Transaction,
+  id: string,
+  message: string,
+): Promise<void> {
+  const update = await bulkStore(transaction.db).lock(id);
+  if (!update || update.state === 'Cancelled') return;
+  const ended = { ...update, state: 'Cancelled', finishedAt: transaction.now } as const;
+  transaction.record([updateEntry(ended, 'cancelled', { message })]);
+  await advance(transaction, withProgress(ended, { waiting: false, message }));
+}
+
 /** The caller locks the update. The result is a new update that reverses it. */
 export async function undo(
   transaction: ActingTransaction,

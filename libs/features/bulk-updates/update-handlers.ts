@@ -7,15 +7,14 @@ import { reachOf } from '#kernel/rights/caller.js';
 import type { JournalEntry } from '#kernel/storage/journal.js';
 import { pageView } from '#platform/database/paging.js';
 import { notFound } from '#platform/input.js';
-import { createUpdate, fixTargets } from './creation.js';
 import { withCheck } from './gate.js';
-import { bulkSelectJob } from './jobs.js';
 import { checkMayRelease, checkMayReveal, getUpdate, lockToSteer } from './lookup.js';
 import { startPreviewed } from './previews.js';
 import type { UpdateRecord } from './records.js';
 import { readCriteria, readRequest } from './request.js';
 import { advance, enqueue, recount, updateEntry, withProgress } from './schedule.js';
-import { findCandidates, select } from './selection.js';
+import { findCandidates } from './selection.js';
+import { startUpdate } from './start.js';
 import { checkState } from './steps.js';
 import { bulkStore } from './store.js';
 import { undo } from './undo.js';
@@ -76,14 +75,11 @@ export const bulkUpdateHandlers: Handlers<keyof typeof bulkUpdateOperations> = {
     const criteria = await readCriteria(request.select);
     const settings = await readRequest(db, request, criteria);
     const from = await findCandidates(db, request.select);
-    const update = await createUpdate(context, settings, request.maxFailures);
-    const { where } = request.select;
-    if (where !== undefined || criteria) {
-      await db.addJob(bulkSelectJob, { updateId: update.id, where, criteria, from });
-      return updateView(context, update);
-    }
-    const selection = await select(db, caller, settings, from);
-    return updateView(context, await fixTargets(context, update, selection));
+    const selection = { where: request.select.where, criteria, from };
+    return updateView(
+      context,
+      await startUpdate(context, settings, selection, request.maxFailures),
+    );
   },
 
   async startPreviewedUpdate({ id, until }, context) {

@@ -67,6 +67,14 @@ export interface TrackLink {
   readonly number: number;
 }
 
+/** It ties a bulk update to the source whose new version it brings. */
+interface SourceLink {
+  readonly id: string;
+  readonly release: string;
+  /** These packages are left alone, with all that comes from them. */
+  readonly rejectedBy: readonly string[];
+}
+
 /** This part of an update is set once. */
 export interface UpdateSettings
   extends
@@ -87,6 +95,7 @@ export interface UpdateSettings
   readonly cascade: boolean;
   readonly variantSet?: VariantSetLink;
   readonly track?: TrackLink;
+  readonly source?: SourceLink;
   /** The update carries out this preview, which began at that time. */
   readonly previewed?: { readonly id: string; readonly at: string };
   readonly waves: NonNullable<BulkRequest['waves']>;

@@ -66,9 +66,11 @@ export async function destinationsAmong(
     CLUSTER_LABEL,
   );
   const labels = new Map(labelled.map((each) => [packageRef(each), each.value]));
+  // Nobody has reviewed what a vendor released.
+  const vendored = new Set(labelled.filter((each) => each.isVendored).map(packageRef));
   return (pkg) => {
     const { repository } = pkg;
-    if (!served.has(repository)) return undefined;
+    if (!served.has(repository) || vendored.has(packageRef(pkg))) return undefined;
     const name = pkg.labels?.[CLUSTER_LABEL] ?? labels.get(packageRef(pkg));
     if (!name) return defaults.get(repository);
     return byName.get(`${repository}/${name}`) ?? notGiven(repository, name);

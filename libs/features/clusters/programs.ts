@@ -1,47 +1,15 @@
 /** The server runs a rollout's programs in a folder of their own, with a bare environment. */
-import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { FileTree } from '#core/package/files.js';
-import { confined } from '#core/rollout/kustomization.js';
-import type { Builder, Built } from '#core/rollout/sources.js';
+import type { Builder } from '#core/rollout/sources.js';
 import type { Exec } from '#kubernetes/rollout/checks.js';
 import type { Mapping } from '#platform/functions/settings.js';
-import { runCheck, runKustomize } from '#platform/programs.js';
+import { buildConfined, inNewFolder, runCheck } from '#platform/programs.js';
 import type { ClusterStore } from './store.js';
 
 /** A run is limited, because the cluster's other rollouts wait for it. */
 const LONGEST_RUN_SECONDS = 300;
-
-async function inNewFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
-  const folder = await realpath(await mkdtemp(path.join(tmpdir(), 'stemma-rollout-')));
-  try {
-    return await work(folder);
-  } finally {
-    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
-  }
-}
-
-async function build(files: FileTree, inner: string, signal: AbortSignal): Promise<Built> {
-  const vetted = confined(files, inner);
-  const file = (process.env.PATH ?? '')
-    .split(path.delimiter)
-    .map((folder) => path.resolve(folder, 'kustomize'))
-    .find(existsSync);
-  if (!file) return { failure: "kustomize is not on the server's PATH" };
-  return inNewFolder(async (home) => {
-    const top = path.join(home, 'package');
-    for (const [name, { bytes }] of vetted) {
-      await mkdir(path.dirname(path.join(top, name)), { recursive: true });
-      await writeFile(path.join(top, name), bytes);
-    }
-    // With this PATH, kustomize finds no git and no helm to fetch a base with.
-    const environment = { PATH: home, HOME: home, TMPDIR: home };
-    const built = await runKustomize({ file, environment, folder: path.join(top, inner), signal });
-    return 'failure' in built ? { failure: built.failure.replaceAll(top, '.') } : built;
-  });
-}
 
 export function rolloutPrograms(
   listed: readonly Mapping[],
@@ -49,7 +17,7 @@ export function rolloutPrograms(
 ): RolloutPrograms {
   const programs = new Map(listed);
   return {
-    builderOf: (files, signal) => ({ build: (inner) => build(files, inner, signal) }),
+    builderOf: (files, signal) => ({ build: (inner) => buildConfined(files, inner, signal) }),
     allows: (name) => programs.has(name),
     execOn:
       (cluster, signal) =>

@@ -5,6 +5,7 @@ import { byName, readPage, type Page, type PageRequest } from '#platform/databas
 import { sql } from '#platform/database/sql.js';
 import { RepositoryEntity } from '#revisions/storage/entities.js';
 import { isAmong } from '#revisions/storage/packages.js';
+import { isVendored } from '#revisions/storage/revisions.js';
 import { ClusterEntity } from './entities.js';
 import type { ClusterJob } from './jobs.js';
 import type { ClusterRecord, GivenCluster } from './records.js';
@@ -73,14 +74,16 @@ export const clusterStore = defineStore((db) => {
     namedBy: (cluster: string): Promise<string[]> =>
       db.repository(RepositoryEntity).values('name', { cluster }, { order: { name: 'ASC' } }),
     /** It gives the value of the label for each package that has it. */
+    /** It also gives the packages that a source writes. */
     labelled: (
       keys: readonly PackageKey[],
       label: string,
-    ): Promise<(PackageKey & { value: string })[]> =>
+    ): Promise<(PackageKey & { value: string | null; isVendored: boolean })[]> =>
       db.rowsFor(
         keys,
-        sql`SELECT p.repository, p.name AS package, p.labels ->> ${label}::text AS value
-            FROM packages p WHERE ${isAmong(keys)} AND p.labels ? ${label}`,
+        sql`SELECT p.repository, p.name AS package, p.labels ->> ${label}::text AS value, is_vendored
+            FROM packages p, LATERAL (SELECT ${isVendored(db, sql`p.repository`, sql`p.name`)}) AS own (is_vendored)
+            WHERE ${isAmong(keys)} AND (p.labels ? ${label} OR is_vendored)`,
       ),
     /** It also finds a package whose unpublished revision would give it the label. */
     async firstLabelled(

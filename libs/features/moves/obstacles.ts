@@ -6,6 +6,7 @@ import type { Db } from '#kernel/db.js';
 import { covers, type Caller } from '#kernel/rights/caller.js';
 import { freezeOver } from '#revisions/rules/freezes.js';
 import { endedWaivers } from '#revisions/rules/waivers.js';
+import { revisionStore } from '#revisions/storage/revisions.js';
 import { bindingStore } from '../bindings/store.js';
 import { CLUSTER_LABEL, loadDestinations } from '../clusters/destinations.js';
 import type { GivenCluster } from '../clusters/records.js';
@@ -112,6 +113,14 @@ const followingSet: Finder = async (db, { followers, to }) => {
   return undefined;
 };
 
+const writingSource: Finder = async (db, { pkg, to }) => {
+  const [key] = await revisionStore(db).vendoredAmong([pkg, to]);
+  return (
+    key &&
+    `A source writes ${packageRef(key)}, and goes by its name. Delete that source first, and save it under the new name after the move.`
+  );
+};
+
 const readers: Finder = async (db, { pkg, to }) => {
   const { length } = await bindingStore(db).readersOf(pkg);
   if (length === 0) return undefined;
@@ -132,6 +141,7 @@ const FINDERS: readonly (readonly [MoveObstacle['kind'], Finder])[] = [
   ['bulk-update', unfinishedUpdate],
   ['variant-set', managingSet],
   ['variant-set', followingSet],
+  ['source', writingSource],
   ['delivery', deliveryByGit],
   ['bindings', readers],
 ];

@@ -32,7 +32,7 @@ export function addressFault(url: string): string | undefined {
   }
   const { protocol, user, hasPassword, host, path } = address;
   if (hasPassword || (protocol !== 'ssh' && user)) {
-    return 'must hold no user, password or token: give those as git.credential';
+    return 'must hold no user, password or token: give those as the credential';
   }
   if (/[\s?#\\]/.test(url)) return 'must hold no space, backslash, query or fragment';
   if (!/^(\w[\w.-]*|\[[\da-f:.]+\])$/i.test(host)) return 'must name a host';

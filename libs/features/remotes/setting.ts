@@ -1,55 +1,15 @@
-import { ProblemError } from '#contract/errors.js';
-import {
-  trimSlashes,
-  type GitCredential,
-  type GitSettingChange,
-  type Remote,
-} from '#contract/remotes.js';
+import { trimSlashes, type GitSettingChange, type Remote } from '#contract/remotes.js';
 import type { MutationContext } from '#kernel/operations/handlers.js';
 import { authorize } from '#kernel/operations/scopes.js';
-import { keepRefusal } from '#platform/attempts.js';
 import { invalidInput } from '#platform/input.js';
-import { addressFault, isSameServer, normalisedUrl, parseAddress } from './address.js';
+import { addressFault, isSameServer, normalisedUrl } from './address.js';
+import { amendCredential, checkCredential, withoutEmpty } from './credentials.js';
 import { pushBranchOf } from './layout.js';
 import type { RemoteSetting, RemoteStatus } from './records.js';
-import { remoteStore, type RemoteStore } from './store.js';
+import { remoteStore } from './store.js';
 
 export function remoteView(status: RemoteStatus): Remote {
   return { ...status, pushBranch: pushBranchOf(status) };
-}
-
-function checkCredential(url: string, credential: GitCredential): void {
-  const isSsh = parseAddress(url)?.protocol === 'ssh';
-  const fitting = isSsh ? ['sshKey', 'knownHosts'] : ['username', 'password', 'ca'];
-  const stray = Object.keys(credential).find((key) => !fitting.includes(key));
-  if (stray) {
-    throw invalidInput(`git.credential.${stray}`, `this URL takes only ${fitting.join(', ')}`);
-  }
-  if (isSsh && !(credential.sshKey && credential.knownHosts)) {
-    throw invalidInput('git.credential', 'an SSH remote needs sshKey and knownHosts');
-  }
-  if (credential.sshKey && !/-----BEGIN [A-Z ]*PRIVATE KEY-----/.test(credential.sshKey)) {
-    throw invalidInput('git.credential.sshKey', 'must be the text of a private key');
-  }
-  if (credential.ca && !credential.ca.includes('-----BEGIN CERTIFICATE-----')) {
-    throw invalidInput('git.credential.ca', 'must be certificates in PEM form');
-  }
-}
-
-function withoutEmpty(credential: GitCredential): GitCredential {
-  return Object.fromEntries(Object.entries(credential).filter(([, value]) => value));
-}
-
-/** Nobody can read a credential to send it again, so a part that isn't given stays. */
-async function amendCredential(
-  remotes: RemoteStore,
-  repository: string,
-  given: GitCredential | undefined,
-): Promise<GitCredential | undefined> {
-  if (!given || Object.keys(given).length === 0) return given;
-  const stored = await remotes.credentialOf(repository).catch(keepRefusal);
-  // A credential that was sealed with a lost key can only be replaced.
-  return withoutEmpty(stored instanceof ProblemError ? given : { ...stored, ...given });
 }
 
 /** A new spelling of the URL must not cause a first import, which would publish without approval. */
@@ -82,9 +42,9 @@ export async function tie(
   // A credential never follows the URL to another server.
   const credential =
     before && isSameServer(before.url, url)
-      ? await amendCredential(remotes, repository, given.credential)
+      ? await amendCredential(() => remotes.credentialOf(repository), given.credential)
       : withoutEmpty(given.credential ?? {});
-  if (credential) checkCredential(url, credential);
+  if (credential) checkCredential('git.credential', url, credential);
 
   await remotes.save(setting);
   if (credential) {

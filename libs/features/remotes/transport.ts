@@ -34,8 +34,8 @@ export interface PushedObject {
 /** Its methods throw `RemoteFault`. */
 export interface OpenRemote {
   list(): Promise<Refs>;
-  /** It lists the refs, and brings in all that they reach. */
-  fetch(): Promise<Refs>;
+  /** It lists the refs, and brings in all that they reach, or `only` one of them with no history. */
+  fetch(only?: string): Promise<Refs>;
   read(id: string): Promise<RemoteObject | undefined>;
   /** It takes one request, and changes all or nothing where the remote can. */
   push(updates: readonly RefUpdate[], objects: readonly PushedObject[]): Promise<void>;

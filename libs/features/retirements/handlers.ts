@@ -66,6 +66,7 @@ async function obstaclesTo(
   const who = copies.count === 1 ? 'A package stands' : `${copies.count} packages stand`;
   return [
     latest.remoteMode === 'mirror' && readOnly(latest.repository).message,
+    latest.isVendored && 'A source writes it, and would make it again. Delete that source first.',
     latest.lifecycle === 'DeletionProposed' &&
       `${revisionRef(latest)} is proposed for deletion already. Decide or withdraw that first.`,
     copies.count > 0 &&

@@ -4,9 +4,7 @@ import { editorOf } from '#kernel/rights/caller.js';
 import type { Storage } from '#kernel/storage.js';
 import { transact, type ActingTransaction } from '#kernel/transaction.js';
 import { slices } from '#platform/slices.js';
-import { advance, updateEntry, withProgress } from '../bulk-updates/schedule.js';
-import { bulkStore } from '../bulk-updates/store.js';
-import { takeBack } from '../bulk-updates/undo.js';
+import { cancelUpdate, takeBack } from '../bulk-updates/undo.js';
 import { memberStore } from './member-store.js';
 import type { LastDelivery, Member, TrackRecord } from './records.js';
 import { loadFacts, stagesOf, withdraws } from './standing.js';
@@ -24,15 +22,6 @@ function unfinishedIn(members: readonly Member[]): LastDelivery[] {
   );
 }
 
-/** A retry or a late chunk could otherwise bring the update to life. */
-async function cancel(transaction: ActingTransaction, id: string, message: string): Promise<void> {
-  const update = await bulkStore(transaction.db).lock(id);
-  if (!update || update.state === 'Cancelled') return;
-  const ended = { ...update, state: 'Cancelled', finishedAt: transaction.now } as const;
-  transaction.record([updateEntry(ended, 'cancelled', { message })]);
-  await advance(transaction, withProgress(ended, { waiting: false, message }));
-}
-
 /** It discards these members' unpublished revisions, and gives the deliveries that it has ended. */
 export async function dropUnfinished(
   transaction: ActingTransaction,
@@ -43,7 +32,7 @@ export async function dropUnfinished(
   const ids = new Set(members.map(({ id }) => id));
   const live = await memberStore(transaction.db).unfinishedUpdates(track.id, [...ids]);
   const ending = live.filter(({ toNumber }) => cancels(toNumber));
-  for (const { updateId } of ending) await cancel(transaction, updateId, message);
+  for (const { updateId } of ending) await cancelUpdate(transaction, updateId, message);
   // A chunk may have committed since the members were read. None can from now on.
   const fresh = ending.length > 0 ? await memberStore(transaction.db).members(track) : members;
   const unfinished = unfinishedIn(fresh.filter(({ id }) => ids.has(id)));

@@ -14,7 +14,7 @@ import {
 import { itemAt, known } from '#platform/attempts.js';
 import { checkNesting, invalidInput } from '#platform/input.js';
 import { getFiles, getRevision } from '#revisions/lookups/lookup.js';
-import { readOnly } from '#revisions/rules/checks.js';
+import { whyReadOnly } from '#revisions/rules/checks.js';
 import { revisionStore } from '#revisions/storage/revisions.js';
 import { runTask } from '#revisions/writes/tasks.js';
 import { waiverEntry } from './steps.js';
@@ -79,8 +79,10 @@ export async function requestWaivers(
     throw invalidInput('value', 'give either a value, or remove');
   checkNesting('value', request.value);
   const expiresAt = expiryOf(request.expires, now);
-  const { id, packageId, repository, remoteMode } = await getRevision(db, request.id);
-  if (remoteMode === 'mirror') throw readOnly(repository);
+  const revision = await getRevision(db, request.id);
+  const { id, packageId } = revision;
+  const refusal = whyReadOnly(revision);
+  if (refusal) throw refusal;
   if (engineAnswer?.about !== id)
     throw new EngineWanted(id, (reading) => findNeeds(reading, id, request));
   const { key, change, rules, owners } = engineAnswer.outcome as Needs;

@@ -1,7 +1,7 @@
 import type { Finding } from '#contract/common.js';
 import { ProblemError } from '#contract/errors.js';
 import { describeFinding, isError } from '#core/findings.js';
-import { revisionRef } from '#core/lifecycle/refs.js';
+import { packageRef, revisionRef, type PackageKey } from '#core/lifecycle/refs.js';
 import { after, stepsFrom, type Lifecycle, type LifecycleStep } from '#core/lifecycle/steps.js';
 import type { Conflict } from '#core/merge/outcome.js';
 import { checkVersion } from '#kernel/storage/versions.js';
@@ -16,10 +16,22 @@ export function readOnly(repository: string): ProblemError {
   return new ProblemError('READ_ONLY', message);
 }
 
+export function vendorOnly(key: PackageKey): ProblemError {
+  const message = `${packageRef(key)} holds a vendor's releases, and only its source writes there. Clone it, and edit the clone.`;
+  return new ProblemError('READ_ONLY', message);
+}
+
+/** It gives the reason why no user may change the revision or its package, if there is one. */
+export function whyReadOnly(revision: RevisionRecord): ProblemError | undefined {
+  if (revision.remoteMode === 'mirror') return readOnly(revision.repository);
+  return revision.isVendored ? vendorOnly(revision) : undefined;
+}
+
 /** It gives the lifecycle that the step leads to. */
 export function checkStep(revision: RevisionRecord, step: LifecycleStep): Lifecycle {
-  const { lifecycle, remoteMode, repository } = revision;
-  if (remoteMode === 'mirror') throw readOnly(repository);
+  const { lifecycle } = revision;
+  const refusal = whyReadOnly(revision);
+  if (refusal) throw refusal;
   const next = after(step, lifecycle);
   if (next) return next;
   throw new ProblemError(

@@ -80,6 +80,8 @@ export interface RevisionRecord extends RevisionState, RevisionIdentity, Revisio
   readonly approvalRule: ApprovalRule;
   readonly freezes: RepositoryRecord['freezes'];
   readonly remoteMode: RemoteMode | null;
+  /** A source writes its package, and nobody else does. */
+  readonly isVendored: boolean;
   /** It stands for the steps that the repository adds now. The render holds the one it was made with. */
   readonly admissionStamp: string | null;
   /** These include all of its package's waivers that were live when it was read. */

@@ -1,4 +1,4 @@
-import type { Ref, RevisionName } from '#core/lifecycle/refs.js';
+import type { PackageKey, Ref, RevisionName } from '#core/lifecycle/refs.js';
 import { defineStore, type Db } from '#kernel/db.js';
 import { defineSqlHook } from '#kernel/hooks.js';
 import { within } from '#kernel/rights/reach.js';
@@ -19,6 +19,7 @@ import { ADMISSION_STAMP } from './admission.js';
 import { HeadColumns, RevisionEntity, StateColumns } from './entities.js';
 import { mergeStore } from './merges.js';
 import { nameOfRevision } from './names.js';
+import { keyRows } from './packages.js';
 import type {
   RevisionFiles,
   RevisionFilter,
@@ -31,6 +32,9 @@ import { liveWaiverIds, waivedIn } from './waivers.js';
 
 /** The argument is a repository's name. A subscriber gives the mode of its remote, or NULL. */
 export const remoteModeOf = defineSqlHook<[repository: Sql]>();
+
+/** The arguments name a package. A subscriber tells whether a source writes it. */
+export const vendoring = defineSqlHook<[repository: Sql, name: Sql]>();
 
 const STATE = columnsOf(StateColumns);
 const HEAD = columnList(columnsOf(HeadColumns), 'r');
@@ -50,12 +54,17 @@ export function remoteMode(db: Db, repository: Sql): Sql {
   return sql`coalesce(${join([...db.hooks.sqlOf(remoteModeOf, repository), sql`NULL`], ', ')})`;
 }
 
+export function isVendored(db: Db, repository: Sql, name: Sql): Sql {
+  return sql`(${join([...db.hooks.sqlOf(vendoring, repository, name), sql`false`], ' OR ')})`;
+}
+
 function recordColumns(db: Db): Sql {
   return sql`
     ${HEAD}, r.position, p.name AS package, p.latest_id, p.last_number, ${PREDECESSOR} AS predecessor,
     (SELECT approval FROM repositories WHERE name = r.repository) AS approval_rule,
     (SELECT freezes FROM repositories WHERE name = r.repository) AS freezes,
     ${remoteMode(db, sql`r.repository`)} AS remote_mode,
+    ${isVendored(db, sql`r.repository`, sql`p.name`)} AS is_vendored,
     (SELECT ${ADMISSION_STAMP} FROM repositories WHERE name = r.repository) AS admission_stamp,
     ${liveWaiverIds(sql`p.id`)} AS live_waiver_ids, ${RESTORES_WAIVED} AS restores_waived,
     ${nameOfRevision(sql`r.upstream_id`)} AS upstream, ${nameOfRevision(sql`r.parent_id`)} AS parent,
@@ -159,6 +168,13 @@ export const revisionStore = defineStore((db) => ({
     db.first(sql`${selectRevisions(db)} WHERE r.id = ${idOf(ref)}`),
   /** It gives those that exist, in any order. */
   get: (ids: readonly string[]): Promise<RevisionRecord[]> => get(db, ids),
+  /** It gives the names that a source writes, whether or not they hold a package yet. */
+  vendoredAmong: (keys: readonly PackageKey[]): Promise<PackageKey[]> =>
+    db.rowsFor(
+      keys,
+      sql`SELECT repository, name AS package FROM ${keyRows(keys)}
+          WHERE ${isVendored(db, sql`given.repository`, sql`given.name`)}`,
+    ),
   /** The oldest comes first. */
   ofPackage: (id: string): Promise<RevisionRecord[]> =>
     db.rows(sql`${selectRevisions(db)} WHERE r.package_id = ${id} ORDER BY r.position`),

@@ -6,7 +6,8 @@ import { sql } from '#platform/database/sql.js';
 import { ADMISSION_STAMP } from './admission.js';
 import { nameOfRevision } from './names.js';
 import type { RevisionRecord, WorkspaceKey } from './records.js';
-import { remoteMode } from './revisions.js';
+import { keyRows } from './packages.js';
+import { isVendored, remoteMode } from './revisions.js';
 import { liveWaiverIds } from './waivers.js';
 
 export type RepositoryRules = Pick<
@@ -17,7 +18,7 @@ export type RepositoryRules = Pick<
 interface Wanted {
   readonly sourceIds: readonly string[];
   readonly workspaces: readonly WorkspaceKey[];
-  readonly repositories: readonly PackageKey['repository'][];
+  readonly packages: readonly PackageKey[];
 }
 
 /** Each list holds those of the wanted that exist. */
@@ -25,13 +26,16 @@ interface Surroundings {
   readonly sources: readonly RevisionName[];
   readonly workspaces: readonly WorkspaceKey[];
   readonly repositories: readonly (RepositoryRules & { readonly name: string })[];
+  /** Only their sources write these packages. */
+  readonly vendored: readonly PackageKey[];
   /** These are the live waivers of the workspaces' packages. */
   readonly liveWaiverIds: readonly string[];
 }
 
 export const surroundingsStore = defineStore((db) => ({
   /** It comes after the packages' locks, and keeps the sources from being deleted. */
-  async hold({ sourceIds, workspaces, repositories }: Wanted): Promise<Surroundings> {
+  async hold({ sourceIds, workspaces, packages }: Wanted): Promise<Surroundings> {
+    const repositories = packages.map(({ repository }) => repository);
     const packageIds = workspaces.map(({ packageId }) => packageId);
     const names = workspaces.map(({ workspace }) => workspace);
     return only(
@@ -44,6 +48,9 @@ export const surroundingsStore = defineStore((db) => ({
             SELECT json_build_object('packageId', package_id, 'workspace', workspace) FROM revisions
             WHERE (package_id, workspace) IN (SELECT * FROM unnest(${packageIds}::uuid[], ${names}::text[]))
           )) AS workspaces,
+          array_to_json(ARRAY(
+            SELECT json_build_object('repository', repository, 'package', name) FROM ${keyRows(packages)}
+            WHERE ${isVendored(db, sql`given.repository`, sql`given.name`)})) AS vendored,
           ${liveWaiverIds(sql`ANY(${packageIds}::uuid[])`)} AS live_waiver_ids,
           array_to_json(ARRAY(
             SELECT json_build_object('name', own.name, 'approvalRule', approval, 'freezes', freezes,

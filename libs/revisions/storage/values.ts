@@ -12,7 +12,16 @@ export interface RepositoryPolicy {
 export type KindFunctionRecord = KindFunction & { readonly name: string };
 
 export type RevisionOrigin =
-  'files' | 'clone' | 'copy' | 'rebase' | 'rollback' | 'import' | 'binding' | 'waiver' | 'carry';
+  | 'files'
+  | 'clone'
+  | 'copy'
+  | 'rebase'
+  | 'rollback'
+  | 'import'
+  | 'binding'
+  | 'waiver'
+  | 'carry'
+  | 'vendor';
 
 /** A source says where an imported revision lies on its remote. Its clones' Kptfiles name that. */
 export interface ImportSource extends UpstreamPointer {

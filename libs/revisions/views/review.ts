@@ -11,7 +11,7 @@ import type { RevisionRecord } from '../storage/records.js';
 type ReviewView = Pick<Revision, keyof typeof review | 'actions'>;
 
 function isOpen(step: LifecycleStep, revision: RevisionRecord): boolean {
-  if (revision.remoteMode === 'mirror') return false;
+  if (revision.remoteMode === 'mirror' || revision.isVendored) return false;
   switch (step) {
     case 'propose':
       return draftBlockers(revision).length === 0;

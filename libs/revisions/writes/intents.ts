@@ -42,6 +42,8 @@ export interface ImportIntent extends ForNewDraft {
   readonly kind: 'import';
   readonly files: readonly File[];
   readonly format: ImportInput['kind'];
+  /** A vendor's package has no edits to keep, so the input replaces what it holds. */
+  readonly isVendors?: boolean;
 }
 
 export interface CloneIntent extends ForNewDraft {

@@ -68,7 +68,7 @@ export async function importRevisions<New extends Placed<NewRevision>>(
 
 type PlacedDraft = Placed<Placement & DraftContent & { readonly id: string }>;
 
-function recordOf(draft: PlacedDraft, { actor, now }: Transaction): RevisionRecord {
+export function recordOf(draft: PlacedDraft, { actor, now }: Transaction): RevisionRecord {
   const { id, packageId, repository, workspace, labels, origin, parentId, upstreamId } = draft;
   return {
     id,

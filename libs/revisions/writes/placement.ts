@@ -6,7 +6,7 @@ import type { Db } from '#kernel/db.js';
 import { attempt, byId, known, type Attempt } from '#platform/attempts.js';
 import type { Manifest } from '#platform/contents/manifest.js';
 import { notFound } from '#platform/input.js';
-import { readOnly } from '../rules/checks.js';
+import { readOnly, vendorOnly } from '../rules/checks.js';
 import { packageStore } from '../storage/packages.js';
 import type { RevisionRecord, SideIds, WorkspaceKey } from '../storage/records.js';
 import { repositoryStore } from '../storage/repositories.js';
@@ -46,6 +46,7 @@ export type Placed<T> = T & {
       | 'carriedFrom'
       | 'carriedTo'
       | 'liveWaiverIds'
+      | 'isVendored'
     >;
 };
 
@@ -142,11 +143,12 @@ export async function place<T extends Placement>(
       const packageId = packages.idOf(each);
       return packageId ? { packageId, workspace: each.workspace } : [];
     }),
-    repositories,
+    packages: placements,
   });
   const [heads, sources] = [byId(locked), byId(found.sources)];
   const rules = new Map(found.repositories.map(({ name, ...own }) => [name, own]));
   const taken = new Set(found.workspaces.map(workspaceName));
+  const vendored = new Set(found.vendored.map(packageRef));
   const named = (id?: string | null): RevisionName | null => (id ? known(sources, id) : null);
 
   return placements.map((placement) =>
@@ -154,6 +156,8 @@ export async function place<T extends Placement>(
       const { repository, workspace, origin, parentId, upstreamId } = placement;
       const isMirror = rules.get(repository)?.remoteMode === 'mirror';
       if (origin !== 'import' && isMirror) throw readOnly(repository);
+      const isVendored = vendored.has(packageRef(placement));
+      if (origin !== 'vendor' && isVendored) throw vendorOnly(placement);
       checkHeld(sourcesOf(placement), sources);
       if (parentId !== null) checkStillThere(placement, known(sources, parentId));
       const existing = packages.idOf(placement);
@@ -183,6 +187,7 @@ export async function place<T extends Placement>(
         carriedFrom: named(placement.carriedFromId),
         carriedTo: named(placement.carriedToId),
         liveWaiverIds: found.liveWaiverIds,
+        isVendored,
       };
       return { ...placement, packageId, isNewPackage: !existing, surroundings };
     }),

@@ -66,17 +66,18 @@ export const filesPlanner: Planner<FilesIntent> = {
 };
 
 export const importPlanner: Planner<ImportIntent> = {
-  async plan({ destination, files, format }, { snapshot: { db } }) {
+  async plan({ destination, files, format, isVendors }, { snapshot: { db } }) {
     const latest = await findLatest(db, destination);
-    if (!latest) await checkNotMoved(db, destination, NEW_ON_PURPOSE);
+    if (!latest && !isVendors) await checkNotMoved(db, destination, NEW_ON_PURPOSE);
     if (latest?.upstreamId)
       throw badLineage(
         `${revisionRef(latest)} is a copy of another package, so it takes no import. Import into its blueprint, then rebase it.`,
       );
+    const origin = isVendors ? 'vendor' : 'files';
     const { manifest, uploads } = submitLoose(files);
     const trees = {
       manifests: manifest,
-      local: latest && (await getManifest(db, latest.id)),
+      local: latest && !isVendors ? await getManifest(db, latest.id) : undefined,
       lastImport: latest && (await revisionStore(db).lastImport(latest.id)),
     };
     return {
@@ -85,7 +86,7 @@ export const importPlanner: Planner<ImportIntent> = {
         trees,
         values: { name: baseName(destination.package), kind: format },
       },
-      target: { ...destination, origin: 'files', parentId: latest?.id ?? null, upstreamId: null },
+      target: { ...destination, origin, parentId: latest?.id ?? null, upstreamId: null },
       skipUnchanged: !(await addsLabels(db, destination)),
       uploads,
     };

@@ -291,6 +291,18 @@ async function heldStage(world: World) {
   return { name, stage: 'next' };
 }
 
+/** The server itself stands in for a registry, so its checks fail. */
+const newSource = (world: World) => ({
+  repository: HOME,
+  name: world.name(),
+  image: { name: `${new URL(world.server.url).host}/app`, plainHttp: true },
+});
+
+async function source(world: World) {
+  const { repository, name } = await world.call('saveSource', newSource(world));
+  return { repository, name };
+}
+
 async function bound(world: World) {
   const input = { ...world.place(), files: [...files, binding({ sources: [] })] };
   const { id } = await world.call('createRevision', input);
@@ -465,6 +477,12 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   reconcileVariantSet: ['editor', variantSet, IN_REPOSITORY],
   deleteVariantSet: ['editor', variantSet, IN_REPOSITORY],
   importVariantSets: ['editor', porchFile, IN_REPOSITORY],
+
+  saveSource: ['approver', async (w) => ({ ...newSource(w), ...(await source(w)) }), IN_REPOSITORY],
+  checkSource: ['editor', source],
+  getSource: ['viewer', source],
+  listSources: ['anyone', none],
+  deleteSource: ['admin', source],
 
   saveTrack: ['editor', newTrack],
   getTrack: ['viewer', track],

@@ -4,6 +4,7 @@ import type { Client } from '#client/client.js';
 import { describeFinding } from '#core/findings.js';
 import { packageRef } from '#core/lifecycle/refs.js';
 import { CommandError, USAGE } from '../../failure.js';
+import type { ChartOptions } from '../../helm.js';
 import { indent, printData, printLines, wantsData } from '../../output.js';
 import { addItem, labelOption, parsePackage } from '../arguments.js';
 import type { ImportOptions, Outcome, OverlayTarget } from '../importing.js';
@@ -82,6 +83,17 @@ async function manifests(
   await report(command, [await importManifests(client, source, parsePackage(ref), options)]);
 }
 
+async function helm(
+  client: Client,
+  command: Command,
+  chart: string,
+  ref: string,
+  options: ImportOptions & ChartOptions,
+): Promise<void> {
+  const { importChart } = await import('../importing.js');
+  await report(command, [await importChart(client, chart, parsePackage(ref), options)]);
+}
+
 function targetsOf(overlays: readonly string[], into: string | undefined): OverlayTarget[] {
   const targets = overlays.map((overlay) => {
     const [, folder = overlay, ref] = /^(.+)=([^=]+)$/.exec(overlay) ?? [];
@@ -118,7 +130,7 @@ async function kustomize(
 export function addImportCommands(program: Command): void {
   const parent = program
     .command('import')
-    .description('Make packages of plain manifests, or of a kustomize base and its overlays');
+    .description('Make packages of plain manifests, a chart, or a kustomize base and its overlays');
   const verb = (name: string): Command =>
     parent
       .command(name)
@@ -129,6 +141,22 @@ export function addImportCommands(program: Command): void {
     .argument('<source>', 'a folder, a file, or - for standard input')
     .argument('<package>', "the blueprint's repo/package")
     .action(online(manifests));
+  verb('helm')
+    .description('Make a blueprint of a chart, or its next revision')
+    .argument('<chart>', 'a folder, an archive, or whatever `helm pull` takes')
+    .argument('<package>', "the blueprint's repo/package")
+    .option('--repo <url>', 'the chart repository')
+    .option('--chart-version <range>', "the chart's version (default: the newest)")
+    .option('-f, --values <file>', 'a file of values (repeatable)', addItem)
+    .option('-n, --namespace <name>', "the release's namespace", 'default')
+    .option('--release-name <name>', "the release's name (default: the package's last name)")
+    .option('--kube-version <version>', 'the version of Kubernetes that the chart is told of')
+    .option(
+      '--api-version <group/version>',
+      'an API that the chart is told of (repeatable)',
+      addItem,
+    )
+    .action(online(helm));
   verb('kustomize')
     .description(
       'Make a blueprint of a base, or its next revision, and a copy of it for each overlay',

@@ -25,12 +25,14 @@ import {
 } from '../checkout.js';
 import { encodeFiles, snapshotOf } from '../files.js';
 import { changedIn, keepOption, mergeEdits, type Keep } from '../folder-merge.js';
+import { publishDraft } from '../publishing.js';
 import { rememberSeen } from '../seen.js';
 import { online } from '../session.js';
 import { nextStep, printWrite, undoneEdits } from '../views/revision.js';
 import { pathWord } from '../views/values.js';
 
 interface Options {
+  readonly publish?: true;
   readonly workspace?: string;
   readonly label?: Pairs;
   readonly new?: boolean;
@@ -146,6 +148,23 @@ async function pushOnto(
   }
 }
 
+/** An approval is for what its giver has seen, so a draft that took in others' writes is not published. */
+async function publishOwn(
+  client: Client,
+  command: Command,
+  draft: Revision,
+  isAllOwn: boolean,
+): Promise<void> {
+  if (!isAllOwn) {
+    const message = `${draft.ref} is saved, but not published, since it holds others' changes too`;
+    const hint = `Read it with \`stemma diff ${draft.ref}\`, then propose and approve it.`;
+    throw new CommandError('STALE_DIGEST', message, { hint, extra: { revision: draft } });
+  }
+  const revision = await publishDraft(client, draft);
+  const blockers = revision.blockers.map(({ message }) => message);
+  printWrite(command, revision, [`${revision.ref} is ${revision.lifecycle}.`, ...blockers]);
+}
+
 async function push(
   client: Client,
   command: Command,
@@ -193,8 +212,12 @@ async function push(
   }
   const next = nextStep(revision, options.writeBack ? folder : undefined);
   const undone = undoneEdits(revision.render.results);
-  if (undone.length === 0 || revision.render.status === 'Failed')
-    return printWrite(command, revision, lines, { next });
+  if (revision.render.status === 'Failed') return printWrite(command, revision, lines, { next });
+  if (undone.length === 0 && options.publish && isSaved) {
+    if (!wantsData(command)) printLines(lines);
+    return publishOwn(client, command, revision, sent === local && !mergedWith);
+  }
+  if (undone.length === 0) return printWrite(command, revision, lines, { next });
   if (!wantsData(command)) printLines(lines);
   throw new CommandError(
     'EDIT_REPLACED',
@@ -217,6 +240,7 @@ export function addPushCommand(program: Command): void {
       '--base <revision>',
       'the revision that the files came from; what was published since is merged in',
     )
+    .option('--publish', 'also propose the draft, and approve it if you may')
     .option('--no-write-back', 'leave the folder as it is')
     .action(online(push));
 }

@@ -29,6 +29,7 @@ import { revisionLines, revisionTable } from './revision.js';
 import { rolloutLines } from './rollouts.js';
 import { searchLines, upstreamTable } from './search.js';
 import { wholeSummary } from './summary.js';
+import { sourceLines, sourceTable } from './sources.js';
 import { hotfixLines, stageDifferenceLines, trackLines } from './tracks.js';
 import { listLines, recordLines } from './values.js';
 import { importLines, savePreviewLines, variantSetLines, variantSetTable } from './variants.js';
@@ -119,6 +120,8 @@ const VIEWS = new Map([
   view(operations.retryBindings, ({ items }) => bindingTable(items)),
   view(operations.getRollout, rolloutLines),
   view(operations.listRollouts, columns('id', 'revision', 'cluster', 'state', 'message')),
+  view(operations.getSource, sourceLines),
+  view(operations.listSources, ({ items }) => sourceTable(items)),
   view(operations.getTrack, trackLines),
   view(operations.listTracks, columns('name', 'source', 'stages', 'held')),
   view(operations.listTrackDifferences, stageDifferenceLines),

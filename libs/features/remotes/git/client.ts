@@ -52,7 +52,10 @@ export class GitClient {
     setMaxListeners(0, this.stopping.signal);
   }
 
-  async open({ repository, url }: RemoteSetting, credential: GitCredential): Promise<OpenRemote> {
+  async open(
+    { repository, url }: Pick<RemoteSetting, 'repository' | 'url'>,
+    credential: GitCredential,
+  ): Promise<OpenRemote> {
     const key = `${repository} ${url}`;
     const clone = this.clones.get(key) ?? new (await import('./clone.js')).Clone();
     this.clones.set(key, clone);
@@ -81,7 +84,7 @@ export class GitClient {
     let turnEnds = 0;
     return {
       list: () => guarded(async () => (await fetchPack(transport, () => false, [])).refs),
-      fetch: () => guarded(() => clone.fetch(transport, bounds)),
+      fetch: (only) => guarded(() => clone.fetch(transport, bounds, only)),
       push: (updates, objects) => guarded(() => pushPack(transport, updates, objects)),
       async read(id) {
         // Reading a pack in memory never yields, and this process may serve the API too.

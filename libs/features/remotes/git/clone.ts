@@ -34,13 +34,19 @@ export class Clone {
   /** These are the last fetch's refs, branches first. All that they reach is in the packs. */
   private tips = new Set<string>();
 
-  async fetch(transport: GitTransport, bounds: Pick<Bounds, 'mostBytes'>): Promise<Refs> {
+  /** With `only`, it brings in that object and its files, and no history. */
+  async fetch(
+    transport: GitTransport,
+    bounds: Pick<Bounds, 'mostBytes'>,
+    only?: string,
+  ): Promise<Refs> {
     const isIntact = this.packs.every((pack) =>
       ['pack', 'idx'].every((end) => fs.existsSync(`${pack}.${end}`)),
     );
     if (!isIntact || this.packs.length >= MOST_PACKS) await this.remove();
     const haves = [...this.tips].slice(0, MOST_HAVES);
-    const { refs, pack } = await fetchPack(transport, (id) => !this.tips.has(id), haves);
+    const isWanted = (id: string): boolean => (only ? id === only : !this.tips.has(id));
+    const { refs, pack } = await fetchPack(transport, isWanted, haves, only !== undefined);
     if (pack) {
       await checkSizes(pack, bounds);
       const gitdir = (this.folder ??= await mkdtemp(path.join(tmpdir(), 'stemma-remote-')));
@@ -56,7 +62,7 @@ export class Clone {
       );
       this.packs.push(path.join(dir, name));
     }
-    this.tips = new Set(refs.values());
+    if (!only) this.tips = new Set(refs.values());
     return refs;
   }
 

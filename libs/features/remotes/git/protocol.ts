@@ -54,6 +54,7 @@ export async function fetchPack(
   transport: GitTransport,
   wanted: (id: string) => boolean,
   haves: readonly string[],
+  withoutHistory = false,
 ): Promise<{ refs: Refs; pack?: Buffer }> {
   let [refs, wants]: [Refs, string[]] = [new Map(), []];
   const answer = await transport('git-upload-pack', (bytes) => {
@@ -61,8 +62,10 @@ export async function fetchPack(
     refs = advertisement.refs;
     wants = [...new Set(refs.values())].filter(wanted);
     const asked = offeredOf(advertisement, ['multi_ack_detailed', SIDE_BAND, 'ofs-delta']);
+    const isShallow = withoutHistory && advertisement.capabilities.has('shallow');
     const request = Buffer.concat([
       packetLines(wants.map((id, index) => (index === 0 ? `want ${id} ${asked}` : `want ${id}`))),
+      packetLines(isShallow ? ['deepen 1'] : []),
       FLUSH,
       packetLines([...haves.map((id) => `have ${id}`), 'done']),
     ]);

@@ -1,0 +1,150 @@
+/** Which stretches of a text a chart makes up, and what stood in their place before. */
+
+/** A piece is a stretch in which two renders of one text differ. */
+export interface Piece {
+  readonly start: number;
+  readonly value: string;
+}
+
+/** A PEM block counts as one line, since its length varies. */
+const LINES =
+  /-----BEGIN [A-Z\d ]+-----[^-]*-----END [A-Z\d ]+-----|\n|(?:(?!-----BEGIN )[^\n])+|./g;
+const WORDS = /[A-Za-z\d]+|[^A-Za-z\d]/g;
+const BASE64 = /^[A-Za-z\d+/]+={0,2}$/;
+const PRINTABLE = /^[^\0-\x08\x0e-\x1f\ufffd]+$/; // eslint-disable-line no-control-regex
+
+export function isPem(text: string): boolean {
+  return text.startsWith('-----BEGIN ');
+}
+
+/** It gives the text that this stands for in base64, if it does. */
+export function decoded(text: string): string | undefined {
+  if (!BASE64.test(text)) return undefined;
+  const plain = Buffer.from(text, 'base64').toString();
+  return PRINTABLE.test(plain) && encoded(plain) === text ? plain : undefined;
+}
+
+export function encoded(text: string): string {
+  return Buffer.from(text).toString('base64');
+}
+
+function split(text: string, pattern: RegExp): string[] {
+  return text.match(pattern) ?? [];
+}
+
+/** A template that walks a map's keys gives the same words in any order. */
+export function isShuffled(text: string, other: string): boolean {
+  const sorted = (each: string): string => split(each, WORDS).sort().join('\0');
+  return text.length === other.length && sorted(text) === sorted(other);
+}
+
+const isWord = (token: string): boolean => /^[A-Za-z\d]/.test(token);
+
+function differing(own: readonly string[], others: readonly string[], from: number): Piece[] {
+  let end = from;
+  return own.flatMap((value, at) => {
+    end += value.length;
+    return value === others[at] ? [] : { start: end - value.length, value };
+  });
+}
+
+/** It is what lies between the parts that both begin and end with. */
+function middle(own: readonly string[], others: readonly string[], from: number): Piece {
+  const shorter = Math.min(own.length, others.length);
+  let [head, tail] = [0, 0];
+  while (head < shorter && own[head] === others[head]) head++;
+  while (head + tail < shorter && own.at(-1 - tail) === others.at(-1 - tail)) tail++;
+  const start = from + own.slice(0, head).join('').length;
+  return { start, value: own.slice(head, own.length - tail).join('') };
+}
+
+function piecesInLine(line: Piece, other: string): Piece[] {
+  if (isPem(line.value)) return [line];
+  const [own, others] = [split(line.value, WORDS), split(other, WORDS)];
+  const isAligned =
+    own.length === others.length &&
+    own.every((token, at) => token === others[at] || (isWord(token) && isWord(others[at] ?? '')));
+  return isAligned ? differing(own, others, line.start) : [middle(own, others, line.start)];
+}
+
+export function piecesOf(text: string, other: string): Piece[] {
+  const [own, others] = [split(text, LINES), split(other, LINES)];
+  const pieces =
+    own.length === others.length
+      ? linePieces(own, others)
+      : [middle(split(text, WORDS), split(other, WORDS), 0)];
+  // Two random values may share a dash, a padding or a character by chance.
+  const rest = substituted(text, pieces, () => '').replace(/[^A-Za-z\d]/g, '');
+  const isWhole = rest.length < 3 && !text.trim().includes('\n') && !text.includes(' ');
+  return isWhole ? [{ start: 0, value: text }] : pieces.filter(({ value }) => value !== '');
+}
+
+function linePieces(own: readonly string[], others: readonly string[]): Piece[] {
+  let end = 0;
+  return own.flatMap((value, at) => {
+    end += value.length;
+    const other = others[at] ?? '';
+    return value === other ? [] : piecesInLine({ start: end - value.length, value }, other);
+  });
+}
+
+export function substituted(
+  text: string,
+  pieces: readonly Piece[],
+  replace: (value: string) => string | undefined,
+): string {
+  let [result, end] = ['', 0];
+  for (const { start, value } of pieces) {
+    result += text.slice(end, start) + (replace(value) ?? value);
+    end = start + value.length;
+  }
+  return result + text.slice(end);
+}
+
+const escaped = (text: string): string => text.replace(/[^\w ]/g, '\\$&');
+
+/** These patterns find the piece by the text around it, the most exacting first. */
+function patternsFor(text: string, pieces: readonly Piece[], index: number): string[] {
+  const { start, value } = pieces[index] as Piece;
+  if (isPem(value)) return [`${/^-----BEGIN [^-]+-----/.exec(value)?.[0]}[^-]*-----END [^-]+-----`];
+  const [last, next] = [pieces[index - 1], pieces[index + 1]];
+  const before = text.slice(last ? last.start + last.value.length : 0, start).slice(-200);
+  const after = text.slice(start + value.length, next?.start);
+  const [line = '', previous = ''] = before.split('\n').reverse();
+  const lefts = before.includes('\n')
+    ? [escaped(`${previous}\n${line}`), `^${escaped(line)}`]
+    : [(before.length === start ? '^' : '') + escaped(line)];
+  const nearby = escaped(split(line, WORDS).slice(-3).join(''));
+  const rest = after.split('\n')[0] ?? '';
+  const rights = rest === '' ? ['$'] : [escaped(rest.slice(0, 200)), escaped(rest.slice(0, 1))];
+  const around = (left: string, body: string): string[] =>
+    rights.map((right) => `(?<=${left})${body}(?=${right})`);
+  const sameLength = /^[A-Za-z\d]+$/.test(value)
+    ? `[A-Za-z\\d]{${value.length}}`
+    : `[^]{${value.length}}`;
+  return [
+    ...[...lefts, nearby || '^'].flatMap((left) => around(left, sameLength)),
+    // The user may have given the value before, in any length.
+    ...(line.trim() ? lefts.flatMap((left) => around(left, '.+?')) : []),
+  ];
+}
+
+/** It gives, for each piece of the text, what the earlier text has in its place. */
+export function earlierValues(
+  text: string,
+  pieces: readonly Piece[],
+  earlier: string,
+): (string | undefined)[] {
+  return pieces.map(({ start, value }, index) => {
+    if (value === text && !isPem(value)) return earlier;
+    for (const source of patternsFor(text, pieces, index)) {
+      const [own, found] = [text, earlier].map((each) => [
+        ...each.matchAll(new RegExp(source, 'gm')),
+      ]);
+      // Where the surroundings stand several times, the piece keeps its rank among them.
+      const rank = own?.findIndex((match) => match.index === start) ?? -1;
+      if (rank >= 0 && own?.length === found?.length) return found?.[rank]?.[0];
+    }
+    return undefined;
+  });
+}
