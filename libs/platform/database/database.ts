@@ -2,6 +2,7 @@ import pg from 'pg';
 import type { Logger } from 'pino';
 import { DataSource } from 'typeorm';
 import { MIGRATIONS } from '#migrations/migrations.js';
+import { definedLanes } from '../queue/job.js';
 import { StartupError, type Settings } from '../settings.js';
 import type { Database, Entities, DatabaseServer } from './connections.js';
 import { PostgresNaming } from './naming.js';
@@ -56,7 +57,8 @@ export async function connectTo(
 ): Promise<Database> {
   const { connection } = server;
   const warn = (error: unknown): void => logger.warn({ err: error }, 'Lost a database connection');
-  const queuePool = new pg.Pool({ ...connection, max: 7 });
+  // Each lane keeps one connection to listen on, and they share another to take jobs.
+  const queuePool = new pg.Pool({ ...connection, max: definedLanes.size + 1 });
   queuePool.on('error', warn).on('connect', (client) => client.on('error', warn));
   const dataSource = new DataSource({
     type: 'postgres',
