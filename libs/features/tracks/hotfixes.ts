@@ -45,7 +45,10 @@ async function fixIn(
   const lackedUpTo = async (to: string): Promise<CarriedChange[]> => {
     const change = await getCarriedChange(db, { from: edit.parent.id, to });
     const { items } = await carriedChanges(context, local, change);
-    return items.filter(({ state }) => state === 'applies' || state === 'conflict');
+    // A conflict that is left after a carry is one that the source has decided.
+    return items.filter(
+      ({ state }) => state === 'applies' || (state === 'conflict' && !edit.isCarriedBack),
+    );
   };
   let lacked = await lackedUpTo(edit.revision.id);
   if (lacked.length > 0 && latestId && latestId !== edit.revision.id) {
@@ -78,6 +81,7 @@ export async function listHotfixes(
     const key = [
       edit.revision.id,
       edit.digests,
+      edit.isCarriedBack,
       member.latestDigest,
       source.id,
       source.latestDigest,

@@ -159,19 +159,19 @@ export const memberStore = defineStore((db) => {
       db.rowsFor(
         packageIds,
         sql`SELECT r.package_id, r.title, r.digest || parent.digest AS digests,
-              ${nameOfRevision(sql`r.id`)} AS revision, ${nameOfRevision(sql`parent.id`)} AS parent
+              ${nameOfRevision(sql`r.id`)} AS revision, ${nameOfRevision(sql`parent.id`)} AS parent,
+              EXISTS (
+                SELECT FROM revisions back
+                  JOIN revisions first ON first.id = back.carried_from_id
+                  JOIN revisions last ON last.id = back.carried_to_id
+                WHERE back.package_id = ${sourceId} AND back.number IS NOT NULL
+                  AND last.package_id = r.package_id AND r.number > first.number AND r.number <= last.number) AS is_carried_back
             FROM track_members m
               JOIN revisions r ON r.package_id = m.package_id AND r.number > m.joined_at
               JOIN revisions parent ON parent.id = r.parent_id
             WHERE m.track_id = ${id} AND m.package_id = ANY(${packageIds})
               AND r.origin NOT IN ('rollback', 'binding')
               AND NOT EXISTS (SELECT FROM revisions WHERE id = r.carried_to_id AND package_id = ${sourceId})
-              AND NOT EXISTS (
-                SELECT FROM revisions back
-                  JOIN revisions first ON first.id = back.carried_from_id
-                  JOIN revisions last ON last.id = back.carried_to_id
-                WHERE back.package_id = ${sourceId} AND back.number IS NOT NULL
-                  AND last.package_id = r.package_id AND r.number > first.number AND r.number <= last.number)
             ORDER BY r.published_at DESC, r.position DESC`,
       ),
     /** For each number it gives that revision. For one that is deleted, it gives the one before. */

@@ -66,7 +66,7 @@ export interface Moment {
   readonly number: number;
 }
 
-/** A member's published revision that did not come from the source, and has not gone back to it. */
+/** A member's published revision that did not come from the source. */
 export interface StageEdit {
   readonly packageId: string;
   readonly revision: RevisionName;
@@ -74,4 +74,6 @@ export interface StageEdit {
   readonly title: string | null;
   /** They stand for the content of both. */
   readonly digests: string;
+  /** The source has published a carry of it, or of some of its changes. */
+  readonly isCarriedBack: boolean;
 }

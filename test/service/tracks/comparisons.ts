@@ -36,6 +36,17 @@ export function comparisonSuite(fleet: Fleet): void {
     expect(await track.hotfixes()).toEqual([]);
   });
 
+  it('still lists the part of a hotfix that was not carried back', async () => {
+    const track = await TestTrack.create(fleet);
+    const { id: to } = await track.edit('eu', 'a1\n  b: b1', 'first\n  b: second');
+    const { items } = await stemma.call('previewCarry', { ref: track.ref('dev'), to });
+    const carry = { to, only: [items[0]!.id!] };
+    await stemma.publish(
+      stemma.call('createRevision', { repository: track.name, package: 'dev', carry }),
+    );
+    expect(await track.hotfixes()).toMatchObject([{ changes: [{ path: 'data.b' }] }]);
+  });
+
   it('finds no difference once a new resource has been promoted', async () => {
     const track = await TestTrack.create(fleet);
     const input = { repository: track.name, package: 'dev', copy: { revision: track.ref('dev') } };
