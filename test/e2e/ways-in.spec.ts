@@ -10,6 +10,7 @@ import { git } from '../support/git.js';
 import { QUICKEST_DATABASE } from '../support/postgres.js';
 import { useServer } from '../support/server.js';
 import { importingSuite } from './importing.js';
+import { sourcesSuite } from './sources.js';
 
 const server = useServer(QUICKEST_DATABASE, {
   STEMMA_LOG_LEVEL: 'debug',
@@ -18,6 +19,7 @@ const server = useServer(QUICKEST_DATABASE, {
 
 // They share a server, which is slow to start. The last test stops it.
 describe('imports and exports', () => importingSuite(server));
+describeWith('helm', 'charts, through the CLI', () => sourcesSuite(server));
 
 describeWith('git', 'a git remote, through the CLI and HTTP', () => {
   const host = new GitHost();

@@ -75,7 +75,7 @@ export function piecesOf(text: string, other: string): Piece[] {
       : [middle(split(text, WORDS), split(other, WORDS), 0)];
   // Two random values may share a dash, a padding or a character by chance.
   const rest = substituted(text, pieces, () => '').replace(/[^A-Za-z\d]/g, '');
-  const isWhole = rest.length < 3 && !text.trim().includes('\n') && !text.includes(' ');
+  const isWhole = rest.length < 3 && !text.trim().includes('\n');
   return isWhole ? [{ start: 0, value: text }] : pieces.filter(({ value }) => value !== '');
 }
 
