@@ -37,7 +37,9 @@ async function purgeable(world: World) {
   return { package: packageRef(draft), path: leak.path };
 }
 
+/** An earlier call may have tied the repository to a remote, which keeps its packages in place. */
 async function move(world: World) {
+  await world.call('untieRepository', await tied(world));
   return { ...packageOf(await world.published()), to: packageRef(world.place()) };
 }
 
@@ -398,7 +400,10 @@ export const ENTRIES: { readonly [K in OperationName]?: Entry<Input<K>> } = {
   listInbox: ['anyone', newest],
 
   summarizeChanges: ['viewer', a('conflicted')],
-  previewCarry: ['viewer', (w) => ({ ...packageOf(w.shared), to: w.fleet[0]!.ref })],
+  previewCarry: [
+    'viewer',
+    (w) => ({ ...packageOf(w.shared), from: w.fleet[0]!.ref, to: w.fleet[0]!.ref }),
+  ],
   getMergeReport: ['viewer', a('conflicted')],
   acceptConflicts: ['editor', a('conflicted')],
   resolveConflicts: ['editor', a('conflicted', keepLocal)],
