@@ -6,13 +6,14 @@ import type { StemmaServer } from '../support/server.js';
 import { timed } from '../support/timing.js';
 import { cpuSeconds, peakMemoryMiB } from '../support/usage.js';
 import type { Fleet } from './fleet.js';
-import { rebaseAll } from './run.js';
+import type { Job } from './run.js';
 
 /** Each figure is under its label, which names its unit. */
 export type Figures = Map<string, number>;
 
 const SECONDS = 'The update, s';
 const CPU = 'CPU in all, s';
+export const PROMOTION_RATIO = "Times the rebase's time";
 
 async function sizesOf({ databaseUrl }: StemmaServer): Promise<Map<string, number>> {
   return databaseUrl ? tableSizes(databaseUrl) : new Map();
@@ -24,14 +25,14 @@ function sum(values: readonly [string, number][]): number {
 
 export async function measureUpdate(
   server: StemmaServer,
-  fleet: Fleet,
+  job: Job,
   cluster?: Cluster,
 ): Promise<{ update: BulkUpdate; figures: Figures }> {
   const processes = Object.entries({ API: server.api, worker: server.worker, PostgreSQL: cluster });
   const pids = processes.flatMap(([name, each]) => (each?.pid ? [{ name, pid: each.pid }] : []));
   const sizesBefore = await sizesOf(server);
   const started = pids.map((each) => ({ ...each, cpu: cpuSeconds(each.pid) }));
-  const { result: update, seconds } = await timed(() => rebaseAll(server.client, fleet, 'v2'));
+  const { result: update, seconds } = await timed(() => job.run(server));
   const cpu = started.map(({ name, pid, cpu }): [string, number] => [
     `  ${name}`,
     cpuSeconds(pid) - cpu,
@@ -68,5 +69,16 @@ export async function measureKpt(
     [`kpt's lost edits, of ${kpt.edits}`, kpt.editsLost],
     ["Times kpt's rate", kpt.seconds / kptSites / perSite(SECONDS)],
     ["Times kpt's rate, by CPU", kpt.cpuSeconds / kptSites / perSite(CPU)],
+  ]);
+}
+
+export function comparePromotion(promotion: Figures, rebase: Figures): Figures {
+  const ratio = (label: string): number =>
+    (promotion.get(label) ?? NaN) / (rebase.get(label) ?? NaN);
+  return new Map([
+    ['The rebase, s', rebase.get(SECONDS) ?? NaN],
+    ['The promotion, s', promotion.get(SECONDS) ?? NaN],
+    [PROMOTION_RATIO, ratio(SECONDS)],
+    ["Times the rebase's CPU", ratio(CPU)],
   ]);
 }

@@ -16,6 +16,12 @@ import { seedFleet } from './seed.js';
 const POLL_MS = { least: 25, most: 250 };
 const TIME_LIMIT_MS = 30 * 60 * 1000;
 
+/** This is an update of every site, which the benchmark times and then checks. */
+export interface Job {
+  run(server: StemmaServer): Promise<BulkUpdate>;
+  verify(client: Client, update: BulkUpdate): Promise<void>;
+}
+
 /** Here, and not in the server, which starts afterwards with every cache cold. */
 export async function setUp(server: StemmaServer, sites: number, fleet?: Fleet): Promise<void> {
   server.folder = mkdtempSync(path.join(tmpdir(), 'stemma-bench-'));
@@ -87,4 +93,11 @@ export async function verifyAll(
     });
     await Promise.all(checks);
   }
+}
+
+export function rebaseJob(fleet: Fleet, sites: number): Job {
+  return {
+    run: ({ client }) => rebaseAll(client, fleet, 'v2'),
+    verify: (client, update) => verifyAll(client, fleet, update, sites),
+  };
 }

@@ -16,7 +16,7 @@ export function packageFiles(value: string): File[] {
   ];
 }
 
-async function publish(client: Client, draft: Promise<{ id: string }>): Promise<string> {
+export async function publish(client: Client, draft: Promise<{ id: string }>): Promise<string> {
   const { id } = await draft;
   await client.call('proposeRevision', { id });
   await client.call('approveRevision', { id });
