@@ -64,6 +64,12 @@ export function fits(node: Scalar, text: string, { schema }: Pick<ScalarPlace, '
   return isAlike && (!schema || violationsOf(filled, schema).length === 0);
 }
 
+export function isBaseValue(blank: Blank, value: string): boolean {
+  if (blank.kind === 'word') return false;
+  const node = plainScalar(value + blank.unit);
+  return blank.bases.some((base) => sameValue(node, base));
+}
+
 /** Tells whether the value is for a cluster, or a setting that functions only copy. */
 function isContent(
   resource: Resource,

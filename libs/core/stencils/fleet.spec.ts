@@ -111,14 +111,15 @@ test('sites that share work get the bytes, conflicts, reports, blame and groups 
 
 const webapp = (sites) => ({ base: blueprintTexts('v1'), upstream: blueprintTexts('v2'), sites });
 
+const site = (name, replicas, host) => ({
+  name,
+  edits: [
+    ['deployment.yaml', 'replicas: 2', `replicas: ${replicas}`],
+    ['network.yaml', 'shop.example', `${host}.example`],
+  ],
+});
+
 test('a site is filled in unless one of its values means something to the merge', async () => {
-  const site = (name, replicas, host) => ({
-    name,
-    edits: [
-      ['deployment.yaml', 'replicas: 2', `replicas: ${replicas}`],
-      ['network.yaml', 'shop.example', `${host}.example`],
-    ],
-  });
   const ordinary = [site('oslo', 3, 'north'), site('bern', 4, 'alps'), site('rome', 0, 'south')];
   const others = [
     site('default', 5, 'east'),
@@ -133,6 +134,15 @@ test('a site is filled in unless one of its values means something to the merge'
     ...others.map(() => false),
     true,
   ]);
+});
+
+test('sites that share a value which means something get a stencil of their own', async () => {
+  const three = (replicas, host) =>
+    ['oslo', 'bern', 'rome'].map((name) => site(name, replicas, host));
+  const sites = [three(3, 'north'), three(2, 'north'), three(3, 'storefront')];
+  expect(await compareFleet(webapp(sites.flat()))).toEqual(
+    sites.flatMap(() => [false, false, true]),
+  );
 });
 
 test('a number that decides whether an item was renamed is no blank', async () => {

@@ -15,7 +15,7 @@ import { readSides } from '../merge/merge.js';
 import { baseName } from '../package/files.js';
 import { schemasOf } from '../package/schemas.js';
 import { definitionsOf } from '../revision/governance.js';
-import { findBlanks, type Blank, type Blanks } from './blanks.js';
+import { findBlanks, isBaseValue, type Blank, type Blanks, type BlankSearch } from './blanks.js';
 import { valuesIn, type Extents } from './pattern.js';
 import {
   sameResult,
@@ -38,7 +38,9 @@ const MOST_PATTERN_BYTES = 16 * 2 ** 20;
 
 const EXTENTS = { word: /^[\w-]+/, number: /^\d+/ };
 
-interface Shape<Output> extends Blanks {
+type Found = Blanks & Pick<BlankSearch, 'isTaken'>;
+
+interface Shape<Output> extends Found {
   readonly extents: Extents;
   /** The prior blame without its signatures, and the package's name where that is no blank. */
   readonly blame: string;
@@ -55,12 +57,16 @@ interface Site {
 function valuesOf(shape: Shape<unknown>, { input, name, blame }: Site): string[] | undefined {
   if (shape.blame !== blame || (shape.name ?? name) !== name) return undefined;
   const values = valuesIn(input.local, shape.pattern, shape.extents);
-  const isNamed = (blank: Blank, at: number): boolean =>
-    blank.kind === 'number' || blank.isPackageName === (values?.[at] === name);
-  return values && shape.blanks.every(isNamed) ? values : undefined;
+  // Many sites may have a value of the blueprint's, or of a carry's source. They get a pattern that holds it.
+  const isBlank = (blank: Blank, at: number): boolean => {
+    const value = values?.[at] ?? '';
+    if (blank.kind === 'number') return !isBaseValue(blank, value);
+    return blank.isPackageName === (value === name) && !shape.isTaken(value);
+  };
+  return values && shape.blanks.every(isBlank) ? values : undefined;
 }
 
-function blanksOf({ input, name }: Site): Blanks | undefined {
+function blanksOf({ input, name }: Site): Found | undefined {
   const { carriedBefore: base, carriedAfter: upstream, local } = input;
   const sides = readSides(input);
   const carried = base && upstream ? [readSides({ base, upstream, local })] : [];
@@ -68,14 +74,16 @@ function blanksOf({ input, name }: Site): Blanks | undefined {
   const heeded = heededWords([sides.local, ...arriving], input.admission);
   if (!heeded) return undefined;
   const taken = [...sharedTreesOf(input), ...input.ancestors].map(wordsOfTree);
-  return findBlanks({
+  const isTaken = (word: string): boolean =>
+    taken.some((words) => words.has(word)) || heeded.some((each) => each.test(word));
+  const blanks = findBlanks({
     merges: [sides, ...carried],
     name,
     schemas: schemasOf([sides.upstream, sides.local, sides.base], definitionsOf(input)),
     inputs: inheritanceFrom(input.ancestors).inputs.map(({ key }) => key),
-    isTaken: (word) =>
-      taken.some((words) => words.has(word)) || heeded.some((each) => each.test(word)),
+    isTaken,
   });
+  return blanks && { ...blanks, isTaken };
 }
 
 /** The sites that one update moves from one base to one upstream. */

@@ -13,10 +13,8 @@ import type { Schema } from '../schema/schema.js';
 import { SHORT, spellings } from '../secrets/messages.js';
 import { copiedInto, PackageSecrets, settingsIn } from '../secrets/package.js';
 import { isWholeBlock } from '../yaml/blocks.js';
-import { sameValue } from '../yaml/equality.js';
 import type { Node, Scalar } from '../yaml/node.js';
-import { plainScalar } from '../yaml/scalar-types.js';
-import { fits, type Blank, type Blanks } from './blanks.js';
+import { fits, isBaseValue, type Blank, type Blanks } from './blanks.js';
 import { StandIns, type Filler } from './filling.js';
 import { bufferOf, filledFile } from './pattern.js';
 import { scalarPlaces } from './places.js';
@@ -225,8 +223,7 @@ export function stencilOf<Output extends ReviewedMerge>(
         const value = values[at] ?? '';
         return blank.kind === 'word'
           ? isOwnWord(value) && values.indexOf(value) === at
-          : NUMBER.test(value) &&
-              !blank.bases.some((base) => sameValue(plainScalar(value + blank.unit), base));
+          : NUMBER.test(value) && !isBaseValue(blank, value);
       }) && checks.every((check) => check(values)),
     fill: (values, { local, priors }) =>
       ({
