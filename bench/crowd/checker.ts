@@ -142,7 +142,7 @@ async function checkGit(
   }
 }
 
-function checkQueueDrains(databaseUrl: string): Promise<void> {
+export function checkQueueDrains(databaseUrl: string): Promise<void> {
   const open = `SELECT task_identifier, attempts, last_error FROM graphile_worker.jobs
     WHERE locked_at IS NOT NULL OR attempts < max_attempts AND (attempts > 0 OR run_at <= now())`;
   return withConnection(databaseUrl, async (db) => {
@@ -152,6 +152,11 @@ function checkQueueDrains(databaseUrl: string): Promise<void> {
       assert(Date.now() < deadline, `jobs are stuck: ${JSON.stringify(rows)}`);
     }
   });
+}
+
+export async function checkStoreVerifies(databaseUrl: string): Promise<void> {
+  const { code, stdout, stderr } = await runCli(['verify'], { DATABASE_URL: databaseUrl });
+  assert.equal(code, 0, stdout + stderr);
 }
 
 /** Throws at the first thing that is wrong. Nobody may be writing. */
@@ -165,7 +170,6 @@ export async function checkNothingIsLost(
   const histories = historiesOf(stored.values());
   for (const history of histories.values()) checkHistory(history, stored);
   await checkGit(evidence, histories);
-  const { code, stdout, stderr } = await runCli(['verify'], { DATABASE_URL: evidence.databaseUrl });
-  assert.equal(code, 0, stdout + stderr);
+  await checkStoreVerifies(evidence.databaseUrl);
   return { revisions: stored.size, published: [...histories.values()].flat().length };
 }

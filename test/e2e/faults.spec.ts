@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { checkNothingIsLost } from '../../bench/crowd/checker.js';
+import { runPromotionFaults } from '../../bench/faults/promotions.js';
 import { runFaults } from '../../bench/faults/run.js';
 import { describeWith } from '../support/components.js';
 
@@ -15,4 +16,12 @@ describeWith(['postgres', 'git'], 'two API processes and two workers', () => {
     expect(outcome.statuses.get(0)).toBeGreaterThan(0);
     expect(outcome.statuses.has(500)).toBe(false);
   });
+
+  it('finish a promotion once after kill -9, in a manual stage and an automatic one', () =>
+    runPromotionFaults([
+      {
+        manual: 'between a publication and its receipt',
+        automatic: 'with only some packages done',
+      },
+    ]));
 });
