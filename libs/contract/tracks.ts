@@ -248,7 +248,9 @@ export const trackOperations = {
   listTrackHotfixes: query({
     summary: "List the edits in a track's stages that the source lacks",
     input: track.extend(paging),
-    output: pageOf('Hotfixes', Hotfix).extend(comparison).meta({ id: 'HotfixPage' }),
+    output: pageOf('Hotfixes', Hotfix)
+      .extend({ ...comparison, source: trackHead.source })
+      .meta({ id: 'HotfixPage' }),
     ...reading,
     http: 'GET /tracks/:name/hotfixes',
     cli: 'track hotfixes <name>',

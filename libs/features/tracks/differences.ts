@@ -18,6 +18,11 @@ import type { Member, TrackRecord } from './records.js';
 
 const BATCH_SIZE = 25;
 const VALUES_SHOWN = 5;
+const NAME_PATHS: readonly unknown[] = ['metadata.name', 'metadata.namespace'];
+
+/** These differences are at one place, and each has the packages that have it. */
+type Alike = readonly [[Difference, Member[]], ...[Difference, Member[]][]];
+type Row = readonly [place: string, Alike];
 
 const comparisons = new Comparisons<Difference>();
 
@@ -46,10 +51,7 @@ async function compare(
   );
 }
 
-function rowOf(
-  { stages }: TrackRecord,
-  alike: readonly [[Difference, Member[]], ...[Difference, Member[]][]],
-): StageDifference {
+function rowOf({ stages }: TrackRecord, alike: Alike): StageDifference {
   const [[{ kind, file, resource, path, removed }]] = alike;
   const inStage = (stage: string): StageDifference['stages'][number] | [] => {
     const values = alike
@@ -80,6 +82,15 @@ function rowOf(
   };
 }
 
+/** A name prefix or a namespace differs in every resource and reference, and would bury the rest. */
+function renamesLast(rows: readonly Row[]): Row[] {
+  const differenceOf = ([, [[first]]]: Row): Difference => first;
+  const renames = rows.map(differenceOf).filter(({ path }) => NAME_PATHS.includes(path));
+  const names = new Set(renames.flatMap(({ removed }) => removed ?? []));
+  const rank = (row: Row): number => Number(names.has(differenceOf(row).removed ?? null));
+  return rows.toSorted((a, b) => rank(a) - rank(b) || (a[0] < b[0] ? -1 : 1));
+}
+
 export async function listDifferences(
   { name, ...page }: ParsedInput<'listTrackDifferences'>,
   context: QueryContext,
@@ -103,7 +114,7 @@ export async function listDifferences(
   const places = groupBy([...holders], ([{ resource, file, path = '', kind, removed }]) =>
     JSON.stringify([resource ?? file, path, kind, removed]),
   );
-  const rows = [...places].sort(([a], [b]) => (a < b ? -1 : 1));
+  const rows = renamesLast([...places]);
   const shown = await pageAmong(db, rows, page);
   const items = shown.items.map(([, alike]) => rowOf(track, alike));
   return { ...shown, items, total: rows.length, ...progress };

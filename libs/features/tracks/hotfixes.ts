@@ -108,5 +108,6 @@ export async function listHotfixes(
       };
     },
   );
-  return { ...(await pageAmong(db, rows, page)), total: rows.length, ...progress };
+  const source = packageRef(track.source);
+  return { ...(await pageAmong(db, rows, page)), total: rows.length, ...progress, source };
 }

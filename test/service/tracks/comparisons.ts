@@ -56,6 +56,17 @@ export function comparisonSuite(fleet: Fleet): void {
     expect((await stemma.call('listTrackDifferences', { name: track.name })).items).toEqual([]);
   });
 
+  it('lists names that differ after all else', async () => {
+    const track = await TestTrack.create(fleet);
+    const input = { repository: track.name, package: 'eu', copy: { revision: track.ref('eu') } };
+    const { id } = await stemma.call('createRevision', input);
+    await fleet.patch(id, 'name: settings', 'name: eu-settings');
+    const { version } = await stemma.call('getRevision', { id });
+    await stemma.publish(stemma.call('patchFiles', { id, version, files: [secret('own')] }));
+    const { items } = await stemma.call('listTrackDifferences', { name: track.name });
+    expect(items.map(({ place, path }) => path ?? place)).toEqual(['Secret/key', 'metadata.name']);
+  });
+
   it('folds how the stages differ, masks Secrets, and shows only what the caller may read', async () => {
     const track = await TestTrack.create(fleet);
     for (const name of ['eu', 'us']) await track.edit(name, 'a1', 'large');

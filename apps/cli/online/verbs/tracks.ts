@@ -38,7 +38,7 @@ async function show(client: Client, command: Command, name: string): Promise<voi
   print(command, { ...track, hotfixes, differences }, () => [
     ...trackLines(track),
     ...section('Hotfixes that the source lacks', [
-      ...hotfixLines(hotfixes, track.source),
+      ...hotfixLines(hotfixes),
       ...rest(hotfixes.total, 'hotfixes'),
     ]),
     ...section('How the stages differ from the source', [

@@ -68,7 +68,7 @@ export function stageDifferenceLines(page: Progress & { items: StageDifference[]
   return [...lines, ...progressLines(page)];
 }
 
-export function hotfixLines(page: Progress & { items: Hotfix[] }, source = 'SOURCE'): string[] {
+export function hotfixLines(page: Progress & { items: Hotfix[]; source: string }): string[] {
   const lines = page.items.flatMap((hotfix) => {
     const { revision, title, count, edits, changes } = hotfix;
     return [
@@ -80,7 +80,7 @@ export function hotfixLines(page: Progress & { items: Hotfix[] }, source = 'SOUR
         }),
         ...(edits > changes.length ? [`and ${edits - changes.length} more changes`] : []),
         ...(count > 1 ? [`The same in ${named(hotfix)}.`] : []),
-        `Carry it back: stemma carry ${revision.ref} ${source}`,
+        `Carry it back: stemma carry ${revision.ref} ${page.source}`,
       ]),
     ];
   });

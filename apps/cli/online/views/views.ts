@@ -125,7 +125,7 @@ const VIEWS = new Map([
   view(operations.getTrack, trackLines),
   view(operations.listTracks, columns('name', 'source', 'stages', 'held')),
   view(operations.listTrackDifferences, stageDifferenceLines),
-  view(operations.listTrackHotfixes, (page) => hotfixLines(page)),
+  view(operations.listTrackHotfixes, hotfixLines),
   view(operations.getVariantSet, variantSetLines),
   view(operations.previewVariantSet, savePreviewLines),
   view(operations.listVariantSets, ({ items }) => variantSetTable(items)),
