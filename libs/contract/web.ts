@@ -11,6 +11,7 @@ export const WEB_SECTIONS = [
   'rollouts',
   'search',
   'sign-in',
+  'sources',
   'tracks',
   'updates',
   'upstreams',

@@ -150,4 +150,13 @@ describeWith('postgres', 'a fleet on real processes', () => {
       stdout: expect.stringMatching(/failed:\n {2}blueprints\/\S+\n {4}It has no upstream/),
     });
   });
+
+  it('has an image moved from the CLI, which names what stays behind', async () => {
+    const move = async (tag: string) => {
+      const image = ['--image', `registry.example.com/storefront/web:${tag}`];
+      return (await server.cli(['bulk', 'start', '--name', 'blueprints/webapp', ...image])).stdout;
+    };
+    expect(await move('1.6.0')).toContain('1 changed');
+    expect(await move('1.0.0')).toMatch(/Left behind \(1\).*it is at a newer version/s);
+  });
 });

@@ -23,6 +23,7 @@ import { openForms } from './open-forms.js';
 import { secrets } from './secrets.js';
 import { shell } from './shell.js';
 import { singleSignOn } from './single-sign-on.js';
+import { sources } from './sources.js';
 import { summaries } from './summaries.js';
 import { tracks } from './tracks.js';
 import { uploads } from './uploads.js';
@@ -65,4 +66,9 @@ describeWith('chromium', 'the web app', () => {
   describe('waivers', () => waivers(web));
   describe('admin', () => admin(web));
   describe('long names', () => longNames(web));
+});
+
+describeWith(['chromium', 'helm'], 'the web app of an empty server', () => {
+  const server = useServer(QUICKEST_DATABASE);
+  sources({ server, visit: useBrowser(server) });
 });

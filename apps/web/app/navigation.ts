@@ -10,6 +10,7 @@ import {
   Milestone,
   Package,
   Rocket,
+  Rss,
   ScanSearch,
   ScrollText,
   Server,
@@ -53,6 +54,7 @@ const NAVIGATION: readonly NavigationGroup[] = [
     destinations: [
       { label: 'Bulk updates', to: '/updates', icon: Layers, key: 'u' },
       { label: 'Upstreams', to: '/upstreams', icon: GitFork },
+      { label: 'Sources', to: '/sources', icon: Rss },
       { label: 'Variant sets', to: '/variant-sets', icon: Grid2x2, key: 'v' },
       { label: 'Tracks', to: '/tracks', icon: Milestone, key: 't' },
       { label: 'Bindings', to: '/bindings', icon: Cable, key: 'b' },

@@ -30,7 +30,16 @@ export function FrozenBadge({ message }: { message: string }): ReactNode {
 
 /** A word has one colour wherever it appears. Any other word is neutral. */
 const STATES: Partial<Record<Tone, readonly string[]>> = {
-  info: ['Proposed', 'Requested', 'Running', 'changed', 'Updating', 'InReview', 'Syncing'],
+  info: [
+    'Proposed',
+    'Requested',
+    'Running',
+    'changed',
+    'Updating',
+    'InReview',
+    'Syncing',
+    'Checking',
+  ],
   success: [
     'Published',
     'Succeeded',
@@ -44,7 +53,16 @@ const STATES: Partial<Record<Tone, readonly string[]>> = {
     'Active',
     'Granted',
   ],
-  warning: ['DeletionProposed', 'Pending', 'Paused', 'Waiting', 'Held', 'Conflicted', 'conflicted'],
+  warning: [
+    'DeletionProposed',
+    'Pending',
+    'Paused',
+    'Waiting',
+    'Held',
+    'Behind',
+    'Conflicted',
+    'conflicted',
+  ],
   danger: [
     'Failed',
     'Failing',

@@ -33,6 +33,7 @@ export function summaryOf(revision: Revision): string {
   if (deletion?.retirement) return `${proposedBy} proposes to retire the package`;
   if (lifecycle === 'DeletionProposed') return `${proposedBy} proposes to delete it`;
   if (!title && carried?.to) return `Carried from ${carried.to.ref}`;
+  if (!title && origin === 'vendor') return `${ORIGINS[origin]} ${revision.workspace}`;
   const link = origin === 'clone' ? 'from' : origin === 'rebase' ? 'on' : undefined;
   return (
     title ?? (link && upstream ? `${ORIGINS[origin]} ${link} ${upstream.ref}` : ORIGINS[origin])

@@ -2,7 +2,7 @@
 import type { BulkRequest } from '#contract/bulk-updates.js';
 import type { HelmSource, Release, Source, SourceSpec } from '#contract/sources.js';
 import { packageRef, type PackageKey } from '#core/lifecycle/refs.js';
-import { isImageReference } from '#core/package/image.js';
+import { isImageReference, shortName } from '#core/package/image.js';
 import { parseDuration } from '#core/rollout/duration.js';
 import { sha256 } from '#platform/contents/manifest.js';
 import { checkNesting, invalidInput } from '#platform/input.js';
@@ -117,7 +117,8 @@ export function requestFor(
   }
   const isSelected = Object.values(select ?? {}).some(Boolean);
   return {
-    select: select && isSelected ? select : { resources: { image: image.name } },
+    // A mirror has another name, which mostly ends as the image's does.
+    select: select && isSelected ? select : { resources: { image: `*${shortName(image.name)}` } },
     operation: { image: { name: image.name, tag: version, digest: digest ?? undefined } },
     ...{ until, waves, title },
   };

@@ -5,7 +5,7 @@ import { GitHost } from '../../../bench/support/git-host.js';
 import { chartArchive, webChart, type ChartHost } from '../../support/charts.js';
 import { startRegistry, type TestRegistry } from '../../support/registry.js';
 import type { Fleet } from '../fleet/support.js';
-import { configMap, problem } from '../harness.js';
+import { configMap, KPTFILE, problem } from '../harness.js';
 import { DEPLOYMENT, TestSource } from './support.js';
 
 export function gitSuite(fleet: Fleet, charts: ChartHost): void {
@@ -121,5 +121,48 @@ export function registrySuite(fleet: Fleet, charts: ChartHost): void {
     const moved = await registry.pushImage('app:stable');
     expect(await imageAfter(source.check())).toBe(`${name}:stable@${moved}`);
     for (const { key } of [source, vendor]) await stemma.call('deleteSource', key);
+  });
+
+  it("proposes a pushed tag in one group, mirrors too, and autoApprove publishes dev's", async () => {
+    const [name, mirror] = [`${registry.host}/shop/cart`, 'mirror.example.com/cart'];
+    const pod = (image: string) =>
+      `apiVersion: v1\nkind: Pod\nmetadata: {name: cart}\nspec:\n  containers:\n    - name: cart\n      image: ${image}\n`;
+    const mirroring = `pipeline: {mutators: [{image: set-image, configMap: {name: '${name}', newName: ${mirror}}}]}\n`;
+    const autoApprove = 'labels.tier == "dev" && changes.all(c, c.path.endsWith(".image"))';
+    const repository = await stemma.repository({ approval: { autoApprove } });
+    for (const tier of ['dev', 'eu', 'us', 'other']) {
+      const files = [
+        { ...KPTFILE, content: KPTFILE.content + (tier === 'us' ? mirroring : '') },
+        { path: 'pod.yaml', content: pod(`${tier === 'other' ? 'db' : name}:1.0.0`) },
+      ];
+      const { id } = await stemma.call('createRevision', {
+        repository,
+        package: tier,
+        files,
+        labels: { tier },
+      });
+      await stemma.call('proposeRevision', { id });
+      await stemma.call('approveRevision', { id });
+    }
+    const source = await TestSource.create(fleet, charts);
+    await registry.pushImage('shop/cart:1.0.0');
+    const first = await source.save({ image: { name, version: '^1' }, then: {} });
+    expect((await fleet.rested({ id: first.update! })).counts).toMatchObject({
+      total: 3,
+      unchanged: 3,
+    });
+
+    await registry.pushImage('shop/cart:1.1.0');
+    const moved = await source.when(({ update }) => update !== first.update);
+    const update = await fleet.rested({ id: moved.update! });
+    expect(await fleet.standing(update)).toEqual({
+      dev: 'Published',
+      eu: 'Proposed',
+      us: 'Proposed',
+    });
+    expect(await fleet.groups(update)).toHaveLength(1);
+    const mirrored = await stemma.text(`${repository}/us@${update.workspace}`, 'pod.yaml');
+    expect(mirrored).toBe(pod(`${mirror}:1.1.0`));
+    await stemma.call('deleteSource', source.key);
   });
 }

@@ -4,6 +4,7 @@ import type { Client } from '#client/client.js';
 import { BulkUpdate, type BulkRequest, type BulkTarget } from '#contract/bulk-updates.js';
 import { OnConflict } from '#contract/conflicts.js';
 import { updateAddress } from '#contract/web.js';
+import { IMAGE_KEPT } from '#core/fleet/image-pins.js';
 import { parseImage } from '#core/package/image.js';
 import { CommandError, USAGE } from '../../failure.js';
 import { print, printRemark, wantsData } from '../../output.js';
@@ -142,6 +143,13 @@ async function stoppedShort(client: Client, { id, until }: BulkUpdate): Promise<
   );
 }
 
+/** These packages have a use of the image that stays behind. */
+async function keptImages(client: Client, { id, operation }: BulkUpdate): Promise<BulkTarget[]> {
+  if (!(operation as BulkRequest['operation']).image) return [];
+  const targets = await client.all('listBulkTargets', { id, limit: 1000 });
+  return targets.filter(({ reason }) => reason?.results.some(({ code }) => code === IMAGE_KEPT));
+}
+
 /** Fails unless it has ended well, or waits only for people. */
 export async function conclude(
   client: Client,
@@ -155,6 +163,7 @@ export async function conclude(
       ? await client.call('listBulkTargets', { id, outcome: 'failed', limit: FAILURES_SHOWN })
       : undefined;
   const short = wantsData(command) ? [] : await stoppedShort(client, update);
+  const kept = wantsData(command) ? [] : await keptImages(client, update);
   const reviewUrl = await pageAddress(client.url, updateAddress(id));
   print(command, { ...update, reviewUrl }, () => [
     ...updateLines(update),
@@ -163,6 +172,7 @@ export async function conclude(
       `Not ${update.until.toLowerCase()} (${short.length})`,
       reasonLines(short.slice(0, FAILURES_SHOWN)),
     ),
+    ...section(`Left behind (${kept.length})`, reasonLines(kept.slice(0, FAILURES_SHOWN))),
     ...(counts.changed + counts.conflicted > 0
       ? ['', `Review: ${reviewUrl}`, `Next: stemma bulk review ${id}`]
       : []),

@@ -3,13 +3,14 @@ import { useState, type ReactNode } from 'react';
 import type { Remote, RemoteMode, RemoteProblem } from '#contract/remotes.js';
 import type { Repository } from '#contract/repositories.js';
 import { useCaller, useOffers } from '../../data/caller.js';
-import { optional, useFields } from '../../data/form.js';
+import { useFields } from '../../data/form.js';
 import { useAction } from '../../data/hooks.js';
 import { usePage } from '../../data/paging.js';
 import { ActionDialog, confirmAction, showSecret } from '../../ui/action-dialog.js';
 import { Status } from '../../ui/badge.js';
 import { Button, TaskButton } from '../../ui/button.js';
-import { Checkbox, SelectField, TextArea, TextField } from '../../ui/fields.js';
+import { BLANK_CREDENTIAL, CredentialFields, credentialOf } from '../../ui/credential.js';
+import { Checkbox, SelectField, TextField } from '../../ui/fields.js';
 import { openDialog } from '../../ui/opened-dialog.js';
 import { Card, Facts } from '../../ui/page.js';
 import { Notice, Problem } from '../../ui/problem.js';
@@ -37,17 +38,8 @@ function RemoteDialog({
     directory: git?.directory ?? '',
     trustReview: git?.trustReview ?? false,
   });
-  const secrets = useFields({ username: '', password: '', ca: '', sshKey: '', knownHosts: '' });
-  const secret = (key: keyof typeof secrets.values): ReturnType<typeof secrets.bind> =>
-    secrets.bind(key, `git.credential.${key}`);
-  const [forgets, setForgets] = useState(false);
-  const isSsh = /^(ssh:\/\/|[^/:]+@)/.test(values.url.trim());
-  const given = (
-    isSsh ? (['sshKey', 'knownHosts'] as const) : (['username', 'password', 'ca'] as const)
-  )
-    .map((key) => [key, optional(secrets.values[key]) ? secrets.values[key] : ''] as const)
-    .filter(([, value]) => value || forgets);
-  const credential = given.length > 0 ? Object.fromEntries(given) : undefined;
+  const [secrets, setSecrets] = useState(BLANK_CREDENTIAL);
+  const credential = credentialOf(secrets, values.url);
   return (
     <ActionDialog
       title={git ? 'Edit the git remote' : 'Tie to a git remote'}
@@ -72,33 +64,13 @@ function RemoteDialog({
         <TextField label="Branch" required {...bind('branch', 'git.branch')} />
         <TextField label="Directory" {...bind('directory', 'git.directory')} />
       </div>
-      {isSsh ? (
-        <>
-          <TextArea label="Private key" code {...secret('sshKey')} />
-          <TextArea label="Known hosts" code {...secret('knownHosts')} />
-        </>
-      ) : (
-        <>
-          <div className="columns">
-            <TextField label="User name" {...secret('username')} />
-            <TextField
-              label="Password or token"
-              type="password"
-              autoComplete="new-password"
-              {...secret('password')}
-            />
-          </div>
-          <TextArea label="Certificates to trust" code rows={2} {...secret('ca')} />
-        </>
-      )}
-      {git?.hasCredential && (
-        <Checkbox
-          label="Forget the stored credential"
-          name="forgets"
-          value={forgets}
-          onChange={setForgets}
-        />
-      )}
+      <CredentialFields
+        name="git.credential"
+        url={values.url}
+        isStored={!!git?.hasCredential}
+        value={secrets}
+        onChange={setSecrets}
+      />
     </ActionDialog>
   );
 }

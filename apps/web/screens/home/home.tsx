@@ -10,6 +10,7 @@ import { Card, Page } from '../../ui/page.js';
 import { useRepositories } from '../../ui/repositories.js';
 import { Empty } from '../../ui/states.js';
 import { Breakable, count, PackageLink, splitRef } from '../../ui/text.js';
+import { BehindVendors, FailedSources } from '../sources/standing.js';
 import { waiverAddress } from '../waivers/address.js';
 import { WAIVER_POLLING } from '../waivers/table.js';
 import { Entry, Panel, ROWS_SHOWN } from './panel.js';
@@ -122,8 +123,10 @@ function Panels(): ReactNode {
       <div className="stack">
         <StuckUpdates />
         <Behind />
+        <BehindVendors />
         <Rollouts state="Failed" />
         <Rollouts state="Waiting" />
+        <FailedSources />
         <FailedRemotes />
         <FailingWebhooks />
         <BrokenBindings />

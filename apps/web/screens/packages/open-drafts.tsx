@@ -6,17 +6,19 @@ import { useApi } from '../../data/hooks.js';
 import { Notice } from '../../ui/problem.js';
 import { RevisionState, summaryOf } from '../../ui/revisions.js';
 import { keyOf, RevisionRef, Time } from '../../ui/text.js';
+import { useSourceOf } from '../sources/standing.js';
 
 const MOST_SHOWN = 3;
 
-/** Whether the user may start a draft of the package. A mirror takes none. */
+/** Whether the user may start a draft of the package. A mirror takes none, nor a source's package. */
 export function useMayDraft(packageRef: string): boolean {
   const hasRole = useOffers('createRevision', packageRef);
   const { data } = useApi(
     'getRepository',
     hasRole ? { name: keyOf(packageRef).repository } : undefined,
   );
-  return hasRole && !!data && data.git?.mode !== 'mirror';
+  const { source, isKnown } = useSourceOf(packageRef);
+  return hasRole && isKnown && !source && !!data && data.git?.mode !== 'mirror';
 }
 
 export interface OpenDrafts {

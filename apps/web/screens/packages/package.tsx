@@ -16,10 +16,12 @@ import { Card, Facts, Page, Tabs } from '../../ui/page.js';
 import { Notice } from '../../ui/problem.js';
 import { Empty, LoadedPage } from '../../ui/states.js';
 import { PagedTable } from '../../ui/table.js';
-import { keyOf, RevisionRef, sentence, Time } from '../../ui/text.js';
+import { Breakable, keyOf, RevisionRef, sentence, Time } from '../../ui/text.js';
 import { PackageBindings } from '../bindings/consumers.js';
 import { filesAddress } from '../revisions/addresses.js';
 import { revisionColumns } from '../revisions/columns.js';
+import { sourceAddress } from '../sources/address.js';
+import { useSourceOf } from '../sources/standing.js';
 import { PackageWaivers } from '../waivers/of-package.js';
 import { CloneDialog } from './clone.js';
 import { EditButton } from './edit.js';
@@ -48,6 +50,7 @@ function Revisions({ pkg }: { pkg: Package }): ReactNode {
 
 function About({ pkg }: { pkg: Package }): ReactNode {
   const { ref, latest, upstream, labels, createdAt } = pkg;
+  const { source } = useSourceOf(ref);
   const relabel = useOffers('setPackageLabels', ref) && (
     <Button kind="quiet" size="small" onClick={() => openDialog(<LabelsDialog pkg={pkg} />)}>
       Edit labels
@@ -59,7 +62,12 @@ function About({ pkg }: { pkg: Package }): ReactNode {
         facts={{
           Latest: latest ? <RevisionRef to={latest} short /> : 'Not published yet',
           Files: latest && <Link to={filesAddress(latest.id)}>Browse</Link>,
-          Upstream: <RevisionRef to={upstream} />,
+          Upstream: !source && <RevisionRef to={upstream} />,
+          Source: source && (
+            <Link to={sourceAddress(source)}>
+              <Breakable text={source.address} />
+            </Link>
+          ),
           Labels: Object.keys(labels).length > 0 && <Labels labels={labels} />,
           Created: <Time at={createdAt} />,
         }}
@@ -69,7 +77,8 @@ function About({ pkg }: { pkg: Package }): ReactNode {
 }
 
 function MoreActions({ pkg }: { pkg: Package }): ReactNode {
-  const mayMove = useOffers('movePackage', pkg.ref);
+  const { source } = useSourceOf(pkg.ref);
+  const mayMove = useOffers('movePackage', pkg.ref) && !source;
   const mayRetire = useMayDraft(pkg.ref) && pkg.latest;
   if (!mayMove && !mayRetire) return null;
   return (

@@ -4,7 +4,7 @@ import type { Input } from '#contract/operations.js';
 import type { StageRule, Track, TrackSpec } from '#contract/tracks.js';
 import { NO_VERSION } from '#contract/versions.js';
 import { listOf, optional } from '../../data/form.js';
-import type { GateForm } from '../updates/gate.js';
+import { gateForm, type GateForm } from '../updates/gate.js';
 
 export interface StageForm extends GateForm, Record<keyof StageRule['select'], string> {
   readonly name: string;
@@ -15,10 +15,6 @@ export interface StageForm extends GateForm, Record<keyof StageRule['select'], s
 export interface TrackForm extends GateForm, Record<'name' | 'source' | 'start', string> {
   readonly version: number;
   readonly stages: StageForm[];
-}
-
-function gateForm({ manual = false, checks = [], healthyFor = '' }: GateRule = {}): GateForm {
-  return { manual, checks: checks.join(', '), healthyFor };
 }
 
 export function stageForm(stage: Partial<StageRule> = {}): StageForm {

@@ -1,7 +1,7 @@
 /** A wave and a track's stage have the same gate. */
 import { DoorOpen } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Gate } from '#contract/bulk-updates.js';
+import type { Gate, GateRule } from '#contract/bulk-updates.js';
 import type { Input } from '#contract/operations.js';
 import { optional, useFields, type Fields } from '../../data/form.js';
 import { ActionDialog } from '../../ui/action-dialog.js';
@@ -112,6 +112,14 @@ export function GateStanding({ gate, isStarted, onCheck, onOpen }: GateProps): R
 }
 
 /** `path` is the gate's in the operation's input. */
+export function gateForm({
+  manual = false,
+  checks = [],
+  healthyFor = '',
+}: GateRule = {}): GateForm {
+  return { manual, checks: checks.join(', '), healthyFor };
+}
+
 export function GateFields({
   bind,
   path,

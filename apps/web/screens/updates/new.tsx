@@ -2,51 +2,18 @@ import './updates.css';
 import { Eye } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useNavigate, useSearchParams } from 'react-router';
-import type { ResourceCriteria } from '#contract/search.js';
 import { updateAddress } from '#contract/web.js';
 import { call } from '../../data/call.js';
 import { useFields } from '../../data/form.js';
 import { useApi, useTask } from '../../data/hooks.js';
-import { yamlOf } from '../../diff/lines.js';
 import { Button, LinkButton } from '../../ui/button.js';
 import { Form, TextArea, TextField } from '../../ui/fields.js';
 import { Page } from '../../ui/page.js';
-import { Notice } from '../../ui/problem.js';
 import { RepositoryField } from '../../ui/repositories.js';
+import { Searched, Step } from './form-parts.js';
 import { OperationFields } from './operation-fields.js';
 import { formAt, keepForm, requestOf } from './request.js';
 import { WaveFields } from './wave-fields.js';
-
-function Step(props: { title: string; about: string; children: ReactNode }): ReactNode {
-  return (
-    <section className="form-step">
-      <div>
-        <h2>{props.title}</h2>
-        <p className="muted">{props.about}</p>
-      </div>
-      <div className="card padded stack">{props.children}</div>
-    </section>
-  );
-}
-
-function Searched(props: {
-  value: ResourceCriteria | undefined;
-  onChange: (value: undefined) => void;
-}): ReactNode {
-  const drop = (
-    <Button size="small" onClick={() => props.onChange(undefined)}>
-      Drop the search
-    </Button>
-  );
-  return (
-    props.value && (
-      <Notice title="Every hit of this search" action={drop}>
-        <pre>{yamlOf(props.value)}</pre>
-        <p>A field that you set, or a function that you run, reaches no other resource.</p>
-      </Notice>
-    )
-  );
-}
 
 export default function NewUpdate(): ReactNode {
   const [search] = useSearchParams();

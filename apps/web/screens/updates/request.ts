@@ -2,6 +2,7 @@
 import type { BulkRequest } from '#contract/bulk-updates.js';
 import { ResourceCriteria } from '#contract/search.js';
 import { labelsOf, listOf, numberOf, optional, yamlValue } from '../../data/form.js';
+import { gateForm } from './gate.js';
 
 type Operation = Required<BulkRequest['operation']>;
 type WaveRule = NonNullable<BulkRequest['waves']>[number];
@@ -103,7 +104,12 @@ function operationOf(form: UpdateForm): BulkRequest['operation'] {
   }
 }
 
-function waveOf({ name, by, takes, manual, checks, healthyFor }: WaveForm): WaveRule {
+export function waveForm({ name = '', gate, ...takes }: WaveRule): WaveForm {
+  const [by = 'count', value = ''] = Object.entries(takes)[0] ?? [];
+  return { name, by, takes: String(value), ...gateForm(gate) };
+}
+
+export function waveOf({ name, by, takes, manual, checks, healthyFor }: WaveForm): WaveRule {
   return {
     name: optional(name),
     [by]: by === 'labelSelector' ? takes.trim() : numberOf(takes),

@@ -12,9 +12,11 @@ const WAYS = [
   ['labelSelector', 'Labels'],
 ] as const;
 
-function OneWave(props: Fields<WaveForm> & { index: number; onRemove: () => void }): ReactNode {
-  const { bind, values, index, onRemove } = props;
-  const path = `waves.${index}`;
+function OneWave(
+  props: Fields<WaveForm> & { name: string; index: number; onRemove: () => void },
+): ReactNode {
+  const { bind, values, name, index, onRemove } = props;
+  const path = `${name}.${index}`;
   const title = `Wave ${index + 1}`;
   return (
     <div className="wave-rule stack" role="group" aria-label={title}>
@@ -44,16 +46,18 @@ function OneWave(props: Fields<WaveForm> & { index: number; onRemove: () => void
 }
 
 interface Props {
+  readonly name: string;
   readonly value: WaveForm[];
   readonly onChange: (waves: WaveForm[]) => void;
 }
 
-export function WaveFields({ value: waves, onChange }: Props): ReactNode {
+export function WaveFields({ name, value: waves, onChange }: Props): ReactNode {
   return (
     <>
       {waves.map((wave, index) => (
         <OneWave
           key={index}
+          name={name}
           index={index}
           {...fieldsOf(wave, (changed) => onChange(waves.with(index, changed)))}
           onRemove={() => onChange(waves.toSpliced(index, 1))}

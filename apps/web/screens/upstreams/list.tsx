@@ -13,6 +13,7 @@ import { RepositoryFilter } from '../../ui/repositories.js';
 import { Empty } from '../../ui/states.js';
 import { actionsColumn, PagedTable, type Column } from '../../ui/table.js';
 import { PackageLink, RevisionRef, splitRef } from '../../ui/text.js';
+import { BehindVendors } from '../sources/standing.js';
 import { newUpdateAddress } from '../updates/address.js';
 
 function InUse({ use, narrowing }: { use: UpstreamUse; narrowing: string }): ReactNode {
@@ -69,6 +70,7 @@ export default function UpstreamList(): ReactNode {
   ];
   return (
     <Page title="Upstreams" description="Which published packages stand on which revision.">
+      <BehindVendors />
       <div className="toolbar">
         <SearchFilter label="Labels of the copies" icon={Tag} {...bind('labels')} />
         <RepositoryFilter {...bind('repository')} />
