@@ -42,9 +42,14 @@ function nextTag(own: string, wanted: string): string | Stay {
   if (lone.precision === 1 && dotted.precision > 1 && /^\d{4}/.test(lone.version)) return UNORDERED;
   const order = compareTags(from, to);
   if (order > 0) return NEWER;
-  if (from.variant === to.variant) return wanted;
+  // A commit's hash in a suffix names one build, and is no variant to keep.
+  const [ours, theirs] = [from, to].map(({ variant }) =>
+    variant.replace(HASH, '').split(/[-.]/).filter(Boolean).join('-'),
+  );
+  if (ours === theirs) return wanted;
   if (order === 0) return own;
-  if (from.build >= 0) return { why: 'its variant has builds of its own, which must be named' };
+  if (from.build >= 0 || from.variant.search(HASH) >= 0)
+    return { why: 'its variant has builds of its own, which must be named' };
   return to.release + (from.variant && `-${from.variant}`);
 }
 
