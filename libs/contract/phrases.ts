@@ -77,4 +77,9 @@ export const CARRY_TITLES = {
   staysBehind: 'Stays behind',
 } as const;
 
+/** A change of a resource that has no path, and that neither adds nor removes it, is a move. */
+export function isCarriedMove(item: { change: string; resource?: string; path?: string }): boolean {
+  return item.change === 'changed' && item.resource !== undefined && item.path === undefined;
+}
+
 export const CARRY_STATES = Object.keys(CARRY_TITLES) as (keyof typeof CARRY_TITLES)[];

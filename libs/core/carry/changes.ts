@@ -10,6 +10,7 @@ import { comparePaths, sameFile, type FileTree } from '../package/files.js';
 import { groupByFile, outerTexts, writePackage, type Package } from '../package/package.js';
 import { withRoot, type Resource } from '../package/resource.js';
 import { schemaOf } from '../package/schemas.js';
+import { isSealed } from '../package/seal.js';
 import type { SchemaRegistry } from '../schema/registry.js';
 import type { Schema } from '../schema/schema.js';
 import { sameContent } from '../yaml/equality.js';
@@ -80,13 +81,19 @@ const filesOf = ({ file, old }: SourceChange): string[] => [file, old?.file ?? f
 export function changesBetween(sides: Pair<Package>, schemas: SchemaRegistry): SourceChange[] {
   const { before, after } = sides;
   const earlier = earlierForms(before, after);
-  const changes = resourceChangesOf(sides, earlier, schemas);
+  // A sealed file merges whole, since a part of its change would not decrypt.
+  const sealed = new Set(
+    [...before.resources, ...after.resources].filter(isSealed).map(({ file }) => file),
+  );
+  const changes = resourceChangesOf(sides, earlier, schemas).filter(
+    ({ file }) => !sealed.has(file),
+  );
   const [olds, news] = [groupByFile(before.resources), groupByFile(after.resources)];
   // Between resources, only comments and order are left to differ. Layout and marks are no change.
   const differs = (path: string): boolean => {
     const [was, is] = [before.files.get(path), after.files.get(path)];
     if (sameFile(was, is)) return false;
-    if (!olds.has(path) || was?.executable !== is?.executable) return true;
+    if (!olds.has(path) || sealed.has(path) || was?.executable !== is?.executable) return true;
     const isAsBefore = (now: Resource, at: number): boolean => {
       const old = olds.get(path)?.[at];
       return (
@@ -108,15 +115,14 @@ export function changesBetween(sides: Pair<Package>, schemas: SchemaRegistry): S
 }
 
 /** What is left out goes from both sides where it came or went, since the merge then keeps the target's. */
-export function withOnly(
+export function withoutChanges(
   sides: Pair<Package>,
   changes: readonly SourceChange[],
-  isTaken: (change: SourceChange) => boolean,
 ): Pair<FileTree> {
   const [olds, news] = [sides.before, sides.after].map(
     ({ resources }) => new Map(resources.map((each) => [each, each])),
   ) as [Map<Resource, Resource>, Map<Resource, Resource>];
-  for (const change of changes.filter((each) => !isTaken(each))) {
+  for (const change of changes) {
     const { old, now, path, schema } = change;
     const [was, is] = [old && olds.get(old), now && news.get(now)];
     if (!old || !now || !was || !is) {
@@ -130,8 +136,22 @@ export function withOnly(
       else news.set(now, withRoot(is, putAt(is.root, path, before, schema)));
     }
   }
-  const before = writePackage({ ...sides.before, resources: [...olds.values()] });
-  const after = new Map(writePackage({ ...sides.after, resources: [...news.values()] }));
+  return {
+    before: writePackage({ ...sides.before, resources: [...olds.values()] }),
+    after: writePackage({ ...sides.after, resources: [...news.values()] }),
+  };
+}
+
+export function withOnly(
+  sides: Pair<Package>,
+  changes: readonly SourceChange[],
+  isTaken: (change: SourceChange) => boolean,
+): Pair<FileTree> {
+  const { before, after: rest } = withoutChanges(
+    sides,
+    changes.filter((each) => !isTaken(each)),
+  );
+  const after = new Map(rest);
   const touched = new Set(changes.filter(isTaken).flatMap(filesOf));
   for (const path of new Set([...before.keys(), ...after.keys()])) {
     const file = before.get(path);

@@ -1,6 +1,6 @@
 /** Tells which of a source's changes don't leave it, and why. */
-import { changeKind, plainChange } from '../fields/diff.js';
 import { valueAt } from '../fields/access.js';
+import { changeKind, plainChange } from '../fields/diff.js';
 import { overlaps } from '../fields/path.js';
 import { resourceChanges } from '../merge/changes.js';
 import { earlierForms } from '../merge/match.js';
@@ -9,12 +9,15 @@ import type { Package } from '../package/package.js';
 import { describeResource, type Resource } from '../package/resource.js';
 import { schemaOf } from '../package/schemas.js';
 import type { SchemaRegistry } from '../schema/registry.js';
+import { sameValue } from '../yaml/equality.js';
 import type { Pair } from './changes.js';
 import type { OwnPlace, Portable } from './portable.js';
 
 export interface LeftBehind extends Change {
   readonly reason: string;
 }
+
+const OWN_TERMS = "it differs only in the source's own namespace, names or image mirror";
 
 export function reasonOf({ by, name }: Omit<OwnPlace, 'path'>): string {
   if (by === 'override') return 'it is an override in the source';
@@ -39,7 +42,12 @@ export function leftBehind(
       return resourceChanges(old, now, schema).flatMap((change) => {
         // What only the earlier revision held as its own is a person's value now, and is carried.
         const cause = own.find(({ path }) => overlaps(path, change.path));
-        return cause ? { ...place, ...plainChange(change), reason: reasonOf(cause) } : [];
+        const [was, is] = [
+          portables.before.translated.get(old),
+          portables.after.translated.get(now),
+        ].map((root) => valueAt(root, change.path, schema));
+        const reason = cause ? reasonOf(cause) : was && sameValue(was, is) && OWN_TERMS;
+        return reason ? { ...place, ...plainChange(change), reason } : [];
       });
     // Functions write their usual fields into every new resource, which is no news.
     return own.flatMap((cause): LeftBehind | [] => {

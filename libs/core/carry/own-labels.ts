@@ -5,6 +5,7 @@ import { positionalPath, type FieldPath } from '../fields/path.js';
 import type { Setting } from '../fleet/site-config.js';
 import { withRoot, type Resource } from '../package/resource.js';
 import { isDeployed } from '../package/roles.js';
+import { keepsSeal } from '../package/seal.js';
 import { updateAt } from '../yaml/edit.js';
 import { sameValue } from '../yaml/equality.js';
 import { slotsOf, textAt, type MapNode } from '../yaml/node.js';
@@ -19,7 +20,7 @@ function without(resource: Resource, paths: readonly FieldPath[]): Resource {
   let root = paths.reduce((next, path) => putAt(next, path, undefined, undefined), resource.root);
   for (const key of ['labels', 'annotations'])
     root = updateAt(root, ['metadata', key], (map) => (slotsOf(map).length > 0 ? map : undefined));
-  return withRoot(resource, root);
+  return keepsSeal(resource, root) ? withRoot(resource, root) : resource;
 }
 
 /** A label goes only where the pipeline puts it back: elsewhere, a selector would match more without it. */

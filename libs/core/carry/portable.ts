@@ -2,16 +2,18 @@
 import { isBindingResource } from '../bindings/binding.js';
 import { withoutPointer } from '../blame/content.js';
 import { readBlame, type Blame, type Origin } from '../blame/origins.js';
-import type { FieldPath } from '../fields/path.js';
 import { handedDown } from '../control/handed-down.js';
-import { settingsIn } from '../fleet/site-config.js';
+import type { FieldPath } from '../fields/path.js';
+import type { Setting } from '../fleet/site-config.js';
 import { withBookkeepingOf, withoutBookkeeping } from '../merge/bookkeeping.js';
 import { candidatesOf, Matching } from '../merge/match.js';
 import { KPTFILE, type FileTree } from '../package/files.js';
+import { parseImage } from '../package/image.js';
 import { DELETED, withAnnotationLines, withOverrideLines } from '../package/overrides.js';
 import { asText, readPackage, type Package } from '../package/package.js';
 import { isKptfile, isPackageContext, withRoot, type Resource } from '../package/resource.js';
 import { schemaOf, schemasOf } from '../package/schemas.js';
+import { keepsSeal } from '../package/seal.js';
 import { setKey } from '../yaml/edit.js';
 import type { MapNode } from '../yaml/node.js';
 import { withoutOverridden } from './overrides.js';
@@ -23,6 +25,7 @@ export interface SourceRevision {
   readonly files: FileTree;
   readonly blame: Blame;
   readonly upstream?: FileTree;
+  readonly settings: readonly Setting[];
 }
 
 /** A place whose value doesn't leave the package. An empty path is the whole resource. */
@@ -37,8 +40,12 @@ export interface Portable {
   readonly package: Package;
   /** It has the overridden places of each of the package's resources, in their order. */
   readonly overridden: readonly (readonly FieldPath[])[];
+  /** Likewise it has the scalars that a function or a binding held, which read as the blueprint's. */
+  readonly replaced: readonly (readonly FieldPath[])[];
   /** The key is a stored resource. */
   readonly ownPlaces: ReadonlyMap<Resource, readonly OwnPlace[]>;
+  /** It gives a stored resource in its blueprint's namespace, names and images. */
+  readonly translated: ReadonlyMap<Resource, MapNode>;
 }
 
 function writtenPlace(path: FieldPath, origin: Origin): OwnPlace {
@@ -62,18 +69,22 @@ function originalsOf(pkg: Package, upstream: FileTree = new Map()): Map<Resource
   return new Map([...partners].map(([now, old]) => [now.resource, old.resource]));
 }
 
+function pinsImage({ kind, value }: Setting): boolean {
+  return kind === 'images' && parseImage(value).name !== value;
+}
+
 export async function portableOf(
   source: SourceRevision,
   definitions: readonly MapNode[],
   render: Render,
 ): Promise<Portable> {
-  const { files, upstream } = source;
+  const { files, upstream, settings } = source;
   // A waived value is the source's alone, as it is against a clone.
   const pkg = readPackage((upstream && handedDown([files, upstream])[0]) ?? files);
-  const [settings, schemas] = [settingsIn(pkg), schemasOf([pkg], definitions)];
+  const schemas = schemasOf([pkg], definitions);
   const originals = originalsOf(pkg, upstream);
   const translated = inBlueprintTerms({ pkg, settings, schemas, originals });
-  const pinned = new Set(settings.flatMap(({ kind, value }) => (kind === 'images' ? value : [])));
+  const pinned = new Set(settings.filter(pinsImage).map(({ value }) => value));
   const originsOf = readBlame(source.blame, pkg);
   const ownPlaces = new Map<Resource, OwnPlace[]>();
 
@@ -98,10 +109,12 @@ export async function portableOf(
       ...unrendering.written.map(({ path, origin }) => writtenPlace(path, origin)),
     ]);
     const marked = withOverrideLines(withBookkeepingOf(root, plain), []);
+    const form = withoutOwnState(stored, marked);
     return {
       overridden,
+      replaced: unrendering.replaced,
       isNew: !blueprint,
-      resource: withRoot(stored, withoutOwnState(stored, marked)),
+      resource: keepsSeal(stored, form) ? withRoot(stored, form) : stored,
     };
   });
 
@@ -111,5 +124,11 @@ export async function portableOf(
     ...pkg,
     resources: await withoutOwnLabels(all, isNew, settings, render),
   });
-  return { package: portable, overridden: kept.map((each) => each.overridden), ownPlaces };
+  return {
+    package: portable,
+    overridden: kept.map((each) => each.overridden),
+    replaced: kept.map((each) => each.replaced),
+    ownPlaces,
+    translated: new Map(pkg.resources.map((each, at) => [each, (translated[at] ?? each).root])),
+  };
 }

@@ -1,7 +1,15 @@
 import { referencesOf } from '../functions/names/references.js';
+import { setNamespace } from '../functions/namespace/set-namespace.js';
 import { matchesBuiltIn, updateFields } from '../functions/shared/field-spec.js';
-import { nameOf } from '../package/resource.js';
+import { groupBy } from '../group-by.js';
+import type { Package } from '../package/package.js';
+import { nameOf, type Resource } from '../package/resource.js';
+import { FunctionError } from '../pipeline/function.js';
+import { renderInputOf } from '../pipeline/plan.js';
+import { stepOf } from '../pipeline/step.js';
+import type { SchemaRegistry } from '../schema/registry.js';
 import { setString, stringLike } from '../yaml/edit.js';
+import { fromJson } from '../yaml/json.js';
 import { textAt, type MapNode, type Node } from '../yaml/node.js';
 
 export function renamingKey(root: MapNode): string {
@@ -20,4 +28,36 @@ export function withRenamedReferences(root: MapNode, names: ReadonlyMap<string, 
   return referencesOf(own.kind)
     .filter((reference) => matchesBuiltIn(reference, own))
     .reduce((next, { path, target }) => updateFields(next, path, (it) => follow(it, target)), root);
+}
+
+/** Gives the resources, in their order, as `set-namespace` would move them and what refers to them. */
+export function movedBetween(
+  pkg: Package,
+  namespaceMatcher: string,
+  namespace: string,
+  schemas: SchemaRegistry,
+): readonly Resource[] {
+  const data = { namespace, namespaceMatcher };
+  try {
+    const { resources } = setNamespace({
+      resources: renderInputOf(pkg).resources,
+      config: fromJson({ apiVersion: 'v1', kind: 'ConfigMap', data }) as MapNode,
+      step: stepOf({ name: 'set-namespace' }, 'mutator'),
+      schemas,
+    });
+    return resources ?? pkg.resources;
+  } catch (error) {
+    // Two resources would come to share a name there, so they are carried as they are.
+    if (error instanceof FunctionError) return pkg.resources;
+    throw error;
+  }
+}
+
+/** A key that has several values, or that stands for itself, is left out. */
+export function soleValues(pairs: readonly (readonly [string, string])[]): Map<string, string> {
+  return new Map(
+    [...groupBy(pairs, ([key]) => key)].flatMap(([key, [first, ...others]]) =>
+      first && first[1] !== key && others.every(([, value]) => value === first[1]) ? [first] : [],
+    ),
+  );
 }

@@ -2,31 +2,24 @@
 import { settingsIn } from '../fleet/site-config.js';
 import { mapSlots } from '../functions/shared/edit.js';
 import { scopeOf } from '../functions/shared/kinds.js';
-import { groupBy } from '../group-by.js';
 import { candidatesOf, matchResources, type Match } from '../merge/match.js';
 import { eachSide, type Three } from '../merge/sides.js';
 import { marked, markedIdentity, ownIdentity } from '../package/marks.js';
 import type { Package } from '../package/package.js';
 import { nameOf, withRoot, type Resource } from '../package/resource.js';
 import { isDeployed } from '../package/roles.js';
+import { keepsSeal } from '../package/seal.js';
 import { setString, withValue } from '../yaml/edit.js';
 import { textAt, type MapNode } from '../yaml/node.js';
-import { renamingKey, withRenamedReferences } from './references.js';
+import { Mentions } from './mentions.js';
+import { renamingKey, soleValues, withRenamedReferences } from './references.js';
+import { selectingOf, withTargetSelectors } from './selectors.js';
 
 type Roots = Three<MapNode>;
 
 interface Renaming {
   readonly names: ReadonlyMap<string, string>;
   readonly namespaces: ReadonlyMap<string, string>;
-}
-
-/** A key that has several values, or that stands for itself, is left out. */
-function soleValues(pairs: readonly (readonly [string, string])[]): Map<string, string> {
-  return new Map(
-    [...groupBy(pairs, ([key]) => key)].flatMap(([key, [first, ...others]]) =>
-      first && first[1] !== key && others.every(([, value]) => value === first[1]) ? [first] : [],
-    ),
-  );
 }
 
 /** What the source itself renames is a change like any other, and may clash with the target's name. */
@@ -82,7 +75,10 @@ function withMovedReferences(
   });
 }
 
-export function inTargetTerms(sides: Three<Package>): Three<Package> {
+export function inTargetTerms(
+  sides: Three<Package>,
+  definitions: readonly MapNode[],
+): Three<Package> {
   const { base, upstream, local } = eachSide(sides, (it) => candidatesOf(it.resources, it.folders));
   const matches = matchResources(base, upstream, local);
   const renaming = renamingOf(matches);
@@ -93,20 +89,27 @@ export function inTargetTerms(sides: Three<Package>): Three<Package> {
       ({ resource }) => `${nameOf(resource.root).namespace}/${nameOf(resource.root).name}`,
     ),
   );
+  const selecting = selectingOf(sides);
+  const mentions = new Mentions(sides, matches, renaming.namespaces, definitions);
   const forms = new Map<Resource, Resource>();
   for (const match of matches) {
-    const { base: old, upstream: now } = eachSide(match, (each) => each?.resource);
+    const { base: old, upstream: now, local: own } = eachSide(match, (each) => each?.resource);
     if (old?.root === now?.root) continue;
     for (const each of [old, now]) {
       if (!each || !isDeployed(each)) continue;
-      const form = old ? each : mark(each);
+      const worded = withRoot(
+        each,
+        withTargetSelectors(mentions.followed(each, own), own, selecting),
+      );
+      const form = old ? worded : mark(worded);
       const namespace = renaming.namespaces.get(nameOf(each.root).namespace);
       const placed =
         !old && namespace && !setsNamespace
           ? setString(form.root, ['metadata', 'namespace'], namespace)
           : form.root;
       const moved = withMovedReferences(placed, held, renaming);
-      forms.set(each, withRoot(form, withRenamedReferences(moved, renaming.names)));
+      const root = withRenamedReferences(moved, renaming.names);
+      if (keepsSeal(each, root)) forms.set(each, withRoot(form, root));
     }
   }
   const translated = (pkg: Package): Package => ({

@@ -32,8 +32,15 @@ function innerOrigins({ below = new Map() }: Origins): Origins[] {
 const isAllRendered = (origins: Origins): boolean =>
   isRendered(origins.origin) && innerOrigins(origins).every(isAllRendered);
 
+function scalarPaths(node: Node, path: FieldPath): FieldPath[] {
+  if (node.kind !== 'map') return node.kind === 'scalar' ? [path] : [];
+  return node.entries.flatMap(({ key, value }) => scalarPaths(value, [...path, key]));
+}
+
 export class Unrendering {
   readonly written: { readonly path: FieldPath; readonly origin: Origin }[] = [];
+  /** These scalars have given way to the blueprint's, or to nothing. */
+  readonly replaced: FieldPath[] = [];
 
   /** A function sets the whole of each of `pinnedImages`, its tag included. */
   constructor(private readonly pinnedImages: ReadonlySet<string | undefined>) {}
@@ -73,17 +80,20 @@ export class Unrendering {
   private slot<S extends Slot>(slot: S, forms: FieldForms): S[] {
     const { value: node } = slot;
     const { rendered, original, origins, path } = forms;
-    if (!isAllRendered(origins)) {
-      if (node.kind === 'scalar' || !origins.below) return [slot];
+    const isPinned = path.at(-1) === 'image' && this.pinnedImages.has(textAt(rendered));
+    if (!isPinned && !isAllRendered(origins)) {
+      if (node.kind === 'scalar' || (!origins.below && this.pinnedImages.size === 0)) return [slot];
       return [
         withValue(slot, node.kind === 'map' ? this.map(node, forms) : this.list(node, forms)),
       ];
     }
     // The function only put the site's terms on a value, and those are off again.
     const isTranslated = node !== rendered && innerOrigins(origins).length === 0;
-    if (isTranslated && !this.pinnedImages.has(textAt(rendered))) return [slot];
+    const isWhollyWritten = isPinned || origins.origin.kind === 'binding' || patternOf(slot);
+    if (isTranslated && !isWhollyWritten) return [slot];
     this.written.push({ path, origin: origins.origin });
-    if (original) return [withValue(slot, original)];
-    return NEEDED_KEYS.includes(path.at(-1)) || patternOf(slot) ? [slot] : [];
+    if (!original && (NEEDED_KEYS.includes(path.at(-1)) || patternOf(slot))) return [slot];
+    this.replaced.push(...scalarPaths(node, path));
+    return original ? [withValue(slot, original)] : [];
   }
 }

@@ -27,7 +27,8 @@ import {
 } from './differences.js';
 import { localName, localPlaceholder, removesLocal, withKeptValue } from './local-sides.js';
 import { ALL_OPEN, Placeholders, type ReplaceableNodes } from './placeholders.js';
-import type { Setting } from './site-config.js';
+import { settingsIn, type Setting } from './site-config.js';
+import { withoutAffixes } from './site-values.js';
 
 /** What all the members of a group have in common. */
 export interface GroupChange {
@@ -106,6 +107,12 @@ function digestOf(value: unknown): string {
   return hash('sha256', JSON.stringify(value)).slice(0, 32);
 }
 
+/** What a site added has no mark there, and its siblings have it under their own affixes. */
+const bareNameIn =
+  (pkg: Package) =>
+  (name: string): string =>
+    withoutAffixes(name, settingsIn(pkg))[0]?.[1].text ?? name;
+
 class Comparison {
   readonly placeholders: Placeholders;
   private readonly before: Package;
@@ -134,7 +141,11 @@ class Comparison {
         folders,
       ),
     );
-    const { partners } = new Matching(olds, news).byIdentity().byName().byContent();
+    const { partners } = new Matching(olds, news)
+      .byIdentity()
+      .byName()
+      .byStems(bareNameIn(this.before), bareNameIn(this.after))
+      .byContent();
     const kept = new Set(partners.values());
     for (const now of news) this.compareResource(partners.get(now), now);
     for (const old of olds) if (!kept.has(old)) this.noteRemoval(old);

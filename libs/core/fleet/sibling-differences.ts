@@ -17,7 +17,14 @@ function spelling({ kind, file, resource, path, added }: Difference): string {
   return JSON.stringify([kind, file, resource, path, added]).replaceAll('${namespace}', '${name}');
 }
 
-/** It masks Secrets, and leaves out identity marks and the places where each has its own name. */
+function isLineEnding({ kind, removed, added }: Difference): boolean {
+  const [was, is] = [removed, added].map((lines) =>
+    JSON.stringify(lines ?? []).replaceAll('\\r', ''),
+  );
+  return kind === 'comments' && was === is;
+}
+
+/** It masks Secrets, and leaves out identity marks, line endings and the places where each has its own name. */
 export function siblingDifferences(
   model: Sibling,
   other: Sibling,
@@ -32,6 +39,6 @@ export function siblingDifferences(
   const isOwnName = (each: Difference): boolean =>
     spelling(each).includes('${name}') && inModel.has(spelling(each));
   return between(model, other)
-    .filter((each) => !isOwnName(each) && !each.path?.includes(IDENTIFIER))
+    .filter((each) => !isOwnName(each) && !isLineEnding(each) && !each.path?.includes(IDENTIFIER))
     .map(maskDifference);
 }

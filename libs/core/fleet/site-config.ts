@@ -82,6 +82,13 @@ export function settingsIn(pkg: Package): Setting[] {
     );
 }
 
+/** Tells whether the package's own pipeline has a step of this catalog function. */
+export function runsFunction(pkg: Package, name: string): boolean {
+  return (stepsIn(pkg, '') ?? []).some(
+    ({ step }) => step.image && catalogName(step.image) === name,
+  );
+}
+
 /** Gives the settings that both packages have, in the pipeline's order, but no Secret's value. */
 export function standingSettings(
   before: Package,

@@ -70,6 +70,8 @@ export function candidatesOf(
 
 type MatchKey = (candidate: Candidate) => string | undefined;
 
+type StemOf = (name: string) => string;
+
 const byMark: MatchKey = ({ key }) => key;
 const byOwn: MatchKey = ({ folder, own }) => `${folder}\0${formatIdentity(own)}`;
 const byName: MatchKey = ({ folder, identity: { group, kind, name } }) =>
@@ -182,6 +184,15 @@ export class Matching {
         ({ id }) => id,
         () => true,
       );
+  }
+
+  /** Pairs the resources of a kind whose names agree once each side's `stemOf` has shortened them. */
+  byStems(...[oldStem, newStem]: readonly [StemOf, StemOf]): this {
+    const keyOf =
+      (stemOf: StemOf): MatchKey =>
+      (each) =>
+        `${byKind(each)}|${stemOf(each.own.name)}`;
+    return this.pairAll(keyOf(oldStem), keyOf(newStem));
   }
 
   /** Pairs the only resource of a kind to leave with the only one to arrive, if they are mostly alike. */

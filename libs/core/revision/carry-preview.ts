@@ -8,6 +8,7 @@ import { resourceChanges } from '../merge/changes.js';
 import type { Conflict, Place } from '../merge/outcome.js';
 import type { ResourceMerge } from '../merge/resource.js';
 import { sameFile } from '../package/files.js';
+import { describeResource } from '../package/resource.js';
 import { PackageSecrets } from '../secrets/package.js';
 import type { Flagged } from '../secrets/places.js';
 import { isDecidedBy } from './carry.js';
@@ -64,11 +65,6 @@ export async function previewCarry(
       overlaps(place.path ? parsePath(place.path) : [], change.path);
     const conflict = conflicts.find(isHere);
     if (conflict) return conflicting(conflict);
-    const masked = report.masked.find(isHere);
-    if (masked) {
-      const by = masked.by === 'override' ? 'an override' : `the function ${masked.by}`;
-      return { state: 'staysBehind', reason: `${by} holds the target's value` };
-    }
     const [was, is] = [own?.sides.local, own && finals.get(own)];
     const isChanged =
       own && was && is && was.file === is.file
@@ -76,7 +72,12 @@ export async function previewCarry(
         : own
           ? was !== is
           : !sameFile(merge.local.get(file), files.get(file));
-    if (!isChanged) return { state: 'present' };
+    if (!isChanged) {
+      const masked = change.path.length > 0 && report.masked.find(isHere);
+      if (!masked) return { state: 'present' };
+      const by = masked.by === 'override' ? 'an override' : `the function ${masked.by}`;
+      return { state: 'staysBehind', reason: `${by} holds the target's value` };
+    }
     const fault = refused.find((each) => each.resource !== undefined && isHere(each));
     return { state: 'applies', ...(fault && { reason: fault.message }) };
   };
@@ -87,7 +88,9 @@ export async function previewCarry(
     const own = known.find(({ sides }) => sides.upstream?.file === change.now?.file) ?? known[0];
     const [was, is] = [parcel.before, parcel.after].map((tree) => tree.get(change.file));
     const described = { ...describeChange(change), ...(!own && { change: changeKind(was, is) }) };
-    return { id: change.id, ...described, ...own?.place([]), ...verdictOf(change, own) };
+    const added = own && !own.sides.local && finals.get(own);
+    const place = { ...own?.place([]), ...(added && { resource: describeResource(added.root) }) };
+    return { id: change.id, ...described, ...place, ...verdictOf(change, own) };
   });
   const left = parcel.leftBehind.map((each) => ({ ...each, state: 'staysBehind' as const }));
   return secrets.flagged([...carried, ...left]);

@@ -4,13 +4,15 @@ import {
   changesBetween,
   valuesOf,
   withOnly,
+  withoutChanges,
   type Pair,
   type SourceChange,
 } from '../carry/changes.js';
 import { leftBehind, reasonOf, type LeftBehind } from '../carry/left-behind.js';
-import type { Render } from '../carry/own-labels.js';
 import { sharedPath } from '../carry/overrides.js';
+import type { Render } from '../carry/own-labels.js';
 import { portableOf, type Portable } from '../carry/portable.js';
+import { settingsOfBoth } from '../carry/site-terms.js';
 import { refusal } from '../errors.js';
 import { putAt, valueAt } from '../fields/access.js';
 import { changeKind, plainChange } from '../fields/diff.js';
@@ -19,6 +21,7 @@ import { KeysMemo } from '../memoise.js';
 import { earlierForms } from '../merge/match.js';
 import type { Change, Conflict } from '../merge/outcome.js';
 import type { FileTree } from '../package/files.js';
+import { overrideLines } from '../package/overrides.js';
 import { asText, readPackage, type Package } from '../package/package.js';
 import { describeResource, withRoot } from '../package/resource.js';
 import { schemaOf, schemasOf } from '../package/schemas.js';
@@ -81,15 +84,26 @@ function withOverriddenAsBefore(
   return asText({ ...after, resources });
 }
 
-/** A value that has become an override reads as the blueprint's again, which is no change to carry. */
-function overriddenAmong(
+/** A value that an override or a function has taken over reads as the blueprint's again, which is no change. */
+function takenOverAmong(
   changes: readonly SourceChange[],
   after: Package,
-  { overridden }: Portable,
+  { overridden, replaced }: Portable,
 ): SourceChange[] {
-  const pathsIn = new Map(after.resources.map((each, at) => [each, overridden[at]]));
+  const pathsIn = new Map(
+    after.resources.map((each, at) => [each, [...(overridden[at] ?? []), ...(replaced[at] ?? [])]]),
+  );
   return changes.filter(
     ({ now, path }) => now && pathsIn.get(now)?.some((own) => startsWith(path, own)),
+  );
+}
+
+const SEALED_OVERRIDE = 'it is encrypted, and holds an override of the source';
+
+/** An override is still in a portable file only where the file's seal kept it there. */
+function filesWithOverrides({ resources }: Package): Set<string> {
+  return new Set(
+    resources.filter(({ root }) => overrideLines(root).length > 0).map(({ file }) => file),
   );
 }
 
@@ -129,27 +143,36 @@ async function pack(input: CarryInput, functions: FunctionRunner): Promise<Parce
     return (resources) =>
       renderedBy(site, { ...site, resources }, governanceOf(setting, functions));
   };
+  const settings = settingsOfBoth(stored);
   const portable = (files: FileTree, blame: Blame, upstream?: FileTree): Promise<Portable> =>
-    portableOf({ files, blame, upstream }, definitions, rendererOf(files, upstream));
+    portableOf({ files, blame, upstream, settings }, definitions, rendererOf(files, upstream));
   const portables = {
     before: await portable(from, blames.from, fromUpstream),
     after: await portable(to, blames.to, toUpstream),
   };
   const [before, met] = onLaterUpstream(portables.before.package, input);
-  const sides = { before, after: withOverriddenAsBefore(before, portables.after, schemas) };
-  const all = changesBetween(sides, schemas);
-  const removed = new Set(await removedByFunctions(before, all, rendererOf(to, toUpstream)));
-  const overridden = new Set(overriddenAmong(all, sides.after, portables.after));
-  const edits = all.filter((each) => !removed.has(each) && !overridden.has(each));
+  const whole = { before, after: withOverriddenAsBefore(before, portables.after, schemas) };
+  const all = changesBetween(whole, schemas);
+  const removed = await removedByFunctions(before, all, rendererOf(to, toUpstream));
+  const own = [...new Set([...removed, ...takenOverAmong(all, whole.after, portables.after)])];
+  // The rest is compared anew, since a file's comments may now be all that it has to carry.
+  const rest = own.length > 0 && withoutChanges(whole, own);
+  const sides = rest ? { before: readPackage(rest.before), after: readPackage(rest.after) } : whole;
+  const changes = rest ? changesBetween(sides, schemas) : all;
+  const held = filesWithOverrides(sides.after);
+  const edits = changes.filter(({ file }) => !held.has(file));
   checkChosen(edits, only);
   const taken = new Set(edits.filter(({ id }) => only?.includes(id) ?? true));
   const reason = reasonOf({ by: 'function' });
   return {
-    ...withOnly(sides, all, (change) => taken.has(change)),
+    ...withOnly(sides, edits, (change) => taken.has(change)),
     changes: [...taken],
     leftBehind: [
       ...leftBehind(stored, portables, schemas),
-      ...[...removed].map((each) => ({ ...describeChange(each), reason })),
+      ...changes
+        .filter(({ file }) => held.has(file))
+        .map((each) => ({ ...describeChange(each), reason: SEALED_OVERRIDE })),
+      ...removed.map((each) => ({ ...describeChange(each), reason })),
     ],
     decided: taken.size === edits.length ? met : [],
   };

@@ -3,8 +3,12 @@ import { withValues } from '../bindings/resolve.js';
 import { inTargetTerms } from '../carry/target-terms.js';
 import { NO_EDITS } from '../control/edits.js';
 import { lockedPaths } from '../control/inheritance.js';
-import { describeOverruled, renderControlled } from '../control/render.js';
-import type { ControlledOutcome, Governance } from '../control/render.js';
+import {
+  describeOverruled,
+  renderControlled,
+  type ControlledOutcome,
+  type Governance,
+} from '../control/render.js';
 import { withRequiredFunctions } from '../control/restore.js';
 import { kptfileIn } from '../control/steps.js';
 import { refusal } from '../errors.js';
@@ -44,7 +48,7 @@ export class Merger {
     private readonly mode: MergeSides['mode'],
     private readonly governance: Governance,
   ) {
-    this.sides = mode === 'carry' ? inTargetTerms(sides) : sides;
+    this.sides = mode === 'carry' ? inTargetTerms(sides, governance.definitions) : sides;
   }
 
   rendering(): Promise<Rendering> {

@@ -1,14 +1,15 @@
 import type { CarriedChange, CarryPreview } from '#contract/carry.js';
-import { CARRY_TITLES } from '#contract/phrases.js';
+import { CARRY_TITLES, isCarriedMove } from '#contract/phrases.js';
 import { indent } from '../../output.js';
-import { describeChange, grouped } from './changes.js';
+import { describeChange, grouped, signed } from './changes.js';
 import { brief, section } from './values.js';
 
 function carriedLines(change: CarriedChange): string[] {
   const { id, state, reason, own } = change;
   const held = state === 'conflict' ? `, and the target has ${brief(own)}` : '';
   return [
-    describeChange(change) + (id && state !== 'present' ? `  [${id}]` : ''),
+    (isCarriedMove(change) ? signed('~ moved to this file') : describeChange(change)) +
+      (id && state !== 'present' ? `  [${id}]` : ''),
     ...indent(reason ? [reason + held] : []),
   ];
 }

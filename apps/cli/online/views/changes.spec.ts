@@ -14,6 +14,16 @@ it('shows where two long lines differ', () => {
   );
 });
 
+it('shows where two long lists differ', () => {
+  const [before, after] = [
+    [LONG, 'b'],
+    [LONG, '--new', 'b'],
+  ];
+  expect(describeChange({ file: 'a', path: 'args', change: 'changed', before, after })).toBe(
+    '~ args: […] -> […,"--new",…]',
+  );
+});
+
 it('shows what upstream changed in a resource that local removed', () => {
   const resource = (size) => ({ metadata: { name: LONG }, data: { size } });
   expect(shown({ base: resource('s'), upstream: resource('m') })).toMatch(

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Output } from '#client/client.js';
 import { sideName } from '#contract/phrases.js';
 import type { Conflict } from '#contract/conflicts.js';
@@ -55,8 +56,27 @@ export function at({ path }: Pick<Place, 'path'>, text: string): string {
 /** Two long lines are shown from this many characters before they part. */
 const LEAD = 24;
 
+/** Shows two lists without the items that both start and end with. */
+function listTransition(before: unknown[], after: unknown[], width?: number): string {
+  const shortest = Math.min(before.length, after.length);
+  const isSameAt = (at: number): boolean => isDeepStrictEqual(before.at(at), after.at(at));
+  let [head, tail] = [0, 0];
+  while (head < shortest && isSameAt(head)) head++;
+  while (head + tail < shortest && isSameAt(-1 - tail)) tail++;
+  return [before, after]
+    .map((list) => {
+      const shown = brief(list.slice(head, list.length - tail), width).replace(/^\[|\]$/g, '');
+      const parts = [head > 0 && '…', shown, tail > 0 && '…'].filter(Boolean);
+      return `[${shown ? parts.join() : (parts[0] ?? '')}]`;
+    })
+    .join(' -> ');
+}
+
 /** Shows two texts from the line where they part, or from within it where it is long. */
 function transition(before: unknown, after: unknown, width?: number): string {
+  const isLong = [before, after].some((each) => brief(each, width).endsWith('…'));
+  if (isLong && Array.isArray(before) && Array.isArray(after))
+    return listTransition(before, after, width);
   if (typeof before !== 'string' || typeof after !== 'string')
     return `${brief(before, width)} -> ${brief(after, width)}`;
   let same = 0;

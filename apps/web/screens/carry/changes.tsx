@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { CarriedChange, CarryPreview } from '#contract/carry.js';
-import { CARRY_TITLES } from '#contract/phrases.js';
+import { CARRY_TITLES, isCarriedMove } from '#contract/phrases.js';
 import { ChangeBox, ChangeRow } from '../../diff/changes.js';
 import { yamlOf } from '../../diff/lines.js';
 import { Badge, toneOf, type Tone } from '../../ui/badge.js';
@@ -72,7 +72,11 @@ function Change({ change, source, ...ticks }: Props & { change: CarriedChange })
         {...{ path, before, after, isText }}
         aside={
           <>
-            {!path && <Badge tone={toneOf(change.change)}>{change.change}</Badge>}
+            {!path && (
+              <Badge tone={toneOf(change.change)}>
+                {isCarriedMove(change) ? 'moved here' : change.change}
+              </Badge>
+            )}
             {isLeftOut ? (
               <Badge>Left out</Badge>
             ) : (
