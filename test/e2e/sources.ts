@@ -29,17 +29,30 @@ export function sourcesSuite(server: TestServer): void {
     expect(published).toMatchObject({ ref: 'shops/edge@v1', upstream: { ref: 'bases/web@v1' } });
     const { files } = await server.client.call('getFiles', { id: 'shops/edge' });
     expect(files.map(({ content }) => content).join()).toContain('replicas: 4');
+
+    const changed = await server.cliJson(
+      'source',
+      'set',
+      'vendor',
+      'web',
+      '--helm-values',
+      'replicas: 2',
+    );
+    expect(changed).toMatchObject({
+      revision: { ref: 'vendor/web@v2' },
+      update: expect.any(String),
+    });
   });
 
   it('imports a chart once, keeps its password the next time, and names a missing helm', async () => {
     await host.release('db', '1.0.0', { 'templates/secret.yaml': SECRET });
-    await server.client.call('createRepository', { name: 'charts' });
-    const args = ['import', 'helm', 'db', 'charts/db', '--repo', host.url, '--publish'];
+    await server.client.call('createRepository', { name: 'rendered' });
+    const args = ['import', 'helm', 'db', 'rendered/db', '--repo', host.url, '--publish'];
     const env = { HOME: server.folder };
     expect((await server.cli(args, env)).stdout).toMatch(
       /db@v1 \(Published\)[^]*all copies share it/,
     );
-    expect((await server.cli(args, env)).stdout).toContain('charts/db@v1 stays as it is');
+    expect((await server.cli(args, env)).stdout).toContain('rendered/db@v1 stays as it is');
     const { code, stderr } = await server.cli(args, { PATH: server.folder });
     expect([code, stderr]).toEqual([1, expect.stringContaining('helm is not on the PATH')]);
   });

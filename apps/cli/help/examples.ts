@@ -164,6 +164,12 @@ export const EXAMPLES: Readonly<Record<string, readonly Written[]>> = {
   ],
   'source check': [['Look for a new version now', 'vendor ingress']],
   'source import': [['Follow what Flux installs', 'helmreleases.yaml vendor']],
+  'source set': [
+    [
+      'Take the next major version, with new values',
+      "vendor ingress --helm-version '^5' --helm-values @values.yaml",
+    ],
+  ],
   'source save': [
     [
       'Follow the releases in git, and propose each one',

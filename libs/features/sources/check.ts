@@ -23,7 +23,7 @@ import { chartVendor, withoutValues } from './vendors/chart.js';
 import { gitVendor } from './vendors/git.js';
 import { SourceFault, type Access, type Catalog, type Vendor } from './vendors/vendor.js';
 import { chooseVersion, isNewer, isVersionRange } from './versions.js';
-import { sourceEntry } from './views.js';
+import { publicError, sourceEntry } from './views.js';
 
 export interface CheckNeeds extends WriteNeeds {
   readonly settings: Pick<Settings, 'git' | 'sourcePollMs'>;
@@ -151,6 +151,11 @@ class Check {
         ? Date.now() - ((await releasedAt(digest))?.getTime() ?? Infinity)
         : 0;
       if (ageMs >= (minimumAgeMs ?? 0)) await this.take(wanted, digest);
+      else if (!this.source.taken)
+        throw new SourceFault(
+          'NO_MATCHING_VERSION',
+          `${wanted} is not known to be ${this.source.spec.minimumAge} old.`,
+        );
     } finally {
       registry.close();
     }
@@ -234,7 +239,8 @@ function finish(
       checkedAt: now,
       dueAt: new Date(now.getTime() + pauseAfter(fault, failures, settings.sourcePollMs)),
     });
-    if (error && error.code !== source.error?.code) record([sourceEntry(source, 'failed', error)]);
+    if (error && error.code !== source.error?.code)
+      record([sourceEntry(source, 'failed', publicError(error))]);
   });
 }
 

@@ -112,6 +112,7 @@ export async function publishRelease(
     ...signedFiles(placed, transaction),
     ...stamp,
     lifecycle: 'Published' as const,
+    title: `Release ${version}`,
     commit: commitOf({ ...placed, ...stamp }, placed.manifest).id,
   };
   await importRevisions(transaction, [revision], contents, () => ({ version }));

@@ -22,7 +22,7 @@ import { addressIn, checkSpec, kindOf, requestFor, serverOf } from './spec.js';
 import { sourceStore, type SourceRecord } from './store.js';
 import { publicSpec, sourceEntry } from './views.js';
 
-/** Most who may save a source can't be expected to send its secrets again. */
+/** A source is read without its values, so a save that gives none keeps them. */
 function withKeptValues(spec: SourceSpec, earlier: SourceRecord | undefined): SourceSpec {
   if (!spec.helm) return spec;
   const values = spec.helm.values ?? earlier?.spec.helm?.values ?? {};

@@ -2,7 +2,6 @@
 import { ProblemError } from '#contract/errors.js';
 import { packageRef } from '#core/lifecycle/refs.js';
 import { callerNamed } from '#kernel/access/authentication.js';
-import type { Db } from '#kernel/db.js';
 import { SERVER_ACTOR } from '#kernel/rights/author.js';
 import { editorOf } from '#kernel/rights/caller.js';
 import type { Storage } from '#kernel/storage.js';
@@ -44,7 +43,7 @@ async function start(
   source: SourceRecord,
   taken: TakenRelease,
 ): Promise<UpdateRecord | undefined> {
-  const db: Db = transaction.db.seenBy(transaction.caller);
+  const db = transaction.db.seenBy(transaction.caller);
   const request = requestFor(source, taken, source.latest?.id);
   const criteria = await readCriteria(request.select);
   const settings = await readRequest(db, request, criteria);
@@ -91,7 +90,7 @@ export async function startOwedUpdate(
   }
 }
 
-/** An update that goes as far as it can adds its author's approval, as it stores the revision. */
+/** The approval that an update itself adds, as it stores the revision, is nobody's touch. */
 function isUntouched({
   edited,
   approvals,

@@ -1,5 +1,5 @@
 import type { EventOf } from '#contract/actions.js';
-import type { Source, SourceSpec } from '#contract/sources.js';
+import type { Source, SourceError, SourceSpec } from '#contract/sources.js';
 import { packageRef } from '#core/lifecycle/refs.js';
 import { may, type Caller } from '#kernel/rights/caller.js';
 import type { JournalEntry } from '#kernel/storage/journal.js';
@@ -31,6 +31,12 @@ export function publicSpec({ helm, then, ...rest }: SourceSpec): SourceSpec {
   };
 }
 
+/** Why an update could not start may name the packages of its selector. */
+export function publicError(error: SourceError): SourceError {
+  const message = "Its update could not start. The source's approvers see why.";
+  return error.code === 'UPDATE_REFUSED' ? { ...error, message } : error;
+}
+
 function stateOf({ requested, completed, error, isBehind }: SourceRecord): Source['state'] {
   if (requested > completed) return 'Checking';
   return error ? 'Failed' : isBehind ? 'Behind' : 'Current';
@@ -39,11 +45,12 @@ function stateOf({ requested, completed, error, isBehind }: SourceRecord): Sourc
 export function sourceView(caller: Caller, source: SourceRecord, reveal = false): Source {
   const { repository, name, kind, spec, taken, newest, newestInRange, error } = source;
   const shown = reveal ? spec : publicSpec(spec);
+  const maySave = may(caller, 'approve', source);
   return {
     ...{ ref: packageRef(source), repository, name, kind },
     address: addressIn(spec),
     range: ruleOf(spec).version,
-    spec: may(caller, 'approve', source) ? { ...shown, then: spec.then } : shown,
+    spec: maySave ? { ...shown, then: spec.then } : shown,
     hasCredential: source.sealedCredential !== null,
     hasValues: spec.helm?.values !== undefined,
     state: stateOf(source),
@@ -55,7 +62,8 @@ export function sourceView(caller: Caller, source: SourceRecord, reveal = false)
       notes: taken.notes,
     },
     revision: source.latest && linkTo(source.latest),
-    ...{ newest, newestInRange, error },
+    ...{ newest, newestInRange },
+    error: maySave ? error : error && publicError(error),
     behind: source.isBehind,
     update: source.updateId,
     checkedAt: source.checkedAt?.toISOString() ?? null,

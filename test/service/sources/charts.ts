@@ -1,5 +1,5 @@
 import { X509Certificate, createPrivateKey } from 'node:crypto';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { renderChart } from '#platform/helm.js';
 import { chartArchive, ChartHost, webChart } from '../../support/charts.js';
 import type { Fleet } from '../fleet/support.js';
@@ -62,7 +62,7 @@ export function chartSuite(fleet: Fleet, host: ChartHost): void {
 
     await source.check(true);
     const renewed = await held();
-    expect([renewed.password, renewed['tls.crt']]).not.toContain(first.password);
+    expect(renewed.password).not.toBe(first.password);
     expect(renewed['tls.crt']).not.toBe(first['tls.crt']);
     const certificate = new X509Certificate(renewed['tls.crt']!);
     expect(certificate.checkPrivateKey(createPrivateKey(renewed['tls.key']!))).toBe(true);
@@ -120,7 +120,8 @@ export function chartSuite(fleet: Fleet, host: ChartHost): void {
     });
 
     await stemma.call('deleteSource', source.key);
-    await stemma.draft(repository, name).catch((error) => expect(error.code).not.toBe('READ_ONLY'));
+    await fleet.edit(source.ref, 'plain', 'mine', DEPLOYMENT);
+    await expect(source.follow()).rejects.toMatchObject(problem('ALREADY_EXISTS'));
   });
 
   it('gives its package no cluster, and waits for a freeze', async () => {
@@ -168,6 +169,9 @@ export function chartSuite(fleet: Fleet, host: ChartHost): void {
     expect((await source.follow()).error).toMatchObject({ code: 'NOT_FOUND' });
     await source.release('1.0.0', webChart(), { digest: 'a'.repeat(64) });
     expect((await source.check()).error).toMatchObject({ code: 'DIGEST_MISMATCH' });
+    vi.stubEnv('PATH', stemma.settings.dataDir);
+    const unequipped = await source.check().finally(() => vi.unstubAllEnvs());
+    expect(unequipped.error).toEqual(problem('NOT_CONFIGURED', /helm is not on the PATH/));
     await source.release('1.1.0', {
       'templates/a.yaml': '{{ fail (print "bad " .Values.token) }}',
     });

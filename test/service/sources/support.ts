@@ -58,12 +58,10 @@ export class TestSource {
     return source;
   }
 
-  /** It waits for a poll that starts after now. */
+  /** It waits for the next check to end, and asks for none. */
   async polled(): Promise<Source> {
-    let source = await this.when(() => true);
-    const { checkedAt } = source;
-    source = await this.when((each) => each.checkedAt !== checkedAt);
-    return source;
+    const { checkedAt } = await this.when(() => true);
+    return this.when((each) => each.checkedAt !== checkedAt);
   }
 
   async workspaces(): Promise<string[]> {

@@ -13,11 +13,12 @@ import { CommandError, USAGE } from '../../failure.js';
 import { print, printRemark } from '../../output.js';
 import { ignoring } from '../advice.js';
 import { commandAt, parsePackage, type PackageName } from '../arguments.js';
-import { flagsFor, readFlags } from '../generated/flags.js';
+import { flagsFor, readFlags, type Flag } from '../generated/flags.js';
 import { publishDraft } from '../publishing.js';
 import { online } from '../session.js';
 import { rememberShown } from '../versions.js';
 import { sourceLines } from '../views/sources.js';
+import { isRecord } from '../views/values.js';
 
 const POLL_MS = 200;
 
@@ -44,7 +45,7 @@ async function add(client: Client, input: Input<'saveSource'>): Promise<Source> 
   await ensureRepository(client, repository);
   const earlier = await client.call('getSource', { repository, name }).catch(ignoring('NOT_FOUND'));
   if (earlier?.current) {
-    const hint = `Change it with: stemma source save ${repository} ${name}`;
+    const hint = `Change it with: stemma source set ${repository} ${name}`;
     throw new CommandError('ALREADY_EXISTS', `the source ${earlier.ref} exists already`, { hint });
   }
   const version = earlier?.version ?? NO_VERSION;
@@ -61,6 +62,38 @@ async function startBlueprint(
   return publishDraft(client, draft, `Start from ${upstream}`);
 }
 
+function addSpecFlags(command: Command): Flag[] {
+  const fields = fieldsOf(operations.saveSource.input, 'input');
+  for (const name of ['repository', 'name', 'version']) fields.delete(name);
+  const flags = flagsFor(fields);
+  for (const option of flags.flatMap(({ options }) => options)) command.addOption(option);
+  return flags;
+}
+
+/** Values and the credential are not in what was read, so they go as they are given. */
+function amended(stored: unknown, given: unknown): unknown {
+  if (!isRecord(stored) || !isRecord(given)) return given;
+  const changes = Object.entries(given).map(([key, value]) => [key, amended(stored[key], value)]);
+  return { ...stored, ...Object.fromEntries(changes) };
+}
+
+function addSet(program: Command): void {
+  const command = commandAt(program, ['source', 'set'])
+    .description('Change the settings of a source that you name, and wait for its check')
+    .argument('<repository>', 'the repository')
+    .argument('<name>', "the source's name");
+  const flags = addSpecFlags(command);
+  command.action(
+    online(async (client, _, repository: string, name: string) => {
+      const { spec, version } = await client.call('getSource', { repository, name });
+      const given = { ...(await readFlags(flags, command.opts())), repository, name, version };
+      const saved = await client.call('saveSource', amended(spec, given) as Input<'saveSource'>);
+      const source = await checked(client, saved);
+      print(command, source, () => sourceLines(source));
+    }),
+  );
+}
+
 function addAdd(program: Command): void {
   const command = commandAt(program, ['source', 'add'])
     .description(
@@ -69,10 +102,7 @@ function addAdd(program: Command): void {
     .argument('<repository>', 'the repository, which is created if it is missing')
     .argument('<name>', "the source's name, and that of its package")
     .option('--blueprint <repo/package>', 'also clone the package to there, and publish the clone');
-  const fields = fieldsOf(operations.saveSource.input, 'input');
-  for (const name of ['repository', 'name', 'version']) fields.delete(name);
-  const flags = flagsFor(fields);
-  for (const option of flags.flatMap(({ options }) => options)) command.addOption(option);
+  const flags = addSpecFlags(command);
   command.action(
     online(async (client, _, repository: string, name: string) => {
       const input = { ...(await readFlags(flags, command.opts())), repository, name };
@@ -132,6 +162,7 @@ async function importFlux(
 
 export function addSourceCommands(program: Command): void {
   addAdd(program);
+  addSet(program);
   commandAt(program, ['source', 'check'])
     .description('Look for a new version now, and exit 1 if that fails')
     .argument('<repository>', 'the repository')
