@@ -2,7 +2,6 @@ import pg from 'pg';
 import type { Logger } from 'pino';
 import { DataSource } from 'typeorm';
 import { MIGRATIONS } from '#migrations/migrations.js';
-import { definedLanes } from '../queue/job.js';
 import { StartupError, type Settings } from '../settings.js';
 import type { Database, Entities, DatabaseServer } from './connections.js';
 import { PostgresNaming } from './naming.js';
@@ -57,8 +56,8 @@ export async function connectTo(
 ): Promise<Database> {
   const { connection } = server;
   const warn = (error: unknown): void => logger.warn({ err: error }, 'Lost a database connection');
-  // Each lane keeps one connection to listen on, and they share another to take jobs.
-  const queuePool = new pg.Pool({ ...connection, max: definedLanes.size + 1 });
+  // Migrating holds two connections at once. A worker raises the limit to fit its lanes.
+  const queuePool = new pg.Pool({ ...connection, max: 3 });
   queuePool.on('error', warn).on('connect', (client) => client.on('error', warn));
   const dataSource = new DataSource({
     type: 'postgres',

@@ -23,10 +23,7 @@ const MAIN_LANE: Lane = { slots: (threads) => threads * 2 };
 /** A worker refuses to start while one of these has no handler. */
 export const definedJobs = new Set<string>();
 
-export const definedLanes = new Set<Lane>();
-
 export function defineJob<Payload>(name: string, lane = MAIN_LANE): Job<Payload> {
   definedJobs.add(name);
-  definedLanes.add(lane);
   return { name, lane };
 }

@@ -56,6 +56,8 @@ export async function runJobs(
   if (isEmbedded) await db.run(sql`DELETE FROM workers`);
 
   const tasks = tasksOf(handled, logger, metrics);
+  // Each lane keeps one connection to listen on, and they share another to take jobs.
+  queuePool.options.max = tasks.byLane.size + 1;
   const { workerTimeoutMs } = settings;
   const runLane = (list: TaskList, concurrency: number): Stop => {
     const options = {
