@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { LIMITS } from '#core/limits.js';
 import type { Built } from '#core/rollout/sources.js';
-import { runProcess, type Command } from './functions/process.js';
+import { runProcess } from './functions/process.js';
 import { inNewFolder, onPath } from './programs.js';
 
 export const NO_HELM = 'helm is not on the PATH';
@@ -25,13 +25,6 @@ const HELM_LIMITS = {
   outputMebibytes: LIMITS.packageBytes / 2 ** 20,
   memoryMebibytes: 1024,
 };
-
-/** Node can't limit a child's memory, but a shell can before it becomes that child. */
-function withMemoryLimit(command: Command, mebibytes: number): Command {
-  if (process.platform !== 'linux') return command;
-  const script = `ulimit -c 0; ulimit -d ${mebibytes * 1024}; exec "$0" "$@"`;
-  return { ...command, file: '/bin/sh', args: ['-c', script, command.file, ...command.args] };
-}
 
 /** It gives `helm template`'s output, with the CRDs. */
 export async function renderChart(render: ChartRender, limits = HELM_LIMITS): Promise<Built> {
@@ -61,13 +54,11 @@ export async function renderChart(render: ChartRender, limits = HELM_LIMITS): Pr
     const environment = { PATH: home, HOME: home, TMPDIR: home };
     const command = { file, args, environment, folder: home, signal };
     signal?.throwIfAborted();
-    const reply = await runProcess(withMemoryLimit(command, limits.memoryMebibytes), '', limits);
+    const reply = await runProcess(command, '', limits);
     signal?.throwIfAborted();
     const { output, stderr, failure, limit } = reply;
     if (limit) return { failure: `helm was stopped after ${limit}` };
     if (!failure) return { output };
-    if (/^fatal error: .*(out of memory|cannot allocate)|^runtime: out of memory/m.test(stderr))
-      return { failure: `helm was stopped at ${limits.memoryMebibytes} MiB of memory` };
     return { failure: `helm ${failure}: ${stderr.replace(/^Use --debug .*/m, '').trim()}` };
   });
 }

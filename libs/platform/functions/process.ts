@@ -1,4 +1,5 @@
 import { spawn, type ChildProcess } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { FunctionError } from '#core/pipeline/function.js';
 import { MAX_STDERR, outputBytes, outputLimit, timeLimit, type Reply } from './exchange.js';
 import type { RunLimits } from './settings.js';
@@ -12,8 +13,26 @@ export interface Command {
   readonly signal?: AbortSignal;
 }
 
+interface ProcessLimits extends RunLimits {
+  /** It holds only on Linux. */
+  readonly memoryMebibytes?: number;
+}
+
+const MEMORY_POLL_MS = 25;
+
+/** The kernel's own limits count address space, of which Go reserves much and in ways that they miss. */
+function residentMebibytes({ pid }: ChildProcess): number {
+  try {
+    return (
+      Number(/^VmRSS:\s*(\d+) kB/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024
+    );
+  } catch {
+    return 0;
+  }
+}
+
 /** It runs a program, with no shell, until it ends or reaches a limit. Its children end with it. */
-export function runProcess(command: Command, input: string, limits: RunLimits): Promise<Reply> {
+export function runProcess(command: Command, input: string, limits: ProcessLimits): Promise<Reply> {
   return new Promise((resolve, reject) => {
     const child = spawn(command.file, command.args, {
       cwd: command.folder,
@@ -38,6 +57,11 @@ export function runProcess(command: Command, input: string, limits: RunLimits): 
       for (const stream of child.stdio) stream?.destroy();
     };
     const timer = setTimeout(() => stop(timeLimit(limits)), limits.seconds * 1000);
+    const { memoryMebibytes: most } = limits;
+    const checkMemory = (): void => {
+      if (most && residentMebibytes(child) > most) stop(`${most} MiB of memory`);
+    };
+    const watch = most ? setInterval(checkMemory, MEMORY_POLL_MS) : undefined;
     const abort = (): void => stop('being told to');
     command.signal?.addEventListener('abort', abort);
 
@@ -54,6 +78,7 @@ export function runProcess(command: Command, input: string, limits: RunLimits): 
     child.on('exit', () => killGroup(child));
     child.on('close', (status, signal) => {
       clearTimeout(timer);
+      clearInterval(watch);
       command.signal?.removeEventListener('abort', abort);
       if (limit) return resolve({ output: '', stderr, limit });
       const ending = signal ? `was ended by ${signal}` : `exited with status ${status}`;

@@ -230,10 +230,10 @@ export function chartSuite(fleet: Fleet, host: ChartHost): void {
     expect(await render('a: {{ repeat 2000000 "a" }}')).toEqual({
       failure: 'helm was stopped after 1 MiB of output',
     });
-    expect(await render('a: {{ repeat 600000000 "a" | len }}')).toEqual({
-      failure: 'helm was stopped at 400 MiB of memory',
-    });
     const endless = '{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}';
+    expect(await render(`{{ $a := repeat 600000000 "a" }}${endless}{{ len $a }}`)).toEqual({
+      failure: 'helm was stopped after 400 MiB of memory',
+    });
     expect(await render(endless, {}, { seconds: 0.2 })).toEqual({
       failure: 'helm was stopped after 0.2 s',
     });
