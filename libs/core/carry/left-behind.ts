@@ -10,7 +10,7 @@ import { describeResource, type Resource } from '../package/resource.js';
 import { schemaOf } from '../package/schemas.js';
 import type { SchemaRegistry } from '../schema/registry.js';
 import { sameValue } from '../yaml/equality.js';
-import type { Pair } from './changes.js';
+import type { Pair, SourceChange } from './changes.js';
 import type { OwnPlace, Portable } from './portable.js';
 
 export interface LeftBehind extends Change {
@@ -18,6 +18,8 @@ export interface LeftBehind extends Change {
 }
 
 const OWN_TERMS = "it differs only in the source's own namespace, names or image mirror";
+
+const RESET = "it only ends an override of the source, which has its upstream's value again";
 
 export function reasonOf({ by, name }: Omit<OwnPlace, 'path'>): string {
   if (by === 'override') return 'it is an override in the source';
@@ -27,10 +29,11 @@ export function reasonOf({ by, name }: Omit<OwnPlace, 'path'>): string {
     : `a ${by} of the source did it`;
 }
 
-/** `stored` holds the two revisions as they are. */
+/** `stored` holds the two revisions as they are, and `carried` the changes that do leave. */
 export function leftBehind(
   stored: Pair<Package>,
   portables: Pair<Portable>,
+  carried: readonly SourceChange[],
   schemas: SchemaRegistry,
 ): LeftBehind[] {
   const earlier = earlierForms(stored.before, stored.after);
@@ -40,13 +43,20 @@ export function leftBehind(
     const own = portables.after.ownPlaces.get(now) ?? [];
     if (old)
       return resourceChanges(old, now, schema).flatMap((change) => {
-        // What only the earlier revision held as its own is a person's value now, and is carried.
         const cause = own.find(({ path }) => overlaps(path, change.path));
         const [was, is] = [
           portables.before.translated.get(old),
           portables.after.translated.get(now),
         ].map((root) => valueAt(root, change.path, schema));
-        const reason = cause ? reasonOf(cause) : was && sameValue(was, is) && OWN_TERMS;
+        const isHere = ({ path }: Pick<OwnPlace, 'path'>): boolean => overlaps(path, change.path);
+        const isReset =
+          portables.before.ownPlaces.get(old)?.some((it) => it.by === 'override' && isHere(it)) &&
+          !carried.some((it) => it.file === now.file && isHere(it));
+        const reason = cause
+          ? reasonOf(cause)
+          : isReset
+            ? RESET
+            : was && sameValue(was, is) && OWN_TERMS;
         return reason ? { ...place, ...plainChange(change), reason } : [];
       });
     // Functions write their usual fields into every new resource, which is no news.

@@ -232,6 +232,16 @@ ctx.resource_list["items"] = run(ctx.resource_list["items"])
     expect([masked.conflicts, changedFiles(held, masked)]).toEqual([[], []]);
     expect(states(await preview(dev, warned, held))).toEqual([[LOG, 'staysBehind']]);
 
+    const reset = await setFields(
+      overridden,
+      ['web.yaml', OVERRIDES, undefined],
+      ['web.yaml', LOG, 'info'],
+    );
+    expect(await preview(overridden, reset, target)).toMatchObject([
+      { path: LOG, state: 'staysBehind', reason: expect.stringContaining('ends an override') },
+    ]);
+    expect(field(await carry(warned, reset, target), 'web.yaml', LOG)).toBe('info');
+
     const lifted = await setFields(overridden, ['web.yaml', OVERRIDES, undefined]);
     expect(field(await carry(overridden, lifted, prod), 'web.yaml', LOG)).toBe('debug');
   });

@@ -168,7 +168,7 @@ async function pack(input: CarryInput, functions: FunctionRunner): Promise<Parce
     ...withOnly(sides, edits, (change) => taken.has(change)),
     changes: [...taken],
     leftBehind: [
-      ...leftBehind(stored, portables, schemas),
+      ...leftBehind(stored, portables, changes, schemas),
       ...changes
         .filter(({ file }) => held.has(file))
         .map((each) => ({ ...describeChange(each), reason: SEALED_OVERRIDE })),
