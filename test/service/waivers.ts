@@ -279,16 +279,34 @@ export function waiverSuite(stemma: Stemma): void {
     await vi.waitUntil(async () => (await proposals()).length === 0, 20_000);
   });
 
-  it('moves with its package, and holds up no retirement once it has ended', async () => {
+  it('moves with its package, and once it has ended holds up a move but no retirement', async () => {
     const { sites, waiver, held } = await waived();
     const ref = `${sites}/moved`;
     await stemma.call('movePackage', { ref: packageRef(held), to: ref });
     const moved = await stemma.call('getRevision', { id: ref });
     expect(await user(await work.release(moved, scaled(3)))).toBe('0');
     await expire(waiver);
+    await expect(stemma.call('movePackage', { ref, to: `${sites}/again` })).rejects.toMatchObject(
+      problem('NOT_MOVABLE', /runAsUser .* by a waiver that has ended/),
+    );
     const { id, reviewDigest: digest } = await stemma.call('retirePackage', { ref });
     expect((await stemma.call('approveDeletion', { id, digest })).lifecycle).toBe('Deleted');
     await expect(get(waiver)).rejects.toMatchObject(problem('NOT_FOUND'));
+  });
+
+  it('lives on in a renewal of the same value, and in no other waiver', async () => {
+    const { sites, waiver, held } = await waived();
+    const ref = packageRef(held);
+    const obstacles = async () =>
+      (await stemma.call('previewMove', { ref, to: `${sites}/moved` })).obstacles;
+    const proposal = await propose(await work.push(held, scaled(3)));
+    await granted(held, { value: 1, expires: '90d' });
+    const renewal = await granted(held, { expires: '60d' });
+    await expire(waiver);
+    expect(await user(await approve(proposal))).toBe('0');
+    expect(await obstacles()).toEqual([]);
+    await expire(renewal);
+    expect(await obstacles()).toMatchObject([{ kind: 'policy' }]);
   });
 
   it('says why there is no return where a function writes the value', async () => {

@@ -4,7 +4,18 @@ import { inspectable, sql, type Sql } from '#platform/database/sql.js';
 import type { WaiverEntity } from './entities.js';
 
 /** The database's clock decides, at the moment of the statement, so that all processes agree. */
-export const IS_LIVE = sql`(w.state = 'Granted' AND w.expires_at > clock_timestamp())`;
+const isUnexpired = (row: Sql): Sql =>
+  sql`(${row}.state = 'Granted' AND ${row}.expires_at > clock_timestamp())`;
+
+function allowedBy(row: Sql): Sql {
+  const [rule, change] = [inspectable(sql`${row}.rule`), inspectable(sql`${row}.change`)];
+  return sql`(${row}.blueprint_id, ${row}.key, ${rule} -> 'path', ${change} -> 'path', ${change} -> 'value')`;
+}
+
+/** A render names the waiver that it used, so that one lives on in a renewal of the same value. */
+const IS_LIVE = sql`(${isUnexpired(sql`w`)} OR w.granted IS NOT NULL AND EXISTS (
+  SELECT FROM waivers renewal WHERE renewal.package_id = w.package_id AND ${isUnexpired(sql`renewal`)}
+    AND ${allowedBy(sql`renewal`)} IS NOT DISTINCT FROM ${allowedBy(sql`w`)}))`;
 
 /** It selects the ids of the live waivers of the packages whose id fits `= packageId`. */
 export function liveWaiverIds(packageId: Sql): Sql {
@@ -31,6 +42,7 @@ export const grantedWaiverStore = defineStore((db) => ({
     db.rowsFor(
       packageIds,
       sql`SELECT id, package_id, blueprint_id, rule, key, change, ${IS_LIVE} AS is_live FROM waivers w
-          WHERE package_id = ANY(${packageIds}) AND granted IS NOT NULL ORDER BY expires_at DESC, id`,
+          WHERE package_id = ANY(${packageIds}) AND granted IS NOT NULL
+          ORDER BY state = 'Granted' DESC, expires_at DESC, id`,
     ),
 }));
