@@ -53,7 +53,8 @@ export function online<Args extends unknown[]>(
       if (error.code !== 'NOT_FOUND') explain(error, adviceOnStep(error, this));
       const isElsewhere = folderUrl !== undefined && folderUrl !== client.url;
       const elsewhere = `The folder came from ${folderUrl}, and this command went to ${client.url}.`;
-      explain(error, isElsewhere ? elsewhere : await adviceOnNames(client, error, this));
+      const advice = isElsewhere ? elsewhere : await adviceOnNames(client, error, this);
+      explain(error, advice ?? adviceOnStep(error, this));
     }
   };
 }

@@ -21,7 +21,7 @@ function fateOf(object: Retirement['running'][number], { removesObjects }: Retir
   if (!removesObjects || stays !== null)
     return ['stays', resource, removesObjects ? (stays ?? '') : ''];
   const yes = confirmed ? 'it holds data, and has its yes' : 'it holds data, and needs a yes';
-  return ['deleted', resource, holdsData ? yes : ''];
+  return ['goes', resource, holdsData ? yes : ''];
 }
 
 function userLines({ count, revisions }: Retirement['copies']): string[] {

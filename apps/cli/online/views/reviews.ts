@@ -4,11 +4,9 @@ import { indent, table } from '../../output.js';
 import { proposedRetirementLines } from './moves.js';
 import { cell, listLines, section } from './values.js';
 
-function blockerLines({ blockers }: Revision): string[] {
-  return section(
-    'Blocked',
-    blockers.map(({ message }) => message),
-  );
+function blockerLines({ blockers, held }: Revision): string[] {
+  const outlook = held ? ['Nothing else blocks it, so it goes through when the freeze ends.'] : [];
+  return section('Blocked', [...blockers.map(({ message }) => message), ...outlook]);
 }
 
 export function reviewLines(revision: Revision): string[] {
