@@ -1,4 +1,8 @@
-import { afterAll, describe, expect, it } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { Engines } from '#platform/engine/engines.js';
+import { approve } from '#revisions/lifecycle/steps.js';
+import { packageStore } from '#revisions/storage/packages.js';
 import { verify } from '#server/maintenance/verify/verify.js';
 import { binding, portSpec, service } from '../support/bindings.js';
 import { QUICKEST_DATABASE } from '../support/postgres.js';
@@ -212,6 +216,60 @@ describe('a move', () => {
     expect(await stemma.text(`${a}/client`, 'service.yaml')).toContain('5432');
   });
 
+  it('refuses each write that was planned before it', async () => {
+    const a = await stemma.repository();
+    await publish(a, 'published');
+    await stemma.draft(a, 'unpublished');
+    const { id, version } = await stemma.draft(a, 'edited');
+    const files = [KPTFILE, configMap({ a: 'late' })];
+    const writes = {
+      published: () => call('createRevision', { repository: a, package: 'published', files }),
+      unpublished: () => call('createRevision', { repository: a, package: 'unpublished', files }),
+      edited: () => call('replaceFiles', { id, version, files }),
+    };
+    const engine = stemma.service.context.get(Engines).interactive;
+    const run = engine.run.bind(engine);
+    const running = vi.spyOn(engine, 'run');
+    onTestFinished(() => running.mockRestore());
+    for (const [name, write] of Object.entries(writes)) {
+      running.mockImplementationOnce(async (...args) => {
+        await call('movePackage', { ref: `${a}/${name}`, to: `${a}/moved/${name}` });
+        return run(...args);
+      });
+      await refused(write(), 'NOT_FOUND', /has just moved/);
+    }
+    expect((await call('listRevisions', { repository: a })).items).toHaveLength(3);
+    const update = { select: { names: [`${a}/published`] }, operation: { rebase: {} } };
+    await refused(
+      call('startBulkUpdate', { ...update, until: 'Draft' }),
+      'NOT_FOUND',
+      /has moved to/,
+    );
+  });
+
+  it.runIf(QUICKEST_DATABASE === 'postgres')(
+    'makes a stop in its new repository wait for an approval that waited for it',
+    async () => {
+      const [a, b] = [await stemma.repository(), await stemma.repository()];
+      const { id } = await call('proposeRevision', { id: (await stemma.draft(a, 'web')).id });
+      let moving, approving, stopping;
+      await stemma.transact(async ({ db }) => {
+        await packageStore(db).lock([{ repository: a, package: 'web' }]);
+        moving = call('movePackage', { ref: `${a}/web`, to: `${b}/web` });
+        await sleep(200);
+        approving = stemma.transact(async (transaction) => {
+          await approve(transaction, [{ id }]);
+          const stop = call('freezeRepository', { name: b, reason: 'An outage' });
+          stopping = stop.then(() => call('getRevision', { id }));
+          await sleep(200);
+        });
+        await sleep(100);
+      });
+      await Promise.all([moving, approving]);
+      expect(await stopping).toMatchObject({ ref: `${b}/web@v1` });
+    },
+  );
+
   it('waits for a bulk update, which can still be undone after it', async () => {
     const a = await stemma.repository();
     await publish(a, 'base');
@@ -300,6 +358,34 @@ describe('a retirement', () => {
     await call('withdrawRevision', { id });
     await remove(id);
     expect((await call('getRevision', { id: `${a}/web` })).id).toBe(draft.id);
+  });
+
+  it('goes back to its approvers, as any deletion does, if a track or a draft came while a freeze held it', async () => {
+    const a = await stemma.repository();
+    for (const name of ['source', 'drafted', 'start', 'member']) await publish(a, name);
+    await call('freezeRepository', { name: a, reason: 'A sale' });
+    const approval = async (name) => {
+      const { id, reviewDigest: digest } = await call('getRevision', { id: `${a}/${name}` });
+      return call('approveDeletion', { id, digest });
+    };
+    for (const name of ['source', 'drafted']) await call('retirePackage', { ref: `${a}/${name}` });
+    await call('proposeDeletion', { id: `${a}/start` });
+    for (const name of ['source', 'drafted', 'start'])
+      expect((await approval(name)).held).toBe(true);
+    const stages = [{ name: 'all', select: { names: [`${a}/member`] } }];
+    for (const name of ['source', 'start'])
+      await call('saveTrack', { name, source: `${a}/${name}`, stages });
+    await stemma.draft(a, 'drafted', { a: 'two' });
+    await call('liftFreeze', { name: a });
+    const waiting = { blockers: [{ code: 'APPROVALS_MISSING' }] };
+    await expect
+      .poll(async () => (await call('listInbox', { repository: a })).items, PATIENTLY)
+      .toMatchObject([waiting, waiting, waiting]);
+    await refused(approval('start'), 'REVISION_IN_USE', /starts at/);
+    await refused(approval('drafted'), 'REVISION_IN_USE', /not among/);
+    await refused(approval('source'), 'NOT_RETIRABLE', /source of a track/);
+    await call('deleteTrack', { name: 'source' });
+    expect((await approval('source')).lifecycle).toBe('Deleted');
   });
 
   it('names its copies and readers to those who may read them, and a copy stops it', async () => {

@@ -5,7 +5,7 @@ import { packageRef } from '#core/lifecycle/refs.js';
 import type { Db } from '#kernel/db.js';
 import { covers, reachOf, type Caller } from '#kernel/rights/caller.js';
 import { invalidInput, notFound } from '#platform/input.js';
-import { parsePackageRef } from '#revisions/lookups/lookup.js';
+import { checkNotMoved, parsePackageRef } from '#revisions/lookups/lookup.js';
 import { packageFilterOf } from '#revisions/lookups/package-filter.js';
 import { revisionStore } from '#revisions/storage/revisions.js';
 import type { NewTarget, TargetSelection } from './creation.js';
@@ -26,8 +26,11 @@ export async function findCandidates(
   const within = db.readable;
   if (keys) {
     const present = new Set((await bulkStore(db).candidates({ keys, within })).map(packageRef));
-    const unknown = keys.map(packageRef).find((ref) => !present.has(ref));
-    if (unknown) throw notFound(`package ${unknown}`);
+    const unknown = keys.find((key) => !present.has(packageRef(key)));
+    if (unknown) {
+      await checkNotMoved(db, unknown);
+      throw notFound(`package ${packageRef(unknown)}`);
+    }
   }
   return bulkStore(db).candidates({ ...filter, keys, within });
 }

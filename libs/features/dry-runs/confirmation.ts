@@ -8,7 +8,7 @@ import type { MutationContext } from '#kernel/operations/handlers.js';
 import type { Transaction } from '#kernel/transaction.js';
 import { only } from '#platform/attempts.js';
 import { notFound } from '#platform/input.js';
-import { lockRevisions } from '#revisions/lifecycle/change.js';
+import { lockUnderRules } from '#revisions/lifecycle/change.js';
 import { revisionEntry } from '#revisions/lifecycle/entries.js';
 import {
   advanceRetirement,
@@ -19,7 +19,6 @@ import { getRevision } from '#revisions/lookups/lookup.js';
 import { checkDigest } from '#revisions/rules/proposal.js';
 import { isRemoving, unconfirmedIn } from '#revisions/rules/retirement.js';
 import type { RevisionRecord } from '#revisions/storage/records.js';
-import { reviewStore } from '#revisions/storage/reviews.js';
 import { dryRunCheckOf, rerunChecks } from './check.js';
 import { dryRunStore } from './store.js';
 
@@ -58,8 +57,7 @@ export async function confirmDeletions(
 ): Promise<RevisionRecord> {
   const { db, caller, actor: by } = context;
   const { id } = await getRevision(db, input.id);
-  await reviewStore(db).holdRules([id]);
-  const revision = (await lockRevisions(context, [{ id }])).get(id);
+  const revision = (await lockUnderRules(context, [{ id }])).get(id);
   if (!revision) throw notFound(`revision ${input.id}`);
   checkDigest(revision, input.digest);
   checkNotSelfReview(revision, by);

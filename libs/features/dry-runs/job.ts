@@ -10,12 +10,11 @@ import { CLUSTER_UNAVAILABLE, failedReport, reportOfError } from '#kubernetes/dr
 import { ClusterError } from '#kubernetes/errors.js';
 import { inParallel } from '#kubernetes/parallel.js';
 import { byId, known, refusalIn } from '#platform/attempts.js';
-import { changeRevisions, lockRevisions, type StateChange } from '#revisions/lifecycle/change.js';
+import { changeRevisions, lockUnderRules, type StateChange } from '#revisions/lifecycle/change.js';
 import { Settlement } from '#revisions/lifecycle/settlement.js';
 import { loadTree } from '#revisions/lookups/lookup.js';
 import { reviewDigestOf } from '#revisions/rules/proposal.js';
 import type { RevisionRecord } from '#revisions/storage/records.js';
-import { reviewStore } from '#revisions/storage/reviews.js';
 import { revisionStore } from '#revisions/storage/revisions.js';
 import type { ClusterClients } from '../clusters/clients.js';
 import { loadDestinations, notGiven } from '../clusters/destinations.js';
@@ -103,8 +102,7 @@ async function commit(
 ): Promise<{ revision: RevisionRecord; result: DryRun }[]> {
   const { db, now } = transaction;
   const ids = runs.map(({ id }) => id);
-  await reviewStore(db).holdRules(ids);
-  const locked = await lockRevisions(transaction, runs);
+  const locked = await lockUnderRules(transaction, runs);
   const latest = byId(await dryRunStore(db).get(ids));
   const current = runs.filter(({ id, ticket }) => {
     return latest.get(id)?.ticket === ticket && latest.get(id)?.state === 'pending';

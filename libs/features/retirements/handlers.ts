@@ -54,28 +54,49 @@ async function planOf(
   };
 }
 
+async function needsOf(db: Db, latest: RevisionRecord): Promise<string[]> {
+  const [claim] = await variantStore(db).claims([latest]);
+  const [follower] = await variantStore(db).following(latest);
+  const isSource = await trackStore(db).hasSource(latest.packageId);
+  return [
+    latest.isVendored && 'A source writes it, and would make it again. Delete that source first.',
+    claim &&
+      'A variant set manages it, and would make it again. Take its target out of the set first.',
+    follower &&
+      'A variant set has it as its upstream. Delete that set, or give it another upstream.',
+    isSource && 'It is the source of a track. Delete that track first.',
+  ].flatMap((message) => message || []);
+}
+
+/** Something may have come to need a package since its retirement was proposed. */
+export async function neededPackages(
+  db: Db,
+  doomed: readonly RevisionRecord[],
+): Promise<Map<string, ProblemError>> {
+  const needed = new Map<string, ProblemError>();
+  for (const latest of doomed.filter(({ retirement }) => retirement)) {
+    const [need] = await needsOf(db, latest);
+    if (!need) continue;
+    const message = `${packageRef(latest)} can't be retired: ${need}`;
+    needed.set(latest.id, new ProblemError('NOT_RETIRABLE', message));
+  }
+  return needed;
+}
+
 async function obstaclesTo(
   db: Db,
   latest: RevisionRecord,
   plan: RetirementPlan,
 ): Promise<string[]> {
   const { copies, cluster, isExternal, removesObjects, unknown } = plan;
-  const [claim] = await variantStore(db).claims([latest]);
-  const [follower] = await variantStore(db).following(latest);
-  const isSource = await trackStore(db).hasSource(latest.packageId);
   const who = copies.count === 1 ? 'A package stands' : `${copies.count} packages stand`;
   return [
     latest.remoteMode === 'mirror' && readOnly(latest.repository).message,
-    latest.isVendored && 'A source writes it, and would make it again. Delete that source first.',
     latest.lifecycle === 'DeletionProposed' &&
       `${revisionRef(latest)} is proposed for deletion already. Decide or withdraw that first.`,
     copies.count > 0 &&
       `${who} on its revisions. Retire those first, or rebase or detach them and delete their revisions that still stand on it.`,
-    claim &&
-      'A variant set manages it, and would make it again. Take its target out of the set first.',
-    follower &&
-      'A variant set has it as its upstream. Delete that set, or give it another upstream.',
-    isSource && 'It is the source of a track. Delete that track first.',
+    ...(await needsOf(db, latest)),
     isExternal &&
       !removesObjects &&
       `Another tool delivers it to ${cluster}, and may prune what leaves git, so Stemma can't leave its objects running. Choose to remove them. To keep them all the same, suspend that tool first.`,

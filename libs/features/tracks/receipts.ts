@@ -7,7 +7,7 @@ import { SOURCE_STAGE } from '#contract/tracks.js';
 import { packageRef, revisionRef } from '#core/lifecycle/refs.js';
 import type { Db } from '#kernel/db.js';
 import type { Transaction } from '#kernel/transaction.js';
-import { byId, itemAt, known } from '#platform/attempts.js';
+import { byId, itemAt, keepRefusal, known } from '#platform/attempts.js';
 import { distinct } from '#platform/distinct.js';
 import type { RevisionChanges } from '#revisions/lifecycle/change.js';
 import type { RevisionRecord } from '#revisions/storage/records.js';
@@ -184,6 +184,23 @@ async function checkNotHeld(db: Db, [of, revision]: [Membership, RevisionRecord]
   const advice = isStart ? 'Give it a later start' : 'Promote a later version first';
   const message = `The track ${track.name} ${use} ${revisionRef(revision)}. ${advice}, or delete the track.`;
   throw new ProblemError('REVISION_IN_USE', message);
+}
+
+/** A track may have come to hold a revision since its deletion was proposed. */
+export async function heldVersions(
+  db: Db,
+  doomed: readonly RevisionRecord[],
+): Promise<Map<string, ProblemError>> {
+  const single = doomed.filter(({ retirement }) => !retirement);
+  const memberships = await memberStore(db).membershipsOf(
+    distinct(single.map((it) => it.packageId)),
+  );
+  const held = new Map<string, ProblemError>();
+  for (const pair of pairs(memberships, single)) {
+    const refusal = await checkNotHeld(db, pair).catch(keepRefusal);
+    if (refusal) held.set(pair[1].id, refusal);
+  }
+  return held;
 }
 
 /** A selector may match the package from now on. */

@@ -9,6 +9,7 @@ import { invalidInput } from '#platform/input.js';
 import { getPackage, getPublished, parsePackageRef } from '#revisions/lookups/lookup.js';
 import { packageFilterOf, requirementsOf } from '#revisions/lookups/package-filter.js';
 import { revisionStore } from '#revisions/storage/revisions.js';
+import { checkHeld } from '#revisions/writes/placement.js';
 import { checkGateRule } from '../bulk-updates/gate.js';
 import { findCandidates } from '../bulk-updates/selection.js';
 import type { StoredSelector, StoredStage } from './entities.js';
@@ -70,6 +71,9 @@ export async function readSpec(
   const start = spec.start === undefined ? undefined : await getPublished(db, spec.start);
   if (start && start.packageId !== sourceId)
     throw invalidInput('start', `must be a revision of ${spec.source}`);
+  // A deletion of these then waits for this track, and sees it.
+  const needed = [latest.id, (start ?? latest).id];
+  checkHeld(needed, await revisionStore(db).hold(needed));
   checkGateRule('gate', spec.gate);
   const { id: latestId, digest: latestDigest } = latest;
   const latestNumber = latest.number ?? 0;

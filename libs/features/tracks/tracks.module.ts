@@ -5,6 +5,7 @@ import { Storage } from '#kernel/storage.js';
 import { Jobs } from '#platform/queue/jobs.js';
 import { revisionsChanged, revisionsImported } from '#revisions/lifecycle/change.js';
 import { packagesLabelled } from '#revisions/lifecycle/relabel.js';
+import { deleting } from '#revisions/lifecycle/settlement.js';
 import { BulkUpdatesModule } from '../bulk-updates/bulk-updates.module.js';
 import { resultsStored } from '../bulk-updates/commit.js';
 import { updateSteering } from '../bulk-updates/lookup.js';
@@ -14,7 +15,7 @@ import { RolloutsModule } from '../rollouts/rollouts.module.js';
 import { TRACK_ENTITIES } from './entities.js';
 import { trackHandlers, trackScopes } from './handlers.js';
 import { adoptPreview, lockTrackOf } from './promotion.js';
-import { noteResults, noteRevisions, noteUndo } from './receipts.js';
+import { heldVersions, noteResults, noteRevisions, noteUndo } from './receipts.js';
 import { runTrack } from './settle.js';
 import { trackJob, trackStore } from './store.js';
 
@@ -31,6 +32,7 @@ export class TracksModule {
   ) {
     operations.serve(trackHandlers, trackScopes);
     hooks.on(revisionsChanged, noteRevisions);
+    hooks.on(deleting, heldVersions);
     hooks.on(revisionsImported, ({ db }) => trackStore(db).wakeAll());
     hooks.on(packagesLabelled, ({ db }) => trackStore(db).wakeAll());
     hooks.on(updateSteering, lockTrackOf);

@@ -6,13 +6,12 @@ import type { Lifecycle } from '#core/lifecycle/steps.js';
 import type { Handlers, MutationContext } from '#kernel/operations/handlers.js';
 import type { ScopeFinders } from '#kernel/operations/scopes.js';
 import { only } from '#platform/attempts.js';
-import { changeRevisions, lockRevisions, type StateChange } from '../lifecycle/change.js';
+import { changeRevisions, lockUnderRules, type StateChange } from '../lifecycle/change.js';
 import type { StepRequest, StepTaker } from '../lifecycle/step.js';
 import * as steps from '../lifecycle/steps.js';
 import { getPublished, getRevision } from '../lookups/lookup.js';
 import { checkPeople } from '../lookups/people.js';
 import { theRevision } from '../lookups/scopes.js';
-import { reviewStore } from '../storage/reviews.js';
 import { revisionView } from '../views/views.js';
 import { checkDeletion } from '../writes/deletion.js';
 import { newWorkspace } from '../writes/drafts.js';
@@ -36,8 +35,7 @@ function deleting(take: StepTaker, from: Lifecycle): ReturnType<typeof single> {
     const { id, publishedAt } = await getRevision(db, input.id);
     await checkPeople(db, 'reviewers', input.reviewers);
     if (publishedAt !== null) {
-      await reviewStore(db).holdRules([id]);
-      const locked = await lockRevisions(context, [{ id }]);
+      const locked = await lockUnderRules(context, [{ id }]);
       const revision = locked.get(id);
       const lifting = revision?.lifecycle === from && (await checkDeletion(context, revision));
       if (lifting) {

@@ -8,6 +8,7 @@ import { attempt, byId, known, succeeded, type Attempt } from '#platform/attempt
 import { notFound } from '#platform/input.js';
 import { packageStore } from '../storage/packages.js';
 import type { RevisionFiles, RevisionRecord, RevisionState } from '../storage/records.js';
+import { reviewStore } from '../storage/reviews.js';
 import { revisionStore } from '../storage/revisions.js';
 import { packageEntry, revisionEntry } from './entries.js';
 import { relabel } from './relabel.js';
@@ -53,6 +54,18 @@ export async function lockRevisions(
   requests: readonly { readonly id: string }[],
 ): Promise<Map<string, RevisionRecord>> {
   return byId(await revisionStore(db).lock(requests.map(({ id }) => id)));
+}
+
+/** Their repositories' rules and freezes stay as they are, and those locks come first. */
+export async function lockUnderRules(
+  transaction: Transaction,
+  requests: readonly { readonly id: string }[],
+): Promise<Map<string, RevisionRecord>> {
+  const held = await reviewStore(transaction.db).holdRules(requests.map(({ id }) => id));
+  const locked = await lockRevisions(transaction, requests);
+  // A package may have moved to another repository while this waited for its lock.
+  const isHeld = [...locked.values()].every(({ repository }) => held.includes(repository));
+  return isHeld ? locked : lockUnderRules(transaction, requests);
 }
 
 /** Links and package fields follow from these, so a change to one is read back. */

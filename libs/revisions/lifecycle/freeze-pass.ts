@@ -1,7 +1,7 @@
 import { ProblemError } from '#contract/errors.js';
 import { revisionRef } from '#core/lifecycle/refs.js';
 import { freezeOver } from '../rules/freezes.js';
-import { checkUnused, Settlement } from './settlement.js';
+import { Settlement } from './settlement.js';
 import { step } from './step.js';
 
 /** A pass publishes at once or is refused, so none is left over for a later freeze or change. */
@@ -13,7 +13,7 @@ export const passFreeze = step('pass-freeze', async (transaction, revisions) => 
       const message = `${revision.repository} is not frozen, so there is nothing to pass.`;
       throw new ProblemError('ILLEGAL_TRANSITION', message);
     }
-    checkUnused(transaction.db, revision, settlement.dependants.get(revision.id));
+    settlement.checkUnused(revision);
     const detail = { reason: review.comment, comment: undefined, frozen };
     const { change, outcome, blockers } = settlement.settle(
       revision,

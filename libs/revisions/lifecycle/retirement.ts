@@ -1,24 +1,31 @@
+import { ProblemError } from '#contract/errors.js';
+import { packageRef } from '#core/lifecycle/refs.js';
 import type { Db } from '#kernel/db.js';
 import type { Transaction } from '#kernel/transaction.js';
-import { only } from '#platform/attempts.js';
+import { mention } from '../lookups/lookup.js';
 import type { RevisionRecord } from '../storage/records.js';
 import { revisionStore } from '../storage/revisions.js';
 import type { RetirementState } from '../storage/values.js';
 import { packageEntry, revisionEntry } from './entries.js';
 
-/** It gives a revision that keeps the package from going: a copy, or one that the review didn't list. */
+/** A copy keeps the package from going, and so does a revision that the review didn't list. */
 export async function obstacleToRetiring(
   db: Db,
-  { packageId }: RevisionRecord,
+  latest: RevisionRecord,
   { plan }: RetirementState,
-): Promise<RevisionRecord | undefined> {
+): Promise<ProblemError | undefined> {
+  const { packageId } = latest;
   const revisions = revisionStore(db);
   const own = await revisions.ofPackage(packageId);
   const listed = new Set(plan.revisions.map(({ id }) => id));
-  // This takes the locks that keep a new copy from appearing.
+  // This takes the locks that keep a new copy or track from appearing.
   await revisions.dependants(own.map(({ id }) => id));
   const [copy] = await revisions.copiesOf(packageId);
-  return copy ? only(await revisions.get([copy.id])) : own.find(({ id }) => !listed.has(id));
+  const other = copy ?? own.find(({ id }) => !listed.has(id));
+  if (!other) return undefined;
+  const role = copy ? 'stands on it' : 'is not among the revisions that were shown';
+  const message = `${packageRef(latest)} can't be retired: ${mention(db, other)} ${role}. Delete that, or withdraw the retirement.`;
+  return new ProblemError('REVISION_IN_USE', message);
 }
 
 /** It deletes the other revisions of each package whose retirement is among the changes. */

@@ -6,8 +6,9 @@ import {
   type AutoApproval,
   type Blocker,
 } from '#core/lifecycle/approval.js';
-import { packageRef, revisionRef } from '#core/lifecycle/refs.js';
+import { revisionRef } from '#core/lifecycle/refs.js';
 import type { Db } from '#kernel/db.js';
+import { defineHook } from '#kernel/hooks.js';
 import type { Transaction } from '#kernel/transaction.js';
 import { byId, known } from '#platform/attempts.js';
 import { commitOf } from '#platform/contents/git-objects.js';
@@ -22,23 +23,21 @@ import type { StateChange, UnsavedDrafts } from './change.js';
 import { obstacleToRetiring } from './retirement.js';
 import { Reviewers } from './reviewers.js';
 
+/** A subscriber gives, by revision, why it needs some of these, which are locked and up for deletion. */
+export const deleting = defineHook<[Db, readonly RevisionRecord[]], Map<string, ProblemError>>();
+
+function inUse(db: Db, revision: RevisionRecord, dependant: RevisionRecord): ProblemError {
+  const role = dependant.upstreamId === revision.id ? 'upstream' : 'starting point';
+  const message = `${revisionRef(revision)} is the ${role} of ${mention(db, dependant)}, so it can't be deleted.`;
+  return new ProblemError('REVISION_IN_USE', message);
+}
+
 export function checkUnused(
   db: Db,
   revision: RevisionRecord,
   dependant: RevisionRecord | undefined,
 ): void {
-  if (!dependant) return;
-  if (revision.retirement) {
-    const role =
-      dependant.packageId === revision.packageId
-        ? 'is not among the revisions that were shown'
-        : 'stands on it';
-    const message = `${packageRef(revision)} can't be retired: ${mention(db, dependant)} ${role}. Delete that, or withdraw the retirement.`;
-    throw new ProblemError('REVISION_IN_USE', message);
-  }
-  const role = dependant.upstreamId === revision.id ? 'upstream' : 'starting point';
-  const message = `${revisionRef(revision)} is the ${role} of ${mention(db, dependant)}, so it can't be deleted.`;
-  throw new ProblemError('REVISION_IN_USE', message);
+  if (dependant) throw inUse(db, revision, dependant);
 }
 
 export interface Settled {
@@ -67,7 +66,8 @@ export class Settlement {
     private readonly autoApprovals: ReadonlyMap<string, AutoApproval>,
     private readonly files: UnsavedDrafts['files'],
     private readonly reviewers: Reviewers,
-    readonly dependants: ReadonlyMap<string, RevisionRecord>,
+    /** It holds, by revision, the use that keeps it from being deleted. */
+    private readonly uses: ReadonlyMap<string, ProblemError>,
   ) {}
 
   static async load(
@@ -84,14 +84,23 @@ export class Settlement {
     const files =
       unsaved?.files ?? byId(await revisionStore(db).files(publishable.map(({ id }) => id)));
     const dependants = await revisionStore(db).dependants(deletable.map(({ id }) => id));
+    const uses = new Map<string, ProblemError>();
     for (const revision of deletable) {
-      if (!revision.retirement) continue;
-      const obstacle = await obstacleToRetiring(db, revision, revision.retirement);
-      if (obstacle) dependants.set(revision.id, obstacle);
-      else dependants.delete(revision.id);
+      const dependant = dependants.get(revision.id);
+      const use = revision.retirement
+        ? await obstacleToRetiring(db, revision, revision.retirement)
+        : dependant && inUse(db, revision, dependant);
+      if (use) uses.set(revision.id, use);
     }
+    for (const needed of await db.hooks.call(deleting, db, deletable))
+      for (const [id, use] of needed) if (!uses.has(id)) uses.set(id, use);
     const reviewers = await Reviewers.load(db, revisions);
-    return new Settlement(transaction, autoApprovals, files, reviewers, dependants);
+    return new Settlement(transaction, autoApprovals, files, reviewers, uses);
+  }
+
+  checkUnused({ id }: RevisionRecord): void {
+    const use = this.uses.get(id);
+    if (use) throw use;
   }
 
   /** It gives the revision as it stands after the batch's earlier publications. */
@@ -109,7 +118,14 @@ export class Settlement {
     const revision = { ...this.current(before), ...state };
     const proposal = proposalOf(revision);
     const blockers = blockersOf(revision, proposal);
-    const isBlocked = blockers.length > 0 || this.dependants.has(revision.id);
+    const isBlocked = blockers.length > 0;
+    if (!isBlocked && this.uses.has(revision.id)) {
+      // No blocker shows a use, so it goes back to its approvers, whose next approval names that.
+      const approvals = revision.approvals.filter(({ of }) => of !== 'deletion');
+      const reopened = { ...state, approvals, approvedUnder: null };
+      const detail = { ...change.detail, inUse: true };
+      return { change: { ...change, state: reopened, detail }, blockers };
+    }
     if (isBlocked || (!passesFreeze && freezeBlockers(revision).length > 0)) {
       const rule = revision.approvalRule;
       const approvedUnder = missingApprovals(rule, proposal) === 0 ? rule : null;

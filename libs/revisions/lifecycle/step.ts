@@ -11,7 +11,7 @@ import { checkDigest } from '../rules/proposal.js';
 import type { CommentRecord, RevisionRecord } from '../storage/records.js';
 import { reviewStore } from '../storage/reviews.js';
 import type { ReviewNote } from '../storage/values.js';
-import { changeRevisions, lockRevisions, type StateChange, type UnsavedDrafts } from './change.js';
+import { changeRevisions, lockUnderRules, type StateChange, type UnsavedDrafts } from './change.js';
 
 export interface StepRequest {
   readonly id: string;
@@ -48,21 +48,13 @@ export type Prepare<Request = StepRequest> = (
   revisions: RevisionRecord[],
 ) => Decide<Request> | Promise<Decide<Request>>;
 
-async function lockForStep(
-  transaction: ActingTransaction,
-  requests: readonly StepRequest[],
-): Promise<Map<string, RevisionRecord>> {
-  await reviewStore(transaction.db).holdRules(requests.map(({ id }) => id));
-  return lockRevisions(transaction, requests);
-}
-
 export function step<Request extends StepRequest = StepRequest>(
   which: LifecycleStep | ((revision: RevisionRecord, request: Request) => LifecycleStep),
   prepare: Prepare<Request>,
 ): StepTaker<Request> {
   return async (transaction, requests, unsaved) => {
     const { db, actor: by, now } = transaction;
-    const locked = unsaved?.records ?? (await lockForStep(transaction, requests));
+    const locked = unsaved?.records ?? (await lockUnderRules(transaction, requests));
     const decide = await prepare(transaction, [
       ...new Set(requests.flatMap(({ id }) => locked.get(id) ?? [])),
     ]);

@@ -101,7 +101,7 @@ const addApproval: Prepare = async (transaction, revisions) => {
     checkNotStale(settlement.current(revision));
     if (revision.lifecycle === 'Proposed') checkAdmitted(revision);
     checkWaiversLive(revision);
-    checkUnused(transaction.db, revision, settlement.dependants.get(revision.id));
+    settlement.checkUnused(revision);
     checkNotSelfReview(revision, person.by);
     checkApprover(revision, person);
     const approval = { ...review, ...person, ...reviewTargetOf(revision) };

@@ -46,11 +46,11 @@ function inbox(db: Db, filter: InboxFilter): Sql {
 }
 
 export const reviewStore = defineStore((db) => ({
-  /** It keeps the approval rules of these revisions from changing, and comes before their locks. */
-  holdRules: (ids: readonly string[]) =>
-    db.runFor(
+  /** It keeps the rules of these revisions' repositories from changing, and gives their names. */
+  holdRules: (ids: readonly string[]): Promise<string[]> =>
+    db.valuesFor(
       ids,
-      sql`SELECT FROM repositories
+      sql`SELECT name FROM repositories
           WHERE name IN (SELECT repository FROM revisions WHERE id = ANY(${ids}))
           ORDER BY name FOR KEY SHARE`,
     ),

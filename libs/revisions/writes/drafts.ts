@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { ProblemError } from '#contract/errors.js';
 import { NEW_EDIT, signed, wholly, type Blame } from '#core/blame/origins.js';
-import { revisionRef } from '#core/lifecycle/refs.js';
+import { revisionRef, type PackageKey } from '#core/lifecycle/refs.js';
 import type { Conflict } from '#core/merge/outcome.js';
 import type { Db } from '#kernel/db.js';
 import { blobStore } from '#kernel/storage/blobs.js';
@@ -27,7 +27,7 @@ import {
   type SideIds,
 } from '../storage/records.js';
 import { revisionStore } from '../storage/revisions.js';
-import { checkHeld, sourceIds } from './placement.js';
+import { checkHeld, checkStillThere, sourceIds } from './placement.js';
 
 export interface DraftContent extends Omit<RevisionFiles, 'id' | 'blame'> {
   /** With none, all of it is the edit of whoever stores it. */
@@ -50,6 +50,8 @@ export interface DraftContent extends Omit<RevisionFiles, 'id' | 'blame'> {
 export interface DraftUpdate {
   readonly id: string;
   readonly version: number;
+  /** Its package had this name when it was planned. */
+  readonly plannedIn?: PackageKey;
   readonly event: 'edited' | 'resolved' | 'refreshed' | 'rendered' | 'detached';
   readonly parentId: string | null;
   readonly upstreamId: string | null;
@@ -116,6 +118,7 @@ export async function updateDrafts(
   const held = await revisionStore(db).hold(updates.flatMap(sourcesOf));
   const attempts = await changeRevisions(transaction, locked, updates, (revision, update) => {
     const { event, version, manifest, render, parentId, upstreamId } = update;
+    checkStillThere(update.plannedIn ?? revision, revision);
     checkVersion(revisionRef(revision), revision, version);
     checkHeld(sourcesOf(update), held);
     const state = {

@@ -22,6 +22,8 @@ export interface Placement extends PackageKey {
   readonly edited?: boolean;
   readonly uploadedBy?: string;
   readonly onlyIfNew?: boolean;
+  /** Its package was there when it was planned, so it makes none. */
+  readonly onlyIfPresent?: boolean;
   readonly restoredNumber?: number | null;
   /** This is its last import, where that is not its parent's. */
   readonly imported?: Manifest;
@@ -117,9 +119,9 @@ function sourcesOf(placement: Placement): string[] {
 }
 
 /** A write that was planned before its package moved was checked against the rights of the old place. */
-function checkStillThere(placement: Placement, parent: PackageKey): void {
-  if (packageRef(parent) !== packageRef(placement))
-    throw notFound(`package ${packageRef(placement)} any more: it has just moved`);
+export function checkStillThere(planned: PackageKey, present: PackageKey): void {
+  if (packageRef(present) !== packageRef(planned))
+    throw notFound(`package ${packageRef(planned)} any more: it has just moved`);
 }
 
 /** It finds or refuses each one's package, under locks that keep that true. It writes nothing. */
@@ -161,6 +163,8 @@ export async function place<T extends Placement>(
       checkHeld(sourcesOf(placement), sources);
       if (parentId !== null) checkStillThere(placement, known(sources, parentId));
       const existing = packages.idOf(placement);
+      if (!existing && placement.onlyIfPresent)
+        throw notFound(`package ${packageRef(placement)} any more: it has just moved or gone`);
       if (!existing && !open.some(({ name }) => name === repository)) {
         throw notFound(`repository ${repository}`);
       }

@@ -74,7 +74,8 @@ export function updateOf(
 ): DraftUpdate & Unchecked {
   const { id, version, parentId, upstreamId, publishedAt, render } = draft;
   const isUnchecked = publishedAt === null && render.admissionStamp === UNRENDERED;
-  return { id, version, event, parentId, upstreamId, isUnchecked };
+  const plannedIn = { repository: draft.repository, package: draft.package };
+  return { id, version, plannedIn, event, parentId, upstreamId, isUnchecked };
 }
 
 export interface PlanningContext {

@@ -65,7 +65,9 @@ export async function startWrite(
   const plans = await planIntents({ snapshot, caller, publicUrl }, [intent]);
   const { uploads, content, ...plan } = only(plans);
   if (content) return commitOne(context, plan, { ...plan.target, ...content }, new Map());
+  if (isDraftUpdate(plan.target)) return new Deferred(writeJob, packPlan(plan, snapshot), uploads);
   // This refuses now what the commit would refuse after the engine's work.
-  if (!isDraftUpdate(plan.target)) only(await place(db, [plan.target]));
-  return new Deferred(writeJob, packPlan(plan, snapshot), uploads);
+  const { isNewPackage } = only(await place(db, [plan.target]));
+  const target = { ...plan.target, onlyIfPresent: !isNewPackage };
+  return new Deferred(writeJob, { ...plan, target }, uploads);
 }
