@@ -33,7 +33,8 @@ const HINTS: Partial<Record<ErrorCode, string>> = {
     'Start a server with `stemma serve`, or choose a running one with `stemma login <address>` or STEMMA_URL.',
   UNRESOLVED_CONFLICTS:
     'See them with `stemma revision report`, and settle them with `stemma resolve`.',
-  WAIVER_ENDED: '`stemma waiver list --package <package>` shows its waivers.',
+  WAIVER_ENDED:
+    '`stemma revision render` renders a draft or a proposal again, and `stemma waiver request` asks anew.',
 };
 
 /** Gives the server's refusal the form of a command's, with advice on what to do next. */
@@ -46,13 +47,13 @@ export function explain(error: unknown, advice?: string): never {
 }
 
 /** These commands take steps on something other than a revision, so the usual hint would mislead. */
-export function adviceOnStep({ code }: ProblemError, { parent }: Command): string | undefined {
-  const verb = parent?.name();
+export function adviceOnStep({ code }: ProblemError, command: Command): string | undefined {
+  const verb = command.parent?.name();
   if (verb === 'waiver' && (code === 'ILLEGAL_TRANSITION' || code === 'NOT_FOUND'))
     return '`stemma waiver list` shows the waivers that you may see, with their states.';
   if (verb === 'waiver' && code === 'APPROVAL_NOT_ALLOWED')
     return 'Ask another approver of the blueprint to grant it.';
-  if (verb === 'freeze' && code === 'NOT_FOUND')
+  if (verb === 'freeze' && code === 'NOT_FOUND' && ['lift', 'delete'].includes(command.name()))
     return '`stemma freeze get <repo>` shows its stop and its windows.';
   if (code === 'ILLEGAL_TRANSITION' && verb === 'track')
     return '`stemma track get <name>` shows what waits.';
