@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { sql } from '#platform/database/sql.js';
 import { Engines } from '#platform/engine/engines.js';
-import { approve } from '#revisions/lifecycle/steps.js';
+import { Settlement } from '#revisions/lifecycle/settlement.js';
 import { packageStore } from '#revisions/storage/packages.js';
 import { verify } from '#server/maintenance/verify/verify.js';
 import { binding, portSpec, service } from '../support/bindings.js';
@@ -252,18 +253,24 @@ describe('a move', () => {
     async () => {
       const [a, b] = [await stemma.repository(), await stemma.repository()];
       const { id } = await call('proposeRevision', { id: (await stemma.draft(a, 'web')).id });
+      const waiting = sql`SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`;
+      const waiters = (count) =>
+        expect.poll(() => stemma.service.storage.db.rows(waiting), PATIENTLY).toHaveLength(count);
       let moving, approving, stopping;
+      const load = Settlement.load.bind(Settlement);
+      const loading = vi.spyOn(Settlement, 'load').mockImplementationOnce(async (...args) => {
+        const stop = call('freezeRepository', { name: b, reason: 'An outage' });
+        stopping = stop.then(() => call('getRevision', { id }));
+        await sleep(300);
+        return load(...args);
+      });
+      onTestFinished(() => loading.mockRestore());
       await stemma.transact(async ({ db }) => {
         await packageStore(db).lock([{ repository: a, package: 'web' }]);
         moving = call('movePackage', { ref: `${a}/web`, to: `${b}/web` });
-        await sleep(200);
-        approving = stemma.transact(async (transaction) => {
-          await approve(transaction, [{ id }]);
-          const stop = call('freezeRepository', { name: b, reason: 'An outage' });
-          stopping = stop.then(() => call('getRevision', { id }));
-          await sleep(200);
-        });
-        await sleep(100);
+        await waiters(1);
+        approving = call('approveRevision', { id });
+        await waiters(2);
       });
       await Promise.all([moving, approving]);
       expect(await stopping).toMatchObject({ ref: `${b}/web@v1` });
