@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import {
   blueprint,
   carry,
+  carryInput,
   cloneOf,
   edit,
   field,
@@ -309,6 +310,19 @@ describe('where the source was rebased in between', async () => {
     const [source, target] = [await data(dev, 'a', 'five'), await data(prod, 'a', 'five')];
     const result = await carry(source, await rebase(source, v2, { onConflict }), target);
     expect([result.conflicts, field(result, 'config.yaml', 'data.a')]).toEqual([[], value]);
+  });
+
+  test('a schema error that the upgrade brings about fails the render, as in a rebase', async () => {
+    const rule = (most) =>
+      `apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata:\n  name: widgets.example.com\nspec:\n  group: example.com\n  scope: Cluster\n  names: { kind: Widget, plural: widgets }\n  versions:\n    - name: v1\n      served: true\n      storage: true\n      schema:\n        openAPIV3Schema:\n          type: object\n          properties:\n            size: { type: integer, maximum: ${most} }\n`;
+    const widget = 'apiVersion: example.com/v1\nkind: Widget\nmetadata:\n  name: w\nsize: 1\n';
+    const loose = await edit(v1, ['crd.yaml', undefined, rule(9)], ['w.yaml', undefined, widget]);
+    const strict = await edit(loose, ['crd.yaml', undefined, rule(3)]);
+    const source = await cloneOf(loose, 'dev');
+    const target = await setFields(await cloneOf(loose, 'prod'), ['w.yaml', 'size', 5]);
+    const next = await data(await rebase(source, strict), 'b', 'new');
+    const { render } = await tasks.carry(carryInput(source, next, target));
+    expect(render).toMatchObject({ status: 'Failed', results: [{ path: 'size' }] });
   });
 
   test("the preview lists the upgrade's conflicts too", async () => {

@@ -81,7 +81,8 @@ export async function rebaseThenCarry(
 ): Promise<Merged> {
   if (!base || !upstream) return merge(input);
   const onConflict = input.onConflict === 'fail' ? 'local' : input.onConflict;
-  const first = await merge({ ...input, onConflict });
+  // Only the second merge lists what has changed since the baseline.
+  const first = await merge({ ...input, onConflict, baseline: undefined });
   const { files: local, blame } = first;
   const priors = [{ files: local, blame }];
   const sides = { mode: 'carry', base, upstream, local } as const;

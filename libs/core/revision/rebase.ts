@@ -21,7 +21,7 @@ import type { MergeOptions, Rendering } from '../merge/options.js';
 import type { Conflict } from '../merge/outcome.js';
 import type { ResourceMerge } from '../merge/resource.js';
 import type { Three } from '../merge/sides.js';
-import { requireKptfile } from '../package/files.js';
+import { requireKptfile, type FileTree } from '../package/files.js';
 import { readPackage, type Package } from '../package/package.js';
 import { nameOf } from '../package/resource.js';
 import { toJson } from '../yaml/json.js';
@@ -153,6 +153,17 @@ function mergesOf(pkg: Package, outcome: MergeOutcome): (ResourceMerge | undefin
   return pkg.resources.map(({ frame }) => (frame.source ? byFrame.get(frame) : undefined));
 }
 
+/** A schema error that one of these has only warns. A carry's local may be a rebase's result, which excuses nothing. */
+function excusingTrees({
+  mode,
+  local,
+  upstream,
+  baseline,
+  ancestors,
+}: MergeInput): (FileTree | undefined)[] {
+  return mode === 'carry' ? [baseline, upstream, ancestors[0]] : [local, upstream];
+}
+
 export async function rebasePackage(
   input: MergeInput,
   governance: Governance,
@@ -228,7 +239,7 @@ export async function rebasePackage(
     ? withLeaving(changes, outcome, await overAncestor.merge({ standing: 'local' }), sides.local)
     : changes;
   // What the rebase can't put right itself fails the render, so that the draft is there to be mended.
-  const rendered = finish(render, [input.local, input.upstream], render.violations);
+  const rendered = finish(render, excusingTrees(input), render.violations);
   const results = [...rendered.render.results, ...leavingWarnings(report, commonAncestorRef)];
   const detail = { outcome, merged, merges, render };
   return { conflicts, report, detail, ...rendered, render: { ...rendered.render, results } };
