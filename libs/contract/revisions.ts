@@ -281,7 +281,7 @@ export const revisionOperations = {
         .describe(
           "Only those that are proposed for publication or deletion, or the rest. A deletion's author is then its proposer",
         ),
-      workspace: Workspace.optional().describe('Only those with this workspace'),
+      workspace: text(255).optional().describe('Only those with this workspace'),
       author: text(255).optional().describe('Only those that this user wrote to'),
       failing: z
         .boolean()

@@ -22,19 +22,20 @@ export function carrySuite(fleet: Fleet): void {
         { repository, package: name, carry: { to: ref(to), ...more } },
         call,
       );
-    return { repository, ref, carry };
+    const upgradeDev = async () => {
+      await fleet.put(ref('base'), { ...ONES, b: 'two' });
+      await stemma.publish(
+        stemma.call('createRevision', { repository, package: 'dev', rebase: {} }),
+      );
+    };
+    return { repository, ref, carry, upgradeDev };
   }
   const dataOf = async (id: string) => (await stemma.text(id))?.match(/\b\w: \w+/g)?.join(', ');
 
   it('follows the upgrade, keeps a hotfix, and tells where each value came from', async () => {
-    const { ref, carry } = await family('dev', 'prod');
+    const { ref, carry, upgradeDev } = await family('dev', 'prod');
     await fleet.edit(ref('prod'), 'c: one', 'c: hotfix');
-    await fleet.put(ref('base'), { ...ONES, b: 'two' });
-    await fleet.run({
-      select: { names: [ref('dev')] },
-      operation: { rebase: {} },
-      until: 'Published',
-    });
+    await upgradeDev();
     await fleet.edit(ref('dev'), 'a: one', 'a: edited');
     const range = { from: ref('dev@v1'), to: ref('dev') };
     expect(await stemma.call('previewCarry', { ref: ref('prod'), ...range })).toMatchObject({
@@ -74,13 +75,8 @@ export function carrySuite(fleet: Fleet): void {
   });
 
   it('goes up into the blueprint without its own upgrade, and sideways with no rebase', async () => {
-    const { repository, ref, carry } = await family('dev', 'old');
-    await fleet.put(ref('base'), { ...ONES, b: 'two' });
-    await fleet.run({
-      select: { names: [ref('dev')] },
-      operation: { rebase: {} },
-      until: 'Published',
-    });
+    const { repository, ref, carry, upgradeDev } = await family('dev', 'old');
+    await upgradeDev();
     await fleet.edit(ref('dev'), 'a: one', 'a: fixed');
     await fleet.put(ref('base'), { ...ONES, b: 'three' });
 
@@ -97,14 +93,9 @@ export function carrySuite(fleet: Fleet): void {
 
   it('is a bulk update whose conflicts are settled once, and which can be undone', async () => {
     const sites = ['s1', 's2', 's3', 's4'];
-    const { repository, ref } = await family('dev', ...sites);
+    const { repository, ref, upgradeDev } = await family('dev', ...sites);
     for (const site of sites.slice(2)) await fleet.edit(ref(site), 'a: one', `a: ${site}`);
-    await fleet.put(ref('base'), { ...ONES, b: 'two' });
-    await fleet.run({
-      select: { names: [ref('dev')] },
-      operation: { rebase: {} },
-      until: 'Published',
-    });
+    await upgradeDev();
     await fleet.edit(ref('dev'), 'a: one', 'a: edited');
     const update = await fleet.run({
       select: { repository, upstream: ref('base') },
