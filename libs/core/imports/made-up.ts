@@ -9,6 +9,7 @@ import { mapItems, mapValues, stringLike } from '../yaml/edit.js';
 import { sameValue, valueKey } from '../yaml/equality.js';
 import { isString, itemsAt, nodeAt, textAt, type MapNode, type Node } from '../yaml/node.js';
 import { asRunAgain } from './hooks.js';
+import { hasOtherNames, renewedWith } from './made-up-certificates.js';
 import {
   decoded,
   earlierValues,
@@ -97,19 +98,20 @@ class Replacements {
     if (!texts || isShuffled(texts.first, texts.second ?? '')) return sides.first;
     const pieces = piecesOf(texts.first, texts.second ?? '');
     const earlier = texts.stored ? earlierValues(texts.first, pieces, texts.stored) : [];
+    const others = piecesOf(texts.second ?? '', texts.first);
     pieces.forEach(({ value }, index) => {
       if (isPem(value)) this.certificates.add(value);
       const found = earlier[index];
+      if (found && isPem(value) && hasOtherNames(value, others[index]?.value, found)) return;
       if (found && (value === texts.first || !this.values.has(value)))
         this.values.set(value, found);
     });
     return sides.first;
   };
 
-  /** A new certificate is signed by this render's authority, so the old ones can't stay beside it. */
   settleCertificates(): void {
-    if ([...this.certificates].every((each) => this.values.has(each))) return;
-    for (const each of this.certificates) this.values.delete(each);
+    const isNew = (pem: string): boolean => !this.values.has(pem);
+    for (const each of renewedWith([...this.certificates], isNew)) this.values.delete(each);
   }
 
   readonly apply: Visitor = (sides) => {

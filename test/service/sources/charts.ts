@@ -29,6 +29,22 @@ data:
 `,
 });
 
+const signingChart = {
+  'templates/secret.yaml': `{{- $ca := genCAWithKey "ca" 30 (genPrivateKey "ecdsa") }}
+{{- $own := genSignedCertWithKey "web" nil (list .Values.host) 30 $ca (genPrivateKey "ecdsa") }}
+apiVersion: v1
+kind: Secret
+metadata:
+  name: tls
+stringData:
+  ca: {{ $ca.Cert | quote }}
+  crt: {{ $own.Cert | quote }}
+  key: {{ $own.Key | quote }}
+  other: {{ (genCAWithKey (randAlpha 9) 30 (genPrivateKey "ecdsa")).Cert | quote }}
+  sealing: {{ genPrivateKey "ecdsa" | quote }}
+`,
+};
+
 export function chartSuite(fleet: Fleet, host: ChartHost): void {
   const { stemma } = fleet;
   const create = () => TestSource.create(fleet, host);
@@ -66,6 +82,22 @@ export function chartSuite(fleet: Fleet, host: ChartHost): void {
     expect(renewed['tls.crt']).not.toBe(first['tls.crt']);
     const certificate = new X509Certificate(renewed['tls.crt']!);
     expect(certificate.checkPrivateKey(createPrivateKey(renewed['tls.key']!))).toBe(true);
+  });
+
+  it('makes a certificate anew for another host, with its authority and no other key', async () => {
+    const source = await create();
+    await source.release('1.0.0', signingChart);
+    const heldFor = async (values: object) => {
+      await source.follow({ values });
+      return (await source.resources())['secret_tls.yaml'].stringData;
+    };
+    const before = await heldFor({ host: 'old.example' });
+    const after = await heldFor({ host: 'new.example' });
+    const certificate = new X509Certificate(after.crt);
+    expect(certificate.subjectAltName).toBe('DNS:new.example');
+    expect(certificate.checkPrivateKey(createPrivateKey(after.key))).toBe(true);
+    expect(certificate.verify(new X509Certificate(after.ca).publicKey)).toBe(true);
+    expect(after).toMatchObject({ other: before.other, sealing: before.sealing });
   });
 
   it('renders with CRDs, hooks and namespaces, again for new values, and for nobody else', async () => {
