@@ -19,7 +19,7 @@ export function sourcesSuite(server: TestServer): void {
 
   it('goes from a chart to an edited, published site in four commands', async () => {
     await host.release('web', '1.0.0', webChart());
-    const chart = ['--helm-repository', host.url, '--helm-chart', 'web'];
+    const chart = ['--helm-repository', host.url, '--helm-chart', 'web', '--helm-version', '^1'];
     await server.cliJson('source', 'add', 'vendor', 'web', ...chart, '--blueprint', 'bases/web');
     await server.cliJson('repo', 'create', 'shops', '--deployment');
     await server.cliJson('clone', 'bases/web', 'shops/edge', 'edge');
@@ -37,11 +37,16 @@ export function sourcesSuite(server: TestServer): void {
       'web',
       '--helm-values',
       'replicas: 2',
+      '--helm-version=',
     );
     expect(changed).toMatchObject({
       revision: { ref: 'vendor/web@v2' },
+      range: '*',
       update: expect.any(String),
     });
+    const shown = await server.cli(['source', 'get', 'vendor', 'web', '--reveal']);
+    expect(shown.stdout).toMatch(/Values:\s+\{"replicas":2\}/);
+    expect((await server.cli(['list', 'vendor/web'])).stdout).toMatch(/web@v2 +1\.0\.0~2 /);
   });
 
   it('imports a chart once, keeps its password the next time, and names a missing helm', async () => {

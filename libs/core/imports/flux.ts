@@ -42,6 +42,7 @@ export interface FluxSource {
 }
 
 const LONGEST_RELEASE_NAME = 53;
+const VARIABLE = /\$\{[A-Za-z_]/;
 
 function merged(base: MapNode, over: Node | undefined): MapNode {
   if (over?.kind !== 'map') return base;
@@ -91,6 +92,14 @@ class Conversion {
     const plainHttp = isTrueAt(nodeAt(store, 'spec'), 'insecure') || undefined;
     const namespace = target ?? (own || 'default');
     const helm = { ...place, values: this.values(spec), releaseName, namespace, plainHttp };
+    if (isTrueAt(nodeAt(spec, 'install'), 'skipCRDs') || textAt(spec, 'install', 'crds') === 'Skip')
+      this.notes.push(
+        "It skips the chart's CRDs, and a source has them: delete them in a blueprint.",
+      );
+    if (VARIABLE.test(JSON.stringify(helm)))
+      this.notes.push(
+        'It has variables, ${…}, which stay as they are: if Flux substitutes them, import the output of `flux envsubst`.',
+      );
     return {
       name: name.replaceAll('.', '-'),
       helm,

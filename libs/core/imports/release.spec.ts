@@ -177,6 +177,15 @@ describe("Flux's HelmRelease", () => {
     });
   });
 
+  it('tells of variables and of skipped CRDs', () => {
+    const store = object('HelmRepository', { spec: { url: 'https://charts.example.com' } });
+    const spec = { chart, install: { crds: 'Skip' }, values: { host: 'a.${DOMAIN}' } };
+    expect(read(spec, store)[0]!.notes).toEqual([
+      expect.stringContaining('CRDs'),
+      expect.stringContaining('envsubst'),
+    ]);
+  });
+
   it('follows a chartRef, and names what the input lacks', () => {
     const store = object('OCIRepository', {
       spec: { url: 'oci://example.com/charts/redis', ref: { semver: '^20' } },

@@ -70,8 +70,14 @@ function addSpecFlags(command: Command): Flag[] {
   return flags;
 }
 
+/** An empty flag removes its setting. */
+function isBlank(given: unknown): boolean {
+  return given === '' || (Array.isArray(given) && given.length === 1 && given[0] === '');
+}
+
 /** Values and the credential are not in what was read, so they go as they are given. */
 function amended(stored: unknown, given: unknown): unknown {
+  if (isBlank(given)) return undefined;
   if (!isRecord(stored) || !isRecord(given)) return given;
   const changes = Object.entries(given).map(([key, value]) => [key, amended(stored[key], value)]);
   return { ...stored, ...Object.fromEntries(changes) };
@@ -118,6 +124,12 @@ function addAdd(program: Command): void {
       print(command, { ...source, blueprint }, () => [
         ...sourceLines(source),
         ...(blueprint ? ['', `Its blueprint is ${blueprint.ref} (${blueprint.lifecycle}).`] : []),
+        ...(wanted && !blueprint
+          ? [
+              '',
+              `${ref} was not made. Once the source has a version: stemma clone ${source.ref} ${ref}`,
+            ]
+          : []),
         ...(revision ? ['', `Next: stemma clone ${upstream} <repo/package> <folder>`] : []),
       ]);
     }),

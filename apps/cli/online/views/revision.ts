@@ -50,6 +50,7 @@ export function revisionTable(revisions: readonly Revision[]): string[] {
   return listLines(
     revisions.map((revision) => ({
       revision: revision.ref,
+      ...(revision.origin === 'vendor' && { release: revision.workspace }),
       lifecycle: revision.lifecycle + (revision.stale ? ' (stale)' : ''),
       upstream: revision.upstream,
       render: revision.render.status,

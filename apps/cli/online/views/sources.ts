@@ -1,4 +1,5 @@
-import type { Release, Source } from '#contract/sources.js';
+import type { Release, Source, SourceSpec } from '#contract/sources.js';
+import { printAsSpelt } from '#json/numbers.js';
 import { listLines, recordLines, section } from './values.js';
 
 export function madeUpLines(madeUp: Release['madeUp']): string[] {
@@ -10,6 +11,7 @@ export function madeUpLines(madeUp: Release['madeUp']): string[] {
 
 export function sourceLines(source: Source): string[] {
   const { ref, kind, address, range, state, current, revision, newest, update, error } = source;
+  const values = (source.spec as SourceSpec).helm?.values;
   return [
     ...recordLines({
       source: ref,
@@ -17,6 +19,7 @@ export function sourceLines(source: Source): string[] {
       ...{ range, state, version: current?.version, digest: current?.digest, revision, newest },
       ...{ checked: source.checkedAt, update, error: error && `${error.code}: ${error.message}` },
     }),
+    ...section('Values', values ? [printAsSpelt(values)] : []),
     ...madeUpLines(current?.madeUp ?? []),
     ...section('Notes', current?.notes ?? []),
   ];
