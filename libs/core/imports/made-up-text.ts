@@ -9,7 +9,9 @@ export interface Piece {
 /** A PEM block counts as one line, since its length varies. */
 const LINES =
   /-----BEGIN [A-Z\d ]+-----[^-]*-----END [A-Z\d ]+-----|\n|(?:(?!-----BEGIN )[^\n])+|./g;
-const WORDS = /[A-Za-z\d]+|[^A-Za-z\d]/g;
+/** A bcrypt hash and a UUID count as one word each, though they hold signs. */
+const WORDS =
+  /(?<=\$2a\$\d\d\$)[./A-Za-z\d]{53}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[A-Za-z\d]+|[^A-Za-z\d]/g;
 const BASE64 = /^[A-Za-z\d+/]+={0,2}$/;
 const PRINTABLE = /^[^\0-\x08\x0e-\x1f\ufffd]+$/; // eslint-disable-line no-control-regex
 
@@ -38,7 +40,7 @@ export function isShuffled(text: string, other: string): boolean {
   return text.length === other.length && sorted(text) === sorted(other);
 }
 
-const isWord = (token: string): boolean => /^[A-Za-z\d]/.test(token);
+const isWord = (token: string): boolean => /[A-Za-z\d]/.test(token);
 
 function differing(own: readonly string[], others: readonly string[], from: number): Piece[] {
   let end = from;
@@ -58,13 +60,32 @@ function middle(own: readonly string[], others: readonly string[], from: number)
   return { start, value: own.slice(head, own.length - tail).join('') };
 }
 
+/** Two random values may have the same signs in them, which then look like fixed text between words. */
+function joined(line: Piece, pieces: readonly Piece[], isRagged: boolean): Piece[] {
+  const inner = isRagged ? /^[^A-Za-z\d](?:[A-Za-z\d]?[^A-Za-z\d])*$/ : /^[+/]+$/;
+  const between = (start: number, end: number): string =>
+    line.value.slice(start - line.start, end - line.start);
+  const all: Piece[] = [];
+  for (const piece of pieces) {
+    const last = all.at(-1);
+    if (last && inner.test(between(last.start + last.value.length, piece.start))) {
+      const value = between(last.start, piece.start + piece.value.length);
+      all.splice(-1, 1, { start: last.start, value });
+    } else all.push(piece);
+  }
+  return all;
+}
+
 function piecesInLine(line: Piece, other: string): Piece[] {
   if (isPem(line.value)) return [line];
   const [own, others] = [split(line.value, WORDS), split(other, WORDS)];
   const isAligned =
     own.length === others.length &&
     own.every((token, at) => token === others[at] || (isWord(token) && isWord(others[at] ?? '')));
-  return isAligned ? differing(own, others, line.start) : [middle(own, others, line.start)];
+  if (!isAligned) return [middle(own, others, line.start)];
+  // Values of a fixed length end at the same places, so other lengths show signs within a value.
+  const isRagged = own.some((token, at) => token.length !== others[at]?.length);
+  return joined(line, differing(own, others, line.start), isRagged);
 }
 
 export function piecesOf(text: string, other: string): Piece[] {
@@ -119,14 +140,38 @@ function patternsFor(text: string, pieces: readonly Piece[], index: number): str
   const rights = rest === '' ? ['$'] : [escaped(rest.slice(0, 200)), escaped(rest.slice(0, 1))];
   const around = (left: string, body: string): string[] =>
     rights.map((right) => `(?<=${left})${body}(?=${right})`);
+  const key = line.replace(/ *["']?$/, '').trimStart();
   const sameLength = /^[A-Za-z\d]+$/.test(value)
     ? `[A-Za-z\\d]{${value.length}}`
-    : `[^]{${value.length}}`;
+    : `${value.includes('\n') ? '[^]' : '.'}{${value.length}}`;
   return [
     ...[...lefts, nearby || '^'].flatMap((left) => around(left, sameLength)),
+    // The vendor may have changed the quotes around it.
+    ...(isWord(key)
+      ? [`(?<=(?<!\\w)${escaped(key)} *["']?)(?!["' ])${sameLength}(?=["',;]|$)`]
+      : []),
     // The user may have given the value before, in any length.
     ...(line.trim() ? lefts.flatMap((left) => around(left, '.+?')) : []),
   ];
+}
+
+function earlierValue(
+  text: string,
+  pieces: readonly Piece[],
+  index: number,
+  earlier: string,
+): string | undefined {
+  const { start, value } = pieces[index] as Piece;
+  if (value === text && !isPem(value)) return earlier;
+  for (const source of patternsFor(text, pieces, index)) {
+    const [own, found] = [text, earlier].map((each) => [
+      ...each.matchAll(new RegExp(source, 'gm')),
+    ]);
+    // Where the surroundings stand several times, the piece keeps its rank among them.
+    const rank = own?.findIndex((match) => match.index === start) ?? -1;
+    if (rank >= 0 && own?.length === found?.length) return found?.[rank]?.[0];
+  }
+  return undefined;
 }
 
 /** It gives, for each piece of the text, what the earlier text has in its place. */
@@ -135,16 +180,45 @@ export function earlierValues(
   pieces: readonly Piece[],
   earlier: string,
 ): (string | undefined)[] {
-  return pieces.map(({ start, value }, index) => {
-    if (value === text && !isPem(value)) return earlier;
-    for (const source of patternsFor(text, pieces, index)) {
-      const [own, found] = [text, earlier].map((each) => [
-        ...each.matchAll(new RegExp(source, 'gm')),
-      ]);
-      // Where the surroundings stand several times, the piece keeps its rank among them.
-      const rank = own?.findIndex((match) => match.index === start) ?? -1;
-      if (rank >= 0 && own?.length === found?.length) return found?.[rank]?.[0];
-    }
-    return undefined;
-  });
+  return pieces.map((_, index) => earlierValue(text, pieces, index, earlier));
+}
+
+/** These are how far a piece may reach beyond its start and its end, the nearest first. */
+const REACHES = [0, 1, 2, 3]
+  .flatMap((left, _, all) => all.map((right) => ({ left, right })))
+  .sort((a, b) => a.left + a.right - b.left - b.right);
+
+/** A key or a separator beside a value is the vendor's, and must never come from the earlier text. */
+function mayBelong(side: string, value: string): boolean {
+  if (/^[+/]?$/.test(side)) return true;
+  if (/^[A-Za-z\d]+$/.test(value)) return false;
+  return /^(?:.|[A-Za-z\d+/]+=?)$/.test(side);
+}
+
+/** It gives the piece, and then the same with what stands beside it, short of enclosing quotes. */
+function widenings(text: string, pieces: readonly Piece[], index: number): Piece[] {
+  const { start, value } = pieces[index] as Piece;
+  const [last, next, end] = [pieces[index - 1], pieces[index + 1], start + value.length];
+  const [floor, ceiling] = [last ? last.start + last.value.length : 0, next?.start ?? text.length];
+  return REACHES.filter(({ left, right }) => {
+    if (start - left < floor || end + right > ceiling) return false;
+    const sides = [text.slice(start - left, start), text.slice(end, end + right)];
+    return (
+      sides.every((side) => mayBelong(side, value)) && !sides.every((side) => /["']/.test(side))
+    );
+  }).map(({ left, right }) => ({
+    start: start - left,
+    value: text.slice(start - left, end + right),
+  }));
+}
+
+/** Two random values may begin or end alike by chance. The earlier text then shows their true extent. */
+export function fittedTo(earlier: string, text: string, pieces: readonly Piece[]): Piece[] {
+  const fitted = [...pieces];
+  for (const [index, piece] of pieces.entries()) {
+    const fits = (each: Piece): boolean =>
+      earlierValue(text, fitted.with(index, each), index, earlier)?.length === each.value.length;
+    if (!isPem(piece.value)) fitted[index] = widenings(text, fitted, index).find(fits) ?? piece;
+  }
+  return fitted;
 }

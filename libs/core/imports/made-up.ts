@@ -14,10 +14,12 @@ import {
   decoded,
   earlierValues,
   encoded,
+  fittedTo,
   isPem,
   isShuffled,
   piecesOf,
   substituted,
+  type Piece,
 } from './made-up-text.js';
 import { partnersOf } from './placing.js';
 
@@ -88,6 +90,11 @@ function textsOf({
   return { first: own, second: other, stored: earlier, isEncoded: true };
 }
 
+function piecesIn({ first, second = '', stored }: Sides<string>): Piece[] {
+  const pieces = piecesOf(first, second);
+  return stored ? fittedTo(stored, first, pieces) : pieces;
+}
+
 /** One made-up value may stand in many places, some of them new. It gets one stored value in all. */
 class Replacements {
   private readonly values = new Map<string, string>();
@@ -96,7 +103,7 @@ class Replacements {
   readonly learn: Visitor = (sides) => {
     const texts = textsOf(sides);
     if (!texts || isShuffled(texts.first, texts.second ?? '')) return sides.first;
-    const pieces = piecesOf(texts.first, texts.second ?? '');
+    const pieces = piecesIn(texts);
     const earlier = texts.stored ? earlierValues(texts.first, pieces, texts.stored) : [];
     const others = piecesOf(texts.second ?? '', texts.first);
     pieces.forEach(({ value }, index) => {
@@ -122,7 +129,7 @@ class Replacements {
       ? isShuffled(first, stored)
         ? stored
         : first
-      : substituted(first, piecesOf(first, second), (value) => this.values.get(value));
+      : substituted(first, piecesIn(texts), (value) => this.values.get(value));
     return stringLike(sides.first, isEncoded ? encoded(text) : text);
   };
 }

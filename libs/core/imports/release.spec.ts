@@ -14,6 +14,8 @@ const config = (data: object, name = 'a') => ({
   data,
 });
 const pem = (body: string) => `-----BEGIN CERTIFICATE-----\n${body}\n-----END CERTIFICATE-----\n`;
+const hash = (digit: string, dotAt: number) =>
+  `user:$2a$10$${`${digit.repeat(dotAt)}.`.padEnd(53, digit).slice(0, 53)}`;
 
 function stable(stored: object[], first: object[], second: object[]) {
   const earlier = importResources(new Map(), readRelease({ first: render(...stored) }).resources);
@@ -81,6 +83,29 @@ describe('a value that a chart makes up', () => {
       `v=2\n${pem('c')}`,
       `v=2\n${pem('old')}`,
     ],
+    [
+      'with the same signs by chance',
+      'k: OLDOLDOLD',
+      'k: aa/bbb+cc',
+      'k: d/ee+ffff',
+      'k: OLDOLDOLD',
+    ],
+    [
+      'ending alike by chance',
+      'k=OLD1+OLD2 v=1',
+      'k=aa+aaaa/x v=2',
+      'k=bbbbbbb/x v=2',
+      'k=OLD1+OLD2 v=2',
+    ],
+    ['as a salted hash', hash('O', 53), hash('a', 20), hash('b', 20), hash('O', 53)],
+    [
+      'beside a new one',
+      'v\nk1=OLD1',
+      'v\nk2=aaaa\nk1=cccc',
+      'v\nk2=bbbb\nk1=dddd',
+      'v\nk2=aaaa\nk1=OLD1',
+    ],
+    ['in new quotes', 'v\npw=OLD1', 'v\npw="aaaa"', 'v\npw="bbbb"', 'v\npw="OLD1"'],
     ['as a number', 1234, 5678, 9012, 1234],
     ['that is only an order', 'a,b', 'b,c,a', 'c,a,b', 'b,c,a'],
     ['that is now given', 'old', 'mine', 'mine', 'mine'],
