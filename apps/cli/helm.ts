@@ -63,5 +63,5 @@ export async function renderTwice(
     if ('output' in built) return templatesIn(built.output);
     throw new CommandError('HELM_FAILED', `could not render ${given}: ${built.failure}`);
   };
-  return { first: await render(), second: await render(), namespace };
+  return { first: await render(), second: await render(), namespace, values };
 }

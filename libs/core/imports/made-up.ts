@@ -10,6 +10,7 @@ import { sameValue, valueKey } from '../yaml/equality.js';
 import { isString, itemsAt, nodeAt, textAt, type MapNode, type Node } from '../yaml/node.js';
 import { asRunAgain } from './hooks.js';
 import { hasOtherNames, renewedWith } from './made-up-certificates.js';
+import { GivenPasswords } from './made-up-hashes.js';
 import {
   decoded,
   earlierValues,
@@ -100,6 +101,8 @@ class Replacements {
   private readonly values = new Map<string, string>();
   private readonly certificates = new Set<string>();
 
+  constructor(private readonly given: GivenPasswords) {}
+
   readonly learn: Visitor = (sides) => {
     const texts = textsOf(sides);
     if (!texts || isShuffled(texts.first, texts.second ?? '')) return sides.first;
@@ -125,15 +128,17 @@ class Replacements {
     const texts = textsOf(sides);
     if (!texts) return sides.stored?.kind === 'scalar' ? sides.stored : sides.first;
     const { first, second = '', stored = '', isEncoded } = texts;
-    const text = isShuffled(first, second)
+    const kept = isShuffled(first, second)
       ? isShuffled(first, stored)
         ? stored
         : first
       : substituted(first, piecesIn(texts), (value) => this.values.get(value));
+    const text = this.given.withCurrentHashes(kept, first);
     return stringLike(sides.first, isEncoded ? encoded(text) : text);
   };
 }
 
+const rootsOf = (all: readonly Resource[]): MapNode[] => all.map(({ root }) => root);
 const typeOf = ({ root }: Resource): string => `${nameOf(root).group}/${nameOf(root).kind}`;
 
 function hasMadeUpName({ first, second }: Sides<MapNode>): boolean {
@@ -202,9 +207,12 @@ export function withStoredValues(
   first: readonly Resource[],
   second: readonly Resource[],
   stored: readonly Resource[],
+  values: readonly Node[],
 ): { resources: Resource[]; madeUp: MadeUpValue[] } {
   const all = paired(first, second, stored);
-  const replacements = new Replacements();
+  const replacements = new Replacements(
+    new GivenPasswords(values, rootsOf(first), rootsOf(second)),
+  );
   for (const sides of all) walk(sides, replacements.learn);
   replacements.settleCertificates();
   const isConfigNew = all.some((sides) => hasConfigChanged(sides, replacements));

@@ -7,6 +7,7 @@ import { schemasOf } from '../package/schemas.js';
 import { isSealed } from '../package/seal.js';
 import { setString } from '../yaml/edit.js';
 import type { MapNode } from '../yaml/node.js';
+import { parseYaml } from '../yaml/parse.js';
 import { withStoredValues, type MadeUpValue } from './made-up.js';
 import { readManifests, type Manifests } from './manifests.js';
 
@@ -18,6 +19,8 @@ export interface Renders {
   readonly stored?: FileTree;
   /** Helm gives this to each resource that has none, but only as it installs. */
   readonly namespace?: string;
+  /** The chart was rendered with these documents of values. */
+  readonly values?: readonly string[];
 }
 
 export interface ReleaseManifests extends Manifests {
@@ -65,7 +68,7 @@ function withoutKptfiles({ resources, notes }: Manifests): Manifests {
 }
 
 export function readRelease(
-  { first, second, stored = new Map(), namespace }: Renders,
+  { first, second, stored = new Map(), namespace, values = [] }: Renders,
   definitions: readonly MapNode[] = [],
 ): ReleaseManifests {
   const read = (files: FileTree): Manifests => {
@@ -76,5 +79,8 @@ export function readRelease(
   const { resources, notes } = read(first);
   if (!second) return { resources, notes, madeUp: [] };
   const earlier = readPackage(stored).resources.filter(isDeployed);
-  return { notes, ...withStoredValues(resources, read(second).resources, earlier) };
+  const given = values.flatMap((text) =>
+    parseYaml(text, 'values').documents.flatMap(({ root }) => root ?? []),
+  );
+  return { notes, ...withStoredValues(resources, read(second).resources, earlier, given) };
 }

@@ -48,7 +48,7 @@ function upload(files: FileTree, uploads: Map<string, Uint8Array>): Manifest {
 export async function prepareRelease(
   needs: WriteNeeds,
   { repository, name, latest, wantsRenewal }: SourceRecord,
-  { first, second, namespace, format }: Fetched,
+  { first, second, namespace, values, format }: Fetched,
 ): Promise<PreparedRelease> {
   const { db } = needs.storage;
   const uploads = new Map<string, Uint8Array>();
@@ -58,7 +58,7 @@ export async function prepareRelease(
     stored:
       second && latest && !wantsRenewal ? await revisionStore(db).lastImport(latest.id) : undefined,
   };
-  const task = { name: 'release', trees, values: { namespace } } as const;
+  const task = { name: 'release', trees, values: { namespace, values } } as const;
   const read = await runTasks<'release'>({ db, engine: needs.engine }, [{ task }], uploads);
   const { files: manifest, madeUp, notes } = only(read.outputs);
   const made = new Map([...uploads, ...read.contents]);

@@ -1,4 +1,5 @@
 import { X509Certificate, createPrivateKey } from 'node:crypto';
+import { compareSync } from 'bcryptjs';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { renderChart } from '#platform/helm.js';
 import { chartArchive, ChartHost, webChart } from '../../support/charts.js';
@@ -42,6 +43,19 @@ stringData:
   key: {{ $own.Key | quote }}
   other: {{ (genCAWithKey (randAlpha 9) 30 (genPrivateKey "ecdsa")).Cert | quote }}
   sealing: {{ genPrivateKey "ecdsa" | quote }}
+`,
+};
+
+const hashingChart = {
+  'templates/secret.yaml': `{{- $password := randAlphaNum 20 }}
+apiVersion: v1
+kind: Secret
+metadata:
+  name: login
+stringData:
+  given: {{ htpasswd "robot" .Values.password | quote }}
+  password: {{ $password | quote }}
+  own: {{ htpasswd "admin" $password | quote }}
 `,
 };
 
@@ -98,6 +112,20 @@ export function chartSuite(fleet: Fleet, host: ChartHost): void {
     expect(certificate.checkPrivateKey(createPrivateKey(after.key))).toBe(true);
     expect(certificate.verify(new X509Certificate(after.ca).publicKey)).toBe(true);
     expect(after).toMatchObject({ other: before.other, sealing: before.sealing });
+  });
+
+  it('keeps a salted hash until its given password changes', async () => {
+    const source = await create();
+    await source.release('1.0.0', hashingChart);
+    const heldFor = async (values: object) => {
+      await source.follow({ values });
+      return (await source.resources())['secret_login.yaml'].stringData;
+    };
+    const before = await heldFor({ password: 'old' });
+    expect(await heldFor({ password: 'old', unused: 1 })).toEqual(before);
+    const after = await heldFor({ password: 'new' });
+    expect(compareSync('new', after.given.replace('robot:', ''))).toBe(true);
+    expect(after).toEqual({ ...before, given: after.given });
   });
 
   it('renders with CRDs, hooks and namespaces, again for new values, and for nobody else', async () => {

@@ -101,8 +101,10 @@ export function chartVendor(helm: HelmSource, name: string, access: Access): Ven
     ? inRegistry(chartAddress(helm), { ...access, plainHttp })
     : inIndex(helm, access);
 
+  const documents = [JSON.stringify(values)];
+
   async function render(chart: Buffer): Promise<FileTree> {
-    const given = { ...helm, releaseName, namespace, values: [JSON.stringify(values)] };
+    const given = { ...helm, releaseName, namespace, values: documents };
     const built = await inTurn(() => renderChart({ ...given, chart, signal: access.signal }));
     if ('failure' in built) throw new SourceFault('RENDER_FAILED', built.failure);
     return templatesIn(built.output);
@@ -118,7 +120,8 @@ export function chartVendor(helm: HelmSource, name: string, access: Access): Ven
         );
       const archive = await store.pull(version);
       const [first, second] = [await render(archive), await render(archive)];
-      return { first, second, namespace, digest: `sha256:${sha256(archive)}`, format: 'manifests' };
+      const digest = `sha256:${sha256(archive)}`;
+      return { first, second, namespace, values: documents, digest, format: 'manifests' };
     },
   };
 }
