@@ -58,7 +58,7 @@ export function moving({ server, visit }: Web, cluster: TestCluster): void {
     await user.sees('proposes to retire the whole package');
     await user.checkAccessibility();
     expect(await stemma('diff', ref)).toMatch(
-      /deleted +PersistentVolumeClaim\S+ +it holds data.*confirm-deletions/s,
+      /goes +PersistentVolumeClaim\S+ +it holds data.*confirm-deletions/s,
     );
     await user.press('Confirm deletions');
     await user.press('Confirm deletion');

@@ -4,10 +4,10 @@ import { actionsOf, checkStartable, checkState, checkUndoable } from './steps.js
 const update = (state, until, progress = {}) => ({
   state,
   settings: { until },
-  progress: { counts: { failed: 0 }, wave: 1, waves: [], undoneBy: null, ...progress },
+  progress: { counts: { total: 3, failed: 0 }, wave: 1, waves: [], undoneBy: null, ...progress },
 });
 const gate = { manual: true, openedBy: null, checks: [{ name: 'smoke' }] };
-const failures = { counts: { failed: 2 } };
+const failures = { counts: { total: 3, failed: 2 } };
 
 describe("a bulk update's steps", () => {
   it.each([
@@ -16,6 +16,7 @@ describe("a bulk update's steps", () => {
     ['retry undo', update('Done', 'Published', failures)],
     ['undo', update('Cancelled', 'Draft', { ...failures, waves: [gate] })],
     ['', update('Cancelled', 'Draft', { undoneBy: 'other' })],
+    ['', update('Done', 'Draft', { counts: { total: 0, failed: 0 } })],
     ['pause cancel undo openGate postCheck', update('Running', 'Draft', { waves: [gate] })],
     [
       'pause cancel undo postCheck',
