@@ -83,3 +83,6 @@ export function isCarriedMove(item: { change: string; resource?: string; path?: 
 }
 
 export const CARRY_STATES = Object.keys(CARRY_TITLES) as (keyof typeof CARRY_TITLES)[];
+
+/** In a carry's `only`, this stands for the source's move to another upstream revision. */
+export const UPGRADE = 'upstream';

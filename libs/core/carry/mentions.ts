@@ -1,5 +1,6 @@
 /** Texts name a package's own resources too, as a URL or a flag does, where no function of the target looks. */
 import { valueAt } from '../fields/access.js';
+import { positionalPath } from '../fields/path.js';
 import { runsFunction, settingsIn, type Setting } from '../fleet/site-config.js';
 import { takesAffixes } from '../functions/overlay/names.js';
 import { mapSlots, type Trail } from '../functions/shared/edit.js';
@@ -100,10 +101,7 @@ export class Mentions {
     return mapSlots(resource.root, (slot, trail) => {
       const { value } = slot;
       if (!isString(value) || isPassedOver(trail)) return slot;
-      const path = trail.map((step) =>
-        typeof step === 'string' ? step : ({ kind: 'index', index: step } as const),
-      );
-      const there = moved && valueAt(moved, path, undefined);
+      const there = moved && valueAt(moved, positionalPath(trail), undefined);
       const text = (isString(there) ? there : value).value.replace(
         MENTION,
         (word) => this.words.get(word) ?? word,

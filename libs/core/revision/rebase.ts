@@ -1,4 +1,4 @@
-/** A rebase or a refresh: merge, hold to the policy, render, report. */
+/** A rebase, a refresh or a carry: merge, hold to the policy, render, report. */
 import { withValues } from '../bindings/resolve.js';
 import { inTargetTerms } from '../carry/target-terms.js';
 import { NO_EDITS } from '../control/edits.js';
@@ -38,10 +38,9 @@ import type { Finished, Merged, MergeInput, MergeSides, Rendered } from './tasks
 
 /** The three sides of one merge, which can be run again with other choices. */
 export class Merger {
+  readonly sides: Three<Package>;
   private renderedSides: Promise<Rendering> | undefined;
   private rendersUpstream = false;
-
-  readonly sides: Three<Package>;
 
   constructor(
     sides: Three<Package>,
@@ -154,13 +153,8 @@ function mergesOf(pkg: Package, outcome: MergeOutcome): (ResourceMerge | undefin
 }
 
 /** A schema error that one of these has only warns. A carry's local may be a rebase's result, which excuses nothing. */
-function excusingTrees({
-  mode,
-  local,
-  upstream,
-  baseline,
-  ancestors,
-}: MergeInput): (FileTree | undefined)[] {
+function excusingTrees(input: MergeInput): (FileTree | undefined)[] {
+  const { mode, local, upstream, baseline, ancestors } = input;
   return mode === 'carry' ? [baseline, upstream, ancestors[0]] : [local, upstream];
 }
 
@@ -208,13 +202,11 @@ export async function rebasePackage(
   const edits = overwrites ? undefined : await replacedLocalEdits(search);
   if (edits) render = await renderControlled(merged, governance, edits);
 
-  const found = outcome.conflicts.map((each): Conflict =>
-    overwrites
-      ? { resolution: 'upstream', ...each }
-      : input.mode === 'carry'
-        ? { ...each, merge: 'carry' }
-        : each,
-  );
+  const found = outcome.conflicts.map((each): Conflict => ({
+    ...(overwrites && { resolution: 'upstream' }),
+    ...each,
+    ...(input.mode === 'carry' && { merge: 'carry' }),
+  }));
   const conflicts = withSettled(found, [
     ...required.conflicts,
     ...overruledConflicts(render, merges),

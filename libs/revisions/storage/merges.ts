@@ -9,6 +9,7 @@ import type { ComputedMerge, MergeRecord, SideIds } from './records.js';
 export const SIDE_NAMES = ['base', 'upstream', 'local'] as const;
 /** These are always stored with the merge, since no revision holds them. */
 export const CARRIED_SIDES = ['carriedBefore', 'carriedAfter'] as const;
+const KEPT_WHOLE = ['mode', ...CARRIED_SIDES] as const;
 type SideName = (typeof SIDE_NAMES)[number];
 
 const idOf = (side: SideName): Sql => raw(`m.${side}_id`);
@@ -20,9 +21,7 @@ export function manifestOfSide(side: SideName): Sql {
 
 function sidesFrom(manifestOf: (side: SideName) => Sql): Sql {
   const members = SIDE_NAMES.map((side) => sql`${side}::text, ${manifestOf(side)}`);
-  const kept = ['mode', ...CARRIED_SIDES].map(
-    (name) => sql`${name}::text, m.sides -> ${name}::text`,
-  );
+  const kept = KEPT_WHOLE.map((name) => sql`${name}::text, m.sides -> ${name}::text`);
   return sql`json_strip_nulls(json_build_object(${join([...kept, ...members], ', ')}))`;
 }
 
@@ -45,14 +44,14 @@ export const mergeStore = defineStore((db) => ({
   /** The revisions that `sideIds` name must be held, and the sections stored. */
   async save(merges: readonly NewMerge[]) {
     const rows = merges.map(({ id, sides, sideIds = {}, report }) => {
-      const own = Object.entries(sides).filter(([side]) => !sideIds[side as SideName]);
+      const own = [...KEPT_WHOLE, ...SIDE_NAMES.filter((side) => !sideIds[side])];
       const { rest, sections } = report;
       return {
         id,
         baseId: sideIds.base ?? null,
         upstreamId: sideIds.upstream ?? null,
         localId: sideIds.local ?? null,
-        sides: Object.fromEntries(own) as MergeEntity['sides'],
+        sides: Object.fromEntries(own.map((name) => [name, sides[name]])),
         report: rest,
         sections,
       };

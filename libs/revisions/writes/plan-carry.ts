@@ -1,5 +1,6 @@
 /** A carry merges the change between two revisions of one package into another package. */
 import { ProblemError } from '#contract/errors.js';
+import { UPGRADE } from '#contract/phrases.js';
 import { packageRef } from '#core/lifecycle/refs.js';
 import { may } from '#kernel/rights/caller.js';
 import type { Manifest } from '#platform/contents/manifest.js';
@@ -9,9 +10,6 @@ import type { CarriedChange, CarryIntent } from './intents.js';
 import { checkMayReadUpstream, comesFrom, pointerTo } from './plan-upstreams.js';
 import { badLineage, type Planner } from './plan.js';
 import type { Snapshot } from './snapshot.js';
-
-/** In `only`, this stands for the source's move to another upstream revision. */
-export const UPGRADE = 'upstream';
 
 /**
  * Tells what becomes of the source's own move to another upstream revision. A sibling that is

@@ -1,5 +1,5 @@
 import type { CarriedChange, CarryPreview } from '#contract/carry.js';
-import { CARRY_TITLES, isCarriedMove } from '#contract/phrases.js';
+import { CARRY_TITLES, isCarriedMove, UPGRADE } from '#contract/phrases.js';
 import { indent } from '../../output.js';
 import { describeChange, grouped, signed } from './changes.js';
 import { brief, section } from './values.js';
@@ -21,7 +21,7 @@ export function carryPreviewLines({ from, to, target, rebase, items }: CarryPrev
   });
   return [
     `${from.ref} -> ${to.ref}, into ${target.ref}`,
-    ...(rebase ? [`It is rebased onto ${rebase.ref} first.  [upstream]`] : []),
+    ...(rebase ? [`It is rebased onto ${rebase.ref} first.  [${UPGRADE}]`] : []),
     ...(sections.length > 0 ? sections : ['', 'The source made no edit between the two.']),
   ];
 }

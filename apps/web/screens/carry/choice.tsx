@@ -3,7 +3,7 @@ import { useState, type ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import type { CarriedChange, CarryPreview } from '#contract/carry.js';
 import type { Package } from '#contract/packages.js';
-import { CARRY_STATES, CARRY_TITLES } from '#contract/phrases.js';
+import { CARRY_STATES, CARRY_TITLES, UPGRADE } from '#contract/phrases.js';
 import { revisionAddress } from '#contract/web.js';
 import { useAction } from '../../data/hooks.js';
 import { Reveal } from '../../diff/reveal.js';
@@ -15,7 +15,7 @@ import { count, keyOf, splitRef } from '../../ui/text.js';
 import { OpenDraftsNotice, useMayDraft, useOpenDrafts } from '../packages/open-drafts.js';
 import { mergeAddress } from '../revisions/addresses.js';
 import { Changes, Tick, type Ticks } from './changes.js';
-import { idsOf, UPGRADE, usePreview } from './preview.js';
+import { idsOf, usePreview } from './preview.js';
 
 interface PreviewProps extends Ticks {
   readonly preview: CarryPreview;

@@ -5,9 +5,6 @@ import { call } from '../../data/call.js';
 
 const LARGEST_PAGE = 1000;
 
-/** In `only`, this stands for the rebase that comes first. */
-export const UPGRADE = 'upstream';
-
 async function readWhole(input: Input<'previewCarry'>, signal: AbortSignal): Promise<CarryPreview> {
   const read = (cursor?: string): Promise<CarryPreview> =>
     call('previewCarry', { ...input, limit: LARGEST_PAGE, cursor }, { signal });
