@@ -33,16 +33,18 @@ const plain = (file, path, values) => ({
 });
 const WORDS = ['one', 'two', 'three', 'four'];
 
+/** Each has a key of its own. Where one goes and a like one comes, the merge takes that for a rename. */
 const extra = (name) => ({
   file: `${name}.yaml`,
   values: [undefined, ...WORDS],
-  read: (copy) => field(copy, `${name}.yaml`, 'data.k'),
+  read: (copy) => field(copy, `${name}.yaml`, `data.${name}`),
   write(copy, value) {
     const file = `${name}.yaml`;
     if (value !== undefined && copy.files.has(file))
-      return setFields(copy, [file, 'data.k', value]);
+      return setFields(copy, [file, `data.${name}`, value]);
     const namespace = field(copy, 'web.yaml', 'metadata.namespace');
-    const text = value && resourceText('ConfigMap', name, `data:\n  k: ${value}\n`, namespace);
+    const text =
+      value && resourceText('ConfigMap', name, `data:\n  ${name}: ${value}\n`, namespace);
     return edit(copy, [file, undefined, text]);
   },
 });
