@@ -1,7 +1,7 @@
 /** The separate changes between two portable revisions, and the pair that holds only some of them. */
 import { createHash } from 'node:crypto';
 import { putAt, valueAt } from '../fields/access.js';
-import { formatPath, startsWith, type FieldPath } from '../fields/path.js';
+import { formatPath, isIndex, startsWith, type FieldPath } from '../fields/path.js';
 import { withoutBookkeeping } from '../merge/bookkeeping.js';
 import { resourceChanges } from '../merge/changes.js';
 import { frameComments } from '../merge/comments.js';
@@ -43,7 +43,7 @@ export function valuesOf({ old, now, path, schema }: SourceChange): Pair<Node | 
 /** A list whose items go by position, or changed places, is one change. */
 function changedPaths(old: Resource, now: Resource, schema: Schema | undefined): FieldPath[] {
   const paths = resourceChanges(old, now, schema).map(({ path }) => {
-    const end = path.findIndex((step) => typeof step !== 'string' && step.kind === 'index');
+    const end = path.findIndex(isIndex);
     return end < 0 ? path : path.slice(0, end);
   });
   const distinct = [...new Map(paths.map((path) => [formatPath(path), path])).values()];

@@ -1,6 +1,6 @@
 /** An override's value never leaves its package. */
 import { locate, putAt, valueAt } from '../fields/access.js';
-import type { FieldPath } from '../fields/path.js';
+import { isIndex, type FieldPath } from '../fields/path.js';
 import { overridesOf } from '../package/overrides.js';
 import type { Schema } from '../schema/schema.js';
 import { slotsOf, type MapNode, type Node } from '../yaml/node.js';
@@ -17,7 +17,7 @@ export function sharedPath(
   schema: Schema | undefined,
 ): FieldPath {
   const end = path.findIndex((step, at) => {
-    if (typeof step === 'string' || step.kind !== 'index') return false;
+    if (!isIndex(step)) return false;
     const [ours, theirs] = forms.map((root) => valueAt(root, path.slice(0, at), schema));
     return theirs !== undefined && slotsOf(ours).length !== slotsOf(theirs).length;
   });

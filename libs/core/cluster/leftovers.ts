@@ -1,7 +1,7 @@
 /** Finds fields that a revision removed, and that the delivering tool has not removed yet. */
 import { locate } from '../fields/access.js';
 import { diffFields } from '../fields/diff.js';
-import { formatPath } from '../fields/path.js';
+import { formatPath, hasIndex } from '../fields/path.js';
 import { builtInSchemas } from '../schema/registry.js';
 import { LAST_APPLIED } from '../secrets/values.js';
 import { sameValue } from '../yaml/equality.js';
@@ -41,7 +41,7 @@ export function leftoverOf(
   const requested = requestedOf(live);
   const left = diffFields(old, wanted, schema).find(({ path, before: value, after }) => {
     // An item with no key is named by its index, which the next item has by now.
-    const isPlaced = path.some((step) => typeof step === 'object' && step.kind === 'index');
+    const isPlaced = hasIndex(path);
     return !after && !isPlaced && sameValue(locate(requested, path, schema)[0]?.slot?.value, value);
   });
   return left && formatPath(left.path);

@@ -144,7 +144,11 @@ export function overlaps(a: FieldPath, b: FieldPath): boolean {
   return a.length < b.length ? startsWith(b, a) : startsWith(a, b);
 }
 
+export function isIndex(step: FieldPath[number]): boolean {
+  return typeof step === 'object' && step.kind === 'index';
+}
+
 /** An index holds for one form of a list, and may name another item in the next. */
 export function hasIndex(path: FieldPath): boolean {
-  return path.some((step) => typeof step === 'object' && step.kind === 'index');
+  return path.some(isIndex);
 }

@@ -12,7 +12,7 @@ import {
   type WaivedPlace,
 } from '../control/waivers.js';
 import { locate, valueAt } from '../fields/access.js';
-import { formatPath, overlaps } from '../fields/path.js';
+import { formatPath, isIndex, overlaps } from '../fields/path.js';
 import { hasRoomFor, transplant } from '../fields/transplant.js';
 import type { Finding } from '../findings.js';
 import { withoutBookkeeping } from '../merge/bookkeeping.js';
@@ -85,7 +85,7 @@ function namesSameItem(
   old: Resource | undefined,
   { original, path, schema }: WaivedPlace,
 ): boolean {
-  const end = path.findLastIndex((step) => typeof step === 'object' && step.kind === 'index');
+  const end = path.findLastIndex(isIndex);
   const item = path.slice(0, end + 1);
   if (end < 0 || !old) return true;
   return sameValue(valueAt(old.root, item, schema), valueAt(original.root, item, schema));
